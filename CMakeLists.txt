@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.25)
+project(Cruller VERSION 0.1.0 LANGUAGES C CXX)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(
+  -Wall -Wextra -Werror -ffunction-sections -fdata-sections
+  # Constant folding and the simulators need each float operation rounded as written.
+  -ffp-contract=off
+  "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes;-Wshadow;-Wvla>")
+add_link_options(-B/usr/lib/llvm-22/bin -fuse-ld=lld LINKER:--gc-sections)
+include_directories(${PROJECT_SOURCE_DIR})
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+include(cmake/folder.cmake)
+
+foreach(folder support isa object sim ir backend stdlib llvm_bridge api cli bench)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+include(CTest)
+if(BUILD_TESTING)
+  add_subdirectory(utests)
+endif()

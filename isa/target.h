@@ -1,0 +1,31 @@
+// The targets. Each is a row of data that the compiler, the file formats and the simulators share.
+#ifndef ISA_TARGET_H
+#define ISA_TARGET_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum target_family { TARGET_GEN, TARGET_AMDGPU };
+
+struct target {
+  const char *name;
+  const char *description;
+  enum target_family family;
+  // Ten times the vendor's number, so that rules compare it: Gen7.5 is 75, GFX9 is 90.
+  uint16_t generation;
+  // How a binary names the target: a zebin's product family, or EF_AMDGPU_MACH.
+  uint32_t machine_code;
+  uint32_t local_memory_size;
+  uint32_t largest_work_group;
+  bool has_double;
+  bool has_64_bit_atomics;
+};
+
+size_t target_count(void);
+const struct target *target_at(size_t index);
+// These return NULL for an unknown target.
+const struct target *target_find(const char *name);
+const struct target *target_find_by_code(enum target_family family, uint32_t machine_code);
+
+#endif

@@ -1,0 +1,1 @@
+cruller_add_folder(Threads::Threads m)

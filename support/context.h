@@ -1,0 +1,76 @@
+// The memory, the log and the way out of one job (a compile, a load, a launch) on one thread.
+// A failure unwinds to the nearest context_run, so nothing here exits or aborts.
+#ifndef SUPPORT_CONTEXT_H
+#define SUPPORT_CONTEXT_H
+
+#include "support/arena.h"
+#include "support/text.h"
+#include "support/vector.h"
+
+#include <setjmp.h>
+#include <stdbool.h>
+#include <stdnoreturn.h>
+
+// These are also the command's exit statuses.
+enum status {
+  STATUS_SUCCESS = 0,
+  STATUS_BAD_INPUT = 1,
+  STATUS_BAD_USAGE = 2,
+  STATUS_INTERNAL_ERROR = 3,
+};
+
+// A place in the source. Line 0 means none.
+struct location {
+  uint32_t line;
+  uint16_t column;
+  uint16_t file; // index into the context's files
+};
+
+#define NO_LOCATION ((struct location){0})
+
+struct context {
+  struct arena arena;   // lives as long as the job
+  struct arena scratch; // for temporaries, between arena_mark and arena_rewind
+  struct text log;      // diagnostics, one a line
+  enum status status;
+  bool out_of_memory;
+  VECTOR(const char *) files;
+  const char *subject; // named in a message that has no location, such as the input's path
+  jmp_buf *escape;
+};
+
+// A context points into itself, so it must not move after this.
+void context_initialize(struct context *context);
+void context_release(struct context *context);
+
+// Calls `body` and returns the context's status, also when `body` fails. Calls may nest, which is
+// how memory that is not in an arena gets freed; context_propagate then goes on unwinding.
+enum status context_run(struct context *context, void (*body)(struct context *, void *),
+                        void *data);
+void context_propagate(struct context *context);
+
+uint16_t context_add_file(struct context *context, const char *name);
+// The log so far. It also names a lack of memory, which the log itself had no room to do.
+const char *context_messages(const struct context *context);
+
+void context_warn(struct context *context, struct location location, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+// Logs an error in the input and goes on.
+void context_error(struct context *context, struct location location, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+// Logs an error in the input and unwinds.
+noreturn void context_fail(struct context *context, struct location location, const char *format,
+                           ...) __attribute__((format(printf, 3, 4)));
+// Logs an error in the options and unwinds.
+noreturn void context_fail_usage(struct context *context, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+// Logs a fault of our own and unwinds.
+noreturn void context_fail_internal(struct context *context, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+noreturn void context_fail_out_of_memory(struct context *context);
+
+// An assertion that is always on and unwinds.
+#define REQUIRE(context, condition)                                                                \
+  ((condition) ? (void)0 : context_fail_internal(context, "%s: %s", __func__, #condition))
+
+#endif
