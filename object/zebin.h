@@ -1,0 +1,102 @@
+// Intel's container: an ELF file with a code section per kernel, described by YAML in .ze_info.
+//
+// A hardware thread starts with its header in r0, then the local ids, then the cross-thread
+// payload that the kernel's object_fields describe.
+//
+// A program to be written has one code segment per kernel (the kernel starts at its offset 0), and
+// at most one constant, one global and one string segment. Relocations are absolute; in code, an
+// offset is that of the immediate itself. An argument with no field is declared as unused, but the
+// runtime needs a field for every local pointer. Fields of a kind that has three dimensions lie
+// side by side, 4 bytes each, from dimension 0 on.
+#ifndef OBJECT_ZEBIN_H
+#define OBJECT_ZEBIN_H
+
+#include "object/program.h"
+
+enum { ZEBIN_REGISTER_SIZE = 32 };
+
+// Says that a binding table entry, or for a sampler a sampler table entry, is this argument.
+struct zebin_binding {
+  uint32_t argument;
+  uint32_t index;
+};
+
+// X(name, arg_type, whether it belongs to an argument)
+#define ZEBIN_FIELD_KINDS(X)                                                                       \
+  X(BUFFER_OFFSET, "buffer_offset", true)                                                          \
+  X(PRINTF_BUFFER, "printf_buffer", false)                                                         \
+  X(IMPLICIT_ARGUMENTS, "implicit_arg_buffer", false)                                              \
+  X(IMAGE_WIDTH, "image_width", true)                                                              \
+  X(IMAGE_HEIGHT, "image_height", true)                                                            \
+  X(IMAGE_DEPTH, "image_depth", true)                                                              \
+  X(IMAGE_ARRAY_SIZE, "image_array_size", true)                                                    \
+  X(IMAGE_CHANNEL_TYPE, "image_channel_data_type", true)                                           \
+  X(IMAGE_CHANNEL_ORDER, "image_channel_order", true)                                              \
+  X(SAMPLER_ADDRESSING, "sampler_address", true)                                                   \
+  X(SAMPLER_NORMALIZED, "sampler_normalized", true)                                                \
+  X(SAMPLER_SNAP, "sampler_snap_wa", true)
+
+enum zebin_field_kind {
+#define X(name, text, has_argument) ZEBIN_FIELD_##name,
+  ZEBIN_FIELD_KINDS(X)
+#undef X
+};
+
+// A piece of the cross-thread payload that only Intel's runtime has.
+struct zebin_field {
+  enum zebin_field_kind kind;
+  uint32_t offset;
+  uint32_t size;
+  uint32_t argument;
+};
+
+enum zebin_addressing {
+  ZEBIN_ADDRESS_NONE,
+  ZEBIN_ADDRESS_CLAMP_TO_EDGE,
+  ZEBIN_ADDRESS_CLAMP_TO_BORDER,
+  ZEBIN_ADDRESS_REPEAT,
+  ZEBIN_ADDRESS_MIRROR,
+};
+
+struct zebin_inline_sampler {
+  uint32_t index;
+  enum zebin_addressing addressing;
+  bool is_linear;
+  bool is_normalized;
+};
+
+struct zebin_kernel {
+  uint32_t register_count; // 128
+  // How many of x, y and z are delivered, 0 to 3: 16 bits a lane, each in whole registers.
+  uint32_t local_id_count;
+  uint32_t required_sub_group_size; // 0 for any
+
+  // Bytes per hardware thread of the scratch space, which scratch block messages address. The
+  // runtime rounds it up to a power of two of at least 1 KiB.
+  uint32_t scratch_size;
+  // Bytes per hardware thread of the buffer at OBJECT_FIELD_PRIVATE_BASE. A thread finds its own
+  // part by the hardware thread id that it computes from sr0.
+  uint32_t private_size;
+
+  VECTOR(struct zebin_binding) bindings;
+  VECTOR(struct zebin_field) fields;
+  VECTOR(struct zebin_inline_sampler) inline_samplers;
+
+  bool has_large_buffers; // no access depends on a buffer being smaller than 4 GiB
+  bool has_global_atomics;
+  bool has_stack_calls;
+  bool has_image_fence;
+  bool has_no_stateless_write;
+  bool needs_independent_progress; // between the sub-groups of a work-group
+};
+
+static inline uint32_t object_zebin_registers_per_local_id(const struct object_kernel *kernel) {
+  return kernel->lane_count == 32 ? 2 : 1;
+}
+
+// The register where the cross-thread payload starts.
+static inline uint32_t object_zebin_payload_register(const struct object_kernel *kernel) {
+  return 1 + kernel->zebin->local_id_count * object_zebin_registers_per_local_id(kernel);
+}
+
+#endif
