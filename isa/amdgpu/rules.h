@@ -1,0 +1,27 @@
+// The hardware's rules that can be checked without running the code.
+#ifndef ISA_AMDGPU_RULES_H
+#define ISA_AMDGPU_RULES_H
+
+#include "isa/amdgpu/instruction.h"
+#include "support/context.h"
+
+struct amdgpu_code {
+  const struct target *target;
+  const char *name; // of the kernel, for messages
+  const uint8_t *bytes;
+  size_t size;
+  // What the kernel descriptor grants, after rounding. `sgpr_count` includes VCC and the others
+  // that the hardware keeps at the top of the allocation.
+  uint32_t sgpr_count;
+  uint32_t vgpr_count;
+};
+
+// The rule that one instruction breaks by itself, or NULL.
+const char *amdgpu_broken_rule(const struct target *target,
+                               const struct amdgpu_instruction *instruction);
+
+// Checks a kernel or a function, from its first byte to its last. Logs an error that names the
+// instruction and the rule for each breach (the first few), and returns whether there was none.
+bool amdgpu_check(struct context *context, const struct amdgpu_code *code);
+
+#endif
