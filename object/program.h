@@ -34,6 +34,10 @@ enum object_field_kind {
   OBJECT_FIELD_LOCAL_SIZE,
   OBJECT_FIELD_ENQUEUED_LOCAL_SIZE,
   OBJECT_FIELD_GROUP_COUNT,
+  OBJECT_FIELD_FULL_GROUP_COUNT,   // without a last, smaller work-group
+  OBJECT_FIELD_GROUP_REMAINDER,    // the size of that work-group, or 0
+  OBJECT_FIELD_DYNAMIC_LOCAL_SIZE, // bytes of local memory that the arguments take
+  OBJECT_FIELD_PRINTF_BUFFER,
   OBJECT_FIELD_PRIVATE_BASE,
 };
 

@@ -93,7 +93,23 @@ void arena_rewind(struct arena *arena, struct arena_mark mark) {
   arena->end = mark.chunk ? mark.chunk->bytes + mark.chunk->capacity : NULL;
 }
 
+static void move_chunks(struct arena_chunk **to, struct arena_chunk **from) {
+  while (*from) {
+    struct arena_chunk *chunk = *from;
+    *from = chunk->previous;
+    chunk->previous = *to;
+    *to = chunk;
+  }
+}
+
+void arena_adopt(struct arena *arena, struct arena *other) {
+  move_chunks(&arena->adopted, &other->chunk);
+  move_chunks(&arena->adopted, &other->adopted);
+  arena_release(other);
+}
+
 void arena_release(struct arena *arena) {
+  free_chunks(arena->adopted);
   free_chunks(arena->chunk);
   free_chunks(arena->spare);
   *arena = (struct arena){.context = arena->context};

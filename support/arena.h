@@ -14,6 +14,7 @@ struct arena {
   struct context *context; // fails when memory runs out, so no caller checks for NULL
   struct arena_chunk *chunk;
   struct arena_chunk *spare; // chunks given back by arena_rewind
+  struct arena_chunk *adopted;
   char *next;
   char *end;
 };
@@ -57,6 +58,8 @@ char *arena_format(struct arena *arena, const char *format, ...)
 struct arena_mark arena_mark(const struct arena *arena);
 // Gives back all that was allocated since the mark.
 void arena_rewind(struct arena *arena, struct arena_mark mark);
+// Takes over all that was allocated in `other`, until arena_release, and leaves it empty.
+void arena_adopt(struct arena *arena, struct arena *other);
 void arena_release(struct arena *arena);
 
 #endif

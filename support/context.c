@@ -39,6 +39,25 @@ void context_propagate(struct context *context) {
   }
 }
 
+void context_run_within(struct context *context, struct context *owner,
+                        void (*body)(struct context *, void *), void *data) {
+  if (owner == context) {
+    body(context, data);
+    return;
+  }
+  struct text owner_log = owner->log;
+  owner->log = (struct text){.arena = &owner->arena};
+  enum status status = context_run(owner, body, data);
+  struct text log = owner->log;
+  context->status = MAX(context->status, status);
+  context->out_of_memory |= owner->out_of_memory;
+  owner->log = owner_log;
+  owner->status = STATUS_SUCCESS;
+  owner->out_of_memory = false;
+  text_append(&context->log, text_string(&log), log.length);
+  context_propagate(context);
+}
+
 uint16_t context_add_file(struct context *context, const char *name) {
   for (uint32_t file = 0; file < context->files.count; file++) {
     if (strcmp(context->files.items[file], name) == 0) {

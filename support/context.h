@@ -48,6 +48,9 @@ void context_release(struct context *context);
 enum status context_run(struct context *context, void (*body)(struct context *, void *),
                         void *data);
 void context_propagate(struct context *context);
+// Calls `body` with `owner`, for its arena, but gives its messages and any failure to `context`.
+void context_run_within(struct context *context, struct context *owner,
+                        void (*body)(struct context *, void *), void *data);
 
 uint16_t context_add_file(struct context *context, const char *name);
 // The log so far. It also names a lack of memory, which the log itself had no room to do.

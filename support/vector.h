@@ -30,7 +30,7 @@ void *vector_grow(struct arena *arena, const void *items, uint32_t *capacity, si
 
 // Declares `item` as a pointer to each item in turn. The body must not push to the vector.
 #define VECTOR_EACH(item, vector)                                                                  \
-  for (__typeof__((vector)->items)(item) = (vector)->items;                                        \
+  for (__typeof__(*(vector)->items) *(item) = (vector)->items;                                     \
        (item) && (item) != (vector)->items + (vector)->count; (item)++)
 
 typedef VECTOR(uint32_t) index_vector;

@@ -1,0 +1,15 @@
+#include "object/program.h"
+
+#include "object/elf_file.h"
+
+struct object_program *object_read(struct context *context, const void *bytes, size_t size) {
+  const struct object_elf *elf = object_elf_read(context, bytes, size);
+  context_fail(
+      context, NO_LOCATION,
+      "not a compiled program: ELF for machine %u is neither a zebin nor an HSA code object",
+      elf->machine);
+}
+
+struct text object_write(struct context *context, const struct object_program *program) {
+  context_fail_internal(context, "no container for %s", program->target->name);
+}

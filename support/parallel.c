@@ -1,0 +1,102 @@
+#include "support/parallel.h"
+
+#include "support/bits.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+struct outcome {
+  struct text log;
+  enum status status;
+  bool out_of_memory;
+};
+
+struct pool {
+  void (*body)(struct context *, uint32_t, void *);
+  void *data;
+  uint32_t job_count;
+  struct outcome *outcomes;
+  atomic_uint next_job;
+  atomic_bool has_failed;
+};
+
+struct worker {
+  alignas(64) struct context context; // on cache lines of its own
+  struct pool *pool;
+  uint32_t job;
+  pthread_t thread;
+};
+
+uint32_t parallel_processor_count(void) {
+  cpu_set_t processors;
+  return sched_getaffinity(0, sizeof processors, &processors) == 0 ? CPU_COUNT(&processors) : 1;
+}
+
+static void run_job(struct context *context, void *data) {
+  struct worker *worker = data;
+  worker->pool->body(context, worker->job, worker->pool->data);
+}
+
+// Jobs start in order and a started job ends, so every job before a failed one has run.
+static void *work(void *data) {
+  struct worker *worker = data;
+  struct pool *pool = worker->pool;
+  struct context *context = &worker->context;
+  while (!pool->has_failed && (worker->job = pool->next_job++) < pool->job_count) {
+    context->log = (struct text){.arena = &context->arena};
+    if (context_run(context, run_job, worker) != STATUS_SUCCESS) {
+      pool->has_failed = true;
+    }
+    pool->outcomes[worker->job] = (struct outcome){
+        .log = context->log, .status = context->status, .out_of_memory = context->out_of_memory};
+  }
+  return NULL;
+}
+
+void parallel_run(struct context *context, uint32_t job_count, uint32_t thread_count,
+                  void (*body)(struct context *context, uint32_t job, void *data), void *data) {
+  if (job_count == 0) {
+    return;
+  }
+  struct pool pool = {
+      .body = body,
+      .data = data,
+      .job_count = job_count,
+      .outcomes = ARENA_ARRAY(&context->arena, struct outcome, job_count),
+  };
+  uint32_t wanted = thread_count ? thread_count : parallel_processor_count();
+  uint32_t worker_count = MIN(wanted, job_count);
+  struct worker *workers = arena_allocate_aligned(&context->arena, worker_count * sizeof *workers,
+                                                  alignof(struct worker));
+  uint32_t started = 0;
+  for (; started < worker_count; started++) {
+    struct worker *worker = &workers[started];
+    context_initialize(&worker->context);
+    worker->context.files = context->files;
+    worker->context.files.capacity = context->files.count;
+    worker->context.subject = context->subject;
+    worker->pool = &pool;
+    // Without another thread, those that there are do its share.
+    if (started != 0 && pthread_create(&worker->thread, NULL, work, worker) != 0) {
+      break;
+    }
+  }
+  work(&workers[0]);
+  for (uint32_t index = 0; index < started; index++) {
+    if (index != 0) {
+      pthread_join(workers[index].thread, NULL);
+    }
+    arena_adopt(&context->arena, &workers[index].context.arena);
+    arena_release(&workers[index].context.scratch);
+  }
+  for (const struct outcome *outcome = pool.outcomes; outcome != pool.outcomes + job_count;
+       outcome++) {
+    text_append(&context->log, text_string(&outcome->log), outcome->log.length);
+    if (outcome->status != STATUS_SUCCESS) {
+      context->out_of_memory |= outcome->out_of_memory;
+      context->status = MAX(context->status, outcome->status);
+      context_propagate(context);
+    }
+  }
+}
