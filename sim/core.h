@@ -1,0 +1,133 @@
+// What an instruction set's simulator implements, and what the shared part gives it.
+//
+// Each host thread owns one sim_group and its sim_threads, and runs one work-group after another
+// on them. The hardware threads (waves) of a work-group take turns on that host thread.
+#ifndef SIM_CORE_H
+#define SIM_CORE_H
+
+#include "sim/launch.h"
+
+// One launch. Nothing here changes once work-groups run.
+struct sim_dispatch {
+  const struct sim_program *program;
+  const struct object_kernel *kernel;
+  const void *code; // from the core's `decode`
+  struct sim_memory *memory;
+  const struct sim_argument *arguments; // one for each of the kernel's, checked
+  struct sim_range range;               // unused dimensions have size 1; the local size is set
+  uint32_t group_count[3];              // a last, smaller work-group included
+  uint32_t threads_per_group;           // in a work-group of the full size
+  uint32_t slot_count;                  // hardware threads that exist at once
+  uint32_t local_memory_size;           // the kernel's own, then that of its arguments
+  uint32_t *local_offsets;              // by argument
+
+  // Read-only device memory of payload_size bytes, padded with zeros to a multiple of 256. The
+  // kernel's fields are filled in after `prepare`, which may write the other bytes.
+  struct sim_region *payload;
+
+  // For `prepare` to set.
+  uint64_t private_base;  // the value of OBJECT_FIELD_PRIVATE_BASE
+  uint64_t printf_buffer; // the value of OBJECT_FIELD_PRINTF_BUFFER
+  void *core_state;
+
+  VECTOR(struct sim_region *) temporaries;
+};
+
+struct sim_group {
+  struct context *context; // this host thread's
+  const struct sim_dispatch *dispatch;
+  uint32_t id[3];
+  uint32_t size[3]; // less than the range's local size in the last group of a non-uniform range
+  uint32_t work_item_count;
+  uint32_t thread_count;
+  uint8_t *local_memory; // garbage at the start of each work-group
+};
+
+struct sim_thread {
+  struct sim_group *group;
+  struct sim_memory memory;   // the dispatch's, one load nearer
+  void *state;                // from the core's `create_thread`
+  uint32_t index;             // in the work-group: lane l has linear id index * lane_count + l
+  uint32_t slot;              // unique among the threads that exist at once
+  uint32_t active_lane_count; // the lanes that have a work-item
+
+  // The core keeps these two up to date. Statistics start at zero in each work-group.
+  uint64_t code_offset; // of the running instruction, as `cruller disasm` shows it
+  struct sim_statistics statistics;
+
+  uint64_t turn_end; // in statistics.instructions
+};
+
+enum sim_stop {
+  SIM_STOP_END,
+  SIM_STOP_BARRIER, // run again, from after it, once every thread of the group is at a barrier
+  SIM_STOP_YIELD,   // run again after the others have had a turn
+};
+
+struct sim_core {
+  // Once per kernel: decodes it and checks the static rules. Allocates in context->arena.
+  const void *(*decode)(struct context *context, const struct sim_program *program,
+                        const struct object_kernel *kernel);
+  // Once per launch, before any thread exists. What it puts in context->arena goes with the launch.
+  void (*prepare)(struct context *context, struct sim_dispatch *dispatch);
+  // Once per slot and launch: allocates registers and scratch in thread->group->context->arena.
+  void *(*create_thread)(struct sim_thread *thread);
+  // Once per work-group: sets the state that the hardware gives a new thread.
+  void (*start_thread)(struct sim_thread *thread);
+  enum sim_stop (*run_thread)(struct sim_thread *thread);
+};
+
+// Test this at least on each backward branch, and yield if it holds. That is what stops a runaway
+// kernel, and lets a thread wait for another in a loop.
+static inline bool sim_turn_is_over(const struct sim_thread *thread) {
+  return thread->statistics.instructions >= thread->turn_end;
+}
+
+// For `prepare`: device memory that is freed when the launch ends.
+struct sim_region *sim_dispatch_allocate(struct context *context, struct sim_dispatch *dispatch,
+                                         struct sim_allocation allocation);
+// Writes the kernel's fields as a work-group of `local_size` sees them.
+void sim_payload_fill(const struct sim_dispatch *dispatch, const uint32_t local_size[3],
+                      uint8_t *payload);
+void sim_local_id(const struct sim_thread *thread, unsigned lane, uint32_t id[3]);
+
+enum { SIM_NO_LANE = -1 };
+
+// Ends the launch with a message that also names the kernel, the work-item and the code offset.
+noreturn void sim_fault(const struct sim_thread *thread, int lane, const char *format, ...)
+    __attribute__((format(printf, 3, 4), cold));
+noreturn void sim_fault_global(const struct sim_thread *thread, int lane, uint64_t address,
+                               uint64_t size, enum sim_access access) __attribute__((cold));
+noreturn void sim_fault_outside(const struct sim_thread *thread, int lane, const char *memory_name,
+                                uint64_t memory_size, uint64_t offset, uint64_t size,
+                                enum sim_access access) __attribute__((cold));
+
+// These return the host's pointer to `size` bytes, or fault. An atomic is a write.
+static inline uint8_t *sim_global(const struct sim_thread *thread, int lane, uint64_t address,
+                                  uint64_t size, enum sim_access access) {
+  uint8_t *bytes = sim_memory_find(&thread->memory, address, size, access);
+  if (!bytes) {
+    sim_fault_global(thread, lane, address, size, access);
+  }
+  return bytes;
+}
+
+static inline uint8_t *sim_local(const struct sim_thread *thread, int lane, uint32_t offset,
+                                 uint32_t size, enum sim_access access) {
+  uint32_t memory_size = thread->group->dispatch->local_memory_size;
+  if ((uint64_t)offset + size > memory_size) {
+    sim_fault_outside(thread, lane, "local memory", memory_size, offset, size, access);
+  }
+  return thread->group->local_memory + offset;
+}
+
+// `alignment` is a power of two.
+static inline void sim_require_aligned(const struct sim_thread *thread, int lane, uint64_t address,
+                                       uint32_t alignment) {
+  if (address & (alignment - 1)) {
+    sim_fault(thread, lane, "misaligned access: address 0x%llx is not a multiple of %u",
+              (unsigned long long)address, alignment);
+  }
+}
+
+#endif

@@ -1,0 +1,47 @@
+// Float arithmetic as GPUs do it. Conversions are in support/rounding.h.
+#ifndef SIM_FLOATS_H
+#define SIM_FLOATS_H
+
+#include "support/bits.h"
+#include "support/rounding.h"
+
+// Each turns a denormal into a zero of the same sign.
+static inline uint16_t sim_flush_half(uint16_t bits) {
+  return bits & 0x7c00 ? bits : bits & 0x8000;
+}
+
+static inline float sim_flush_float(float value) {
+  uint32_t bits = float_to_bits(value);
+  return float_from_bits(bits & 0x7f800000 ? bits : bits & 0x80000000);
+}
+
+static inline double sim_flush_double(double value) {
+  uint64_t bits = double_to_bits(value);
+  return double_from_bits(bits & UINT64_C(0x7ff) << 52 ? bits : bits & UINT64_C(1) << 63);
+}
+
+enum sim_arithmetic {
+  SIM_ADD,          // a + b
+  SIM_MULTIPLY,     // a * b
+  SIM_MULTIPLY_ADD, // a * b + c, fused
+  SIM_DIVIDE,       // a / b
+  SIM_SQUARE_ROOT,  // of a
+};
+
+// Correctly rounded in any mode. They are slow: use the host's operators for ROUND_NEAREST_EVEN.
+float sim_rounded_float(enum sim_arithmetic operation, float a, float b, float c,
+                        enum rounding rounding);
+double sim_rounded_double(enum sim_arithmetic operation, double a, double b, double c,
+                          enum rounding rounding);
+
+// Results of approximate instructions, no better than a manual promises. The error is a function
+// of the exact result alone, so every run agrees. A result that the format holds exactly (a zero,
+// an infinity, the reciprocal of 2) is left as it is.
+
+// A float less than `ulps` (1 or more) units in the last place from `exact`.
+float sim_approximate_float(double exact, unsigned ulps);
+uint16_t sim_approximate_half(double exact);
+// `exact` with an error below `error`. For a relative bound, pass a multiple of fabs(exact).
+double sim_approximate_within(double exact, double error);
+
+#endif

@@ -1,0 +1,45 @@
+// Running one kernel over an index space.
+#ifndef SIM_LAUNCH_H
+#define SIM_LAUNCH_H
+
+#include "sim/program.h"
+
+// What the host gives for an argument; its kind in the kernel says which member counts.
+struct sim_argument {
+  const void *bytes; // a value
+  uint64_t size;     // of a value, of a buffer from `address` on, or of local memory
+  uint64_t address;  // a buffer, or 0 for a null pointer
+};
+
+struct sim_range {
+  uint32_t dimension_count;
+  uint64_t global_offset[3];
+  uint64_t global_size[3];
+  uint32_t local_size[3]; // zeros to have one chosen
+};
+
+struct sim_request {
+  const struct object_kernel *kernel; // one of the program's
+  const struct sim_argument *arguments;
+  uint32_t argument_count;
+  struct sim_range range;
+  uint32_t host_thread_count; // 0 for one per processor
+  uint64_t instruction_limit; // for each hardware thread; 0 for SIM_DEFAULT_INSTRUCTION_LIMIT
+};
+
+enum { SIM_DEFAULT_INSTRUCTION_LIMIT = 1 << 28 };
+
+// Each is summed over hardware threads.
+struct sim_statistics {
+  uint64_t instructions;
+  uint64_t cycles; // issue cycles, from the vendor's documented rates
+  uint64_t memory_requests;
+  uint64_t scratch_bytes; // read from and written to spill and private memory
+};
+
+// Fails with the cause for a request that a driver would refuse, and for a fault in the kernel.
+// Of several faults it reports that of the first work-group, whatever the number of host threads.
+struct sim_statistics sim_launch(struct context *context, struct sim_program *program,
+                                 const struct sim_request *request);
+
+#endif
