@@ -1,0 +1,269 @@
+// The IR: SSA over scalar values, one for each lane. An instruction is its own result.
+// There are no use lists. A replaced value forwards to its replacement, so read operands through
+// ir_operand; a pass that needs use counts calls ir_count_uses.
+#ifndef IR_IR_H
+#define IR_IR_H
+
+#include "ir/opcodes.h"
+#include "support/bits.h"
+#include "support/context.h"
+#include "support/map.h"
+
+// Local and private addresses are 32 bits wide, with all ones as null. The rest are 64 bits.
+enum ir_space {
+  IR_SPACE_GLOBAL,
+  IR_SPACE_CONSTANT,
+  IR_SPACE_LOCAL,
+  IR_SPACE_PRIVATE,
+  IR_SPACE_GENERIC,
+  IR_SPACE_COUNT,
+};
+
+static inline unsigned ir_address_bits(enum ir_space space) {
+  return space == IR_SPACE_LOCAL || space == IR_SPACE_PRIVATE ? 32 : 64;
+}
+
+// What an instruction may assume or do. Dropping a flag is always safe, except IR_VOLATILE.
+enum ir_flag {
+  IR_NO_SIGNED_WRAP = 1 << 0,
+  IR_NO_UNSIGNED_WRAP = 1 << 1,
+  IR_CONTRACT = 1 << 2, // a multiply and an add that both have it may fuse
+  IR_NO_NANS = 1 << 3,
+  IR_NO_INFINITIES = 1 << 4,
+  IR_NO_SIGNED_ZEROS = 1 << 5,
+  IR_REASSOCIATE = 1 << 6,
+  IR_RELAXED = 1 << 7,     // OpenCL's default bounds: 2.5 ULP to divide, 3 for a square root
+  IR_APPROXIMATE = 1 << 8, // the hardware's estimate will do
+  IR_VOLATILE = 1 << 9,    // also an atomic load or store: it must not be served from a stale cache
+  IR_INVARIANT = 1 << 10,  // a load of memory that nothing in the launch has written before it
+};
+
+enum { IR_MOST_COMPONENTS = 16, IR_LARGEST_ALIGNMENT = 128 };
+
+// Writes the address of `target` plus `addend` into an object's initial bytes.
+struct ir_relocation {
+  uint64_t offset;
+  struct ir_object *target;
+  int64_t addend;
+};
+
+// A variable in memory. A private one belongs to its function, any other to the module.
+struct ir_object {
+  const char *name;
+  struct location location;
+  enum ir_space space;
+  uint32_t index; // in its owner's list
+  uint32_t alignment;
+  uint64_t size;
+  const uint8_t *bytes; // the initial value of a constant or global object; NULL for zeros
+  VECTOR(struct ir_relocation) relocations;
+  uint64_t offset; // of a constant or global object in its segment, once the back end has set it
+};
+
+struct ir_region {
+  uint8_t offset;
+  uint8_t vertical_stride;
+  uint8_t width;
+  uint8_t horizontal_stride;
+};
+
+// Unused attributes are zero, so that two sets can be compared as bytes.
+struct ir_attributes {
+  union {
+    uint64_t constant; // zero above the value's width
+    int64_t offset;
+    struct ir_object *object;
+    struct ir_function *callee;
+    struct ir_region region;
+  };
+  uint32_t index;
+  uint16_t alignment;
+  uint8_t space;
+  uint8_t cluster;
+};
+
+struct ir_value {
+  uint8_t opcode;
+  uint8_t bits;       // of each component; 0 where there is no result
+  uint8_t components; // above 1 for a tuple; the builder makes 0 into 1
+  bool is_divergent;  // set by ir_analyze_uniformity
+  uint16_t flags;
+  uint32_t id; // below the function's value_count: passes index their own arrays by it
+  uint32_t operand_count;
+  struct ir_value **operands;
+  struct ir_value *replacement;
+  struct ir_attributes attributes;
+  struct location location;
+  struct ir_block *block; // NULL for a constant, `undefined`, or a removed instruction
+  struct ir_value *previous;
+  struct ir_value *next;
+};
+
+typedef VECTOR(struct ir_value *) ir_value_vector;
+typedef VECTOR(struct ir_block *) ir_block_vector;
+
+// A natural loop. Its blocks are those from the header's index up to `end`.
+struct ir_loop {
+  struct ir_block *header;
+  struct ir_loop *parent;
+  uint32_t end;
+  uint32_t depth;    // 1 for an outermost loop
+  bool is_divergent; // lanes may leave in different iterations; set by ir_analyze_uniformity
+};
+
+enum { IR_UNROLL_DEFAULT = 0, IR_UNROLL_NEVER = 1, IR_UNROLL_FULLY = UINT16_MAX };
+
+struct ir_block {
+  uint32_t index; // its place in the function's list
+  struct ir_value *first;
+  struct ir_value *last;
+  struct ir_block *successors[2];
+  ir_block_vector predecessors;
+  uint16_t unroll; // on a loop's header: what `#pragma unroll` asks for, or a count
+
+  // Set by ir_analyze_control_flow.
+  struct ir_block *dominator;
+  struct ir_loop *loop; // the innermost one
+  uint32_t dominator_tree_start;
+  uint32_t dominator_tree_end;
+};
+
+enum ir_argument_kind {
+  IR_ARGUMENT_VALUE,
+  IR_ARGUMENT_POINTER,
+  IR_ARGUMENT_IMAGE,
+  IR_ARGUMENT_SAMPLER,
+};
+
+struct ir_argument {
+  enum ir_argument_kind kind;
+  enum ir_space space; // of a pointer
+  uint32_t size;
+  uint32_t alignment;
+  uint32_t pointee_alignment;
+  bool is_restrict;
+  const char *name;
+  const char *type_name;
+  const char *type_qualifiers;
+  const char *access;
+};
+
+struct ir_kernel {
+  VECTOR(struct ir_argument) arguments;
+  uint32_t required_size[3]; // zeros where any work-group size will do
+  uint32_t required_sub_group_size;
+
+  // Set by lowering.
+  uint32_t thread_width; // W of the cross-lane intrinsics, or 0 where the kernel has none
+  uint32_t local_size;   // bytes
+  uint32_t private_size; // bytes for each work-item
+};
+
+struct ir_function {
+  struct context *context; // holds its memory
+  const struct ir_module *module;
+  const char *name;
+  struct location location;
+  uint32_t index;           // in the module's list
+  struct ir_kernel *kernel; // NULL for an ordinary function; a kernel is never a callee
+  bool is_noinline;
+  ir_block_vector blocks;             // the entry first, which has no predecessors
+  VECTOR(struct ir_loop *) loops;     // in the order of their headers, so outer before inner
+  VECTOR(struct ir_object *) objects; // private
+  uint32_t value_count;
+  uint32_t variable_count;
+  struct map constants[5]; // by width
+  struct ir_value *undefined[5];
+};
+
+// Functions stand callees first, as there is no recursion.
+struct ir_module {
+  struct context *context;
+  const struct ir_capabilities *capabilities; // set by the back end before any pass runs
+  VECTOR(struct ir_function *) functions;
+  VECTOR(struct ir_object *) objects;
+};
+
+// Blocks that the body adds are visited too.
+#define IR_EACH_BLOCK(block, function)                                                             \
+  for (struct ir_block * (block) = ir_block_at(function, 0); (block);                              \
+       (block) = ir_block_at(function, (block)->index + 1))
+
+// The body may remove or replace the instruction, or insert before it.
+#define IR_EACH_INSTRUCTION(value, block)                                                          \
+  for (struct ir_value * (value) = (block)->first, *value##_next;                                  \
+       (value) && (value##_next = (value)->next, true); (value) = value##_next)
+
+#define IR_EACH_INSTRUCTION_BACKWARD(value, block)                                                 \
+  for (struct ir_value * (value) = (block)->last, *value##_next;                                   \
+       (value) && (value##_next = (value)->previous, true); (value) = value##_next)
+
+#define IR_EACH_PHI(value, block)                                                                  \
+  for (struct ir_value * (value) = (block)->first, *value##_next;                                  \
+       (value) && (value)->opcode == IR_PHI && (value##_next = (value)->next, true);               \
+       (value) = value##_next)
+
+static inline struct ir_block *ir_block_at(const struct ir_function *function, uint32_t index) {
+  return index < function->blocks.count ? function->blocks.items[index] : NULL;
+}
+
+static inline struct ir_value *ir_resolve(struct ir_value *value) {
+  while (value->replacement) {
+    value = value->replacement;
+  }
+  return value;
+}
+
+// Writes nothing, so threads may share a function that none of them changes.
+static inline struct ir_value *ir_operand(const struct ir_value *value, uint32_t index) {
+  return ir_resolve(value->operands[index]);
+}
+
+static inline bool ir_has_property(const struct ir_value *value, unsigned properties) {
+  return (ir_opcodes[value->opcode].properties & properties) != 0;
+}
+
+static inline bool ir_is_constant(const struct ir_value *value) {
+  return value->opcode == IR_CONSTANT;
+}
+
+// `constant` is cut to the value's width, so -1 means all ones.
+static inline bool ir_equals_constant(const struct ir_value *value, uint64_t constant) {
+  return ir_is_constant(value) && value->attributes.constant == (constant & low_bits(value->bits));
+}
+
+static inline unsigned ir_successor_count(const struct ir_block *block) {
+  return (block->successors[0] != NULL) + (block->successors[1] != NULL);
+}
+
+struct ir_module *ir_create_module(struct context *context);
+// Does not list the function in the module: a thread makes its own copy of a kernel this way.
+struct ir_function *ir_create_function(struct context *context, const struct ir_module *module,
+                                       const char *name);
+void ir_add_function(struct ir_module *module, struct ir_function *function);
+// These list a copy of `model`.
+struct ir_object *ir_add_module_object(struct ir_module *module, const struct ir_object *model);
+struct ir_object *ir_add_private_object(struct ir_function *function,
+                                        const struct ir_object *model);
+struct ir_block *ir_add_block(struct ir_function *function);
+
+// Equal constants are the same value.
+struct ir_value *ir_constant(struct ir_function *function, unsigned bits, uint64_t constant);
+struct ir_value *ir_undefined(struct ir_function *function, unsigned bits);
+
+// A new instruction in no block, with the model's operation, operands and location.
+// A model with no `operands` array leaves them NULL, to be filled in.
+struct ir_value *ir_create_value(struct ir_function *function, const struct ir_value *model);
+// Puts an instruction before `next`, or last if that is NULL.
+void ir_link(struct ir_block *block, struct ir_value *next, struct ir_value *value);
+void ir_remove(struct ir_value *value);
+// Removes `value`, and makes its users use `replacement`.
+void ir_replace(struct ir_value *value, struct ir_value *replacement);
+struct ir_value *ir_first_after_phis(const struct ir_block *block);
+void ir_add_phi_operand(struct ir_function *function, struct ir_value *phi,
+                        struct ir_value *operand);
+
+// How often each value is an operand, by id.
+uint32_t *ir_count_uses(const struct ir_function *function, struct arena *arena);
+
+#endif
