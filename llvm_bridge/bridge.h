@@ -1,0 +1,32 @@
+// The front end: OpenCL C source to the IR, through Clang. Any number of threads may use it at
+// once, each with its own context, and on a small stack.
+#ifndef LLVM_BRIDGE_BRIDGE_H
+#define LLVM_BRIDGE_BRIDGE_H
+
+#include "ir/ir.h"
+#include "isa/target.h"
+
+struct bridge_request {
+  const struct target *target; // decides the extensions, features and macros
+  const char *name;            // for messages; `#include "..."` looks in its folder first
+  const char *source;
+  size_t source_length;
+  const char *const *options; // OpenCL's and cc's build options, a word each
+  size_t option_count;
+};
+
+// Both put Clang's diagnostics in the context's log. They unwind on an error: with
+// STATUS_BAD_USAGE for a bad option, and STATUS_BAD_INPUT for a bad program.
+
+// The kernels, in source order, after all the functions that they reach, built-ins included.
+// Nothing is inlined, and private arrays and structs are still in memory.
+struct ir_module *bridge_compile(struct context *context, const struct bridge_request *request);
+// The program's LLVM IR as text, in the context's arena.
+const char *bridge_emit_llvm(struct context *context, const struct bridge_request *request);
+
+// Whether a build option takes the next word as its value, as `-I` does and `-Ifolder` does not.
+bool bridge_option_takes_value(const char *option);
+// Whether the target has an extension or an OpenCL C 3.0 feature, named as its macro is.
+bool bridge_offers(const struct target *target, const char *extension);
+
+#endif
