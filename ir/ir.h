@@ -180,6 +180,7 @@ struct ir_function {
 struct ir_module {
   struct context *context;
   const struct ir_capabilities *capabilities; // set by the back end before any pass runs
+  bool validates_passes;                      // after each one
   VECTOR(struct ir_function *) functions;
   VECTOR(struct ir_object *) objects;
 };

@@ -1,0 +1,24 @@
+// The optimiser's pass lists. Each leaves the control-flow analysis up to date.
+#ifndef IR_OPTIMIZE_H
+#define IR_OPTIMIZE_H
+
+#include "ir/ir.h"
+
+// Promotes and cleans up one function of the module, so that it is simplified once however often
+// it is inlined. It writes only to the function and allocates only from `function->context`, so
+// functions with different contexts may be prepared at the same time.
+void ir_prepare_function(struct ir_function *function);
+
+// A copy of `kernel` in `context` with every call inlined, and with its own `struct ir_kernel`.
+// All functions must have been prepared. It only reads the module.
+struct ir_function *ir_instantiate_kernel(struct context *context,
+                                          const struct ir_function *kernel);
+
+// Everything that comes between inlining and lowering. The graph comes out reducible.
+void ir_optimize(struct ir_function *function);
+
+// After lowering: simplifies, numbers values and removes dead code.
+// It brings back no operation that lowering removed.
+void ir_clean_up(struct ir_function *function);
+
+#endif
