@@ -162,6 +162,11 @@ static inline bool amdgpu_is_vector_memory(enum amdgpu_format format) {
   return format >= AMDGPU_MUBUF;
 }
 
+// Its third source is its destination, and is not encoded.
+static inline bool amdgpu_accumulates(enum amdgpu_opcode opcode) {
+  return opcode == AMDGPU_V_MAC_F32 || opcode == AMDGPU_V_MAC_F16;
+}
+
 // The byte offset that a branch at `offset` goes to.
 static inline int64_t amdgpu_branch_target(const struct amdgpu_instruction *branch,
                                            uint64_t offset) {
