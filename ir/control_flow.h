@@ -35,7 +35,7 @@ void ir_make_reducible(struct ir_function *function);
 void ir_canonicalize_loops(struct ir_function *function);
 
 // Routes every use outside a loop of a value from inside it through a phi in an exit block.
-// Needs canonical loops. A tuple's `extract`s must be in the tuple's loop.
+// Needs canonical loops. Some of the new phis may be dead.
 void ir_close_loops(struct ir_function *function);
 
 #endif
