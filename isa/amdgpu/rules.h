@@ -20,6 +20,9 @@ struct amdgpu_code {
 const char *amdgpu_broken_rule(const struct target *target,
                                const struct amdgpu_instruction *instruction);
 
+// How many SGPRs at the top of the allocation the instruction needs for the special registers.
+unsigned amdgpu_reserved_sgprs(const struct amdgpu_instruction *instruction);
+
 // Checks a kernel or a function, from its first byte to its last. Logs an error that names the
 // instruction and the rule for each breach (the first few), and returns whether there was none.
 bool amdgpu_check(struct context *context, const struct amdgpu_code *code);

@@ -1,0 +1,22 @@
+// The dependencies that the hardware does not track, and that wait states must cover.
+#ifndef ISA_AMDGPU_HAZARDS_H
+#define ISA_AMDGPU_HAZARDS_H
+
+#include "isa/amdgpu/instruction.h"
+
+#define AMDGPU_NO_STEP UINT32_MAX
+
+// One of a kernel's instructions, which are in the order of their addresses.
+struct amdgpu_step {
+  struct amdgpu_instruction instruction;
+  uint32_t branch_target; // index of a step, or AMDGPU_NO_STEP
+  // Set by amdgpu_find_hazards:
+  uint8_t missing; // wait states to add just before this step, on every way into it
+  uint8_t hazard;  // the one that needs them
+  uint16_t may_end;
+};
+
+void amdgpu_find_hazards(const struct target *target, struct amdgpu_step *steps, uint32_t count);
+const char *amdgpu_describe_hazard(unsigned hazard);
+
+#endif
