@@ -1,0 +1,19 @@
+// Rewrites a kernel in terms of what its target's selector takes: see ir/capabilities.h.
+#ifndef IR_LOWER_H
+#define IR_LOWER_H
+
+#include "ir/ir.h"
+
+// A generic pointer to local or private memory has one of these as its high half. Any other is
+// a global address, or null if it is 0.
+enum { IR_GENERIC_LOCAL_TAG = 0x20000000, IR_GENERIC_PRIVATE_TAG = 0x40000000 };
+
+// Takes an inlined, optimised kernel, and fills in the rest of its ir_kernel. Fails on a kernel
+// that the target cannot run. It leaves the control-flow analysis up to date, and leaves dead and
+// repeated instructions for ir_clean_up.
+void ir_lower(struct ir_function *function);
+
+// Whether the selector takes the instruction as it is.
+bool ir_is_lowered(const struct ir_function *function, const struct ir_value *value);
+
+#endif
