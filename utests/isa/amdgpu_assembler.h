@@ -1,0 +1,9 @@
+#ifndef UTESTS_ISA_AMDGPU_ASSEMBLER_H
+#define UTESTS_ISA_AMDGPU_ASSEMBLER_H
+
+#include "support/context.h"
+
+// The bytes that llvm-mc makes of `source` for gfx900. Any message from it fails the test.
+struct text assemble_amdgpu(struct context *context, const char *source);
+
+#endif
