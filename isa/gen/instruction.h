@@ -41,6 +41,7 @@ enum gen_form {
   X(XOR, "xor", 7, BINARY, 70, 120)                                                                \
   X(SHR, "shr", 8, BINARY, 70, 120)                                                                \
   X(SHL, "shl", 9, BINARY, 70, 120)                                                                \
+  X(SMOV, "smov", 10, BINARY, 80, 120)                                                             \
   X(ASR, "asr", 12, BINARY, 70, 120)                                                               \
   X(CMP, "cmp", 16, BINARY, 70, 120)                                                               \
   X(CMPN, "cmpn", 17, BINARY, 70, 120)                                                             \
@@ -306,6 +307,14 @@ struct gen_type_properties {
   bool is_signed;
 };
 
+struct gen_math_properties {
+  const char *mnemonic; // NULL for a reserved code
+  uint8_t source_count;
+};
+
+enum { GEN_MATH_FUNCTION_LIMIT = 16 };
+
+extern const struct gen_math_properties gen_math_functions[GEN_MATH_FUNCTION_LIMIT];
 extern const struct gen_opcode_properties gen_opcodes[GEN_OPCODE_COUNT];
 extern const struct gen_type_properties gen_types[GEN_TYPE_COUNT];
 
@@ -315,6 +324,17 @@ static inline unsigned gen_instruction_size(const struct gen_instruction *instru
 
 static inline bool gen_is_null(struct gen_operand operand) {
   return operand.file == GEN_FILE_ARCHITECTURE && operand.number == GEN_ARF_NULL;
+}
+
+static inline bool gen_is_send(const struct gen_instruction *instruction) {
+  return instruction->opcode >= GEN_SEND && instruction->opcode <= GEN_SENDSC;
+}
+
+// Where a channel's element is, in bytes from the start of the operand's register.
+static inline unsigned gen_source_byte(struct gen_operand source, unsigned channel) {
+  unsigned element =
+      (channel / source.width * source.vertical_stride) + (channel % source.width * source.stride);
+  return source.offset + (element * gen_types[source.type].size);
 }
 
 // Whether it is madm, invm or rsqtm, whose operands name extended-precision accumulators.
@@ -329,6 +349,8 @@ enum gen_type gen_execution_type(const struct gen_instruction *instruction);
 // Returns NULL, or why the first of the `size` bytes are no instruction that we know.
 const char *gen_decode(const struct target *target, const uint8_t *bytes, size_t size,
                        struct gen_instruction *instruction);
+// Every instruction starts before this offset: only zeros follow it.
+size_t gen_unpadded_size(const uint8_t *code, size_t size);
 // Returns the size written. It compacts if `compacted` is set and the tables allow it.
 unsigned gen_encode(const struct target *target, const struct gen_instruction *instruction,
                     uint8_t bytes[GEN_NATIVE_SIZE]);

@@ -1,0 +1,343 @@
+#include "isa/gen/layout.h"
+
+struct decoder {
+  const struct gen_layout *layout;
+  gen_bits bits;
+  struct gen_instruction *instruction;
+  bool align16;
+  const char *error;
+};
+
+static uint64_t get(const struct decoder *decoder, struct gen_bit_range range) {
+  return gen_get_bits(decoder->bits, range);
+}
+
+static void reject_if(struct decoder *decoder, bool condition, const char *error) {
+  if (condition && !decoder->error) {
+    decoder->error = error;
+  }
+}
+
+static enum gen_type decode_type(struct decoder *decoder, const uint8_t *codes,
+                                 struct gen_bit_range range) {
+  unsigned entry = codes[get(decoder, range)];
+  reject_if(decoder, !entry, "an operand has a reserved type");
+  return entry ? entry - 1 : GEN_TYPE_UD;
+}
+
+static uint8_t decode_stride(unsigned code) {
+  return code ? 1U << (code - 1) : 0;
+}
+
+static void set_region(struct gen_operand *operand, unsigned width) {
+  operand->width = width;
+  operand->stride = width > 1;
+  operand->vertical_stride = width > 1 ? width : 0;
+}
+
+static void decode_macro(struct decoder *decoder, struct gen_operand *operand, unsigned channels) {
+  reject_if(decoder, (channels & 15) > GEN_NO_MACRO, "no such extended-precision accumulator");
+  operand->macro = channels & 15;
+}
+
+// The file, type and place of a register.
+static struct gen_operand decode_register(struct decoder *decoder,
+                                          const struct gen_operand_layout *fields) {
+  unsigned file = get(decoder, fields->file);
+  reject_if(decoder, file > GEN_FILE_CODE_GENERAL, "an operand is in a file that it cannot be in");
+  struct gen_operand operand = {
+      .file = file ? GEN_FILE_GENERAL : GEN_FILE_ARCHITECTURE,
+      .type = decode_type(decoder, decoder->layout->types.registers, fields->type),
+      .negate = get(decoder, fields->negate),
+      .absolute = get(decoder, fields->absolute),
+  };
+  if (get(decoder, fields->indirect)) {
+    reject_if(decoder, decoder->align16, "indirect Align16 operands are not supported");
+    operand.file = GEN_FILE_INDIRECT;
+    operand.number = get(decoder, fields->address_register);
+    operand.address_offset =
+        sign_extend(get(decoder, fields->address_offset) | get(decoder, fields->address_sign)
+                                                               << fields->address_offset.count,
+                    10);
+  } else {
+    operand.number = get(decoder, fields->number);
+    operand.offset =
+        decoder->align16 ? get(decoder, fields->upper_half) * 16 : get(decoder, fields->offset);
+  }
+  return operand;
+}
+
+static struct gen_operand decode_destination(struct decoder *decoder) {
+  const struct gen_operand_layout *fields = &decoder->layout->destination;
+  struct gen_operand operand = decode_register(decoder, fields);
+  operand.stride = decoder->align16 ? 1 : decode_stride(get(decoder, fields->stride));
+  if (gen_is_macro(decoder->instruction)) {
+    decode_macro(decoder, &operand, get(decoder, fields->channels));
+  } else if (decoder->align16) {
+    reject_if(decoder, get(decoder, fields->channels) != 15,
+              "Align16 write masks are not supported");
+  }
+  return operand;
+}
+
+static struct gen_operand decode_source(struct decoder *decoder, unsigned index) {
+  const struct gen_layout *layout = decoder->layout;
+  const struct gen_operand_layout *fields = &layout->sources[index];
+  if (get(decoder, fields->file) == GEN_FILE_CODE_IMMEDIATE) {
+    enum gen_type type = decode_type(decoder, layout->types.immediates, fields->type);
+    unsigned size = type >= GEN_TYPE_UV ? 4 : gen_types[type].size;
+    uint64_t value = get(decoder, size == 8 ? layout->long_immediate : layout->immediate);
+    return (struct gen_operand){
+        .file = GEN_FILE_IMMEDIATE, .type = type, .immediate = value & low_bits(8 * size)};
+  }
+  struct gen_operand operand = decode_register(decoder, fields);
+  unsigned vertical = get(decoder, fields->vertical_stride);
+  if (gen_is_macro(decoder->instruction)) {
+    set_region(&operand, 4);
+    decode_macro(decoder, &operand, get(decoder, fields->channels));
+  } else if (decoder->align16) {
+    unsigned swizzle = get(decoder, fields->channels) | get(decoder, fields->upper_channels) << 4;
+    reject_if(decoder, swizzle != GEN_SWIZZLE_IDENTITY || vertical != 3,
+              "Align16 swizzles are not supported");
+    set_region(&operand, 4);
+  } else {
+    unsigned width = get(decoder, fields->width);
+    bool per_row = vertical == GEN_STRIDE_CODE_PER_ROW && operand.file == GEN_FILE_INDIRECT;
+    reject_if(decoder, width > 4 || (vertical > 6 && !per_row), "a region has a reserved value");
+    operand.vertical_stride = per_row ? GEN_STRIDE_PER_ROW : decode_stride(vertical);
+    operand.width = 1U << width;
+    operand.stride = decode_stride(get(decoder, fields->stride));
+  }
+  return operand;
+}
+
+static struct gen_operand decode_ternary_register(struct decoder *decoder,
+                                                  const struct gen_ternary_layout *fields) {
+  struct gen_operand operand = {
+      .file = GEN_FILE_GENERAL,
+      .type = decode_type(decoder, decoder->layout->types.ternary, fields->type),
+      .number = get(decoder, fields->number),
+      .offset = (get(decoder, fields->dword) * 4) + (get(decoder, fields->word) * 2),
+      .negate = get(decoder, fields->negate),
+      .absolute = get(decoder, fields->absolute),
+  };
+  if (fields->is_half.count && (operand.type == GEN_TYPE_F || operand.type == GEN_TYPE_HF)) {
+    operand.type = get(decoder, fields->is_half) ? GEN_TYPE_HF : GEN_TYPE_F;
+  }
+  if (gen_is_macro(decoder->instruction)) {
+    decode_macro(decoder, &operand, get(decoder, fields->channels));
+  }
+  return operand;
+}
+
+// Align16 cannot run one channel, so a scalar operation is a group with one element enabled.
+// Returns that element.
+static unsigned decode_ternary_scalar(struct decoder *decoder, unsigned mask) {
+  struct gen_instruction *instruction = decoder->instruction;
+  unsigned size = gen_types[instruction->destination.type].size;
+  unsigned element = mask ? __builtin_ctz(mask) / (size == 8 ? 2 : 1) : 0;
+  bool is_scalar = size == 8 ? instruction->execution_size == 2 && mask == 3U << (2 * element)
+                             : instruction->execution_size == 4 && mask == 1U << element;
+  reject_if(decoder, !is_scalar, "Align16 write masks are not supported");
+  reject_if(decoder,
+            element && (instruction->predicate || instruction->condition || !instruction->no_mask),
+            "a one-channel Align16 operation depends on a channel other than the first");
+  instruction->execution_size = 1;
+  instruction->destination.offset += element * size;
+  return element;
+}
+
+static void decode_ternary(struct decoder *decoder) {
+  struct gen_instruction *instruction = decoder->instruction;
+  const struct gen_layout *layout = decoder->layout;
+  bool is_macro = gen_is_macro(instruction);
+  reject_if(decoder, !decoder->align16, "a three-source instruction is not Align16");
+  instruction->destination = decode_ternary_register(decoder, &layout->ternary_destination);
+  instruction->destination.stride = 1;
+  unsigned mask = get(decoder, layout->ternary_destination.channels);
+  unsigned element = mask == 15 || is_macro ? 0 : decode_ternary_scalar(decoder, mask);
+  for (unsigned i = 0; i < 3; i++) {
+    const struct gen_ternary_layout *fields = &layout->ternary_sources[i];
+    struct gen_operand source = decode_ternary_register(decoder, fields);
+    unsigned swizzle = is_macro ? GEN_SWIZZLE_IDENTITY : get(decoder, fields->channels);
+    if (get(decoder, fields->replicate)) {
+      set_region(&source, 1);
+    } else if (source.type == GEN_TYPE_DF && (swizzle == 0x44 || swizzle == 0xee)) {
+      source.offset += swizzle == 0xee ? 8 : 0;
+      set_region(&source, 1);
+    } else {
+      reject_if(decoder, swizzle != GEN_SWIZZLE_IDENTITY, "Align16 swizzles are not supported");
+      source.offset += element * gen_types[source.type].size;
+      set_region(&source, 4);
+    }
+    instruction->sources[i] = source;
+  }
+}
+
+static struct gen_operand whole_register(bool is_general, unsigned number) {
+  return (struct gen_operand){
+      .file = is_general ? GEN_FILE_GENERAL : GEN_FILE_ARCHITECTURE, .number = number, .width = 1};
+}
+
+static void decode_send(struct decoder *decoder) {
+  struct gen_instruction *send = decoder->instruction;
+  const struct gen_layout *layout = decoder->layout;
+  const struct gen_send_layout *fields = &layout->send;
+  send->end_of_thread = get(decoder, fields->end_of_thread);
+  reject_if(decoder,
+            get(decoder, layout->destination.indirect) || get(decoder, layout->sources[0].indirect),
+            "a send has an indirect operand");
+  if (gen_opcodes[send->opcode].form == GEN_FORM_SPLIT_SEND) {
+    send->destination = whole_register(get(decoder, fields->split_destination_file),
+                                       get(decoder, layout->destination.number));
+    send->destination.type =
+        decode_type(decoder, layout->types.registers, layout->destination.type);
+    send->sources[0] = whole_register(true, get(decoder, layout->sources[0].number));
+    send->sources[1] =
+        whole_register(get(decoder, fields->split_file), get(decoder, fields->split_number));
+    send->descriptor_in_register = get(decoder, fields->descriptor_in_register);
+    send->extended_descriptor_in_register = get(decoder, fields->extended_in_register);
+    send->extended_descriptor =
+        send->extended_descriptor_in_register
+            ? get(decoder, fields->extended_register)
+            : get(decoder, fields->split_extended) << 16 | get(decoder, fields->split_length) << 6;
+  } else {
+    send->destination = decode_register(decoder, &layout->destination);
+    send->sources[0] = decode_register(decoder, &layout->sources[0]);
+    send->sources[0].offset = 0;
+    send->sources[0].width = 1;
+    send->descriptor_in_register = get(decoder, layout->sources[1].file) != GEN_FILE_CODE_IMMEDIATE;
+    for (unsigned i = 0; i < 4; i++) {
+      send->extended_descriptor |= get(decoder, fields->extended_nibbles[i]) << (16 + 4 * i);
+    }
+  }
+  send->destination.stride = 1;
+  send->descriptor = send->descriptor_in_register ? 0 : get(decoder, fields->descriptor);
+}
+
+static void decode_target(struct decoder *decoder) {
+  struct gen_instruction *instruction = decoder->instruction;
+  if (get(decoder, decoder->layout->sources[1].file) != GEN_FILE_CODE_IMMEDIATE) {
+    instruction->sources[0] = decode_source(decoder, 1);
+    reject_if(decoder, gen_is_null(instruction->sources[0]),
+              "a jump's target is the null register");
+    return;
+  }
+  // jmpi counts from the next instruction.
+  unsigned bias = instruction->opcode == GEN_JMPI ? gen_instruction_size(instruction) : 0;
+  instruction->jump = (int32_t)(get(decoder, decoder->layout->jump) + bias);
+}
+
+static void decode_controls(struct decoder *decoder, enum gen_form form) {
+  struct gen_instruction *instruction = decoder->instruction;
+  const struct gen_layout *layout = decoder->layout;
+  unsigned size = get(decoder, layout->execution_size);
+  reject_if(decoder, size > 5, "the execution size is reserved");
+  instruction->execution_size = 1U << size;
+  instruction->first_channel =
+      (get(decoder, layout->quarter) * 8) + (get(decoder, layout->nibble) * 4);
+  instruction->predicate = get(decoder, layout->predicate);
+  reject_if(decoder,
+            instruction->predicate >
+                (decoder->align16 ? GEN_PREDICATE_NORMAL : GEN_PREDICATE_ALL_32),
+            "the predicate is reserved or not supported");
+  instruction->invert_predicate = get(decoder, layout->invert_predicate);
+  instruction->flag = get(decoder, layout->flag);
+  instruction->thread_control = get(decoder, layout->thread_control);
+  reject_if(decoder, instruction->thread_control > GEN_THREAD_SWITCH,
+            "the thread control is reserved");
+  instruction->no_mask = get(decoder, layout->no_mask);
+  instruction->saturate = get(decoder, layout->saturate);
+  instruction->no_dependency_check = get(decoder, layout->no_dependency_check);
+  instruction->no_dependency_clear = get(decoder, layout->no_dependency_clear);
+  instruction->breakpoint = get(decoder, layout->breakpoint);
+  if (form == GEN_FORM_JUMP_REJOIN) {
+    instruction->branch_control = get(decoder, layout->writes_accumulator);
+  } else {
+    instruction->writes_accumulator = get(decoder, layout->writes_accumulator);
+  }
+  unsigned code = get(decoder, layout->condition);
+  if (form == GEN_FORM_MATH) {
+    reject_if(decoder, !gen_math_functions[code].mnemonic, "the math function is reserved");
+    instruction->function = code;
+  } else if (gen_is_send(instruction)) {
+    instruction->shared_function = code;
+  } else {
+    reject_if(decoder, code == 7 || code > GEN_CONDITION_UNORDERED, "the condition is reserved");
+    instruction->condition = code;
+  }
+}
+
+static void decode_operands(struct decoder *decoder, enum gen_form form) {
+  struct gen_instruction *instruction = decoder->instruction;
+  switch (form) {
+  case GEN_FORM_NONE:
+    break;
+  case GEN_FORM_UNARY:
+  case GEN_FORM_BINARY:
+  case GEN_FORM_MATH:
+    instruction->destination = decode_destination(decoder);
+    for (unsigned i = 0; i < gen_source_count(instruction); i++) {
+      instruction->sources[i] = decode_source(decoder, i);
+    }
+    break;
+  case GEN_FORM_TERNARY:
+    decode_ternary(decoder);
+    break;
+  case GEN_FORM_SEND:
+  case GEN_FORM_SPLIT_SEND:
+    decode_send(decoder);
+    break;
+  case GEN_FORM_JUMP_REJOIN:
+    instruction->rejoin = (int32_t)get(decoder, decoder->layout->rejoin);
+    __attribute__((fallthrough));
+  case GEN_FORM_JUMP:
+    reject_if(decoder, get(decoder, decoder->layout->sources[0].file) == GEN_FILE_CODE_GENERAL,
+              "a branch through a register is not supported");
+    instruction->jump = (int32_t)get(decoder, decoder->layout->jump);
+    break;
+  case GEN_FORM_CALL:
+    instruction->destination = decode_destination(decoder);
+    __attribute__((fallthrough));
+  case GEN_FORM_JUMP_INDEX:
+    decode_target(decoder);
+    break;
+  case GEN_FORM_SOURCE:
+    instruction->sources[0] = decode_source(decoder, 0);
+    break;
+  }
+}
+
+static bool find_opcode(const struct target *target, unsigned code, enum gen_opcode *opcode) {
+  static const uint8_t opcodes[128] = {
+#define X(name, mnemonic, code, ...) [code] = GEN_##name,
+      GEN_OPCODES(X)
+#undef X
+  };
+  *opcode = opcodes[code];
+  const struct gen_opcode_properties *found = &gen_opcodes[*opcode];
+  return found->code == code && target->generation >= found->first_generation &&
+         target->generation <= found->last_generation;
+}
+
+const char *gen_decode(const struct target *target, const uint8_t *bytes, size_t size,
+                       struct gen_instruction *instruction) {
+  struct decoder decoder = {.layout = gen_layout(target), .instruction = instruction};
+  memset(instruction, 0, sizeof *instruction);
+  memcpy(&decoder.bits, bytes, MIN(size, GEN_NATIVE_SIZE));
+  instruction->compacted = get(&decoder, decoder.layout->compacted);
+  if (size < gen_instruction_size(instruction)) {
+    return "the code ends inside an instruction";
+  }
+  if (!find_opcode(target, get(&decoder, decoder.layout->opcode), &instruction->opcode)) {
+    return "the opcode is unknown";
+  }
+  enum gen_form form = gen_opcodes[instruction->opcode].form;
+  if (instruction->compacted) {
+    decoder.bits = gen_expand(decoder.layout, form, decoder.bits);
+  }
+  decoder.align16 = get(&decoder, decoder.layout->align16);
+  decode_controls(&decoder, form);
+  decode_operands(&decoder, form);
+  return decoder.error;
+}

@@ -1,0 +1,257 @@
+// Fields that the hardware ignores get the values that Intel's assembler gives them, so that code
+// survives a trip through it byte for byte.
+#include "isa/gen/layout.h"
+
+struct encoder {
+  const struct gen_layout *layout;
+  const struct gen_instruction *instruction;
+  gen_bits bits;
+  bool is_macro;
+};
+
+static void put(struct encoder *encoder, struct gen_bit_range range, uint64_t value) {
+  gen_add_bits(&encoder->bits, range, value);
+}
+
+static void put_type(struct encoder *encoder, struct gen_bit_range range, const uint8_t codes[16],
+                     enum gen_type type) {
+  unsigned code = 0;
+  while (code < 15 && codes[code] != type + 1) {
+    code++;
+  }
+  put(encoder, range, code);
+}
+
+static unsigned stride_code(unsigned stride) {
+  return stride == GEN_STRIDE_PER_ROW ? GEN_STRIDE_CODE_PER_ROW : __builtin_ffs((int)stride);
+}
+
+static void put_register(struct encoder *encoder, const struct gen_operand_layout *fields,
+                         struct gen_operand operand) {
+  put(encoder, fields->file, operand.file != GEN_FILE_ARCHITECTURE);
+  put_type(encoder, fields->type, encoder->layout->types.registers, operand.type);
+  put(encoder, fields->negate, operand.negate);
+  put(encoder, fields->absolute, operand.absolute);
+  if (operand.file == GEN_FILE_INDIRECT) {
+    put(encoder, fields->indirect, 1);
+    put(encoder, fields->address_register, operand.number);
+    put(encoder, fields->address_offset, operand.address_offset);
+    put(encoder, fields->address_sign, operand.address_offset < 0);
+  } else {
+    put(encoder, fields->number, operand.number);
+    put(encoder, fields->offset, operand.offset);
+  }
+  if (encoder->is_macro) {
+    put(encoder, fields->channels, operand.macro);
+  }
+}
+
+static void put_destination(struct encoder *encoder, struct gen_operand operand) {
+  put_register(encoder, &encoder->layout->destination, operand);
+  if (!encoder->is_macro) {
+    put(encoder, encoder->layout->destination.stride, stride_code(operand.stride));
+  }
+}
+
+static void put_source(struct encoder *encoder, unsigned index, struct gen_operand operand) {
+  const struct gen_layout *layout = encoder->layout;
+  const struct gen_operand_layout *fields = &layout->sources[index];
+  unsigned size = gen_types[operand.type].size;
+  if (operand.file == GEN_FILE_IMMEDIATE) {
+    put(encoder, fields->file, GEN_FILE_CODE_IMMEDIATE);
+    put_type(encoder, fields->type, layout->types.immediates, operand.type);
+    // A word must be in both halves of the field.
+    bool is_word = size == 2 && operand.type < GEN_TYPE_UV;
+    put(encoder, size == 8 ? layout->long_immediate : layout->immediate,
+        is_word ? (operand.immediate & 0xffff) * 0x10001 : operand.immediate);
+    return;
+  }
+  put_register(encoder, fields, operand);
+  if (encoder->is_macro) {
+    put(encoder, fields->vertical_stride, stride_code(16 / size));
+  } else {
+    put(encoder, fields->vertical_stride, stride_code(operand.vertical_stride));
+    put(encoder, fields->width, __builtin_ctz(operand.width | 32));
+    put(encoder, fields->stride, stride_code(operand.stride));
+  }
+}
+
+static void put_ternary_register(struct encoder *encoder, const struct gen_ternary_layout *fields,
+                                 struct gen_operand operand, unsigned channels) {
+  if (fields->is_half.count) {
+    put(encoder, fields->is_half, operand.type == GEN_TYPE_HF);
+  } else {
+    put_type(encoder, fields->type, encoder->layout->types.ternary, operand.type);
+  }
+  put(encoder, fields->number, operand.number);
+  put(encoder, fields->dword, operand.offset / 4);
+  put(encoder, fields->word, operand.offset / 2);
+  put(encoder, fields->negate, operand.negate);
+  put(encoder, fields->absolute, operand.absolute);
+  put(encoder, fields->channels, encoder->is_macro ? operand.macro : channels);
+}
+
+// Returns the execution size to encode: one channel is a group with one element enabled.
+static unsigned put_ternary(struct encoder *encoder) {
+  const struct gen_instruction *instruction = encoder->instruction;
+  struct gen_operand destination = instruction->destination;
+  unsigned execution_size = instruction->execution_size;
+  unsigned mask = 15;
+  if (execution_size == 1 && !encoder->is_macro) {
+    unsigned size = gen_types[destination.type].size;
+    execution_size = size == 8 ? 2 : 4;
+    unsigned element = destination.offset / size % execution_size;
+    mask = size == 8 ? 3U << (2 * element) : 1U << element;
+    destination.offset -= element * size;
+  }
+  put_ternary_register(encoder, &encoder->layout->ternary_destination, destination, mask);
+  for (unsigned i = 0; i < 3; i++) {
+    const struct gen_ternary_layout *fields = &encoder->layout->ternary_sources[i];
+    struct gen_operand source = instruction->sources[i];
+    unsigned swizzle = GEN_SWIZZLE_IDENTITY;
+    if (source.width == 1 && source.type == GEN_TYPE_DF) {
+      swizzle = source.offset & 8 ? 0xee : 0x44;
+      source.offset &= ~8U;
+    } else {
+      put(encoder, fields->replicate, source.width == 1);
+    }
+    put_ternary_register(encoder, fields, source, swizzle);
+  }
+  return execution_size;
+}
+
+static void put_send(struct encoder *encoder) {
+  const struct gen_instruction *send = encoder->instruction;
+  const struct gen_layout *layout = encoder->layout;
+  const struct gen_send_layout *fields = &layout->send;
+  put(encoder, fields->end_of_thread, send->end_of_thread);
+  put(encoder, fields->descriptor, send->descriptor);
+  if (gen_opcodes[send->opcode].form == GEN_FORM_SEND) {
+    put_destination(encoder, send->destination);
+    put_register(encoder, &layout->sources[0], send->sources[0]);
+    put_source(encoder, 1,
+               send->descriptor_in_register
+                   ? (struct gen_operand){.number = GEN_ARF_ADDRESS, .width = 1}
+                   : (struct gen_operand){.file = GEN_FILE_IMMEDIATE});
+    for (unsigned i = 0; i < 4; i++) {
+      put(encoder, fields->extended_nibbles[i], send->extended_descriptor >> (16 + 4 * i));
+    }
+    return;
+  }
+  put_register(encoder, &layout->destination, send->destination);
+  put(encoder, layout->sources[0].number, send->sources[0].number);
+  put(encoder, fields->split_file, send->sources[1].file == GEN_FILE_GENERAL);
+  put(encoder, fields->split_number, send->sources[1].number);
+  put(encoder, fields->descriptor_in_register, send->descriptor_in_register);
+  put(encoder, fields->extended_in_register, send->extended_descriptor_in_register);
+  if (send->extended_descriptor_in_register) {
+    put(encoder, fields->extended_register, send->extended_descriptor);
+  } else {
+    put(encoder, fields->split_length, send->extended_descriptor >> 6);
+    put(encoder, fields->split_extended, send->extended_descriptor >> 16);
+  }
+}
+
+static void put_branch(struct encoder *encoder, enum gen_form form, unsigned size) {
+  const struct gen_instruction *branch = encoder->instruction;
+  struct gen_operand destination = {.stride = 1};
+  struct gen_operand target = {
+      .file = GEN_FILE_IMMEDIATE, .type = GEN_TYPE_D, .immediate = (uint32_t)branch->jump};
+  unsigned target_index = form != GEN_FORM_JUMP_REJOIN;
+  if (branch->opcode == GEN_JMPI) {
+    destination.number = GEN_ARF_IP;
+    put_source(encoder, 0, (struct gen_operand){.number = GEN_ARF_IP, .width = 1});
+    target.immediate -= size;
+  } else if (branch->opcode == GEN_BRD || branch->opcode == GEN_BRC) {
+    destination = (struct gen_operand){.number = GEN_ARF_IP, .type = GEN_TYPE_D, .stride = 1};
+    target_index = 0;
+  } else if (form == GEN_FORM_CALL) {
+    destination = branch->destination;
+    put_source(encoder, 0, (struct gen_operand){.vertical_stride = 2, .width = 2, .stride = 1});
+  }
+  put_destination(encoder, destination);
+  put_source(encoder, target_index, gen_source_count(branch) ? branch->sources[0] : target);
+  if (form == GEN_FORM_JUMP_REJOIN) {
+    put(encoder, encoder->layout->rejoin, (uint32_t)branch->rejoin);
+  }
+}
+
+static void put_controls(struct encoder *encoder, unsigned execution_size) {
+  const struct gen_instruction *instruction = encoder->instruction;
+  const struct gen_layout *layout = encoder->layout;
+  put(encoder, layout->opcode, gen_opcodes[instruction->opcode].code);
+  put(encoder, layout->execution_size, __builtin_ctz(execution_size | 64));
+  put(encoder, layout->quarter, instruction->first_channel / 8);
+  put(encoder, layout->nibble, instruction->first_channel / 4);
+  put(encoder, layout->predicate, instruction->predicate);
+  put(encoder, layout->invert_predicate, instruction->invert_predicate);
+  put(encoder, layout->flag, instruction->flag);
+  put(encoder, layout->thread_control, instruction->thread_control);
+  put(encoder, layout->no_mask, instruction->no_mask);
+  put(encoder, layout->saturate, instruction->saturate);
+  put(encoder, layout->no_dependency_check, instruction->no_dependency_check);
+  put(encoder, layout->no_dependency_clear, instruction->no_dependency_clear);
+  put(encoder, layout->breakpoint, instruction->breakpoint);
+  put(encoder, layout->writes_accumulator,
+      instruction->writes_accumulator || instruction->branch_control);
+  put(encoder, layout->condition,
+      (unsigned)instruction->condition | instruction->function | instruction->shared_function);
+}
+
+// `size` is what the instruction will finally take, which jmpi's distance depends on.
+static gen_bits encode_native(const struct gen_layout *layout,
+                              const struct gen_instruction *instruction, unsigned size) {
+  struct encoder encoder = {
+      .layout = layout, .instruction = instruction, .is_macro = gen_is_macro(instruction)};
+  enum gen_form form = gen_opcodes[instruction->opcode].form;
+  unsigned execution_size = instruction->execution_size;
+  switch (form) {
+  case GEN_FORM_NONE:
+    break;
+  case GEN_FORM_UNARY:
+  case GEN_FORM_BINARY:
+  case GEN_FORM_MATH:
+    put_destination(&encoder, instruction->destination);
+    for (unsigned i = 0; i < gen_source_count(instruction); i++) {
+      put_source(&encoder, i, instruction->sources[i]);
+    }
+    break;
+  case GEN_FORM_TERNARY:
+    execution_size = put_ternary(&encoder);
+    break;
+  case GEN_FORM_SEND:
+  case GEN_FORM_SPLIT_SEND:
+    put_send(&encoder);
+    break;
+  case GEN_FORM_SOURCE: {
+    struct gen_operand destination =
+        instruction->opcode == GEN_WAIT ? instruction->sources[0] : (struct gen_operand){0};
+    destination.stride = 1;
+    put_destination(&encoder, destination);
+    put_source(&encoder, 0, instruction->sources[0]);
+    break;
+  }
+  default:
+    put_branch(&encoder, form, size);
+  }
+  put(&encoder, layout->align16, encoder.is_macro || form == GEN_FORM_TERNARY);
+  put_controls(&encoder, execution_size);
+  return encoder.bits;
+}
+
+unsigned gen_encode(const struct target *target, const struct gen_instruction *instruction,
+                    uint8_t bytes[GEN_NATIVE_SIZE]) {
+  const struct gen_layout *layout = gen_layout(target);
+  gen_bits native = encode_native(layout, instruction, gen_instruction_size(instruction));
+  gen_bits compact;
+  if (instruction->compacted &&
+      gen_compact(layout, gen_opcodes[instruction->opcode].form, native, &compact)) {
+    memcpy(bytes, &compact, GEN_COMPACT_SIZE);
+    return GEN_COMPACT_SIZE;
+  }
+  if (instruction->compacted && instruction->opcode == GEN_JMPI) {
+    native = encode_native(layout, instruction, GEN_NATIVE_SIZE);
+  }
+  memcpy(bytes, &native, GEN_NATIVE_SIZE);
+  return GEN_NATIVE_SIZE;
+}

@@ -1,0 +1,98 @@
+#include "isa/gen/layout.h"
+
+#define BITS GEN_BIT_RANGE
+#define BIT(position) {position, 1}
+#define TYPE(name) (GEN_TYPE_##name + 1)
+
+// The two sources are laid out alike, a dword apart.
+#define GEN8_SOURCE(start)                                                                         \
+  .number = BITS((start) + 12, (start) + 5), .offset = BITS((start) + 4, start),                   \
+  .absolute = BIT((start) + 13), .negate = BIT((start) + 14), .indirect = BIT((start) + 15),       \
+  .stride = BITS((start) + 17, (start) + 16), .width = BITS((start) + 20, (start) + 18),           \
+  .vertical_stride = BITS((start) + 24, (start) + 21),                                             \
+  .address_register = BITS((start) + 12, (start) + 9), .address_offset = BITS((start) + 8, start), \
+  .upper_half = BIT((start) + 4), .channels = BITS((start) + 3, start),                            \
+  .upper_channels = BITS((start) + 19, (start) + 16)
+
+#define GEN8_TERNARY_SOURCE(start)                                                                 \
+  .type = BITS(45, 43), .replicate = BIT(start), .channels = BITS((start) + 8, (start) + 1),       \
+  .dword = BITS((start) + 11, (start) + 9), .number = BITS((start) + 19, (start) + 12),            \
+  .word = BIT((start) + 20)
+
+static const struct gen_layout gen9_layout = {
+    .opcode = BITS(6, 0),
+    .align16 = BIT(8),
+    .no_dependency_clear = BIT(9),
+    .no_dependency_check = BIT(10),
+    .nibble = BIT(11),
+    .quarter = BITS(13, 12),
+    .thread_control = BITS(15, 14),
+    .predicate = BITS(19, 16),
+    .invert_predicate = BIT(20),
+    .execution_size = BITS(23, 21),
+    .condition = BITS(27, 24),
+    .writes_accumulator = BIT(28),
+    .compacted = BIT(29),
+    .breakpoint = BIT(30),
+    .saturate = BIT(31),
+    .flag = BITS(33, 32),
+    .no_mask = BIT(34),
+    .immediate = BITS(127, 96),
+    .long_immediate = BITS(127, 64),
+    .jump = BITS(127, 96),
+    .rejoin = BITS(95, 64),
+    .destination = {.file = BITS(36, 35),
+                    .type = BITS(40, 37),
+                    .number = BITS(60, 53),
+                    .offset = BITS(52, 48),
+                    .stride = BITS(62, 61),
+                    .indirect = BIT(63),
+                    .address_register = BITS(60, 57),
+                    .address_offset = BITS(56, 48),
+                    .address_sign = BIT(47),
+                    .upper_half = BIT(52),
+                    .channels = BITS(51, 48)},
+    .sources =
+        {
+            {.file = BITS(42, 41), .type = BITS(46, 43), .address_sign = BIT(95), GEN8_SOURCE(64)},
+            {.file = BITS(90, 89), .type = BITS(94, 91), .address_sign = BIT(121), GEN8_SOURCE(96)},
+        },
+    .ternary_destination = {.type = BITS(48, 46),
+                            .channels = BITS(52, 49),
+                            .dword = BITS(55, 53),
+                            .number = BITS(63, 56)},
+    .ternary_sources =
+        {
+            {.absolute = BIT(37), .negate = BIT(38), GEN8_TERNARY_SOURCE(64)},
+            {.absolute = BIT(39), .negate = BIT(40), .is_half = BIT(36), GEN8_TERNARY_SOURCE(85)},
+            {.absolute = BIT(41), .negate = BIT(42), .is_half = BIT(35), GEN8_TERNARY_SOURCE(106)},
+        },
+    .send =
+        {
+            .end_of_thread = BIT(127),
+            .descriptor = BITS(126, 96),
+            .extended_nibbles = {BITS(67, 64), BITS(83, 80), BITS(88, 85), BITS(94, 91)},
+            .split_destination_file = BIT(35),
+            .split_file = BIT(36),
+            .split_number = BITS(51, 44),
+            .split_length = BITS(67, 64),
+            .split_extended = BITS(95, 80),
+            .descriptor_in_register = BIT(77),
+            .extended_in_register = BIT(61),
+            .extended_register = BITS(82, 80),
+        },
+    .types =
+        {
+            .registers = {TYPE(UD), TYPE(D), TYPE(UW), TYPE(W), TYPE(UB), TYPE(B), TYPE(DF),
+                          TYPE(F), TYPE(UQ), TYPE(Q), TYPE(HF)},
+            .immediates = {TYPE(UD), TYPE(D), TYPE(UW), TYPE(W), TYPE(UV), TYPE(VF), TYPE(V),
+                           TYPE(F), TYPE(UQ), TYPE(Q), TYPE(DF), TYPE(HF)},
+            .ternary = {TYPE(F), TYPE(D), TYPE(UD), TYPE(DF), TYPE(HF)},
+        },
+    .compaction = &gen9_compaction,
+};
+
+const struct gen_layout *gen_layout(const struct target *target) {
+  static const struct gen_layout *const layouts[] = {[9] = &gen9_layout};
+  return layouts[target->generation / 10];
+}

@@ -1,0 +1,76 @@
+// Where each generation keeps the fields of a native instruction. Private to the codec.
+#ifndef ISA_GEN_LAYOUT_H
+#define ISA_GEN_LAYOUT_H
+
+#include "isa/gen/instruction.h"
+#include "support/bits.h"
+
+__extension__ typedef unsigned __int128 gen_bits;
+
+// A field that a generation lacks has no bits: it reads as 0, and ignores what is written.
+struct gen_bit_range {
+  uint8_t low;
+  uint8_t count;
+};
+
+#define GEN_BIT_RANGE(high, low) {low, (high) - (low) + 1}
+
+enum { GEN_FILE_CODE_GENERAL = 1, GEN_FILE_CODE_IMMEDIATE = 3, GEN_STRIDE_CODE_PER_ROW = 15 };
+
+struct gen_operand_layout {
+  struct gen_bit_range file, type, number, offset, negate, absolute;
+  struct gen_bit_range vertical_stride, width, stride;
+  struct gen_bit_range indirect, address_register, address_offset, address_sign;
+  // Align16 has these in place of the low bits of `offset`, and of `width` and `stride`.
+  struct gen_bit_range upper_half, channels, upper_channels;
+};
+
+// Three-source operands are Align16, in the general file.
+struct gen_ternary_layout {
+  struct gen_bit_range type, is_half, number, dword, word, channels, replicate, negate, absolute;
+};
+
+struct gen_send_layout {
+  struct gen_bit_range end_of_thread, descriptor;
+  struct gen_bit_range extended_nibbles[4]; // the extended descriptor's upper half
+  struct gen_bit_range split_destination_file, split_file, split_number, split_length;
+  struct gen_bit_range split_extended, descriptor_in_register;
+  struct gen_bit_range extended_in_register, extended_register;
+};
+
+// Each maps a field's value to one more than the type, so that 0 is a reserved value.
+struct gen_type_codes {
+  uint8_t registers[16], immediates[16], ternary[16];
+};
+
+struct gen_layout {
+  struct gen_bit_range opcode, align16, no_dependency_clear, no_dependency_check, nibble, quarter;
+  struct gen_bit_range thread_control, predicate, invert_predicate, execution_size;
+  struct gen_bit_range condition;          // or the math function, or the shared function
+  struct gen_bit_range writes_accumulator; // or branch control
+  struct gen_bit_range compacted, breakpoint, saturate, flag, no_mask;
+  struct gen_bit_range immediate, long_immediate, jump, rejoin;
+  struct gen_operand_layout destination, sources[2];
+  struct gen_ternary_layout ternary_destination, ternary_sources[3];
+  struct gen_send_layout send;
+  struct gen_type_codes types;
+  const struct gen_compaction *compaction;
+};
+
+extern const struct gen_compaction gen9_compaction;
+
+const struct gen_layout *gen_layout(const struct target *target);
+
+static inline uint64_t gen_get_bits(gen_bits bits, struct gen_bit_range range) {
+  return (uint64_t)(bits >> range.low) & low_bits(range.count);
+}
+
+static inline void gen_add_bits(gen_bits *bits, struct gen_bit_range range, uint64_t value) {
+  *bits |= (gen_bits)(value & low_bits(range.count)) << range.low;
+}
+
+gen_bits gen_expand(const struct gen_layout *layout, enum gen_form form, gen_bits compact);
+bool gen_compact(const struct gen_layout *layout, enum gen_form form, gen_bits native,
+                 gen_bits *compact);
+
+#endif

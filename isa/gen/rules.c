@@ -1,0 +1,388 @@
+// What the hardware requires of each instruction, whatever values it runs on. Each check returns
+// NULL, or the rule that is broken.
+#include "isa/gen/message.h"
+
+#include "support/bits.h"
+
+enum { LARGEST_SPAN = 2 * GEN_REGISTER_SIZE };
+
+static unsigned size_of(struct gen_operand operand) {
+  return gen_types[operand.type].size;
+}
+
+static bool is_float(struct gen_operand operand) {
+  return gen_types[operand.type].is_float;
+}
+
+static bool is_accumulator(struct gen_operand operand) {
+  return operand.file == GEN_FILE_ARCHITECTURE &&
+         (operand.number & GEN_ARF_KIND_MASK) == GEN_ARF_ACCUMULATOR;
+}
+
+// `end` counts bytes from the start of the operand's register.
+static const char *check_extent(struct gen_operand operand, unsigned end) {
+  if (operand.offset % size_of(operand)) {
+    return "an operand must be aligned to its type";
+  }
+  if (end > LARGEST_SPAN) {
+    return "an operand spans at most two registers";
+  }
+  if (operand.file == GEN_FILE_GENERAL &&
+      operand.number * GEN_REGISTER_SIZE + end > GEN_REGISTER_COUNT * GEN_REGISTER_SIZE) {
+    return "an operand must end within the register file";
+  }
+  return NULL;
+}
+
+static const char *check_region(struct gen_operand source, unsigned execution_size) {
+  if (source.width > execution_size) {
+    return "a region's width is at most the execution size";
+  }
+  if (source.width == 1 && source.stride) {
+    return "a region of width 1 has a horizontal stride of 0";
+  }
+  if (source.vertical_stride == GEN_STRIDE_PER_ROW) {
+    return source.number + execution_size / source.width > 16 ? "a0 has 16 addresses" : NULL;
+  }
+  if (source.width == execution_size && source.stride &&
+      source.vertical_stride != source.width * source.stride) {
+    return "a region of one row has a vertical stride of its width times its horizontal stride";
+  }
+  if (execution_size == 1 && source.vertical_stride) {
+    return "a region of one element has strides of 0";
+  }
+  if (!source.vertical_stride && !source.stride && source.width != 1) {
+    return "a region with strides of 0 has width 1";
+  }
+  for (unsigned row = 0; row < execution_size && source.file != GEN_FILE_INDIRECT;
+       row += source.width) {
+    if (gen_source_byte(source, row) / GEN_REGISTER_SIZE !=
+        gen_source_byte(source, row + source.width - 1) / GEN_REGISTER_SIZE) {
+      return "a row of a region must not cross a register boundary";
+    }
+  }
+  return NULL;
+}
+
+static const char *check_immediate(const struct gen_instruction *instruction, unsigned index) {
+  struct gen_operand source = instruction->sources[index];
+  struct gen_operand destination = instruction->destination;
+  unsigned count = gen_source_count(instruction);
+  if (index + 1 != count || count == 3) {
+    return "only the last of one or two sources may be an immediate";
+  }
+  if (size_of(source) == 8 && count > 1) {
+    return "a 64-bit immediate leaves no room for another source";
+  }
+  if (source.type >= GEN_TYPE_UV &&
+      (destination.offset % 16 || destination.stride * size_of(destination) < size_of(source))) {
+    return "a vector immediate needs a 16-byte aligned destination that is as wide as its elements";
+  }
+  return NULL;
+}
+
+static const char *check_source(const struct gen_instruction *instruction, unsigned index,
+                                bool is_align16) {
+  struct gen_operand source = instruction->sources[index];
+  if (source.file == GEN_FILE_IMMEDIATE) {
+    return check_immediate(instruction, index);
+  }
+  if (gen_is_null(source)) {
+    return "a source must not be the null register";
+  }
+  if (index && is_accumulator(source)) {
+    return "only the first source may be an accumulator";
+  }
+  if (source.absolute && gen_is_logic(instruction->opcode)) {
+    return "a logic instruction takes no absolute value";
+  }
+  const char *rule = is_align16 ? NULL : check_region(source, instruction->execution_size);
+  if (rule || source.vertical_stride == GEN_STRIDE_PER_ROW) {
+    return rule ? rule : index ? "only the first source may have an address for each row" : NULL;
+  }
+  if (is_align16 && source.width != 1 && source.offset % 16 && instruction->execution_size > 1) {
+    return "an Align16 operand is 16-byte aligned";
+  }
+  return check_extent(source,
+                      gen_source_byte(source, instruction->execution_size - 1) + size_of(source));
+}
+
+static bool is_raw_move(const struct gen_instruction *instruction) {
+  struct gen_operand source = instruction->sources[0];
+  return instruction->opcode == GEN_MOV && !instruction->saturate && !source.negate &&
+         !source.absolute &&
+         (size_of(source) == size_of(instruction->destination) &&
+          is_float(source) == is_float(instruction->destination));
+}
+
+static bool is_mixed_float(const struct gen_instruction *instruction) {
+  unsigned types = 1U << instruction->destination.type;
+  for (unsigned i = 0; i < gen_source_count(instruction); i++) {
+    types |= 1U << instruction->sources[i].type;
+  }
+  return types >> GEN_TYPE_F & types >> GEN_TYPE_HF & 1;
+}
+
+// Results leave the ALU in lanes as wide as the execution type, and are not packed afterwards.
+static const char *check_destination_stride(const struct gen_instruction *instruction) {
+  struct gen_operand destination = instruction->destination;
+  unsigned size = size_of(destination);
+  unsigned step = size * destination.stride;
+  unsigned execution = gen_types[gen_execution_type(instruction)].size;
+  if (instruction->execution_size == 1 || (size == 1 && is_raw_move(instruction))) {
+    return NULL;
+  }
+  if (is_mixed_float(instruction)) {
+    if (instruction->execution_size > 8 && instruction->opcode != GEN_MOV &&
+        (destination.type == GEN_TYPE_F || step == 2)) {
+      return "mixed float and half arithmetic has at most 8 channels";
+    }
+    return step == 2 && destination.offset % 16
+               ? "a packed half result of floats is 16-byte aligned"
+               : NULL;
+  }
+  if (is_float(destination) != is_float(instruction->sources[0]) &&
+      (destination.type == GEN_TYPE_HF || instruction->sources[0].type == GEN_TYPE_HF)) {
+    return step != 4 || destination.offset % 4
+               ? "a conversion between half and integer writes a dword apart"
+               : NULL;
+  }
+  if (execution > size && step != execution) {
+    return "a destination narrower than the execution type is strided to that type's size";
+  }
+  if (execution > size && destination.offset % execution > (size == 1)) {
+    return "a destination narrower than the execution type is aligned to that type's size";
+  }
+  return NULL;
+}
+
+static const char *check_destination(const struct gen_instruction *instruction, bool is_align16) {
+  struct gen_operand destination = instruction->destination;
+  if (!destination.stride) {
+    return "a destination's stride is not 0";
+  }
+  if (gen_is_null(destination)) {
+    return NULL;
+  }
+  if (is_align16 && instruction->execution_size > 1 && destination.offset % 16) {
+    return "an Align16 operand is 16-byte aligned";
+  }
+  unsigned end =
+      destination.offset +
+      (((instruction->execution_size - 1) * destination.stride + 1) * size_of(destination));
+  const char *rule = check_extent(destination, end);
+  return rule || is_align16 ? rule : check_destination_stride(instruction);
+}
+
+static bool is_narrow(struct gen_operand operand) {
+  return size_of(operand) == 1 || operand.type == GEN_TYPE_HF;
+}
+
+static const char *check_types(const struct gen_instruction *instruction) {
+  struct gen_operand destination = instruction->destination;
+  struct gen_operand first = instruction->sources[0];
+  for (unsigned i = 0; i < gen_source_count(instruction); i++) {
+    struct gen_operand source = instruction->sources[i];
+    if (is_float(source) != is_float(first)) {
+      return "sources are all integers or all floats";
+    }
+    if (is_float(source) && (size_of(source) == 8) != (size_of(first) == 8)) {
+      return "sources are all doubles or none is";
+    }
+    if (!gen_is_null(destination) && ((is_narrow(source) && size_of(destination) == 8) ||
+                                      (is_narrow(destination) && size_of(source) == 8))) {
+      return "bytes and halves do not convert directly to or from 64 bits";
+    }
+  }
+  return NULL;
+}
+
+static const char *check_math(const struct gen_instruction *instruction) {
+  enum gen_math_function function = instruction->function;
+  bool is_division = function >= GEN_MATH_QUOTIENT_AND_REMAINDER && function <= GEN_MATH_REMAINDER;
+  for (unsigned i = 0; i < gen_source_count(instruction); i++) {
+    struct gen_operand source = instruction->sources[i];
+    if (is_division ? is_float(source) || size_of(source) != 4 || source.negate || source.absolute
+                    : !is_float(source)) {
+      return "integer division takes plain dwords, and other math takes floats";
+    }
+    if (source.type == GEN_TYPE_DF && !gen_is_macro(instruction)) {
+      return "only invm and rsqtm take doubles";
+    }
+  }
+  return is_division && instruction->execution_size > 8 ? "integer division has at most 8 channels"
+                                                        : NULL;
+}
+
+static const char *check_opcode(const struct gen_instruction *instruction) {
+  struct gen_operand first = instruction->sources[0];
+  struct gen_operand second = instruction->sources[1];
+  switch (instruction->opcode) {
+  case GEN_MATH:
+    return check_math(instruction);
+  case GEN_CMP:
+  case GEN_CMPN:
+    return instruction->condition ? NULL : "a comparison needs a condition";
+  case GEN_SEL:
+    return instruction->condition && instruction->predicate
+               ? "sel has a predicate or a condition, not both"
+               : NULL;
+  case GEN_MUL:
+    if (!is_float(first) && (size_of(first) == 8 || size_of(second) == 8)) {
+      return "mul takes no 64-bit integer source";
+    }
+    return !is_float(first) && size_of(first) < 4 && size_of(second) == 4
+               ? "in a product of a dword and a narrower integer, the dword is the first source"
+               : NULL;
+  case GEN_MAD:
+  case GEN_MADM:
+  case GEN_LRP:
+  case GEN_FRC:
+  case GEN_RNDU:
+  case GEN_RNDD:
+  case GEN_RNDE:
+  case GEN_RNDZ:
+    if (gen_source_count(instruction) == 1 && first.type == GEN_TYPE_DF) {
+      return "the rounding instructions take no doubles";
+    }
+    return is_float(first) ? NULL : "the instruction takes only floats";
+  case GEN_BFREV:
+  case GEN_BFE:
+  case GEN_BFI1:
+  case GEN_BFI2:
+  case GEN_FBH:
+  case GEN_ADDC:
+  case GEN_SUBB:
+    return is_float(first) || size_of(first) != 4 ? "the instruction takes only dwords" : NULL;
+  case GEN_FBL:
+  case GEN_NOT:
+  case GEN_AND:
+  case GEN_OR:
+  case GEN_XOR:
+  case GEN_SHL:
+  case GEN_SHR:
+  case GEN_ASR:
+    return is_float(first) ? "the instruction takes only integers" : NULL;
+  default:
+    return NULL;
+  }
+}
+
+static const char *check_operation(const struct gen_instruction *instruction) {
+  bool is_align16 =
+      gen_opcodes[instruction->opcode].form == GEN_FORM_TERNARY || gen_is_macro(instruction);
+  const char *rule = check_opcode(instruction);
+  for (unsigned i = 0; i < gen_source_count(instruction) && !rule; i++) {
+    rule = check_source(instruction, i, is_align16);
+  }
+  rule = rule ? rule : check_types(instruction);
+  return rule ? rule : check_destination(instruction, is_align16);
+}
+
+static bool overlap(unsigned first, unsigned first_length, unsigned second,
+                    unsigned second_length) {
+  return first < second + second_length && second < first + first_length && first_length &&
+         second_length;
+}
+
+static const char *check_message(const struct target *target, const struct gen_instruction *send,
+                                 unsigned payload_length) {
+  struct gen_message message;
+  if (gen_decode_message(target, send->shared_function, send->descriptor, &message)) {
+    // A message that we do not know breaks no rule that we know.
+    return send->shared_function == GEN_SHARED_NULL ? "a send goes to a shared function" : NULL;
+  }
+  struct gen_message_lengths lengths = gen_message_lengths(&message);
+  bool is_block = message.kind == GEN_MESSAGE_BLOCK || message.kind == GEN_MESSAGE_SCRATCH;
+  if (is_block && !message.has_header) {
+    return "a block message has a header";
+  }
+  if (payload_length != (unsigned)lengths.header + lengths.addresses + lengths.data ||
+      gen_response_length(send->descriptor) != lengths.response) {
+    return "a send's lengths are those of its message";
+  }
+  if (message.kind == GEN_MESSAGE_BLOCK && message.surface == GEN_SURFACE_LOCAL &&
+      target->generation < 110) {
+    return "local memory has no block messages before Gen11";
+  }
+  return NULL;
+}
+
+static const char *check_send(const struct target *target, const struct gen_instruction *send) {
+  struct gen_operand destination = send->destination;
+  struct gen_operand first = send->sources[0];
+  struct gen_operand second = send->sources[1];
+  bool is_known = !send->descriptor_in_register && !send->extended_descriptor_in_register;
+  bool has_second = second.file == GEN_FILE_GENERAL;
+  unsigned first_length = is_known ? gen_payload_length(send->descriptor) : 1;
+  unsigned second_length =
+      is_known ? gen_second_payload_length(send->extended_descriptor) : has_second;
+  unsigned response = gen_response_length(send->descriptor);
+  if (first.file != GEN_FILE_GENERAL || (second_length && !has_second) ||
+      (response && destination.file != GEN_FILE_GENERAL && !gen_is_null(destination))) {
+    return "a send's payloads and response are in general registers";
+  }
+  if (first.number + first_length > GEN_REGISTER_COUNT ||
+      second.number + second_length > GEN_REGISTER_COUNT ||
+      destination.number + response > GEN_REGISTER_COUNT) {
+    return "a send's payloads and response must end within the register file";
+  }
+  if (send->end_of_thread && (first.number < GEN_FIRST_END_OF_THREAD_REGISTER ||
+                              (has_second && second.number < GEN_FIRST_END_OF_THREAD_REGISTER))) {
+    // The next thread's payload arrives in the low registers while this message is still read.
+    return "an end-of-thread payload is in r112 to r127";
+  }
+  if (overlap(first.number, first_length, second.number, second_length)) {
+    return "the payloads of a split send must not overlap";
+  }
+  if (destination.number + response == GEN_REGISTER_COUNT &&
+      overlap(first.number, first_length, destination.number, response)) {
+    return "a response that overlaps its payload must not reach r127";
+  }
+  return is_known ? check_message(target, send, first_length + second_length) : NULL;
+}
+
+const char *gen_broken_rule(const struct target *target,
+                            const struct gen_instruction *instruction) {
+  enum gen_form form = gen_opcodes[instruction->opcode].form;
+  unsigned end = instruction->first_channel + instruction->execution_size;
+  if (instruction->opcode == GEN_ILLEGAL) {
+    return "the illegal opcode must not be run";
+  }
+  if (instruction->first_channel % instruction->execution_size) {
+    return "the first channel is a multiple of the execution size";
+  }
+  if ((instruction->predicate || (instruction->condition && instruction->opcode != GEN_SEL)) &&
+      instruction->flag % 2 && end > 16) {
+    return "the upper half of a flag register has 16 channels";
+  }
+  if (gen_is_send(instruction)) {
+    return check_send(target, instruction);
+  }
+  return form >= GEN_FORM_UNARY && form <= GEN_FORM_MATH ? check_operation(instruction) : NULL;
+}
+
+bool gen_check(struct context *context, const struct target *target, const char *kernel_name,
+               const uint8_t *code, size_t size) {
+  bool is_legal = true;
+  size_t end = gen_unpadded_size(code, size);
+  struct gen_instruction instruction;
+  for (size_t offset = 0; offset < end; offset += gen_instruction_size(&instruction)) {
+    const char *error = gen_decode(target, code + offset, size - offset, &instruction);
+    if (error) {
+      context_error(context, NO_LOCATION, "kernel '%s', offset %zu: %s", kernel_name, offset,
+                    error);
+      return false;
+    }
+    const char *rule = gen_broken_rule(target, &instruction);
+    if (rule) {
+      struct text text = {.arena = &context->arena};
+      gen_print(&text, &instruction, offset);
+      context_error(context, NO_LOCATION,
+                    "kernel '%s', offset %zu: '%s' breaks a hardware rule: %s", kernel_name, offset,
+                    text_string(&text), rule);
+      is_legal = false;
+    }
+  }
+  return is_legal;
+}
