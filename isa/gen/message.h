@@ -44,7 +44,8 @@ enum __attribute__((packed)) gen_message_kind {
 };
 
 enum __attribute__((packed)) gen_atomic {
-  GEN_ATOMIC_AND = 1,
+  GEN_ATOMIC_NONE,
+  GEN_ATOMIC_AND,
   GEN_ATOMIC_OR,
   GEN_ATOMIC_XOR,
   GEN_ATOMIC_MOVE,

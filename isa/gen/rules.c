@@ -147,7 +147,8 @@ static const char *check_destination_stride(const struct gen_instruction *instru
                ? "a conversion between half and integer writes a dword apart"
                : NULL;
   }
-  if (execution > size && step != execution) {
+  // The manual asks for exactly that size, but Intel's compiler also uses larger strides.
+  if (step < execution) {
     return "a destination narrower than the execution type is strided to that type's size";
   }
   if (execution > size && destination.offset % execution > (size == 1)) {
@@ -161,7 +162,8 @@ static const char *check_destination(const struct gen_instruction *instruction, 
   if (!destination.stride) {
     return "a destination's stride is not 0";
   }
-  if (gen_is_null(destination)) {
+  // smov writes only the channels that its mask names.
+  if (gen_is_null(destination) || instruction->opcode == GEN_SMOV) {
     return NULL;
   }
   if (is_align16 && instruction->execution_size > 1 && destination.offset % 16) {
