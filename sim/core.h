@@ -28,6 +28,7 @@ struct sim_dispatch {
   // For `prepare` to set.
   uint64_t private_base;  // the value of OBJECT_FIELD_PRIVATE_BASE
   uint64_t printf_buffer; // the value of OBJECT_FIELD_PRINTF_BUFFER
+  uint64_t *handles;      // by argument: what the payload holds for an image or a sampler
   void *core_state;
 
   VECTOR(struct sim_region *) temporaries;
@@ -75,6 +76,9 @@ struct sim_core {
   // Once per work-group: sets the state that the hardware gives a new thread.
   void (*start_thread)(struct sim_thread *thread);
   enum sim_stop (*run_thread)(struct sim_thread *thread);
+  // After a launch whose `prepare` set printf_buffer: gives each call to sim_printf_format.
+  void (*read_printf_buffer)(struct context *context, const struct sim_dispatch *dispatch,
+                             struct text *output);
 };
 
 // Test this at least on each backward branch, and yield if it holds. That is what stops a runaway

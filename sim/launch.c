@@ -112,6 +112,12 @@ static void check_arguments(struct context *context, const struct sim_request *r
     if (declared->kind == OBJECT_ARGUMENT_LOCAL && given->size == 0) {
       REFUSE(context, kernel, "argument %u needs a size of local memory", index);
     }
+    if (declared->kind == OBJECT_ARGUMENT_IMAGE && !given->image) {
+      REFUSE(context, kernel, "argument %u is an image", index);
+    }
+    if (declared->kind == OBJECT_ARGUMENT_SAMPLER && !given->sampler) {
+      REFUSE(context, kernel, "argument %u is a sampler", index);
+    }
   }
 }
 
@@ -167,11 +173,16 @@ static void run(struct context *context, void *data) {
                                 .size = align_up(request->kernel->payload_size, PAYLOAD_PADDING),
                                 .is_read_only = true,
                             });
-  launch->program->core->prepare(context, dispatch);
+  dispatch->handles = ARENA_ARRAY(&context->arena, uint64_t, request->argument_count);
+  const struct sim_core *core = launch->program->core;
+  core->prepare(context, dispatch);
   sim_payload_fill(dispatch, dispatch->range.local_size, dispatch->payload->bytes);
   uint64_t limit = request->instruction_limit;
   launch->statistics =
       sim_dispatch_run(context, dispatch, limit ? limit : SIM_DEFAULT_INSTRUCTION_LIMIT);
+  if (dispatch->printf_buffer && request->output && core->read_printf_buffer) {
+    core->read_printf_buffer(context, dispatch, request->output);
+  }
 }
 
 struct sim_statistics sim_launch(struct context *context, struct sim_program *program,

@@ -2,6 +2,7 @@
 #ifndef SIM_LAUNCH_H
 #define SIM_LAUNCH_H
 
+#include "sim/image.h"
 #include "sim/program.h"
 
 // What the host gives for an argument; its kind in the kernel says which member counts.
@@ -9,6 +10,8 @@ struct sim_argument {
   const void *bytes; // a value
   uint64_t size;     // of a value, of a buffer from `address` on, or of local memory
   uint64_t address;  // a buffer, or 0 for a null pointer
+  const struct sim_image *image;
+  const struct sim_sampler *sampler;
 };
 
 struct sim_range {
@@ -23,6 +26,7 @@ struct sim_request {
   const struct sim_argument *arguments;
   uint32_t argument_count;
   struct sim_range range;
+  struct text *output;        // what the kernel prints is appended to this, unless it is NULL
   uint32_t host_thread_count; // 0 for one per processor
   uint64_t instruction_limit; // for each hardware thread; 0 for SIM_DEFAULT_INSTRUCTION_LIMIT
 };

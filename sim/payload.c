@@ -3,10 +3,15 @@
 #include "support/bits.h"
 
 static uint64_t argument_value(const struct sim_dispatch *dispatch, uint32_t index) {
-  if (dispatch->kernel->arguments.items[index].kind == OBJECT_ARGUMENT_LOCAL) {
+  switch (dispatch->kernel->arguments.items[index].kind) {
+  case OBJECT_ARGUMENT_LOCAL:
     return dispatch->local_offsets[index];
+  case OBJECT_ARGUMENT_IMAGE:
+  case OBJECT_ARGUMENT_SAMPLER:
+    return dispatch->handles[index];
+  default:
+    return dispatch->arguments[index].address;
   }
-  return dispatch->arguments[index].address;
 }
 
 static uint64_t field_value(const struct sim_dispatch *dispatch, const uint32_t local_size[3],

@@ -1,0 +1,149 @@
+// Texels as they are stored, to and from what a kernel sees.
+#include "sim/image.h"
+
+#include "support/bits.h"
+#include "support/rounding.h"
+
+#include <math.h>
+
+enum { ALPHA = 3 };
+
+struct channel_type {
+  enum sim_number number;
+  uint8_t bits;
+  uint8_t packed_size;
+};
+
+// Where a stored channel lies in its texel.
+struct channel {
+  uint8_t start;
+  uint8_t bits;
+};
+
+static const char *channels_of(enum sim_channel_order order) {
+  static const char *const table[] = {
+#define X(name, value, channels) [(value) - SIM_ORDER_R] = (channels),
+      SIM_CHANNEL_ORDERS(X)
+#undef X
+  };
+  uint32_t row = order - SIM_ORDER_R;
+  return row < ARRAY_LENGTH(table) && table[row] ? table[row] : "";
+}
+
+static struct channel_type describe(enum sim_channel_type type) {
+  static const struct channel_type table[] = {
+#define X(name, value, number, bits, packed_size)                                                  \
+  [(value) - SIM_TYPE_SNORM_INT8] = {SIM_NUMBER_##number, bits, packed_size},
+      SIM_CHANNEL_TYPES(X)
+#undef X
+  };
+  uint32_t row = type - SIM_TYPE_SNORM_INT8;
+  return row < ARRAY_LENGTH(table) ? table[row] : (struct channel_type){0};
+}
+
+static bool is_srgb(enum sim_channel_order order) {
+  return order == SIM_ORDER_SRGBA || order == SIM_ORDER_SBGRA;
+}
+
+enum sim_number sim_channel_number(enum sim_channel_type type) {
+  return describe(type).number;
+}
+
+uint32_t sim_texel_size(struct sim_image_format format) {
+  struct channel_type type = describe(format.type);
+  if (format.order == SIM_ORDER_RGB || format.order == SIM_ORDER_RGBX || type.packed_size) {
+    return format.order == SIM_ORDER_RGB || format.order == SIM_ORDER_RGBX ? type.packed_size : 0;
+  }
+  if (is_srgb(format.order) && format.type != SIM_TYPE_UNORM_INT8) {
+    return 0;
+  }
+  return strcspn(channels_of(format.order), "x") * type.bits / 8;
+}
+
+static struct channel channel_at(struct sim_image_format format, unsigned position) {
+  struct channel_type type = describe(format.type);
+  if (!type.packed_size) {
+    return (struct channel){.start = position * type.bits, .bits = type.bits};
+  }
+  // Blue is in the lowest bits.
+  unsigned extra_green = format.type == SIM_TYPE_UNORM_SHORT_565;
+  return (struct channel){.start = (2 - position) * type.bits + (position == 0 ? extra_green : 0),
+                          .bits = type.bits + (position == 1 ? extra_green : 0)};
+}
+
+// A bit for each component that a stored channel gives.
+static unsigned components_of(char channel) {
+  static const char names[] = "rgba";
+  return channel == 'I' ? 0xf : channel == 'L' ? 0x7 : 1U << (strchr(names, channel) - names);
+}
+
+static uint32_t decode(enum sim_number number, uint32_t stored, unsigned bits) {
+  switch (number) {
+  case SIM_NUMBER_UNORM:
+    return float_to_bits((float)stored / (float)low_bits(bits));
+  case SIM_NUMBER_SNORM:
+    return float_to_bits(fmaxf((float)sign_extend(stored, bits) / (float)low_bits(bits - 1), -1));
+  case SIM_NUMBER_SIGNED:
+    return sign_extend(stored, bits);
+  case SIM_NUMBER_FLOAT:
+    return bits == 16 ? float_to_bits(half_to_float(stored)) : stored;
+  default:
+    return stored;
+  }
+}
+
+static uint32_t encode(enum sim_number number, uint32_t component, unsigned bits) {
+  float value = isnan(float_from_bits(component)) ? 0 : float_from_bits(component);
+  int64_t largest_signed = low_bits(bits - 1);
+  switch (number) {
+  case SIM_NUMBER_UNORM:
+    return lrintf(fminf(fmaxf(value, 0), 1) * (float)low_bits(bits));
+  case SIM_NUMBER_SNORM:
+    return lrintf(fminf(fmaxf(value, -1), 1) * (float)largest_signed);
+  case SIM_NUMBER_SIGNED:
+    return MIN(MAX((int32_t)component, -largest_signed - 1), largest_signed);
+  case SIM_NUMBER_FLOAT:
+    return bits == 16 ? round_to_half(float_from_bits(component), ROUND_NEAREST_EVEN) : component;
+  default:
+    return MIN(component, low_bits(bits));
+  }
+}
+
+union sim_texel sim_texel_unpack(struct sim_image_format format, const uint8_t *bytes) {
+  enum sim_number number = sim_channel_number(format.type);
+  bool is_integer = number == SIM_NUMBER_SIGNED || number == SIM_NUMBER_UNSIGNED;
+  union sim_texel texel = {.bits[ALPHA] = is_integer ? 1 : float_to_bits(1)};
+  uint32_t words[4] = {0};
+  memcpy(words, bytes, sim_texel_size(format));
+  const char *channels = channels_of(format.order);
+  for (unsigned position = 0; channels[position] && channels[position] != 'x'; position++) {
+    struct channel channel = channel_at(format, position);
+    uint32_t stored = words[channel.start / 32] >> channel.start % 32 & low_bits(channel.bits);
+    for (unsigned set = components_of(channels[position]); set; set &= set - 1) {
+      texel.bits[__builtin_ctz(set)] = decode(number, stored, channel.bits);
+    }
+  }
+  for (unsigned colour = 0; is_srgb(format.order) && colour < ALPHA; colour++) {
+    double value = texel.floats[colour];
+    texel.floats[colour] =
+        (float)(value <= 0.04045 ? value / 12.92 : pow((value + 0.055) / 1.055, 2.4));
+  }
+  return texel;
+}
+
+void sim_texel_pack(struct sim_image_format format, union sim_texel texel, uint8_t *bytes) {
+  for (unsigned colour = 0; is_srgb(format.order) && colour < ALPHA; colour++) {
+    double value = texel.floats[colour];
+    texel.floats[colour] =
+        (float)(value < 0.0031308 ? value * 12.92 : 1.055 * pow(value, 1 / 2.4) - 0.055);
+  }
+  uint32_t words[4] = {0};
+  const char *channels = channels_of(format.order);
+  for (unsigned position = 0; channels[position] && channels[position] != 'x'; position++) {
+    struct channel channel = channel_at(format, position);
+    uint32_t component = texel.bits[__builtin_ctz(components_of(channels[position]))];
+    uint32_t stored = encode(sim_channel_number(format.type), component, channel.bits);
+    words[channel.start / 32] |= (stored & low_bits(channel.bits)) << channel.start % 32;
+  }
+  memcpy(bytes, words, sim_texel_size(format));
+}
