@@ -1,0 +1,1 @@
+cruller_add_folder(cruller_sim)

@@ -1,0 +1,50 @@
+// The compiler, from source to any of its outputs, and the disassembler.
+#ifndef API_COMPILE_H
+#define API_COMPILE_H
+
+#include "isa/target.h"
+#include "support/context.h"
+
+// X(name, as the user types it)
+#define API_OUTPUTS(X)                                                                             \
+  X(BINARY, "bin")                                                                                 \
+  X(ASSEMBLY, "asm")                                                                               \
+  X(IR, "ir")                                                                                      \
+  X(LLVM, "llvm")
+
+enum api_output {
+#define X(name, word) API_OUTPUT_##name,
+  API_OUTPUTS(X)
+#undef X
+};
+
+// How code is generated, apart from OpenCL's build options. Zeros are the defaults.
+struct api_settings {
+  uint32_t simd_width;   // on Gen
+  uint32_t thread_count; // 0 for one per processor
+  bool forces_spills;
+  bool verifies; // validates the IR after each pass, and proves the register allocation
+};
+
+struct api_build {
+  const struct target *target;
+  const char *name; // of the source, for messages and for `#include "..."`
+  const char *source;
+  size_t source_length;
+  const char *const *options; // OpenCL's and cc's build options, a word each
+  size_t option_count;
+  struct api_settings settings;
+  enum api_output output;
+};
+
+// Results are in the context's arena, and diagnostics in its log.
+struct text api_compile(struct context *context, const struct api_build *build);
+struct text api_disassemble(struct context *context, const void *binary, size_t size);
+
+// Fails, as wrong usage, with the names that there are.
+const struct target *api_find_target(struct context *context, const char *name);
+// Whether a build option takes the next word as its value.
+bool api_option_takes_value(const char *option);
+bool api_target_offers(const struct target *target, const char *extension);
+
+#endif

@@ -1,0 +1,43 @@
+// Running test files, in piglit's program-tester format, on the simulators.
+#ifndef API_TEST_H
+#define API_TEST_H
+
+#include "api/compile.h"
+#include "sim/launch.h"
+
+enum api_verdict { API_PASSED, API_FAILED, API_SKIPPED };
+
+// One [test] section on one target. A file without any counts as one test, of its build.
+struct api_test_result {
+  const char *path;
+  const char *name;
+  const struct target *target; // NULL if the file could not be read
+  enum api_verdict verdict;
+  enum status status;
+  const char *skip_reason;
+  const char *messages; // diagnostics; those of the build come with the first test
+  struct text output;   // what the kernel printed
+  const char *kernel;   // NULL unless a launch ran to its end
+  struct sim_statistics statistics;
+};
+
+struct api_test_session {
+  const struct target *const *targets;
+  size_t target_count;
+  struct api_settings settings;
+  const char *const *options; // build options that follow the file's own
+  size_t option_count;
+  const struct text *binary; // to run in place of compiling, or NULL
+  // It must not unwind, and the result is gone when it returns.
+  void (*report)(const struct api_test_result *result, void *data);
+  // Unless NULL, called with each binary that is compiled. If it unwinds, the tests fail.
+  void (*keep)(struct context *context, const char *path, const struct target *target,
+               const struct text *binary, void *data);
+  void *data;
+};
+
+// Every failure is reported as a result.
+void api_test_run(const struct api_test_session *session, const char *path);
+const struct target *api_binary_target(struct context *context, const struct text *binary);
+
+#endif

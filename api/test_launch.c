@@ -1,0 +1,240 @@
+#include "api/test_launch.h"
+
+#include "support/bits.h"
+#include "support/rounding.h"
+
+#include <math.h>
+
+struct launch {
+  struct sim_program *program;
+  const struct api_test *test;
+  struct api_test_result *result;
+  uint32_t thread_count;
+  const struct object_kernel *kernel;
+  struct sim_argument *arguments;
+  struct sim_region **regions; // by argument
+};
+
+static int significand_bits(unsigned size) {
+  return size == 2 ? 11 : size == 4 ? 24 : 53;
+}
+
+static int least_exponent(unsigned size) {
+  return size == 2 ? -14 : size == 4 ? -126 : -1022;
+}
+
+static uint64_t component_bits(struct api_test_type type, const uint8_t *bytes) {
+  uint64_t bits = 0;
+  memcpy(&bits, bytes, type.size);
+  return bits;
+}
+
+static long double component_value(struct api_test_type type, const uint8_t *bytes) {
+  uint64_t bits = component_bits(type, bytes);
+  if (type.number != API_FLOAT) {
+    return type.number == API_SIGNED ? (long double)sign_extend(bits, type.size * 8)
+                                     : (long double)bits;
+  }
+  return type.size == 2   ? half_to_float(bits)
+         : type.size == 4 ? float_from_bits(bits)
+                          : double_from_bits(bits);
+}
+
+static bool is_close(const struct api_test_argument *output, long double expected,
+                     long double actual) {
+  if (expected == actual || (isnan(expected) && isnan(actual))) {
+    return true;
+  }
+  long double tolerance = output->tolerance;
+  if (output->tolerance_is_in_ulps) {
+    int bits = significand_bits(output->type.size);
+    // piglit's way to say that any value will do.
+    if (tolerance >= ldexpl(1, bits)) {
+      return true;
+    }
+    if (!isfinite(expected)) {
+      return false;
+    }
+    tolerance =
+        ldexpl(tolerance, MAX(ilogbl(expected), least_exponent(output->type.size)) - bits + 1);
+  }
+  return fabsl(actual - expected) <= tolerance;
+}
+
+static const char *describe(struct context *context, struct api_test_type type,
+                            const uint8_t *bytes) {
+  int digits = type.number != API_FLOAT ? 20 : type.size == 8 ? 17 : 9;
+  return arena_format(&context->arena, "%.*Lg (0x%llx)", digits, component_value(type, bytes),
+                      (unsigned long long)component_bits(type, bytes));
+}
+
+static void check_output(struct context *context, const struct launch *launch,
+                         const struct api_test_argument *output) {
+  const uint8_t *actual = launch->regions[output->index]->bytes;
+  struct api_test_type type = output->type;
+  uint64_t count = output->element_count * type.length;
+  uint64_t wrong_count = 0;
+  uint64_t first_index = 0;
+  uint64_t first_offset = 0;
+  for (uint64_t index = count; index-- > 0;) {
+    uint64_t offset = (index / type.length * type.stride + index % type.length) * type.size;
+    if (!is_close(output, component_value(type, output->bytes + offset),
+                  component_value(type, actual + offset))) {
+      wrong_count++;
+      first_index = index;
+      first_offset = offset;
+    }
+  }
+  if (launch->test->expects_failure && wrong_count == 0) {
+    context_error(context, output->location, "argument %u matches, but expect_test_fail is set",
+                  output->index);
+  } else if (!launch->test->expects_failure && wrong_count != 0) {
+    context_error(
+        context, output->location,
+        "argument %u differs in %llu of %llu values; at index %llu, expected %s but got %s",
+        output->index, (unsigned long long)wrong_count, (unsigned long long)count,
+        (unsigned long long)first_index, describe(context, type, output->bytes + first_offset),
+        describe(context, type, actual + first_offset));
+  }
+}
+
+static const struct sim_region *place(struct context *context, struct launch *launch,
+                                      const struct api_test_argument *given) {
+  struct sim_region **region = &launch->regions[given->index];
+  if (!*region) {
+    const char *name = launch->kernel->arguments.items[given->index].name;
+    name = name ? arena_format(&context->arena, "argument %u '%s'", given->index, name)
+                : arena_format(&context->arena, "argument %u", given->index);
+    *region = sim_memory_allocate(
+        context, launch->program->memory,
+        (struct sim_allocation){.name = name, .size = given->size, .spans_carry = true});
+    sim_fill_with_garbage((*region)->bytes, given->size);
+  }
+  if (!given->is_output) {
+    memcpy((*region)->bytes, given->bytes, given->size);
+  }
+  return *region;
+}
+
+static bool suits(enum object_argument_kind kind, const struct api_test_argument *given) {
+  switch (kind) {
+  case OBJECT_ARGUMENT_VALUE:
+    return given->kind == API_TEST_VALUE && given->bytes;
+  case OBJECT_ARGUMENT_LOCAL:
+    return given->kind != API_TEST_SAMPLER && !given->bytes;
+  case OBJECT_ARGUMENT_IMAGE:
+    return given->kind == API_TEST_IMAGE;
+  case OBJECT_ARGUMENT_SAMPLER:
+    return given->kind == API_TEST_SAMPLER;
+  default:
+    return given->kind == API_TEST_BUFFER || (given->kind == API_TEST_VALUE && !given->bytes);
+  }
+}
+
+static void set_argument(struct context *context, struct launch *launch,
+                         const struct api_test_argument *given) {
+  static const char *const kind_names[] = {
+      [OBJECT_ARGUMENT_VALUE] = "a value",
+      [OBJECT_ARGUMENT_GLOBAL] = "a buffer",
+      [OBJECT_ARGUMENT_CONSTANT] = "a buffer",
+      [OBJECT_ARGUMENT_LOCAL] = "local memory, written as 'buffer TYPE[N] NULL'",
+      [OBJECT_ARGUMENT_IMAGE] = "an image",
+      [OBJECT_ARGUMENT_SAMPLER] = "a sampler",
+  };
+  const struct object_kernel *kernel = launch->kernel;
+  if (given->index >= kernel->arguments.count) {
+    context_fail(context, given->location, "kernel '%s' has no argument %u: it takes %u",
+                 kernel->name, given->index, kernel->arguments.count);
+  }
+  const struct object_argument *declared = &kernel->arguments.items[given->index];
+  if (!suits(declared->kind, given)) {
+    context_fail(context, given->location, "argument %u of kernel '%s' is %s", given->index,
+                 kernel->name, kind_names[declared->kind]);
+  }
+  struct sim_argument *argument = &launch->arguments[given->index];
+  if (given->kind == API_TEST_SAMPLER) {
+    argument->sampler = &given->sampler;
+  } else if (declared->kind == OBJECT_ARGUMENT_VALUE) {
+    *argument = (struct sim_argument){.bytes = given->bytes, .size = given->size};
+  } else if (declared->kind == OBJECT_ARGUMENT_LOCAL) {
+    // piglit asks for the size of a handle whatever the line says, and tests count on that much.
+    argument->size = MAX(given->size, sizeof(uint64_t));
+  } else if (given->bytes) {
+    *argument = (struct sim_argument){.address = place(context, launch, given)->address,
+                                      .size = given->size};
+  }
+  if (given->kind == API_TEST_IMAGE) {
+    struct sim_image *image = arena_copy(&context->arena, &given->image, sizeof *image);
+    image->address = argument->address;
+    argument->image = image;
+  }
+}
+
+static struct sim_range range_of(const struct launch *launch) {
+  struct sim_range range = launch->test->range;
+  // What piglit's runner does, though its documentation says that the driver chooses.
+  if (!launch->test->has_local_size && launch->kernel->required_size[0] == 0) {
+    range.local_size[0] = range.local_size[1] = range.local_size[2] = 1;
+  }
+  return range;
+}
+
+static void run(struct context *context, void *data) {
+  struct launch *launch = data;
+  const struct api_test *test = launch->test;
+  uint32_t count = launch->kernel->arguments.count;
+  bool *is_set = ARENA_ARRAY(&context->arena, bool, count);
+  VECTOR_EACH (given, &test->arguments) {
+    set_argument(context, launch, *given);
+    is_set[(*given)->index] = true;
+  }
+  for (uint32_t index = 0; index < count; index++) {
+    if (!is_set[index]) {
+      context_fail(context, test->location, "argument %u of kernel '%s' is not given", index,
+                   launch->kernel->name);
+    }
+  }
+  struct sim_request request = {
+      .kernel = launch->kernel,
+      .arguments = launch->arguments,
+      .argument_count = count,
+      .range = range_of(launch),
+      .output = &launch->result->output,
+      .host_thread_count = launch->thread_count,
+  };
+  launch->result->statistics = sim_launch(context, launch->program, &request);
+  launch->result->kernel = launch->kernel->name;
+  VECTOR_EACH (given, &test->arguments) {
+    if ((*given)->is_output) {
+      check_output(context, launch, *given);
+    }
+  }
+}
+
+void api_test_launch(struct context *context, struct sim_program *program,
+                     const struct api_test *test, uint32_t thread_count,
+                     struct api_test_result *result) {
+  if (!test->kernel_name) {
+    context_fail(context, test->location, "the test has no kernel_name");
+  }
+  struct launch launch = {
+      .program = program, .test = test, .result = result, .thread_count = thread_count};
+  VECTOR_EACH (kernel, &program->object->kernels) {
+    if (strcmp(kernel->name, test->kernel_name) == 0) {
+      launch.kernel = kernel;
+    }
+  }
+  if (!launch.kernel) {
+    context_fail(context, test->location, "the program has no kernel '%s'", test->kernel_name);
+  }
+  uint32_t count = launch.kernel->arguments.count;
+  launch.arguments = ARENA_ARRAY(&context->arena, struct sim_argument, count);
+  launch.regions = ARENA_ARRAY(&context->arena, struct sim_region *, count);
+  context_run(context, run, &launch);
+  for (uint32_t index = 0; index < count; index++) {
+    if (launch.regions[index]) {
+      sim_memory_free(launch.regions[index]);
+    }
+  }
+  context_propagate(context);
+}
