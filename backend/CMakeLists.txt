@@ -1,0 +1,1 @@
+cruller_add_folder(cruller_ir cruller_isa cruller_object)
