@@ -100,6 +100,11 @@ static const char *check_source(const struct gen_instruction *instruction, unsig
   if (rule || source.vertical_stride == GEN_STRIDE_PER_ROW) {
     return rule ? rule : index ? "only the first source may have an address for each row" : NULL;
   }
+  // A swizzle stands in for replication, and it reaches no further than 16 bytes.
+  if (is_align16 && source.width == 1 && source.type == GEN_TYPE_DF &&
+      instruction->execution_size > 2) {
+    return "a three-source instruction cannot replicate a double";
+  }
   if (is_align16 && source.width != 1 && source.offset % 16 && instruction->execution_size > 1) {
     return "an Align16 operand is 16-byte aligned";
   }
@@ -219,6 +224,10 @@ static const char *check_math(const struct gen_instruction *instruction) {
 static const char *check_opcode(const struct gen_instruction *instruction) {
   struct gen_operand first = instruction->sources[0];
   struct gen_operand second = instruction->sources[1];
+  if (instruction->saturate &&
+      (instruction->opcode == GEN_CMP || gen_is_logic(instruction->opcode))) {
+    return "comparisons and logic do not saturate";
+  }
   switch (instruction->opcode) {
   case GEN_MATH:
     return check_math(instruction);

@@ -1,0 +1,134 @@
+// Each hardware rule, with an instruction that breaks it.
+#include "isa/gen/message.h"
+#include "support/bits.h"
+#include "utests/isa/gen_assembler.h"
+#include "utests/suite.h"
+
+static struct context context;
+
+static void set_up(void) {
+  context_initialize(&context);
+}
+
+static void tear_down(void) {
+  context_release(&context);
+}
+
+static const struct {
+  const char *text;
+  const char *rule;
+} violations[] = {
+    {"illegal\nnop", "illegal opcode"},
+    {"mov (16|M8) r1.0<1>:d 0:d", "first channel"},
+    {"(f0.1) mov (16|M16) r1.0<1>:d 0:d", "upper half of a flag"},
+    {"mov (32|M0) r1.0<1>:d 0:d", "at most two registers"},
+    {"mov (16|M0) r1.0<1>:d r4.0<8;4,2>:d", "at most two registers"},
+    {"mov (16|M0) r127.0<1>:d 0:d", "within the register file"},
+    {"mov (8|M0) r1.0<1>:d r4.1<8;8,1>:d", "row of a region"},
+    {"mov (4|M0) r1.0<1>:d r4.0<8;8,1>:d", "width is at most"},
+    {"mov (8|M0) r1.0<1>:d r4.0<1;1,1>:d", "width 1 has"},
+    {"mov (8|M0) r1.0<1>:d r4.0<4;8,1>:d", "one row"},
+    {"mov (1|M0) r1.0<1>:d r4.0<1;1,0>:d", "one element"},
+    {"mov (8|M0) r1.0<1>:d r4.0<0;4,0>:d", "strides of 0 has"},
+    {"mov (16|M0) r1.0<1>:d r[a0.1]<1,0>:d", "16 addresses"},
+    {"mov (8|M0) r1.0<1>:w r4.0<8;8,1>:d", "is strided"},
+    {"add (8|M0) r1.0<1>:b r4.0<8;8,1>:b 1:w", "is strided"},
+    {"mov (8|M0) r1.1<2>:w r4.0<8;8,1>:d", "is aligned to that"},
+    {"mov (8|M0) r1.1<1>:w 0x76543210:v", "vector immediate"},
+    {"mov (8|M0) r1.0<1>:d null<8;8,1>:d", "null register"},
+    {"add (8|M0) r1.0<1>:f r2.0<8;8,1>:f r3.0<8;8,1>:d", "all integers or all floats"},
+    {"add (4|M0) r1.0<1>:df r2.0<4;4,1>:df r3.0<4;4,1>:f", "all doubles"},
+    {"mov (8|M0) r1.0<1>:q r4.0<8;8,1>:b", "do not convert directly"},
+    {"mov (4|M0) r1.0<4>:hf r4.0<4;4,1>:df", "do not convert directly"},
+    {"mov (8|M0) r1.0<1>:hf r4.0<8;8,1>:w", "half and integer"},
+    {"mov (8|M0) r1.2<1>:hf r4.0<8;8,1>:f", "packed half"},
+    {"add (16|M0) r1.0<1>:f r4.0<8;8,1>:f r6.0<8;8,1>:hf", "mixed float"},
+    {"mul (8|M0) r1.0<1>:q r4.0<4;4,1>:q r6.0<8;8,1>:d", "no 64-bit integer"},
+    {"mul (8|M0) r1.0<1>:d r4.0<8;8,1>:w r6.0<8;8,1>:d", "dword is the first"},
+    {"mad (8|M0) r1.0<1>:d r2.0<2;1>:d r3.0<2;1>:d r4.0<1>:d", "only floats"},
+    {"mad (4|M0) r1.0<1>:df r2.0<0;0>:df r3.0<2;1>:df r4.0<1>:df", "replicate a double"},
+    {"mad (8|M0) r1.0<1>:f r2.1<2;1>:f r4.0<2;1>:f r5.0<1>:f", "16-byte aligned"},
+    {"rndd (4|M0) r1.0<1>:df r2.0<4;4,1>:df", "no doubles"},
+    {"shl (8|M0) r1.0<1>:f r2.0<8;8,1>:f r3.0<8;8,1>:f", "only integers"},
+    {"bfrev (8|M0) r1.0<1>:uw r2.0<8;8,1>:uw", "only dwords"},
+    {"cmp (8|M0) r1.0<1>:d r2.0<8;8,1>:d 0:d", "needs a condition"},
+    {"(f0.0) sel (8|M0) (lt)f0.0 r1.0<1>:d r2.0<8;8,1>:d 0:d", "not both"},
+    {"math.inv (8|M0) r1.0<1>:d r2.0<8;8,1>:d", "other math takes floats"},
+    {"math.inv (4|M0) r1.0<1>:df r2.0<4;4,1>:df", "only invm"},
+    {"math.iqot (16|M0) r1.0<1>:d r4.0<8;8,1>:d r6.0<8;8,1>:d", "at most 8 channels"},
+    {"(W) send (8|M0) null r111 0x27 0x02000010 {EOT}", "r112 to r127"},
+    {"sends (16|M0) null r20 r21 0x8C 0x04025E00", "must not overlap"},
+    {"sends (16|M0) null r20 null 0x8C 0x04025E00", "in general registers"},
+    {"send (16|M0) r127 r20 0xC 0x04205E00", "within the register file"},
+    {"send (16|M0) r126 r125 0xC 0x04205E00", "must not reach r127"},
+    {"send (16|M0) r10 r20 0xC 0x02205E00", "lengths are those"},
+    {"send (8|M0) r10 r20 0x0 0x02100000", "goes to a shared function"},
+    {"(W) send (8|M0) r10 r20 0xA 0x02100200", "has a header"},
+    {"(W) send (8|M0) r10 r20 0xA 0x021802FE", "no block messages"},
+};
+
+START_TEST(names_the_instruction_and_the_rule) {
+  struct text code = assemble_gen(&context, violations[_i].text);
+  ck_assert(
+      !gen_check(&context, target_find("skl"), "k", (const uint8_t *)code.bytes, code.length));
+  const char *log = context_messages(&context);
+  ck_assert_msg(strstr(log, "kernel 'k', offset 0: '") && strstr(log, violations[_i].rule), "%s",
+                log);
+}
+
+#define VECTOR_OF(name)                                                                            \
+  {GEN_FILE_GENERAL, GEN_TYPE_##name, .number = 4, .vertical_stride = 4, .width = 4, .stride = 1}
+
+// The assembler refuses these.
+static const struct {
+  struct gen_instruction instruction;
+  const char *rule;
+} unwritable[] = {
+    {{GEN_ADD, 4, .destination = VECTOR_OF(D),
+      .sources = {{.file = GEN_FILE_IMMEDIATE}, VECTOR_OF(D)}},
+     "only the last"},
+    {{GEN_ADD, 4, .destination = VECTOR_OF(Q),
+      .sources = {VECTOR_OF(Q), {GEN_FILE_IMMEDIATE, .type = GEN_TYPE_Q}}},
+     "leaves no room"},
+    {{GEN_ADD, 4, .destination = VECTOR_OF(D),
+      .sources = {VECTOR_OF(D), {.number = GEN_ARF_ACCUMULATOR, .width = 1}}},
+     "accumulator"},
+    {{GEN_ADD, 4, .destination = VECTOR_OF(D),
+      .sources = {VECTOR_OF(D),
+                  {GEN_FILE_INDIRECT, .vertical_stride = GEN_STRIDE_PER_ROW, .width = 1}}},
+     "for each row"},
+    {{GEN_NOT, 4, .destination = VECTOR_OF(D),
+      .sources = {{GEN_FILE_GENERAL, .width = 1, .absolute = true}}},
+     "no absolute"},
+    {{GEN_MOV, 4, .destination = VECTOR_OF(D),
+      .sources = {{GEN_FILE_GENERAL, .offset = 2, .width = 1}}},
+     "aligned to its type"},
+    {{GEN_MOV, 4, .destination = {.file = GEN_FILE_GENERAL}, .sources = {VECTOR_OF(D)}},
+     "stride is not 0"},
+    {{GEN_NOT, 4, .saturate = true, .destination = VECTOR_OF(D), .sources = {VECTOR_OF(D)}},
+     "do not saturate"},
+};
+
+START_TEST(names_the_rule) {
+  const char *rule = gen_broken_rule(target_find("skl"), &unwritable[_i].instruction);
+  ck_assert_msg(rule && strstr(rule, unwritable[_i].rule), "%s", rule ? rule : "no rule");
+}
+
+START_TEST(accepts_legal_code_and_its_padding) {
+  struct text code = assemble_gen(&context, "mov (16|M16) r1.0<2>:w r4.0<8;8,1>:d\n"
+                                            "mov (32|M0) r1.0<1>:ub r4.0<16;16,1>:b\n"
+                                            "mul (8|M8) r1.0<1>:q r4.0<8;8,1>:d r5.1<0;1,0>:d\n"
+                                            "sends (16|M0) null r20 r22 0x8C 0x04025E00\n"
+                                            "(W) send (8|M0) null r112 0x27 0x02000010 {EOT}\n");
+  text_append_zeros(&code, 128);
+  ck_assert_msg(
+      gen_check(&context, target_find("skl"), "k", (const uint8_t *)code.bytes, code.length), "%s",
+      context_messages(&context));
+}
+
+void add_tests(TCase *tests) {
+  tcase_add_checked_fixture(tests, set_up, tear_down);
+  tcase_add_loop_test(tests, names_the_instruction_and_the_rule, 0, ARRAY_LENGTH(violations));
+  tcase_add_loop_test(tests, names_the_rule, 0, ARRAY_LENGTH(unwritable));
+  tcase_add_test(tests, accepts_legal_code_and_its_padding);
+}
