@@ -150,6 +150,7 @@ enum __attribute__((packed)) gen_type {
   X(RSQRTM, "rsqtm", 15, 1)
 
 enum __attribute__((packed)) gen_math_function {
+  GEN_MATH_NONE,
 #define X(name, mnemonic, code, sources) GEN_MATH_##name = (code),
   GEN_MATH_FUNCTIONS(X)
 #undef X
