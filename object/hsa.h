@@ -99,4 +99,11 @@ uint32_t hsa_input_register(const struct hsa_kernel *kernel, enum hsa_input inpu
 struct object_field hsa_hidden_field(enum object_field_kind kind, uint32_t dimension,
                                      uint32_t base);
 
+struct object_elf;
+
+// The container's halves of object_read and object_write. A program that was read cannot be
+// written, because its code has the distances between its segments built in.
+struct object_program *object_read_hsa(struct context *context, const struct object_elf *elf);
+struct text object_write_hsa(struct context *context, const struct object_program *program);
+
 #endif

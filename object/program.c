@@ -1,9 +1,13 @@
 #include "object/program.h"
 
 #include "object/elf_file.h"
+#include "object/hsa.h"
 
 struct object_program *object_read(struct context *context, const void *bytes, size_t size) {
   const struct object_elf *elf = object_elf_read(context, bytes, size);
+  if (elf->machine == EM_AMDGPU) {
+    return object_read_hsa(context, elf);
+  }
   context_fail(
       context, NO_LOCATION,
       "not a compiled program: ELF for machine %u is neither a zebin nor an HSA code object",
@@ -11,5 +15,8 @@ struct object_program *object_read(struct context *context, const void *bytes, s
 }
 
 struct text object_write(struct context *context, const struct object_program *program) {
+  if (program->target->family == TARGET_AMDGPU) {
+    return object_write_hsa(context, program);
+  }
   context_fail_internal(context, "no container for %s", program->target->name);
 }
