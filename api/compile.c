@@ -21,5 +21,5 @@ bool api_option_takes_value(const char *option) {
 }
 
 bool api_target_offers(const struct target *target, const char *extension) {
-  return target->has_double || strcmp(extension, "cl_khr_fp64") != 0;
+  return strstr(extension, "cl_khr_") && target->has_double;
 }

@@ -1,6 +1,7 @@
 #include "api/compile.h"
 
 #include "isa/amdgpu/instruction.h"
+#include "isa/gen/instruction.h"
 #include "object/program.h"
 
 #include <stdlib.h>
@@ -19,7 +20,7 @@ static void append_name(struct text *text, const char *name) {
 static void append_code(struct context *context, struct text *text, const struct target *target,
                         const struct object_segment *segment, uint64_t start, uint64_t end) {
   if (target->family == TARGET_GEN) {
-    context_fail_internal(context, "no disassembler for %s", target->name);
+    gen_disassemble(context, target, segment->bytes + start, end - start, text);
   } else {
     amdgpu_disassemble(text, target, segment->bytes + start, end - start, segment->address + start);
   }

@@ -28,3 +28,9 @@ foreach(folder support isa object sim ir backend llvm_bridge api)
     cruller_add_suites(${folder} cruller_${folder})
   endif()
 endforeach()
+
+# These run the command as a user does.
+cruller_add_suites(cli cruller_support)
+target_compile_definitions(utest_cli_helpers PUBLIC CRULLER_COMMAND="$<TARGET_FILE:cruller>")
+add_dependencies(utest_cli_helpers cruller)
+add_subdirectory(suites)

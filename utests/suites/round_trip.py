@@ -1,0 +1,107 @@
+#!/usr/bin/env python3
+"""Disassembles and reassembles each binary in some folders with iga64 or LLVM's tools.
+
+The bytes must come back the same, with no warning but of kinds that ocloc's own code also gets.
+"""
+
+import argparse
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import vendor
+
+IGA_PLATFORMS = {"skl": "9"}
+ALLOWED_WARNING = re.compile(r"math\.(invm|rsqtm)|\bshr\b")
+
+
+class Mismatch(Exception):
+    pass
+
+
+def tool(*command: str | Path) -> subprocess.CompletedProcess[str]:
+    result = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    if result.returncode != 0:
+        raise Mismatch(f"{command[0]} fails:\n{(result.stderr + result.stdout)[:600]}")
+    return result
+
+
+def code_sections(binary: Path) -> list[bytes]:
+    listing = json.loads(tool("llvm-readobj-22", "--elf-output-style=JSON", "-S", binary).stdout)
+    contents = binary.read_bytes()
+    return [contents[section["Offset"]:section["Offset"] + section["Size"]]
+            for section in (entry["Section"] for entry in listing[0]["Sections"])
+            if section["Name"]["Name"].startswith(".text")]
+
+
+def without_padding(code: bytes) -> bytes:
+    """Gen code up to the end of its last instruction. Bit 29 marks one of 8 bytes, not 16."""
+    end = 0
+    last = len(code.rstrip(b"\0"))
+    while end < last:
+        end += 8 if code[end + 3] & 0x20 else 16
+    return code[:end]
+
+
+def through_iga(target: str, binary: Path, folder: Path) -> tuple[bytes, bytes]:
+    # Jumps are relative, so one run can take all the kernels.
+    code = b"".join(without_padding(section) for section in code_sections(binary))
+    if not code:
+        return code, code
+    platform = f"-p={IGA_PLATFORMS[target]}"
+    (folder / "code").write_bytes(code)
+    tool("iga64", "-d", platform, folder / "code", "-o", folder / "text")
+    result = tool("iga64", "-a", platform, "-Wall", folder / "text", "-o", folder / "again")
+    for warning in re.split(r"^(?=line \d|byte offset)", result.stdout + result.stderr, flags=re.M):
+        if warning.strip() and not ALLOWED_WARNING.search(warning):
+            raise Mismatch(f"iga64 says: {warning}")
+    return code, (folder / "again").read_bytes()
+
+
+def through_llvm(target: str, binary: Path, folder: Path) -> tuple[bytes, bytes]:
+    listing = tool("llvm-objdump-22", "-d", "-z", binary).stdout
+    lines = [line.split("//")[0] for line in listing.splitlines() if line.startswith("\t")]
+    if unknown := [line for line in lines if line.lstrip().startswith(".")]:
+        raise Mismatch(f"llvm-objdump cannot decode {unknown[0].strip()}")
+    (folder / "text").write_text("\n".join(lines) + "\n")
+    result = tool("llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={target}", "-filetype=obj",
+                  folder / "text", "-o", folder / "again")
+    if result.stderr:
+        raise Mismatch(f"llvm-mc says: {result.stderr[:600]}")
+    return b"".join(code_sections(binary)), b"".join(code_sections(folder / "again"))
+
+
+def check(target: str, binary: Path) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        through = through_iga if vendor.is_gen(target) else through_llvm
+        code, again = through(target, binary, Path(folder))
+    if code != again:
+        offset = next((index for index, pair in enumerate(zip(code, again)) if pair[0] != pair[1]),
+                      min(len(code), len(again))) // 8 * 8
+        raise Mismatch(f"at offset {offset:#x}, {code[offset:offset + 16].hex()} "
+                       f"comes back as {again[offset:offset + 16].hex()}")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("target")
+    parser.add_argument("places", nargs="+", type=Path, help="binaries, or folders of .bin files")
+    arguments = parser.parse_args()
+    binaries = [binary for place in arguments.places
+                for binary in (sorted(place.rglob("*.bin")) if place.is_dir() else [place])]
+    failed = 0
+    for binary in binaries:
+        try:
+            check(arguments.target, binary)
+        except Mismatch as mismatch:
+            print(f"FAIL {binary}: {mismatch}", flush=True)
+            failed += 1
+    print(f"{len(binaries) - failed} passed, {failed} failed")
+    return 1 if failed or not binaries else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
