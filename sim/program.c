@@ -1,5 +1,6 @@
 #include "sim/program.h"
 
+#include "sim/amdgpu/core.h"
 #include "sim/core.h"
 #include "support/bits.h"
 
@@ -10,6 +11,9 @@ static const char *const segment_names[] = {
 };
 
 static const struct sim_core *core_for(struct context *context, const struct target *target) {
+  if (target->family == TARGET_AMDGPU) {
+    return &sim_amdgpu_core;
+  }
   context_fail_internal(context, "no simulator for %s", target->name);
 }
 

@@ -1,0 +1,182 @@
+// How each format of vector memory instruction forms its addresses.
+#include "sim/amdgpu/descriptors.h"
+#include "sim/amdgpu/transfer.h"
+
+static uint32_t *rows_or_null(const struct wave *wave, struct amdgpu_operand operand) {
+  return operand.size ? vector_row(wave, operand.code) : NULL;
+}
+
+static struct access begin_access(struct wave *wave, const struct operation *operation) {
+  const struct amdgpu_instruction *instruction = &operation->instruction;
+  const struct transfer *transfer = &operation->transfer;
+  struct access access = {
+      .transfer = transfer,
+      .direction = amdgpu_has(instruction->opcode, AMDGPU_LOADS) ? SIM_READ : SIM_WRITE,
+      .is_atomic = amdgpu_has(instruction->opcode, AMDGPU_ATOMIC),
+      .data = rows_or_null(wave, instruction->sources[AMDGPU_DATA]),
+      .result = rows_or_null(wave, instruction->destination),
+  };
+  if (access.is_atomic && (transfer->atomic == SIM_ATOMIC_COMPARE_EXCHANGE ||
+                           transfer->atomic == SIM_ATOMIC_FLOAT_COMPARE_EXCHANGE)) {
+    // DS takes the expected value first, and the others take it second.
+    if (instruction->format == AMDGPU_DS) {
+      access.expected = access.data;
+      access.data = vector_row(wave, instruction->sources[AMDGPU_SECOND_DATA].code);
+    } else {
+      access.expected = access.data + transfer->size / sizeof(uint32_t) * WAVE_LANES;
+    }
+  }
+  wave->thread->statistics.memory_requests++;
+  sim_amdgpu_issue(wave, operation);
+  return access;
+}
+
+// The sum wraps at 32 bits before the base is added. Without a row, it is the offset alone.
+SIM_VECTORIZED static void add_32(uint64_t base, const uint32_t *restrict row, uint32_t offset,
+                                  uint64_t *restrict addresses) {
+  static const lane_row zeros;
+  row = row ? row : zeros;
+  EVERY_LANE (lane) {
+    addresses[lane] = base + (uint32_t)(row[lane] + offset);
+  }
+}
+
+SIM_VECTORIZED static void add_64(const uint32_t *restrict rows, int64_t offset,
+                                  uint64_t *restrict addresses) {
+  EVERY_LANE (lane) {
+    addresses[lane] = lane_pair(rows, lane) + offset;
+  }
+}
+
+static const uint32_t *address_rows(const struct wave *wave, const struct operation *operation) {
+  return rows_or_null(wave, operation->instruction.sources[AMDGPU_ADDRESS]);
+}
+
+void sim_amdgpu_execute_local(struct wave *wave, const struct operation *operation) {
+  const struct amdgpu_instruction *instruction = &operation->instruction;
+  struct access access = begin_access(wave, operation);
+  const uint32_t *row = address_rows(wave, operation);
+  uint32_t scale = operation->transfer.offset_scale * operation->transfer.size;
+  uint32_t offsets = instruction->immediate & 0xffff;
+  uint64_t lanes = active_lanes(wave);
+  uint64_t first[WAVE_LANES];
+  if (!scale) {
+    add_32(0, row, offsets, first);
+    sim_amdgpu_access_local(wave, &access, first, lanes);
+    return;
+  }
+  uint64_t second[WAVE_LANES];
+  add_32(0, row, (offsets & 0xff) * scale, first);
+  add_32(0, row, (offsets >> 8) * scale, second);
+  sim_amdgpu_access_local(wave, &access, first, lanes);
+  access.data = rows_or_null(wave, instruction->sources[AMDGPU_SECOND_DATA]);
+  if (access.result) {
+    access.result += operation->transfer.size / sizeof(uint32_t) * WAVE_LANES;
+  }
+  sim_amdgpu_access_local(wave, &access, second, lanes);
+}
+
+void sim_amdgpu_execute_global(struct wave *wave, const struct operation *operation) {
+  const struct amdgpu_instruction *instruction = &operation->instruction;
+  struct access access = begin_access(wave, operation);
+  uint64_t addresses[WAVE_LANES];
+  if (instruction->sources[AMDGPU_BASE].size) {
+    add_32(source_64(wave, &operation->sources[AMDGPU_BASE]) + instruction->immediate,
+           address_rows(wave, operation), 0, addresses);
+  } else {
+    add_64(address_rows(wave, operation), instruction->immediate, addresses);
+  }
+  sim_amdgpu_access_global(wave, &access, addresses, active_lanes(wave));
+}
+
+// Turns offsets from `base`, a swizzled address, into offsets in a lane's private memory.
+static void access_scratch(struct wave *wave, const struct access *access, uint64_t base,
+                           uint64_t *offsets, uint64_t lanes, const char *base_name) {
+  uint64_t distance = base - SCRATCH_BASE - wave->scratch_offset;
+  if (lanes && (distance % ROW_BYTES != 0 || distance / WAVE_LANES > wave->private_size)) {
+    sim_fault(wave->thread, SIM_NO_LANE, "%s 0x%llx does not point into this wave's private memory",
+              base_name, (unsigned long long)base);
+  }
+  EACH_LANE_OF (lane, distance ? lanes : 0) {
+    offsets[lane] = (uint32_t)(offsets[lane] + distance / WAVE_LANES);
+  }
+  sim_amdgpu_access_private(wave, access, offsets, lanes);
+}
+
+static void access_flat_scratch(struct wave *wave, const struct access *access, uint64_t *offsets,
+                                uint64_t lanes) {
+  access_scratch(wave, access, scalar_pair(wave, AMDGPU_FLAT_SCRATCH), offsets, lanes,
+                 "FLAT_SCRATCH");
+}
+
+void sim_amdgpu_execute_scratch(struct wave *wave, const struct operation *operation) {
+  struct access access = begin_access(wave, operation);
+  uint64_t offsets[WAVE_LANES];
+  add_32(0, address_rows(wave, operation),
+         source_32(wave, &operation->sources[AMDGPU_BASE]) + operation->instruction.immediate,
+         offsets);
+  access_flat_scratch(wave, &access, offsets, active_lanes(wave));
+}
+
+// The registers alone choose the aperture, before the instruction's offset is added.
+void sim_amdgpu_execute_flat(struct wave *wave, const struct operation *operation) {
+  struct access access = begin_access(wave, operation);
+  const uint32_t *rows = address_rows(wave, operation);
+  uint64_t lanes = active_lanes(wave);
+  uint64_t addresses[WAVE_LANES];
+  add_64(rows, operation->instruction.immediate, addresses);
+  uint64_t local = 0;
+  uint64_t private = 0;
+  EACH_LANE_OF (lane, lanes) {
+    uint32_t aperture = rows[WAVE_LANES + lane];
+    if (aperture == LOCAL_APERTURE >> 32 || aperture == PRIVATE_APERTURE >> 32) {
+      *(aperture == LOCAL_APERTURE >> 32 ? &local : &private) |= UINT64_C(1) << lane;
+      addresses[lane] = (uint32_t)addresses[lane];
+    }
+  }
+  sim_amdgpu_access_global(wave, &access, addresses, lanes & ~local & ~private);
+  if (local) {
+    sim_amdgpu_access_local(wave, &access, addresses, local);
+  }
+  access_flat_scratch(wave, &access, addresses, private);
+}
+
+// The hardware answers an access past a buffer's records with zeros; here it is a fault.
+void sim_amdgpu_execute_buffer(struct wave *wave, const struct operation *operation) {
+  const struct amdgpu_instruction *instruction = &operation->instruction;
+  struct access access = begin_access(wave, operation);
+  struct buffer_descriptor buffer =
+      unpack_buffer_descriptor(&wave->scalars[instruction->sources[AMDGPU_BASE].code]);
+  uint64_t base = buffer.base + source_32(wave, &operation->sources[AMDGPU_SCALAR_OFFSET]);
+  const uint32_t *rows = address_rows(wave, operation);
+  bool has_index = instruction->flags & AMDGPU_INDEX_ENABLE;
+  bool has_offset = instruction->flags & AMDGPU_OFFSET_ENABLE;
+  uint64_t lanes = active_lanes(wave);
+  uint64_t addresses[WAVE_LANES];
+  add_32(0, has_offset ? rows + has_index * WAVE_LANES : NULL, instruction->immediate, addresses);
+  if (lanes && (buffer.is_swizzled || buffer.adds_lane)) {
+    if (!buffer.is_swizzled || !buffer.adds_lane || buffer.index_stride != WAVE_LANES ||
+        has_index) {
+      sim_fault(wave->thread, SIM_NO_LANE,
+                "'%s' has a swizzled descriptor that is not the one for private memory",
+                sim_amdgpu_describe(wave, operation));
+    }
+    if (operation->transfer.size > sizeof(uint32_t)) {
+      sim_fault(wave->thread, SIM_NO_LANE, "'%s' is wider than a swizzled buffer's elements",
+                sim_amdgpu_describe(wave, operation));
+    }
+    access_scratch(wave, &access, base, addresses, lanes, "the scratch descriptor's address");
+    return;
+  }
+  EACH_LANE_OF (lane, lanes) {
+    bool is_inside = has_index && buffer.stride
+                         ? rows[lane] < buffer.record_count
+                         : addresses[lane] + operation->transfer.size <= buffer.record_count;
+    if (!is_inside) {
+      sim_fault(wave->thread, (int)lane, "'%s' reaches past the %u records of its descriptor",
+                sim_amdgpu_describe(wave, operation), buffer.record_count);
+    }
+    addresses[lane] += base + (has_index ? (uint64_t)rows[lane] * buffer.stride : 0);
+  }
+  sim_amdgpu_access_global(wave, &access, addresses, lanes);
+}

@@ -1,0 +1,268 @@
+// Turns a kernel's machine code into operations, once.
+//
+// A kernel that jumps through a register may reach any code of its segment that is not another
+// kernel's, so then all of that is decoded too. Only the kernel's own code is held to the static
+// rules at load: what is wrong elsewhere becomes an operation that faults if it is ever reached.
+#include "isa/amdgpu/rules.h"
+#include "sim/amdgpu/wave.h"
+
+#include <stdlib.h>
+
+enum { MOST_USER_REGISTERS = 16 };
+
+struct range {
+  uint64_t start;
+  uint64_t end;
+};
+
+struct decoder {
+  struct context *context;
+  const struct object_kernel *kernel;
+  const uint8_t *bytes; // of the segment
+  struct decoded_kernel *decoded;
+  VECTOR(struct operation) operations;
+  bool jumps_indirectly;
+};
+
+const char *sim_amdgpu_describe(const struct wave *wave, const struct operation *operation) {
+  struct text text = {.arena = &wave->thread->group->context->arena};
+  amdgpu_print(&text, wave->kernel->target, &operation->instruction);
+  return text_string(&text);
+}
+
+static void complain(struct wave *wave, const struct operation *operation) {
+  if (operation->instruction.opcode == AMDGPU_INVALID) {
+    sim_fault(wave->thread, SIM_NO_LANE, "%s", operation->complaint);
+  }
+  sim_fault(wave->thread, SIM_NO_LANE, "'%s' %s", sim_amdgpu_describe(wave, operation),
+            operation->complaint);
+}
+
+static void make_fault(struct operation *operation, const char *complaint) {
+  operation->execute = complain;
+  operation->complaint = complaint;
+}
+
+// Returns false for a source that has no model.
+static bool resolve_source(struct source *source, const struct amdgpu_instruction *instruction,
+                           unsigned index) {
+  const struct amdgpu_operand *operand = &instruction->sources[index];
+  enum amdgpu_opcode opcode = instruction->opcode;
+  unsigned code = operand->size ? operand->code : AMDGPU_ZERO;
+  enum amdgpu_type type = index < 3 ? amdgpu_opcodes[opcode].sources[index] : AMDGPU_TYPE_NONE;
+  if (index == 3 && operand->size) {
+    type = amdgpu_is_vector_alu(instruction->format) ? AMDGPU_TYPE_MASK : AMDGPU_TYPE_B32;
+  }
+  bool is_mixed = opcode >= AMDGPU_V_MAD_MIX_F32 && opcode <= AMDGPU_V_MAD_MIXHI_F16;
+  if (is_mixed && operand->size && !(operand->modifiers & AMDGPU_OP_SEL_HIGH)) {
+    type = AMDGPU_TYPE_F32;
+  }
+  *source = (struct source){.code = AMDGPU_ZERO, .type = type};
+  if (amdgpu_is_vgpr(code) || amdgpu_is_scalar_register(code) || code == AMDGPU_SCC) {
+    source->code = code;
+  } else if (amdgpu_is_inline_constant(code) || code == AMDGPU_LITERAL) {
+    source->constant = amdgpu_constant_value(code, type, instruction->immediate);
+  } else if (code >= AMDGPU_SHARED_BASE && code <= AMDGPU_PRIVATE_LIMIT) {
+    bool is_limit = code == AMDGPU_SHARED_LIMIT || code == AMDGPU_PRIVATE_LIMIT;
+    source->constant = (code < AMDGPU_PRIVATE_BASE ? LOCAL_APERTURE : PRIVATE_APERTURE) |
+                       (is_limit ? UINT32_MAX : 0);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+static bool is_allocated(const struct decoder *decoder, struct amdgpu_operand operand) {
+  if (operand.size && amdgpu_is_vgpr(operand.code)) {
+    return (uint32_t)operand.code + operand.size <= AMDGPU_VGPR0 + decoder->decoded->vector_count;
+  }
+  uint32_t end = operand.code < AMDGPU_SGPR_COUNT ? decoder->kernel->hsa->allocated_scalar_registers
+                                                  : AMDGPU_ZERO;
+  return !operand.size || !amdgpu_is_scalar_register(operand.code) ||
+         (uint32_t)operand.code + operand.size <= end;
+}
+
+static operation_function *select_function(struct operation *operation) {
+  enum amdgpu_format format = operation->instruction.format;
+  operation_function *function = amdgpu_is_scalar_alu(format)
+                                     ? sim_amdgpu_select_control(operation)
+                                     : sim_amdgpu_select_cross_lane(operation);
+  if (function) {
+    return function;
+  }
+  if (amdgpu_is_scalar_alu(format)) {
+    return sim_amdgpu_select_scalar(operation);
+  }
+  return amdgpu_is_vector_alu(format) ? sim_amdgpu_select_vector(operation)
+                                      : sim_amdgpu_select_memory(operation);
+}
+
+static void resolve(struct decoder *decoder, struct operation *operation) {
+  const struct target *target = decoder->decoded->target;
+  const struct amdgpu_instruction *instruction = &operation->instruction;
+  bool is_modelled = true;
+  bool fits =
+      is_allocated(decoder, instruction->destination) && is_allocated(decoder, instruction->carry);
+  for (unsigned index = 0; index < VECTOR_SOURCES; index++) {
+    is_modelled &= resolve_source(&operation->sources[index], instruction, index);
+    fits &= is_allocated(decoder, instruction->sources[index]);
+  }
+  const char *rule = amdgpu_broken_rule(target, instruction);
+  if (rule) {
+    make_fault(operation, arena_format(&decoder->context->arena, "breaks a rule: %s", rule));
+    return;
+  }
+  if (!fits) {
+    make_fault(operation, "names a register past those that the kernel descriptor allocates");
+    return;
+  }
+  operation->cycles = amdgpu_issue_cycles(target, instruction);
+  operation->execute = select_function(operation);
+  if (!operation->execute || !is_modelled) {
+    make_fault(operation, "is not simulated");
+    return;
+  }
+  if (!amdgpu_is_scalar_alu(instruction->format) && !amdgpu_is_vector_alu(instruction->format)) {
+    operation->transfer.counter_use = amdgpu_counter_use(target, instruction);
+  }
+  sim_amdgpu_note_touched(operation);
+  decoder->jumps_indirectly |= instruction->opcode == AMDGPU_S_SETPC_B64 ||
+                               instruction->opcode == AMDGPU_S_SWAPPC_B64 ||
+                               instruction->opcode == AMDGPU_S_CALL_B64;
+}
+
+static void decode_range(struct decoder *decoder, struct range range) {
+  struct arena *arena = &decoder->context->arena;
+  for (uint64_t offset = range.start; offset < range.end;) {
+    struct operation operation = {.offset = offset};
+    if (amdgpu_decode(decoder->decoded->target, decoder->bytes + offset, range.end - offset,
+                      &operation.instruction)) {
+      resolve(decoder, &operation);
+    } else {
+      operation.instruction = (struct amdgpu_instruction){.size = sizeof(uint32_t)};
+      make_fault(&operation, "unknown instruction");
+    }
+    offset += operation.instruction.size;
+    VECTOR_PUSH(arena, &decoder->operations, operation);
+  }
+  struct operation guard = {.offset = range.end};
+  make_fault(&guard, "execution ran past the end of the code");
+  VECTOR_PUSH(arena, &decoder->operations, guard);
+}
+
+static int compare_ranges(const void *left, const void *right) {
+  uint64_t first = ((const struct range *)left)->start;
+  uint64_t second = ((const struct range *)right)->start;
+  return (first > second) - (first < second);
+}
+
+static struct range range_of(const struct object_kernel *kernel) {
+  return (struct range){.start = kernel->code_offset,
+                        .end = kernel->code_offset + kernel->code_size};
+}
+
+static void decode_with_functions(struct decoder *decoder, const struct object_program *object) {
+  const struct object_kernel *own = decoder->kernel;
+  VECTOR(struct range) kernels = {0};
+  VECTOR_EACH (kernel, &object->kernels) {
+    if (kernel->code_segment == own->code_segment) {
+      VECTOR_PUSH(&decoder->context->arena, &kernels, range_of(kernel));
+    }
+  }
+  uint64_t size = object->segments.items[own->code_segment].stored_size;
+  VECTOR_PUSH(&decoder->context->arena, &kernels, (struct range){.start = size, .end = size});
+  qsort(kernels.items, kernels.count, sizeof *kernels.items, compare_ranges);
+  decoder->operations.count = 0;
+  uint64_t offset = 0;
+  VECTOR_EACH (kernel, &kernels) {
+    if (offset < kernel->start) {
+      decode_range(decoder, (struct range){.start = offset, .end = kernel->start});
+    }
+    if (kernel->start == own->code_offset && offset <= kernel->start) {
+      decode_range(decoder, range_of(own));
+    }
+    offset = MAX(offset, align_up(kernel->end, sizeof(uint32_t)));
+  }
+}
+
+const struct operation *sim_amdgpu_find_operation(const struct decoded_kernel *kernel,
+                                                  uint64_t offset) {
+  // The last with this offset, since a guard shares its own with the code that follows it.
+  uint32_t low = 0;
+  uint32_t high = kernel->operation_count;
+  while (high - low > 1) {
+    uint32_t middle = low + (high - low) / 2;
+    *(kernel->operations[middle].offset <= offset ? &low : &high) = middle;
+  }
+  return kernel->operations[low].offset == offset ? &kernel->operations[low] : NULL;
+}
+
+static void link_branches(struct decoder *decoder) {
+  VECTOR_EACH (operation, &decoder->operations) {
+    if (operation->execute != complain &&
+        amdgpu_has(operation->instruction.opcode, AMDGPU_BRANCHES)) {
+      operation->target = sim_amdgpu_find_operation(
+          decoder->decoded, amdgpu_branch_target(&operation->instruction, operation->offset));
+      if (!operation->target) {
+        make_fault(operation, "branches to where no instruction starts");
+      }
+    }
+  }
+}
+
+static void check_descriptor(struct context *context, const struct object_kernel *kernel) {
+  const struct hsa_kernel *hsa = kernel->hsa;
+  const char *problem = NULL;
+  if (kernel->lane_count != WAVE_LANES) {
+    problem = "asks for a wave size that the target lacks";
+  } else if (hsa->user_register_count < hsa_implied_user_registers(hsa)) {
+    problem = "counts fewer user SGPRs than it enables";
+  } else if (hsa->user_register_count > MOST_USER_REGISTERS) {
+    problem = "counts more than 16 user SGPRs";
+  } else if (hsa->scalar_register_count > hsa->allocated_scalar_registers ||
+             hsa->vector_register_count > hsa->allocated_vector_registers) {
+    problem = "allocates fewer registers than the metadata counts";
+  } else if (hsa->private_size && !hsa->inputs[HSA_INPUT_SCRATCH_WAVE_OFFSET]) {
+    problem = "does not enable the private memory that it sizes";
+  }
+  if (problem) {
+    context_fail(context, NO_LOCATION, "the descriptor of kernel '%s' %s", kernel->name, problem);
+  }
+}
+
+const void *sim_amdgpu_decode(struct context *context, const struct sim_program *program,
+                              const struct object_kernel *kernel) {
+  const struct sim_segment *segment = &program->segments[kernel->code_segment];
+  struct amdgpu_code code = {
+      .target = program->object->target,
+      .name = kernel->name,
+      .bytes = segment->bytes + kernel->code_offset,
+      .size = kernel->code_size,
+      .sgpr_count = kernel->hsa->allocated_scalar_registers,
+      .vgpr_count = kernel->hsa->allocated_vector_registers,
+  };
+  check_descriptor(context, kernel);
+  if (!amdgpu_check(context, &code)) {
+    context_propagate(context);
+  }
+  struct decoded_kernel *decoded = ARENA_NEW(&context->arena, struct decoded_kernel);
+  *decoded = (struct decoded_kernel){
+      .target = code.target,
+      .segment_address = segment->address,
+      .vector_count = code.vgpr_count,
+  };
+  struct decoder decoder = {
+      .context = context, .kernel = kernel, .bytes = segment->bytes, .decoded = decoded};
+  decode_range(&decoder, range_of(kernel));
+  if (decoder.jumps_indirectly) {
+    decode_with_functions(&decoder, program->object);
+  }
+  decoded->operations = decoder.operations.items;
+  decoded->operation_count = decoder.operations.count;
+  decoded->entry = sim_amdgpu_find_operation(decoded, kernel->code_offset);
+  if (!decoded->entry) {
+    context_fail(context, NO_LOCATION, "kernel '%s' lies inside another", kernel->name);
+  }
+  link_branches(&decoder);
+  return decoded;
+}

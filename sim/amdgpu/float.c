@@ -1,0 +1,117 @@
+// Vector instructions on floats: a function for each row of float.def. They round as the host
+// does, whose mode vector.c sets.
+#include "sim/amdgpu/integers.h"
+#include "sim/amdgpu/lanes.h"
+#include "sim/amdgpu/special_functions.h"
+#include "sim/floats.h"
+
+#include <float.h>
+#include <tgmath.h>
+
+// A NaN loses to a number, unless it signals in IEEE mode. Negative zero is below positive zero.
+#define DEFINE_ORDERING(name, real, bits, quiet_bit, beats, combine)                               \
+  static inline real name(real first, real second, uint32_t mode) {                                \
+    bits first_bits = real##_to_bits(first);                                                       \
+    bits second_bits = real##_to_bits(second);                                                     \
+    bits chosen = first == second                          ? first_bits combine second_bits        \
+                  : (isnan(second) | (first beats second)) ? first_bits                            \
+                                                           : second_bits;                          \
+    bits signalling = mode & MODE_IEEE ? (quiet_bit) : 0;                                          \
+    chosen =                                                                                       \
+        (isnan(second) & ((~second_bits & signalling) != 0)) ? second_bits | signalling : chosen;  \
+    chosen =                                                                                       \
+        (isnan(first) & ((~first_bits & signalling) != 0)) ? first_bits | signalling : chosen;     \
+    return real##_from_bits(chosen);                                                               \
+  }
+DEFINE_ORDERING(minimum_f32, float, uint32_t, 1U << 22, <, |)
+DEFINE_ORDERING(maximum_f32, float, uint32_t, 1U << 22, >, &)
+DEFINE_ORDERING(minimum_f64, double, uint64_t, UINT64_C(1) << 51, <, |)
+DEFINE_ORDERING(maximum_f64, double, uint64_t, UINT64_C(1) << 51, >, &)
+#define minimum_f16 minimum_f32
+#define maximum_f16 maximum_f32
+
+static inline float median(float a, float b, float c, uint32_t mode) {
+  float low = minimum_f32(a, b, mode);
+  return (isnan(a) | isnan(b) | isnan(c))
+             ? minimum_f32(low, c, mode)
+             : maximum_f32(low, minimum_f32(maximum_f32(a, b, mode), c, mode), mode);
+}
+
+// Whatever the rounding mode.
+#define DEFINE_NEAREST_EVEN(real)                                                                  \
+  static inline real nearest_even_##real(real value) {                                             \
+    real below = floor(fabs(value));                                                               \
+    real excess = fabs(value) - below;                                                             \
+    bool is_odd = floor(below / 2) * 2 != below;                                                   \
+    return copysign((excess * 2 > 1) | ((excess * 2 == 1) & is_odd) ? below + 1 : below, value);   \
+  }
+DEFINE_NEAREST_EVEN(float)
+DEFINE_NEAREST_EVEN(double)
+
+static inline float legacy_product(float first, float second) {
+  return ((first == 0) | (second == 0)) ? 0 : first * second;
+}
+
+static inline double power_of_two(int32_t exponent) {
+  return double_from_bits((uint64_t)(exponent + DBL_MAX_EXP - 1) << (DBL_MANT_DIG - 1));
+}
+
+static int exponent_of(double value) {
+  int exponent = 0;
+  if (isfinite(value)) {
+    (void)frexp(value, &exponent);
+  }
+  return exponent;
+}
+
+// Conversions to integers saturate, and make a NaN zero.
+static inline int32_t to_signed(double value, int32_t greatest) {
+  double least = -1.0 - greatest;
+  value = isnan(value) ? 0 : value;
+  value = value < least ? least : value;
+  return (int32_t)(value > greatest ? greatest : value);
+}
+
+static inline uint32_t to_unsigned(double value, uint32_t greatest) {
+  value = value > 0 ? value : 0;
+  value = value > greatest ? greatest : value;
+  return (uint32_t)(int32_t)(floor(value) + INT32_MIN) ^ 1U << 31;
+}
+
+static int32_t to_signed_norm(double value) {
+  return MAX(to_signed(nearest_even_double(value * INT16_MAX), INT16_MAX), -INT16_MAX);
+}
+
+static uint32_t to_unsigned_norm(double value) {
+  return to_unsigned(nearest_even_double(value * UINT16_MAX), UINT16_MAX);
+}
+
+// The manual promises 0.51, 1 and 2^29 units in the last place.
+static double approximate_f16(double exact) {
+  return sim_approximate_within(exact, fabs(exact) * 0.01 * 0x1p-11);
+}
+
+static float approximate_f32(double exact) {
+  return sim_approximate_float(exact, 1);
+}
+
+static double approximate_f64(double exact) {
+  return sim_approximate_within(exact, fabs(exact) * 0x1p-24);
+}
+
+#define X(name, way, kind, first, second, third, value)                                            \
+  DEFINE_LANES(compute_##name, way, first, second, third, WRITE_##kind(value))
+#include "sim/amdgpu/float.def"
+#undef X
+
+lane_function *sim_amdgpu_float_function(enum amdgpu_opcode opcode) {
+  switch (opcode) {
+#define X(name, ...)                                                                               \
+  case AMDGPU_##name:                                                                              \
+    return compute_##name;
+#include "sim/amdgpu/float.def"
+#undef X
+  default:
+    return NULL;
+  }
+}

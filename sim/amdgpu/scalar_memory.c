@@ -1,0 +1,76 @@
+// Scalar loads, which run whatever EXEC holds and go through a cache of their own.
+#include "sim/amdgpu/descriptors.h"
+#include "sim/amdgpu/transfer.h"
+
+// The scalar cache does not see vector stores. The wave's latest ones are enough to catch the
+// compiler that forgets it.
+static void check_fresh(struct wave *wave, const struct operation *operation, uint64_t address,
+                        uint32_t size) {
+  for (uint64_t dword = address; dword < address + size; dword += sizeof(uint32_t)) {
+    if (*remembered_store(wave, dword) == dword && active_lanes(wave) &&
+        !(operation->instruction.flags & AMDGPU_GLC)) {
+      sim_fault(wave->thread, SIM_NO_LANE,
+                "'%s' may read stale data: a vector store of this wave wrote address 0x%llx",
+                sim_amdgpu_describe(wave, operation), (unsigned long long)dword);
+    }
+  }
+}
+
+// There is no load of less than a dword, nor of three, so a compiler widens an aligned one. That
+// cannot reach another page, and what lies past the buffer is garbage.
+static void load_widened(struct wave *wave, uint64_t address, uint32_t size, uint32_t *registers) {
+  const struct sim_thread *thread = wave->thread;
+  if (address % size != 0 || !sim_memory_find(&thread->memory, address, size / 2 - 1, SIM_READ)) {
+    sim_fault_global(thread, SIM_NO_LANE, address, size, SIM_READ);
+  }
+  const struct sim_region *region = sim_memory_region(&thread->memory, address);
+  uint64_t offset = address - region->address;
+  sim_fill_with_garbage(registers, size);
+  memcpy(registers, region->bytes + offset, region->size - offset);
+}
+
+void sim_amdgpu_execute_scalar_load(struct wave *wave, const struct operation *operation) {
+  const struct amdgpu_instruction *instruction = &operation->instruction;
+  uint32_t size = instruction->destination.size * sizeof(uint32_t);
+  uint64_t base = source_64(wave, &operation->sources[AMDGPU_BASE]);
+  uint32_t variable_offset = source_32(wave, &operation->sources[AMDGPU_SCALAR_OFFSET]);
+  int64_t offset = (int64_t)variable_offset + instruction->immediate;
+  if (instruction->sources[AMDGPU_BASE].size == 4) {
+    struct buffer_descriptor buffer =
+        unpack_buffer_descriptor(&wave->scalars[instruction->sources[AMDGPU_BASE].code]);
+    base = buffer.base;
+    if ((uint64_t)offset + size > (uint64_t)buffer.record_count * MAX(buffer.stride, 1)) {
+      sim_fault(wave->thread, SIM_NO_LANE, "'%s' reaches past the %u records of its descriptor",
+                sim_amdgpu_describe(wave, operation), buffer.record_count);
+    }
+  }
+  if (offset < 0 || (base | variable_offset | instruction->immediate) % sizeof(uint32_t) != 0) {
+    sim_fault(wave->thread, SIM_NO_LANE,
+              "'%s' needs a base and offsets that are multiples of 4, and a positive offset, "
+              "but has 0x%llx and %lld",
+              sim_amdgpu_describe(wave, operation), (unsigned long long)base, (long long)offset);
+  }
+  uint64_t address = base + offset;
+  uint32_t *registers = &wave->scalars[instruction->destination.code];
+  const uint8_t *bytes = sim_memory_find(&wave->thread->memory, address, size, SIM_READ);
+  if (bytes) {
+    memcpy(registers, bytes, size);
+  } else {
+    load_widened(wave, address, size, registers);
+  }
+  check_fresh(wave, operation, address, size);
+  wave->thread->statistics.memory_requests++;
+  sim_amdgpu_issue(wave, operation);
+}
+
+void sim_amdgpu_execute_invalidate(struct wave *wave, const struct operation *operation) {
+  if (operation->instruction.format == AMDGPU_SMEM) {
+    memset(wave->stored_dwords, 0, sizeof wave->stored_dwords);
+  }
+  sim_amdgpu_issue(wave, operation);
+}
+
+void sim_amdgpu_execute_clock(struct wave *wave, const struct operation *operation) {
+  set_scalar_pair(wave, operation->instruction.destination.code, wave->thread->statistics.cycles);
+  sim_amdgpu_issue(wave, operation);
+}

@@ -1,0 +1,204 @@
+// Each kind of memory turns addresses into host pointers, with its checks; then one routine moves
+// the data. ROCm runs with unaligned access enabled, so only an atomic must be aligned.
+#include "sim/amdgpu/transfer.h"
+
+// `stride` is the distance between the dwords of one lane.
+struct places {
+  uint8_t *pointers[WAVE_LANES];
+  size_t stride;
+};
+
+static void load_small(const struct access *access, const struct places *places, uint64_t lanes) {
+  const struct transfer *transfer = access->transfer;
+  uint32_t sign = transfer->is_signed ? 1U << (transfer->size * 8 - 1) : 0;
+  unsigned shift = transfer->part == PART_HIGH_HALF ? 16 : 0;
+  uint32_t written = transfer->part == PART_WHOLE ? UINT32_MAX : 0xffffU << shift;
+  bool is_short = transfer->size == 2;
+  EACH_LANE_OF (lane, lanes) {
+    const uint8_t *bytes = places->pointers[lane];
+    uint32_t value = ((bytes[0] | (is_short ? bytes[1] << 8 : 0)) ^ sign) - sign;
+    access->result[lane] = (access->result[lane] & ~written) | (value << shift & written);
+  }
+}
+
+static void store_small(const struct access *access, const struct places *places, uint64_t lanes) {
+  unsigned shift = access->transfer->part == PART_HIGH_HALF ? 16 : 0;
+  bool is_short = access->transfer->size == 2;
+  EACH_LANE_OF (lane, lanes) {
+    uint16_t value = access->data[lane] >> shift;
+    if (is_short) {
+      memcpy(places->pointers[lane], &value, sizeof value);
+    } else {
+      *places->pointers[lane] = (uint8_t)value;
+    }
+  }
+}
+
+static void update(const struct access *access, const struct places *places, uint64_t lanes) {
+  const struct transfer *transfer = access->transfer;
+  bool is_wide = transfer->size == sizeof(uint64_t);
+  EACH_LANE_OF (lane, lanes) {
+    uint64_t operand = is_wide ? lane_pair(access->data, lane) : access->data[lane];
+    uint64_t expected = !access->expected ? 0
+                        : is_wide         ? lane_pair(access->expected, lane)
+                                          : access->expected[lane];
+    uint64_t old =
+        sim_atomic(places->pointers[lane], transfer->size, transfer->atomic, operand, expected);
+    if (access->result && is_wide) {
+      set_lane_pair(access->result, lane, old);
+    } else if (access->result) {
+      access->result[lane] = (uint32_t)old;
+    }
+  }
+}
+
+static inline void move_dwords(const struct access *access, const struct places *places,
+                               uint64_t lanes, size_t count) {
+  size_t stride = places->stride;
+  if (access->direction == SIM_READ) {
+    uint32_t *result = access->result;
+    EACH_LANE_OF (lane, lanes) {
+      const uint8_t *bytes = places->pointers[lane];
+      for (size_t index = 0; index < count; index++) {
+        memcpy(&result[index * WAVE_LANES + lane], bytes + index * stride, sizeof *result);
+      }
+    }
+    return;
+  }
+  const uint32_t *data = access->data;
+  EACH_LANE_OF (lane, lanes) {
+    uint8_t *bytes = places->pointers[lane];
+    for (size_t index = 0; index < count; index++) {
+      memcpy(bytes + index * stride, &data[index * WAVE_LANES + lane], sizeof *data);
+    }
+  }
+}
+
+static void move(const struct access *access, const struct places *places, uint64_t lanes) {
+  unsigned size = access->transfer->size;
+  if (access->is_atomic) {
+    update(access, places, lanes);
+  } else if (size < sizeof(uint32_t)) {
+    (access->direction == SIM_READ ? load_small : store_small)(access, places, lanes);
+  } else if (size == sizeof(uint32_t)) {
+    move_dwords(access, places, lanes, 1);
+  } else {
+    move_dwords(access, places, lanes, size / sizeof(uint32_t));
+  }
+}
+
+static void check_atomic(const struct wave *wave, const struct access *access,
+                         const uint64_t *addresses, uint64_t lanes) {
+  EACH_LANE_OF (lane, access->is_atomic ? lanes : 0) {
+    sim_require_aligned(wave->thread, (int)lane, addresses[lane], access->transfer->size);
+  }
+}
+
+// Points every lane into one run of memory, and returns whether all of `lanes` stay inside it.
+// `last` is the highest address at which an access fits.
+SIM_VECTORIZED static bool point_into(uint8_t *bytes, uint64_t first, uint64_t last,
+                                      const uint64_t *restrict addresses, uint64_t lanes,
+                                      uint8_t **restrict pointers) {
+  uint64_t outside = 0;
+  for (uint64_t lane = 0; lane < WAVE_LANES; lane++) {
+    uint64_t offset = addresses[lane] - first;
+    bool is_inside = offset <= last - first;
+    outside |= (uint64_t)!is_inside << lane;
+    pointers[lane] = bytes + (is_inside ? offset : 0);
+  }
+  return !(outside & lanes);
+}
+
+void sim_amdgpu_access_global(struct wave *wave, const struct access *access,
+                              const uint64_t *addresses, uint64_t lanes) {
+  if (!lanes) {
+    return;
+  }
+  const struct sim_thread *thread = wave->thread;
+  unsigned size = access->transfer->size;
+  bool writes = access->direction == SIM_WRITE;
+  check_atomic(wave, access, addresses, lanes);
+  // The lanes nearly always share the first one's region.
+  int first = __builtin_ctzll(lanes);
+  sim_global(thread, first, addresses[first], size, access->direction);
+  const struct sim_region *region = sim_memory_region(&thread->memory, addresses[first]);
+  uint64_t start = writes ? region->writable_start : 0;
+  uint64_t end = writes ? region->writable_end : region->size;
+  struct places places;
+  places.stride = sizeof(uint32_t);
+  if (!point_into(region->bytes + start, region->address + start, region->address + end - size,
+                  addresses, lanes, places.pointers)) {
+    EACH_LANE_OF (lane, lanes) {
+      places.pointers[lane] =
+          sim_global(thread, (int)lane, addresses[lane], size, access->direction);
+    }
+  }
+  move(access, &places, lanes);
+  EACH_LANE_OF (lane, writes ? lanes : 0) {
+    *remembered_store(wave, addresses[lane]) = addresses[lane] & ~UINT64_C(3);
+  }
+}
+
+void sim_amdgpu_access_local(struct wave *wave, const struct access *access,
+                             const uint64_t *addresses, uint64_t lanes) {
+  const struct sim_group *group = wave->thread->group;
+  uint32_t memory_size = group->dispatch->local_memory_size;
+  unsigned size = access->transfer->size;
+  check_atomic(wave, access, addresses, lanes);
+  struct places places;
+  places.stride = sizeof(uint32_t);
+  if (memory_size < size ||
+      !point_into(group->local_memory, 0, memory_size - size, addresses, lanes, places.pointers)) {
+    EACH_LANE_OF (lane, lanes) {
+      places.pointers[lane] =
+          sim_local(wave->thread, (int)lane, addresses[lane], size, access->direction);
+    }
+  }
+  move(access, &places, lanes);
+}
+
+static uint8_t *swizzled(uint8_t *rows, size_t lane, size_t offset) {
+  return rows + offset / 4 * ROW_BYTES + lane * 4 + offset % 4;
+}
+
+void sim_amdgpu_access_private(struct wave *wave, const struct access *access,
+                               const uint64_t *addresses, uint64_t lanes) {
+  unsigned size = access->transfer->size;
+  bool writes = access->direction == SIM_WRITE;
+  if (access->is_atomic && lanes) {
+    sim_fault(wave->thread, __builtin_ctzll(lanes), "private memory has no atomic operations");
+  }
+  // A lane whose bytes straddle rows goes through an aligned copy.
+  uint8_t *copies = (uint8_t *)wave->results;
+  uint64_t straddling = 0;
+  uint64_t end = 0;
+  struct places places;
+  places.stride = ROW_BYTES;
+  EACH_LANE_OF (lane, lanes) {
+    uint64_t offset = addresses[lane];
+    if (offset + size > wave->private_size) {
+      sim_fault_outside(wave->thread, (int)lane, "private memory", wave->private_size,
+                        (int32_t)offset, size, access->direction);
+    }
+    end = MAX(end, offset + size);
+    bool straddles = offset % 4 + MIN(size, 4) > 4;
+    straddling |= (uint64_t)straddles << lane;
+    places.pointers[lane] =
+        straddles ? swizzled(copies, lane, 0) : swizzled(wave->scratch, lane, offset);
+  }
+  EACH_LANE_OF (lane, writes ? 0 : straddling) {
+    for (unsigned byte = 0; byte < size; byte++) {
+      *swizzled(copies, lane, byte) = *swizzled(wave->scratch, lane, addresses[lane] + byte);
+    }
+  }
+  move(access, &places, lanes);
+  EACH_LANE_OF (lane, writes ? straddling : 0) {
+    for (unsigned byte = 0; byte < size; byte++) {
+      *swizzled(wave->scratch, lane, addresses[lane] + byte) = *swizzled(copies, lane, byte);
+    }
+  }
+  if (writes) {
+    wave->dirty_size = MAX(wave->dirty_size, end);
+  }
+  wave->thread->statistics.scratch_bytes += (uint64_t)size * __builtin_popcountll(lanes);
+}

@@ -1,0 +1,412 @@
+// Runs a vector instruction in three steps, each over whole rows: stage the sources, compute, and
+// write the results. Most instructions have no modifiers and run with every lane on, and then the
+// computation reads and writes the registers themselves.
+#include "sim/amdgpu/lanes.h"
+#include "sim/floats.h"
+
+#include <fenv.h>
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+// A float format, as seen in its last row.
+struct format {
+  uint32_t sign;
+  uint32_t infinity;
+  uint32_t one;
+  bool is_wide;
+  uint8_t denormals_shift; // in the mode register
+};
+
+static const struct format half_format = {.sign = 0x8000,
+                                          .infinity = 0x7c00,
+                                          .one = 0x3c00,
+                                          .denormals_shift = MODE_DENORMALS_16_64_SHIFT};
+static const struct format single_format = {.sign = 1U << 31,
+                                            .infinity = 0x7f800000,
+                                            .one = 0x3f800000,
+                                            .denormals_shift = MODE_DENORMALS_32_SHIFT};
+static const struct format double_format = {.sign = 1U << 31,
+                                            .infinity = 0x7ff00000,
+                                            .one = 0x3ff00000,
+                                            .is_wide = true,
+                                            .denormals_shift = MODE_DENORMALS_16_64_SHIFT};
+
+// NULL for an integer.
+static const struct format *format_of(enum amdgpu_type type) {
+  return type == AMDGPU_TYPE_F32   ? &single_format
+         : type == AMDGPU_TYPE_F64 ? &double_format
+         : type == AMDGPU_TYPE_F16 ? &half_format
+                                   : NULL;
+}
+
+ALWAYS_INLINE unsigned rows_of(enum amdgpu_type type) {
+  return type == AMDGPU_TYPE_B64 || type == AMDGPU_TYPE_F64 ? 2 : 1;
+}
+
+static const uint32_t lane_bits[HALF_WAVE] = {
+#define FOUR_BITS(first) 1U << (first), 2U << (first), 4U << (first), 8U << (first)
+    FOUR_BITS(0),  FOUR_BITS(4),  FOUR_BITS(8),  FOUR_BITS(12),
+    FOUR_BITS(16), FOUR_BITS(20), FOUR_BITS(24), FOUR_BITS(28),
+#undef FOUR_BITS
+};
+
+ALWAYS_INLINE void expand_mask(uint64_t mask, uint32_t if_set, uint32_t *restrict row) {
+  for (size_t lane = 0; lane < HALF_WAVE; lane++) {
+    row[lane] = (uint32_t)mask & lane_bits[lane] ? if_set : 0;
+    row[lane + HALF_WAVE] = (uint32_t)(mask >> HALF_WAVE) & lane_bits[lane] ? if_set : 0;
+  }
+}
+
+ALWAYS_INLINE uint64_t gather_mask(const uint32_t *row) {
+  uint32_t low = 0;
+  uint32_t high = 0;
+  for (size_t lane = 0; lane < HALF_WAVE; lane++) {
+    low |= -row[lane] & lane_bits[lane];
+    high |= -row[lane + HALF_WAVE] & lane_bits[lane];
+  }
+  return low | (uint64_t)high << HALF_WAVE;
+}
+
+ALWAYS_INLINE void broadcast(uint32_t value, uint32_t *row) {
+  EVERY_LANE (lane) {
+    row[lane] = value;
+  }
+}
+
+ALWAYS_INLINE void write_rows(struct wave *wave, unsigned code, const uint32_t *rows,
+                              unsigned count, uint64_t lanes) {
+  if (wave->enabled_lanes != lanes) {
+    wave->enabled_lanes = lanes;
+    expand_mask(lanes, UINT32_MAX, wave->enabled);
+  }
+  for (unsigned index = 0; index < count; index++, rows += WAVE_LANES) {
+    uint32_t *row = vector_row(wave, code + index);
+    EVERY_LANE (lane) {
+      row[lane] ^= (row[lane] ^ rows[lane]) & wave->enabled[lane];
+    }
+  }
+}
+
+SIM_VECTORIZED static void write_rows_of_lanes(struct wave *wave, unsigned code,
+                                               const uint32_t *rows, unsigned count,
+                                               uint64_t lanes) {
+  write_rows(wave, code, rows, count, lanes);
+}
+
+void sim_amdgpu_write_rows(struct wave *wave, unsigned code, const uint32_t *rows, unsigned count,
+                           uint64_t lanes) {
+  write_rows_of_lanes(wave, code, rows, count, lanes);
+}
+
+ALWAYS_INLINE const uint32_t *fetch(struct wave *wave, const struct operation *operation,
+                                    unsigned index) {
+  const struct source *source = &operation->sources[index];
+  if (amdgpu_is_vgpr(source->code)) {
+    return vector_row(wave, source->code);
+  }
+  uint32_t *staged = wave->staged[index];
+  if (source->type == AMDGPU_TYPE_MASK) {
+    expand_mask(source_64(wave, source), 1, staged);
+  } else if (source->type != AMDGPU_TYPE_NONE) {
+    broadcast(source_32(wave, source), staged);
+    if (rows_of(source->type) == 2) {
+      broadcast(source_64(wave, source) >> 32, staged + WAVE_LANES);
+    }
+  }
+  return staged;
+}
+
+// Inactive lanes give zeros.
+ALWAYS_INLINE void write_flags(struct wave *wave, const struct operation *operation,
+                               uint64_t active) {
+  const struct amdgpu_instruction *instruction = &operation->instruction;
+  if (instruction->carry.size) {
+    set_scalar_pair(wave, instruction->carry.code, gather_mask(wave->flags) & active);
+  } else if (operation->arithmetic.result_type == AMDGPU_TYPE_NONE) {
+    uint64_t mask = gather_mask(wave->flags) & active;
+    set_scalar_pair(wave, instruction->destination.code, mask);
+    if (amdgpu_has(instruction->opcode, AMDGPU_WRITES_EXEC)) {
+      set_scalar_pair(wave, AMDGPU_EXEC, mask);
+    }
+  }
+}
+
+ALWAYS_INLINE struct lanes begin_lanes(struct wave *wave, const struct operation *operation) {
+  uint64_t active = active_lanes(wave);
+  return (struct lanes){
+      .sources = {fetch(wave, operation, 0), fetch(wave, operation, 1), fetch(wave, operation, 2),
+                  fetch(wave, operation, 3)},
+      .result = wave->results,
+      .flags = wave->flags,
+      .active = active,
+      .half_count = active >> HALF_WAVE ? 2 : 1,
+      .relations = operation->arithmetic.relations,
+      .mode = wave->mode,
+  };
+}
+
+struct field {
+  uint32_t shift;
+  uint32_t width;
+};
+
+static struct field field_of(enum amdgpu_select select) {
+  if (select <= AMDGPU_BYTE_3) {
+    return (struct field){.shift = select * 8, .width = 8};
+  }
+  return (struct field){.shift = select == AMDGPU_WORD_1 ? 16 : 0,
+                        .width = select == AMDGPU_DWORD ? 32 : 16};
+}
+
+ALWAYS_INLINE void extract(const uint32_t *row, enum amdgpu_select select, bool is_signed,
+                           uint32_t *out) {
+  struct field field = field_of(select);
+  uint32_t above = 32 - field.shift - field.width;
+  uint32_t spare = 32 - field.width;
+  uint32_t kept = is_signed ? UINT32_MAX : UINT32_MAX >> spare;
+  EVERY_LANE (lane) {
+    out[lane] = (uint32_t)((int32_t)(row[lane] << above) >> spare) & kept;
+  }
+}
+
+ALWAYS_INLINE void insert(uint32_t *row, enum amdgpu_select select, enum amdgpu_unused unused,
+                          const uint32_t *old) {
+  struct field field = field_of(select);
+  uint32_t kept = unused == AMDGPU_UNUSED_PRESERVE ? ~(low_bits(field.width) << field.shift) : 0;
+  extract(row, field.width == 8 ? AMDGPU_BYTE_0 : AMDGPU_WORD_0, unused == AMDGPU_UNUSED_SEXT, row);
+  EVERY_LANE (lane) {
+    row[lane] = row[lane] << field.shift | (old[lane] & kept);
+  }
+}
+
+ALWAYS_INLINE void flush(const struct format *format, const uint32_t *rows, uint32_t *out) {
+  uint32_t infinity = format->infinity;
+  uint32_t sign = format->sign;
+  if (format->is_wide) {
+    EVERY_LANE (lane) {
+      out[lane] = rows[lane + WAVE_LANES] & infinity ? rows[lane] : 0;
+    }
+    rows += WAVE_LANES;
+    out += WAVE_LANES;
+  }
+  EVERY_LANE (lane) {
+    out[lane] = rows[lane] & infinity ? rows[lane] : rows[lane] & sign;
+  }
+}
+
+static bool flushes(const struct wave *wave, const struct format *format, enum denormal_rule rule,
+                    enum hsa_denormals side) {
+  if (!format || (rule == DENORMAL_SOURCES_KEPT && side == HSA_DENORMALS_KEEP_SOURCES)) {
+    return false;
+  }
+  return rule == DENORMALS_FLUSHED || !(wave->mode >> format->denormals_shift & side);
+}
+
+// Takes a source as `type`: its part, then its sign, then its denormals.
+ALWAYS_INLINE void modify_source(struct wave *wave, const struct operation *operation,
+                                 struct lanes *lanes, unsigned index, enum amdgpu_type type,
+                                 enum amdgpu_select select, unsigned modifiers) {
+  const uint32_t *rows = lanes->sources[index];
+  uint32_t *out = wave->modified[index];
+  const struct format *format = format_of(type);
+  if (select != AMDGPU_DWORD) {
+    extract(rows, select, modifiers & AMDGPU_SIGN_EXTEND, out);
+    rows = out;
+  }
+  if (modifiers & (AMDGPU_NEGATE | AMDGPU_ABSOLUTE)) {
+    uint32_t sign = format ? format->sign : 1U << 31;
+    uint32_t kept = modifiers & AMDGPU_ABSOLUTE ? ~sign : UINT32_MAX;
+    uint32_t flipped = modifiers & AMDGPU_NEGATE ? sign : 0;
+    size_t last = (rows_of(type) - 1) * WAVE_LANES;
+    if (last) {
+      memmove(out, rows, ROW_BYTES);
+    }
+    EVERY_LANE (lane) {
+      out[last + lane] = (rows[last + lane] & kept) ^ flipped;
+    }
+    rows = out;
+  }
+  if (flushes(wave, format, operation->arithmetic.denormal_rule, HSA_DENORMALS_KEEP_SOURCES)) {
+    flush(format, rows, out);
+    rows = out;
+  }
+  lanes->sources[index] = rows;
+}
+
+static void scale_result(const struct lanes *lanes, enum amdgpu_type type,
+                         enum amdgpu_output_scale scale) {
+  double factor = scale == AMDGPU_TIMES_HALF ? 0.5 : 2.0 * scale;
+  uint32_t *result = lanes->result;
+  uint32_t mode = lanes->mode;
+  // Adding zero drops the sign of a zero, as the hardware does.
+  EACH_LANE_OF (lane, lanes->active) {
+    if (type == AMDGPU_TYPE_F16) {
+      WRITE_f16(READ_f16(result) * factor + 0.0);
+    } else if (type == AMDGPU_TYPE_F32) {
+      WRITE_f32((float)(READ_f32(result) * factor + 0.0));
+    } else {
+      WRITE_f64(READ_f64(result) * factor + 0.0);
+    }
+  }
+}
+
+static void clamp_result(const struct lanes *lanes, const struct format *format) {
+  unsigned shift = format->is_wide ? 32 : 0;
+  uint64_t sign = (uint64_t)format->sign << shift;
+  EACH_LANE_OF (lane, lanes->active) {
+    uint64_t bits = format->is_wide ? lane_pair(lanes->result, lane) : lanes->result[lane];
+    if ((bits & ~sign) > (uint64_t)format->infinity << shift) {
+      bits = lanes->mode & MODE_DX10_CLAMP ? 0 : bits;
+    } else {
+      bits = bits & sign ? 0 : MIN(bits, (uint64_t)format->one << shift);
+    }
+    lanes->result[lane] = (uint32_t)bits;
+    if (format->is_wide) {
+      set_lane_pair(lanes->result, lane, bits);
+    }
+  }
+}
+
+ALWAYS_INLINE void compute(struct wave *wave, const struct operation *operation,
+                           const struct lanes *lanes) {
+  static const int host_modes[] = {[HSA_ROUND_NEAREST] = FE_TONEAREST,
+                                   [HSA_ROUND_UP] = FE_UPWARD,
+                                   [HSA_ROUND_DOWN] = FE_DOWNWARD,
+                                   [HSA_ROUND_TO_ZERO] = FE_TOWARDZERO};
+  const struct arithmetic *arithmetic = &operation->arithmetic;
+  enum hsa_rounding rounding = wave->mode >> arithmetic->rounding_shift & 3;
+  if (rounding == HSA_ROUND_NEAREST || !arithmetic->is_float) {
+    arithmetic->compute(lanes);
+  } else {
+    fesetround(host_modes[rounding]);
+    arithmetic->compute(lanes);
+    fesetround(FE_TONEAREST);
+  }
+  const struct format *format = format_of(arithmetic->result_type);
+  if (!format) {
+    return;
+  }
+  // The scale is ignored in IEEE mode, and where denormal results are kept.
+  if (operation->instruction.output_scale != AMDGPU_TIMES_1 && !(wave->mode & MODE_IEEE) &&
+      flushes(wave, format, DENORMALS_BY_MODE, HSA_DENORMALS_KEEP_RESULTS)) {
+    scale_result(lanes, arithmetic->result_type, operation->instruction.output_scale);
+  }
+  if (flushes(wave, format, arithmetic->denormal_rule, HSA_DENORMALS_KEEP_RESULTS)) {
+    flush(format, lanes->result, lanes->result);
+  }
+  if (operation->instruction.flags & AMDGPU_CLAMP) {
+    clamp_result(lanes, format);
+  }
+}
+
+// Each half of the result takes its own half of each source, and its own negation.
+SIM_VECTORIZED static void compute_packed(struct wave *wave, const struct operation *operation,
+                                          const struct lanes *whole) {
+  for (unsigned half = 0; half < 2; half++) {
+    struct lanes lanes = *whole;
+    lanes.result += half * WAVE_LANES;
+    for (unsigned index = 0; index < 3; index++) {
+      unsigned modifiers = operation->instruction.sources[index].modifiers;
+      bool negates = modifiers & (half ? AMDGPU_NEGATE_HIGH : AMDGPU_NEGATE);
+      bool takes_high = modifiers & (half ? AMDGPU_OP_SEL_HIGH : AMDGPU_OP_SEL);
+      bool is_float = operation->arithmetic.is_float;
+      modify_source(wave, operation, &lanes, index, is_float ? AMDGPU_TYPE_F16 : AMDGPU_TYPE_B16,
+                    takes_high ? AMDGPU_WORD_1 : AMDGPU_DWORD,
+                    negates && is_float ? AMDGPU_NEGATE : 0);
+    }
+    compute(wave, operation, &lanes);
+  }
+  uint32_t *result = whole->result;
+  EVERY_LANE (lane) {
+    result[lane] |= result[lane + WAVE_LANES] << 16;
+  }
+}
+
+// Each source is a float or a half, and so is the result.
+SIM_VECTORIZED static void compute_mixed(struct wave *wave, const struct operation *operation,
+                                         struct lanes *lanes) {
+  for (unsigned index = 0; index < 3; index++) {
+    unsigned modifiers = operation->instruction.sources[index].modifiers;
+    if (operation->sources[index].type == AMDGPU_TYPE_F16) {
+      unsigned shift = modifiers & AMDGPU_OP_SEL ? 16 : 0;
+      EACH_LANE_OF (lane, lanes->active) {
+        wave->modified[index][lane] =
+            float_to_bits(half_to_float(lanes->sources[index][lane] >> shift));
+      }
+      lanes->sources[index] = wave->modified[index];
+    }
+    modify_source(wave, operation, lanes, index, AMDGPU_TYPE_F32, AMDGPU_DWORD, modifiers);
+  }
+  compute(wave, operation, lanes);
+  if (operation->instruction.opcode != AMDGPU_V_MAD_MIX_F32) {
+    EACH_LANE_OF (lane, lanes->active) {
+      lanes->result[lane] = round_half(float_from_bits(lanes->result[lane]), lanes->mode);
+    }
+    if (flushes(wave, &half_format, DENORMALS_BY_MODE, HSA_DENORMALS_KEEP_RESULTS)) {
+      flush(&half_format, lanes->result, lanes->result);
+    }
+  }
+}
+
+SIM_VECTORIZED static void execute_modified(struct wave *wave, const struct operation *operation) {
+  const struct amdgpu_instruction *instruction = &operation->instruction;
+  const struct arithmetic *arithmetic = &operation->arithmetic;
+  struct lanes lanes = begin_lanes(wave, operation);
+  if (instruction->format == AMDGPU_DPP) {
+    lanes.active =
+        sim_amdgpu_permute_source(instruction, lanes.active, lanes.sources[0], wave->staged[0]);
+    lanes.sources[0] = wave->staged[0];
+  }
+  if (instruction->format != AMDGPU_VOP3P) {
+    for (unsigned index = 0; index < 3; index++) {
+      modify_source(wave, operation, &lanes, index, operation->sources[index].type,
+                    arithmetic->source_select[index], instruction->sources[index].modifiers);
+    }
+    compute(wave, operation, &lanes);
+  } else if (arithmetic->result_type == AMDGPU_TYPE_F32) {
+    compute_mixed(wave, operation, &lanes);
+  } else {
+    compute_packed(wave, operation, &lanes);
+  }
+  if (arithmetic->result_type != AMDGPU_TYPE_NONE) {
+    unsigned code = instruction->destination.code;
+    if (arithmetic->result_select != AMDGPU_DWORD) {
+      insert(lanes.result, arithmetic->result_select, arithmetic->result_unused,
+             vector_row(wave, code));
+    }
+    write_rows(wave, code, lanes.result, instruction->destination.size, lanes.active);
+  }
+  write_flags(wave, operation, lanes.active);
+}
+
+SIM_VECTORIZED static void execute_plain(struct wave *wave, const struct operation *operation) {
+  const struct amdgpu_operand *destination = &operation->instruction.destination;
+  struct lanes lanes = begin_lanes(wave, operation);
+  bool has_result = operation->arithmetic.result_type != AMDGPU_TYPE_NONE;
+  bool is_direct = has_result && (lanes.active == UINT64_MAX || lanes.active == UINT32_MAX);
+  if (is_direct) {
+    lanes.result = vector_row(wave, destination->code);
+  }
+  operation->arithmetic.compute(&lanes);
+  if (has_result && !is_direct) {
+    write_rows(wave, destination->code, lanes.result, destination->size, lanes.active);
+  }
+  write_flags(wave, operation, lanes.active);
+}
+
+static void execute_indexed(struct wave *wave, const struct operation *operation) {
+  struct operation indexed = sim_amdgpu_apply_index(wave, operation);
+  execute_modified(wave, &indexed);
+}
+
+void sim_amdgpu_execute_vector(struct wave *wave, const struct operation *operation) {
+  const struct arithmetic *arithmetic = &operation->arithmetic;
+  if (wave->mode & MODE_INDEXING) {
+    execute_indexed(wave, operation);
+  } else if (arithmetic->has_modifiers ||
+             (arithmetic->is_float && (wave->mode & MODE_FLOAT_FIELDS) != MODE_AS_ON_HOST)) {
+    execute_modified(wave, operation);
+  } else {
+    execute_plain(wave, operation);
+  }
+}

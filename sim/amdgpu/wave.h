@@ -1,0 +1,238 @@
+// The state of a wave, and the decoded operations that act on it.
+//
+// A vector register is a row of one dword for each lane, and a 64-bit value lies in two rows.
+// Decoding picks the function that executes each instruction, so running is one indirect call
+// apiece. Memory operations take effect at once; waits.c makes sure that no code can tell.
+#ifndef SIM_AMDGPU_WAVE_H
+#define SIM_AMDGPU_WAVE_H
+
+#include "isa/amdgpu/counters.h"
+#include "object/hsa.h"
+#include "sim/core.h"
+#include "sim/vectorize.h"
+#include "support/bits.h"
+
+enum {
+  WAVE_LANES = 64,
+  HALF_WAVE = 32,
+  ROW_BYTES = WAVE_LANES * sizeof(uint32_t),
+  VECTOR_SOURCES = 4,
+  REMEMBERED_STORES = 256,
+};
+
+typedef uint32_t lane_row[WAVE_LANES];
+
+// Flat addresses with these upper halves are offsets in local and in private memory.
+#define LOCAL_APERTURE (UINT64_C(1) << 48)
+#define PRIVATE_APERTURE (UINT64_C(2) << 48)
+// No region lies here. It is just short of a carry, which a kernel's prologue must not drop.
+#define SCRATCH_BASE ((UINT64_C(1) << 47) + UINT32_MAX + 1 - ROW_BYTES)
+
+enum mode_register {
+  MODE_ROUNDING_32_SHIFT = 0,
+  MODE_ROUNDING_16_64_SHIFT = 2,
+  MODE_DENORMALS_32_SHIFT = 4,
+  MODE_DENORMALS_16_64_SHIFT = 6,
+  MODE_FLOAT_FIELDS = 0xff,
+  MODE_AS_ON_HOST = 0xf0, // round to nearest, and keep denormals
+  MODE_DX10_CLAMP = 1 << 8,
+  MODE_IEEE = 1 << 9,
+  MODE_HALF_OVERFLOW_CLAMPS = 1 << 23,
+  MODE_INDEXING = 1 << 27,
+};
+
+struct wave;
+struct operation;
+struct lanes;
+
+typedef void operation_function(struct wave *wave, const struct operation *operation);
+typedef void lane_function(const struct lanes *lanes);
+
+// A scalar source is its register ORed with `constant`: a constant names a register that is zero.
+struct source {
+  uint64_t constant;
+  uint16_t code;
+  uint8_t type; // enum amdgpu_type
+};
+
+// How a vector instruction is computed, whatever its encoding.
+struct arithmetic {
+  lane_function *compute;
+  uint8_t result_type; // enum amdgpu_type; NONE for a comparison
+  uint8_t relations;   // of a comparison
+  uint8_t rounding_shift;
+  uint8_t denormal_rule;    // enum denormal_rule
+  bool is_float;            // depends on the mode register
+  bool has_modifiers;       // on a source or on the result
+  uint8_t source_select[3]; // enum amdgpu_select
+  uint8_t result_select;
+  uint8_t result_unused; // enum amdgpu_unused
+};
+
+enum denormal_rule {
+  DENORMALS_BY_MODE,
+  DENORMALS_FLUSHED,
+  DENORMAL_SOURCES_KEPT,
+};
+
+enum register_part { PART_WHOLE, PART_LOW_HALF, PART_HIGH_HALF };
+
+// What one lane of a memory instruction moves.
+struct transfer {
+  uint8_t size; // in bytes
+  uint8_t part; // enum register_part
+  bool is_signed;
+  uint8_t atomic; // enum sim_atomic
+  uint8_t offset_scale;
+  struct amdgpu_counter_use counter_use;
+};
+
+struct operation {
+  operation_function *execute;
+  // Bit N is set if it names a scalar (vector) register whose number is N modulo 64.
+  uint64_t touched_scalars;
+  uint64_t touched_vectors;
+  uint32_t offset; // in the code segment
+  uint32_t cycles;
+  struct source sources[VECTOR_SOURCES];
+  union {
+    struct arithmetic arithmetic;
+    struct transfer transfer;
+    const struct operation *target; // of a branch
+    const char *complaint;          // why it faults
+  };
+  struct amdgpu_instruction instruction;
+};
+
+struct decoded_kernel {
+  const struct target *target;
+  uint64_t segment_address;
+  const struct operation *operations; // by offset; each run of code ends in one that faults
+  uint32_t operation_count;
+  const struct operation *entry;
+  uint32_t vector_count; // registers
+};
+
+struct pending_result {
+  uint32_t tickets[AMDGPU_COUNTER_COUNT]; // `issued` just after its instruction
+  struct amdgpu_counter_use use;
+  uint32_t offset; // of that instruction
+};
+
+// The registers that memory has yet to fill, by operand code.
+struct outstanding {
+  uint64_t scalars; // `registers`, folded like an operation's touched registers
+  uint64_t vectors;
+  uint64_t registers[AMDGPU_CODE_COUNT / 64];
+  uint32_t issued[AMDGPU_COUNTER_COUNT]; // operations that finish in order
+  struct pending_result results[AMDGPU_CODE_COUNT];
+};
+
+struct wave {
+  alignas(64) uint32_t staged[VECTOR_SOURCES][2 * WAVE_LANES]; // sources that are not VGPRs
+  uint32_t modified[3][2 * WAVE_LANES];                        // sources after their modifiers
+  uint32_t results[4 * WAVE_LANES];
+  lane_row flags;
+  lane_row enabled; // `enabled_lanes` as all-ones and zeros
+  uint64_t enabled_lanes;
+
+  uint32_t *vectors;
+  uint32_t scalars[AMDGPU_VGPR0]; // by operand code, SCC among them
+  uint32_t mode;
+  uint64_t all_lanes;
+
+  struct sim_thread *thread;
+  const struct decoded_kernel *kernel;
+  const struct operation *next; // NULL once the wave stops
+  const struct operation *resume;
+  enum sim_stop stop;
+
+  uint8_t *scratch;        // in the hardware's swizzled order: a row for each dword
+  uint32_t private_size;   // in bytes for each lane
+  uint32_t dirty_size;     // as much of that as is no longer the first garbage
+  uint64_t scratch_offset; // of this wave's share, from SCRATCH_BASE
+
+  struct outstanding outstanding;
+  uint64_t stored_dwords[REMEMBERED_STORES]; // a cache of the addresses that it last stored to
+};
+
+#define EVERY_LANE(lane) SIM_INDEPENDENT_LANES for (size_t lane = 0; (lane) < WAVE_LANES; (lane)++)
+
+// Declares `lane` as each lane of a mask in turn.
+#define EACH_LANE_OF(lane, mask)                                                                   \
+  for (uint64_t rest_ = (mask), (lane) = 0; rest_ && ((lane) = __builtin_ctzll(rest_), true);      \
+       rest_ &= rest_ - 1)
+
+static inline uint64_t scalar_pair(const struct wave *wave, unsigned code) {
+  return wave->scalars[code] | (uint64_t)wave->scalars[code + 1] << 32;
+}
+
+static inline void set_scalar_pair(struct wave *wave, unsigned code, uint64_t value) {
+  wave->scalars[code] = (uint32_t)value;
+  wave->scalars[code + 1] = value >> 32;
+}
+
+static inline uint32_t source_32(const struct wave *wave, const struct source *source) {
+  return wave->scalars[source->code] | (uint32_t)source->constant;
+}
+
+static inline uint64_t source_64(const struct wave *wave, const struct source *source) {
+  return scalar_pair(wave, source->code) | source->constant;
+}
+
+static inline uint64_t active_lanes(const struct wave *wave) {
+  return scalar_pair(wave, AMDGPU_EXEC) & wave->all_lanes;
+}
+
+static inline uint32_t *vector_row(const struct wave *wave, unsigned code) {
+  return wave->vectors + (size_t)(code - AMDGPU_VGPR0) * WAVE_LANES;
+}
+
+static inline uint64_t lane_pair(const uint32_t *rows, size_t lane) {
+  return rows[lane] | (uint64_t)rows[lane + WAVE_LANES] << 32;
+}
+
+static inline void set_lane_pair(uint32_t *rows, size_t lane, uint64_t value) {
+  rows[lane] = (uint32_t)value;
+  rows[lane + WAVE_LANES] = value >> 32;
+}
+
+// decode.c
+const void *sim_amdgpu_decode(struct context *context, const struct sim_program *program,
+                              const struct object_kernel *kernel);
+// The operation at an offset in the code segment, or NULL.
+const struct operation *sim_amdgpu_find_operation(const struct decoded_kernel *kernel,
+                                                  uint64_t offset);
+// The instruction as text, for a fault's message.
+const char *sim_amdgpu_describe(const struct wave *wave, const struct operation *operation);
+
+// Each of these returns the function that executes an operation of its kind, or NULL if it has
+// none, and fills in what that function needs.
+operation_function *sim_amdgpu_select_scalar(struct operation *operation);
+operation_function *sim_amdgpu_select_control(const struct operation *operation);
+operation_function *sim_amdgpu_select_vector(struct operation *operation);
+operation_function *sim_amdgpu_select_cross_lane(const struct operation *operation);
+operation_function *sim_amdgpu_select_memory(struct operation *operation);
+
+// cross_lane.c. Moves `source` between lanes as DPP says, and returns the lanes left enabled.
+uint64_t sim_amdgpu_permute_source(const struct amdgpu_instruction *instruction, uint64_t active,
+                                   const uint32_t *source, uint32_t *permuted);
+
+// vector.c
+void sim_amdgpu_execute_vector(struct wave *wave, const struct operation *operation);
+// Copies `count` rows into registers, in the given lanes.
+void sim_amdgpu_write_rows(struct wave *wave, unsigned code, const uint32_t *rows, unsigned count,
+                           uint64_t lanes);
+
+// control.c
+void sim_amdgpu_do_nothing(struct wave *wave, const struct operation *operation);
+// A copy of a vector operation with the registers that M0 selects, where indexing is on.
+struct operation sim_amdgpu_apply_index(struct wave *wave, const struct operation *operation);
+
+// waits.c
+void sim_amdgpu_note_touched(struct operation *operation);
+void sim_amdgpu_check_operands(const struct wave *wave, const struct operation *operation);
+void sim_amdgpu_issue(struct wave *wave, const struct operation *operation);
+void sim_amdgpu_wait(struct wave *wave, const struct operation *operation);
+
+#endif
