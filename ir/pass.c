@@ -1,6 +1,10 @@
 #include "ir/pass.h"
 
+#include "ir/validate.h"
+
 void ir_finish_pass(struct ir_function *function, const char *name, struct arena_mark mark) {
-  (void)name;
   arena_rewind(&function->context->scratch, mark);
+  if (function->module->validates_passes) {
+    ir_validate(function, name);
+  }
 }
