@@ -62,7 +62,8 @@ def vendor_command(target: str, program: Program, output: Path, rocm: Optional[s
                 "--format", "zebin", "-out_dir", str(output.parent), "-output", output.stem,
                 "-output_no_suffix", "-options", " ".join(program.options)]
     libraries = ([f"--rocm-device-lib-path={rocm}"] if rocm else
-                 ["-nogpulib", "-Xclang", "-mlink-builtin-bitcode", "-Xclang", LIBCLC])
+                 ["-nogpulib", "-Xclang", "-mlink-builtin-bitcode", "-Xclang", LIBCLC,
+                  "-include", str(Path(__file__).with_name("hsa_work_items.h"))])
     return [*clang_command(target), *libraries, *program.options, "-x", "cl", str(program.path),
             "-o", str(output)]
 
