@@ -211,12 +211,18 @@ static void read_kernel(struct reader *reader, const msgpack_object *map) {
 }
 
 static void read_root(struct context *context, void *data) {
-  (void)context;
   struct reader *reader = data;
   msgpack_object_array kernels =
       require(reader, reader->root, "amdhsa.kernels", MSGPACK_OBJECT_ARRAY)->via.array;
   for (uint32_t index = 0; index < kernels.size; index++) {
     read_kernel(reader, &kernels.ptr[index]);
+  }
+  msgpack_object_array formats = optional_list(reader, reader->root, "amdhsa.printf");
+  for (uint32_t index = 0; index < formats.size; index++) {
+    const char *entry =
+        to_string(reader, expect(reader, &formats.ptr[index], "amdhsa.printf", MSGPACK_OBJECT_STR));
+    VECTOR_PUSH(&context->arena, &reader->program->printf_formats,
+                hsa_decode_printf(context, entry));
   }
 }
 

@@ -184,6 +184,13 @@ void hsa_write_metadata(struct context *context, const struct object_program *pr
   VECTOR_EACH (kernel, &program->kernels) {
     write_kernel(context, kernel, &map.packer);
   }
+  if (program->printf_formats.count) {
+    msgpack_pack_array(put_key(&map, "amdhsa.printf"), program->printf_formats.count);
+  }
+  VECTOR_EACH (format, &program->printf_formats) {
+    const char *entry = hsa_encode_printf(context, format);
+    msgpack_pack_str_with_body(&map.packer, entry, strlen(entry));
+  }
   msgpack_packer packer;
   msgpack_packer_init(&packer, out, append_packed);
   end_map(&map, &packer);

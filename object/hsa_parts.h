@@ -32,6 +32,9 @@ const char *hsa_argument_kind_name(enum object_argument_kind kind);
 const char *hsa_hidden_name(const struct object_field *field); // NULL if there is none
 bool hsa_find_hidden(const char *name, struct object_field *field);
 
+const char *hsa_encode_printf(struct context *context, const struct object_printf_format *format);
+struct object_printf_format hsa_decode_printf(struct context *context, const char *entry);
+
 typedef VECTOR(const char *) hsa_symbol_names;
 
 // Adds the kernels, still without their code, and lists their descriptors' symbols.

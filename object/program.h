@@ -101,10 +101,18 @@ struct object_kernel {
   struct hsa_kernel *hsa;
 };
 
+// A printf call as an HSA code object lists it. A record in the buffer starts with its id.
+struct object_printf_format {
+  uint32_t id;
+  const char *format;
+  index_vector argument_sizes; // the bytes that each takes in the record
+};
+
 struct object_program {
   const struct target *target;
   VECTOR(struct object_segment) segments;
   VECTOR(struct object_kernel) kernels;
+  VECTOR(struct object_printf_format) printf_formats;
 };
 
 // Fails with the cause if the file is damaged or holds what we cannot represent.

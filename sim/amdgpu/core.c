@@ -1,7 +1,7 @@
 // Starts waves as ROCm's runtime and the command processor do, and runs them.
 #include "sim/amdgpu/core.h"
 
-#include "sim/amdgpu/wave.h"
+#include "sim/amdgpu/runtime.h"
 
 #include <assert.h>
 
@@ -27,13 +27,6 @@ struct dispatch_packet {
   uint64_t completion_signal;
 };
 static_assert(sizeof(struct dispatch_packet) == 64, "HSA fixes the layout");
-
-struct launch_state {
-  uint32_t private_size;
-  uint32_t first_scalars[AMDGPU_VGPR0]; // as far as every wave's are the same
-  uint32_t first_mode;
-  void *garbage; // enough for the vector registers and for scratch
-};
 
 static uint64_t make_packet(struct context *context, struct sim_dispatch *dispatch,
                             uint32_t private_size) {
@@ -137,6 +130,8 @@ static void prepare(struct context *context, struct sim_dispatch *dispatch) {
   sim_fill_with_garbage(state->garbage, garbage_size);
   sim_fill_with_garbage(state->first_scalars, AMDGPU_ZERO * sizeof(uint32_t));
   set_user_inputs(context, dispatch, state);
+  sim_amdgpu_bind_images(context, dispatch, state);
+  sim_amdgpu_open_printf_buffer(context, dispatch);
   dispatch->core_state = state;
 }
 
@@ -220,4 +215,5 @@ const struct sim_core sim_amdgpu_core = {
     .create_thread = create_thread,
     .start_thread = start_thread,
     .run_thread = run_thread,
+    .read_printf_buffer = sim_amdgpu_read_printf_buffer,
 };

@@ -2,8 +2,7 @@
 #ifndef SIM_AMDGPU_DESCRIPTORS_H
 #define SIM_AMDGPU_DESCRIPTORS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "sim/image.h"
 
 struct buffer_descriptor {
   uint64_t base;
@@ -24,5 +23,21 @@ static inline struct buffer_descriptor unpack_buffer_descriptor(const uint32_t w
       .adds_lane = words[3] >> 23 & 1,
   };
 }
+
+// What an argument points to. After an image's descriptor the runtime puts HSA's numbers for its
+// channel type and order, and its width.
+enum { IMAGE_OBJECT_WORDS = 12, SAMPLER_OBJECT_WORDS = 8, SAMPLER_WORDS = 4 };
+
+struct sampler_descriptor {
+  struct sim_sampler sampler;
+  bool truncates; // the nearest texel is found without rounding the position first
+};
+
+// Returns false for a format or a size that the hardware lacks.
+bool sim_amdgpu_describe_image(const struct sim_image *image, uint32_t words[IMAGE_OBJECT_WORDS]);
+void sim_amdgpu_describe_sampler(struct sim_sampler sampler, uint32_t words[SAMPLER_WORDS]);
+// Returns false for one that OpenCL cannot express.
+bool sim_amdgpu_unpack_sampler(const uint32_t words[SAMPLER_WORDS],
+                               struct sampler_descriptor *descriptor);
 
 #endif

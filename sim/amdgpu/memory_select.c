@@ -84,11 +84,27 @@ static bool describe_transfer(enum amdgpu_opcode opcode, struct transfer *transf
   return atomics[opcode] || !amdgpu_has(opcode, AMDGPU_ATOMIC);
 }
 
+// A buffer instruction's name ends in its channels.
+static void describe_texel(const struct amdgpu_instruction *instruction,
+                           struct transfer *transfer) {
+  const char *name = amdgpu_opcodes[instruction->opcode].name;
+  bool has_halves = instruction->flags & AMDGPU_D16 || strstr(name, "_D16_");
+  *transfer = (struct transfer){
+      .part = has_halves ? PART_LOW_HALF : PART_WHOLE,
+      .channel_mask = instruction->format == AMDGPU_MIMG ? instruction->data_mask
+                                                         : low_bits(strlen(strrchr(name, '_') + 1)),
+  };
+}
+
 operation_function *sim_amdgpu_select_memory(struct operation *operation) {
   const struct amdgpu_instruction *instruction = &operation->instruction;
   enum amdgpu_opcode opcode = instruction->opcode;
   if (!amdgpu_has(opcode, AMDGPU_LOADS | AMDGPU_STORES | AMDGPU_ATOMIC)) {
     return instruction->destination.size ? sim_amdgpu_execute_clock : sim_amdgpu_execute_invalidate;
+  }
+  if (instruction->format == AMDGPU_MIMG || strstr(amdgpu_opcodes[opcode].name, "_FORMAT_")) {
+    describe_texel(instruction, &operation->transfer);
+    return amdgpu_has(opcode, AMDGPU_ATOMIC) ? NULL : sim_amdgpu_execute_image;
   }
   if (!describe_transfer(opcode, &operation->transfer)) {
     return NULL;
@@ -105,7 +121,7 @@ operation_function *sim_amdgpu_select_memory(struct operation *operation) {
   case AMDGPU_SCRATCH:
     return sim_amdgpu_execute_scratch;
   case AMDGPU_MUBUF:
-    return opcode <= AMDGPU_BUFFER_STORE_FORMAT_XYZW ? NULL : sim_amdgpu_execute_buffer;
+    return sim_amdgpu_execute_buffer;
   default:
     return NULL;
   }

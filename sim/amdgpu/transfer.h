@@ -29,6 +29,7 @@ static inline uint64_t *remembered_store(struct wave *wave, uint64_t address) {
 // What each of these executes is in its name. memory_select.c picks among them.
 operation_function sim_amdgpu_execute_scalar_load, sim_amdgpu_execute_invalidate,
     sim_amdgpu_execute_clock, sim_amdgpu_execute_local, sim_amdgpu_execute_flat,
-    sim_amdgpu_execute_global, sim_amdgpu_execute_scratch, sim_amdgpu_execute_buffer;
+    sim_amdgpu_execute_global, sim_amdgpu_execute_scratch, sim_amdgpu_execute_buffer,
+    sim_amdgpu_execute_image;
 
 #endif

@@ -82,8 +82,9 @@ struct transfer {
   uint8_t size; // in bytes
   uint8_t part; // enum register_part
   bool is_signed;
-  uint8_t atomic; // enum sim_atomic
-  uint8_t offset_scale;
+  uint8_t atomic;       // enum sim_atomic
+  uint8_t offset_scale; // of the two offsets that some DS instructions have, in units of `size`
+  uint8_t channel_mask; // of a texel
   struct amdgpu_counter_use counter_use;
 };
 
@@ -111,6 +112,19 @@ struct decoded_kernel {
   uint32_t operation_count;
   const struct operation *entry;
   uint32_t vector_count; // registers
+};
+
+struct bound_image {
+  const uint32_t *words; // its descriptor
+  const struct sim_image *image;
+};
+
+struct launch_state {
+  uint32_t private_size;
+  uint32_t first_scalars[AMDGPU_VGPR0]; // as far as every wave's are the same
+  uint32_t first_mode;
+  void *garbage; // enough for the vector registers and for scratch
+  VECTOR(struct bound_image) images;
 };
 
 struct pending_result {
