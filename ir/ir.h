@@ -58,6 +58,7 @@ struct ir_object {
   const uint8_t *bytes; // the initial value of a constant or global object; NULL for zeros
   VECTOR(struct ir_relocation) relocations;
   uint64_t offset; // of a constant or global object in its segment, once the back end has set it
+  const struct ir_object *original; // of a private object that inlining copied
 };
 
 struct ir_region {
@@ -152,6 +153,7 @@ struct ir_kernel {
   VECTOR(struct ir_argument) arguments;
   uint32_t required_size[3]; // zeros where any work-group size will do
   uint32_t required_sub_group_size;
+  bool has_uniform_groups; // the work-group size divides the global size
 
   // Set by lowering.
   uint32_t thread_width; // W of the cross-lane intrinsics, or 0 where the kernel has none
@@ -167,7 +169,8 @@ struct ir_function {
   uint32_t index;           // in the module's list
   struct ir_kernel *kernel; // NULL for an ordinary function; a kernel is never a callee
   bool is_noinline;
-  ir_block_vector blocks;             // the entry first, which has no predecessors
+  bool awaits_lowering;   // the optimiser is at work, and may use arithmetic that the target lacks
+  ir_block_vector blocks; // the entry first, which has no predecessors
   VECTOR(struct ir_loop *) loops;     // in the order of their headers, so outer before inner
   VECTOR(struct ir_object *) objects; // private
   uint32_t value_count;

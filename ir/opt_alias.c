@@ -1,0 +1,187 @@
+#include "ir/opt_alias.h"
+
+#include "ir/opt_passes.h"
+
+enum { MOST_HOPEFUL_SWEEPS = 3, DEEPEST_NEW_VALUE = 4 };
+
+#define UNVISITED UINT32_MAX
+
+static uint32_t origin_within(const struct ir_origins *origins, const struct ir_value *value,
+                              unsigned depth);
+
+// Null and undefined pointers are never followed, so they go with any origin.
+static uint32_t merge_origins(const struct ir_origins *origins, const struct ir_value *value,
+                              unsigned depth) {
+  uint32_t merged = UNVISITED;
+  for (uint32_t index = value->opcode == IR_SELECT; index < value->operand_count; index++) {
+    const struct ir_value *operand = ir_operand(value, index);
+    if (operand->opcode == IR_UNDEFINED || (value->bits == 64 && ir_equals_constant(operand, 0))) {
+      continue;
+    }
+    uint32_t origin = origin_within(origins, operand, depth);
+    if (origin != UNVISITED) {
+      merged = merged == UNVISITED || merged == origin ? origin : IR_MIXED_ORIGIN;
+    }
+  }
+  return merged == UNVISITED ? IR_NO_ORIGIN : merged;
+}
+
+static uint32_t derive_origin(const struct ir_origins *origins, const struct ir_value *value,
+                              unsigned depth) {
+  if (value->opcode == IR_PHI || value->opcode == IR_SELECT) {
+    return merge_origins(origins, value, depth);
+  }
+  if (value->opcode != IR_ADD && value->opcode != IR_SUBTRACT) {
+    return origins->seed(origins->function, value);
+  }
+  uint32_t left = origin_within(origins, ir_operand(value, 0), depth);
+  uint32_t right = origin_within(origins, ir_operand(value, 1), depth);
+  if (right == IR_NO_ORIGIN) {
+    return left;
+  }
+  // The distance between two pointers can lead from one's memory to the other's.
+  return left == IR_NO_ORIGIN && value->opcode == IR_ADD ? right : IR_MIXED_ORIGIN;
+}
+
+static uint32_t origin_within(const struct ir_origins *origins, const struct ir_value *value,
+                              unsigned depth) {
+  if (value->opcode <= IR_UNDEFINED) {
+    return IR_NO_ORIGIN;
+  }
+  if (value->id < origins->count) {
+    return origins->labels[value->id];
+  }
+  return depth && value->opcode != IR_PHI ? derive_origin(origins, value, depth - 1)
+                                          : IR_MIXED_ORIGIN;
+}
+
+uint32_t ir_origin_of(const struct ir_origins *origins, const struct ir_value *value) {
+  return origin_within(origins, value, DEEPEST_NEW_VALUE);
+}
+
+// Says whether the loops' phis were right to assume what they did.
+static bool sweep(struct ir_origins *origins, bool is_hopeful) {
+  const struct ir_function *function = origins->function;
+  IR_EACH_BLOCK (block, function) {
+    IR_EACH_INSTRUCTION (value, block) {
+      bool is_carried = value->opcode == IR_PHI && ir_is_loop_header(block);
+      origins->labels[value->id] =
+          is_carried && !is_hopeful ? IR_MIXED_ORIGIN : derive_origin(origins, value, 0);
+    }
+  }
+  VECTOR_EACH (loop, &function->loops) {
+    IR_EACH_PHI (phi, (*loop)->header) {
+      if (is_hopeful && origins->labels[phi->id] != derive_origin(origins, phi, 0)) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+struct ir_origins ir_trace_origins(const struct ir_function *function, ir_origin_seed *seed) {
+  size_t size = function->value_count * sizeof(uint32_t);
+  struct ir_origins origins = {
+      .function = function,
+      .seed = seed,
+      .labels =
+          memset(arena_allocate_uncleared(&function->context->scratch, size), UINT8_MAX, size),
+      .count = function->value_count,
+  };
+  unsigned count = 0;
+  while (!sweep(&origins, count < MOST_HOPEFUL_SWEEPS)) {
+    count++;
+  }
+  return origins;
+}
+
+static uint32_t argument_count(const struct ir_function *function) {
+  return function->kernel ? function->kernel->arguments.count : 0;
+}
+
+uint32_t ir_memory_origin(const struct ir_function *function, const struct ir_value *value) {
+  if (value->opcode == IR_OBJECT_ADDRESS) {
+    const struct ir_object *object = value->attributes.object;
+    return IR_FIRST_ORIGIN + argument_count(function) + 2 * object->index +
+           (object->space == IR_SPACE_PRIVATE);
+  }
+  bool is_pointer =
+      value->opcode == IR_PARAMETER && function->kernel &&
+      function->kernel->arguments.items[value->attributes.index].kind == IR_ARGUMENT_POINTER;
+  return is_pointer ? IR_FIRST_ORIGIN + value->attributes.index : IR_NO_ORIGIN;
+}
+
+bool ir_may_share_memory(const struct ir_function *function, enum ir_space space, uint32_t first,
+                         uint32_t second) {
+  if (first == second || first < IR_FIRST_ORIGIN || second < IR_FIRST_ORIGIN) {
+    return true;
+  }
+  // Only a global buffer can be passed twice: each local argument gets memory of its own.
+  if (space != IR_SPACE_GLOBAL ||
+      MIN(first, second) - IR_FIRST_ORIGIN >= argument_count(function)) {
+    return false;
+  }
+  for (unsigned side = 0; side < 2; side++) {
+    uint32_t index = (side ? second : first) - IR_FIRST_ORIGIN;
+    if (index < argument_count(function) && function->kernel->arguments.items[index].is_restrict) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool ir_may_overlap(const struct ir_origins *origins, const struct ir_value *first,
+                    const struct ir_value *second) {
+  enum ir_space space = first->attributes.space;
+  if (space != second->attributes.space) {
+    return space == IR_SPACE_GENERIC || second->attributes.space == IR_SPACE_GENERIC;
+  }
+  const struct ir_value *base = ir_operand(first, 0);
+  if (base == ir_operand(second, 0)) {
+    int64_t distance = sign_extend(
+        (uint64_t)second->attributes.offset - (uint64_t)first->attributes.offset, base->bits);
+    return distance < ir_access_size(first) && distance > -(int64_t)ir_access_size(second);
+  }
+  return space == IR_SPACE_GENERIC ||
+         ir_may_share_memory(origins->function, space, ir_origin_of(origins, base),
+                             ir_origin_of(origins, ir_operand(second, 0)));
+}
+
+unsigned ir_changed_spaces(const struct ir_value *value) {
+  unsigned shared = 1 << IR_SPACE_GLOBAL | 1 << IR_SPACE_LOCAL;
+  unsigned all = shared | 1 << IR_SPACE_PRIVATE;
+  if (!(value->flags & IR_VOLATILE) &&
+      (!ir_has_property(value, IR_EFFECT) || ir_has_property(value, IR_TERMINATOR))) {
+    return 0;
+  }
+  switch (value->opcode) {
+  case IR_LOAD:
+  case IR_STORE:
+  case IR_ATOMIC:
+  case IR_BLOCK_WRITE:
+    return value->attributes.space == IR_SPACE_GENERIC ? all : 1 << value->attributes.space & all;
+  case IR_FENCE:
+  case IR_BARRIER:
+    return shared;
+  case IR_FORCE_WIDTH:
+    return 0;
+  default:
+    return all;
+  }
+}
+
+uint8_t *ir_spaces_changed_by_loops(const struct ir_function *function) {
+  uint8_t *spaces = ARENA_ARRAY(&function->context->scratch, uint8_t, function->blocks.count);
+  IR_EACH_BLOCK (block, function) {
+    for (const struct ir_value *value = block->first; block->loop && value; value = value->next) {
+      spaces[block->loop->header->index] |= ir_changed_spaces(value);
+    }
+  }
+  for (uint32_t index = function->loops.count; index-- > 0;) {
+    const struct ir_loop *loop = function->loops.items[index];
+    if (loop->parent) {
+      spaces[loop->parent->header->index] |= spaces[loop->header->index];
+    }
+  }
+  return spaces;
+}

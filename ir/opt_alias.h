@@ -1,0 +1,46 @@
+// Where addresses come from, and which accesses may touch the same bytes.
+#ifndef IR_OPT_ALIAS_H
+#define IR_OPT_ALIAS_H
+
+#include "ir/ir.h"
+
+// Any other origin is a label that a seed gave.
+enum { IR_NO_ORIGIN, IR_MIXED_ORIGIN, IR_FIRST_ORIGIN };
+
+typedef uint32_t ir_origin_seed(const struct ir_function *function, const struct ir_value *value);
+
+struct ir_origins {
+  const struct ir_function *function;
+  ir_origin_seed *seed;
+  uint32_t *labels; // by id
+  uint32_t count;
+};
+
+// Follows each label from the values that `seed` gives one, through offsets, selects and phis.
+// It works in scratch memory.
+struct ir_origins ir_trace_origins(const struct ir_function *function, ir_origin_seed *seed);
+// Takes any value, also one made since.
+uint32_t ir_origin_of(const struct ir_origins *origins, const struct ir_value *value);
+
+// Labels each of a kernel's pointer arguments, first and in order, and then each object.
+ir_origin_seed ir_memory_origin;
+// Of labels from ir_memory_origin: whether one pointer may reach what is written through another.
+bool ir_may_share_memory(const struct ir_function *function, enum ir_space space, uint32_t first,
+                         uint32_t second);
+// Of two loads or stores.
+bool ir_may_overlap(const struct ir_origins *origins, const struct ir_value *first,
+                    const struct ir_value *second);
+
+// The set of spaces in which memory may look different after an instruction, a bit for each.
+// That includes waiting for what other work-items wrote.
+unsigned ir_changed_spaces(const struct ir_value *value);
+// The same for each loop, by its header's index.
+uint8_t *ir_spaces_changed_by_loops(const struct ir_function *function);
+
+// A load or store that may be moved, merged or removed.
+static inline bool ir_is_plain_access(const struct ir_value *value) {
+  return (value->opcode == IR_LOAD || value->opcode == IR_STORE) && !(value->flags & IR_VOLATILE) &&
+         value->attributes.space != IR_SPACE_GENERIC;
+}
+
+#endif

@@ -1,0 +1,42 @@
+// Copies blocks through the builder, in their order, so that constants fold on the way and what
+// a constant branch skips is never copied. The source must be reducible and analysed.
+#ifndef IR_OPT_CLONE_H
+#define IR_OPT_CLONE_H
+
+#include "ir/builder.h"
+
+struct ir_block_copy;
+
+// Where source and target are the same function, whatever lies outside the range stands for itself.
+// A block that the range leads out to must then have its predecessor in the range first.
+struct ir_cloner {
+  struct ir_builder builder;
+  const struct ir_function *source;
+  struct ir_value **values; // by id, and written before it is read
+  struct ir_block_copy *blocks;
+  struct ir_object **objects; // by index
+  uint32_t first;
+  uint32_t end;
+};
+
+// Starts a copy of the blocks from `first` up to `end`, at the builder's cursor. The caller has
+// set `builder`, `source` and `values`, and sets the values of the first block's phis.
+void ir_begin_clone(struct ir_cloner *cloner, uint32_t first, uint32_t end);
+
+struct ir_value *ir_cloned_value(const struct ir_cloner *cloner, struct ir_value *value);
+// Moves the cursor to a block's copy, and gives the first instruction to copy.
+// Gives NULL if nothing leads to the block.
+struct ir_value *ir_enter_block(struct ir_cloner *cloner, const struct ir_block *block);
+// Takes anything but a phi or a call.
+void ir_clone_instruction(struct ir_cloner *cloner, const struct ir_value *value);
+
+// Copies one trip from a canonical loop's header up to `end`, leaving out the jump back.
+// `inputs` has a value for each of the header's phis. Says whether the last block was reached.
+bool ir_clone_trip(struct ir_cloner *cloner, const struct ir_loop *loop, uint32_t end,
+                   const ir_value_vector *inputs);
+// Takes away the jump from a predecessor to a loop's header, and puts the cursor there.
+// Gives what the phis took along it.
+ir_value_vector ir_open_edge(struct ir_cloner *cloner, struct ir_block *header,
+                             struct ir_block *predecessor);
+
+#endif

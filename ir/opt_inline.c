@@ -1,0 +1,158 @@
+// Makes a kernel's private copy from the top down: on meeting a call it copies the callee in its
+// place, with the arguments already known. Calls in progress are a chain of frames, not recursion.
+#include "ir/opt_clone.h"
+#include "ir/opt_passes.h"
+#include "ir/optimize.h"
+#include "ir/pass.h"
+
+// Of instructions visited, so that it also bounds calls that leave nothing behind.
+enum { MOST_INLINED_INSTRUCTIONS = 4000000 };
+
+struct frame {
+  struct frame *caller;
+  const struct ir_value *call; // in the caller's source
+  struct arena_mark mark;
+  struct ir_cloner cloner;
+  uint32_t next_block;
+  const struct ir_value *next;
+  ir_value_vector returns; // as copied, until the call ends
+};
+
+static struct frame *push_frame(struct frame *caller, const struct ir_value *call,
+                                const struct ir_function *source, struct ir_builder builder) {
+  struct arena *scratch = &builder.function->context->scratch;
+  struct arena_mark mark = arena_mark(scratch);
+  struct frame *frame = ARENA_NEW(scratch, struct frame);
+  struct ir_value **values =
+      arena_allocate_uncleared(scratch, source->value_count * sizeof(struct ir_value *));
+  *frame = (struct frame){.caller = caller,
+                          .call = call,
+                          .mark = mark,
+                          .cloner = {.builder = builder, .source = source, .values = values}};
+  ir_begin_clone(&frame->cloner, 0, source->blocks.count);
+  return frame;
+}
+
+// Leads the returns to one place, and leaves the results as the operands of the first.
+static void join_returns(struct frame *frame) {
+  struct ir_builder *builder = &frame->cloner.builder;
+  struct ir_value *first = frame->returns.items[0];
+  builder->location = frame->call->location;
+  if (frame->returns.count == 1) {
+    builder->block = first->block;
+    ir_remove(first);
+    return;
+  }
+  struct ir_block *join = ir_add_block(builder->function);
+  for (uint32_t index = 0; index < first->operand_count; index++) {
+    struct ir_value *phi = ir_phi(builder, join, first->operands[index]->bits);
+    VECTOR_EACH (exit, &frame->returns) {
+      ir_add_phi_operand(builder->function, phi, (*exit)->operands[index]);
+    }
+    first->operands[index] = phi;
+  }
+  VECTOR_EACH (exit, &frame->returns) {
+    builder->block = (*exit)->block;
+    ir_remove(*exit);
+    ir_jump(builder, join);
+  }
+  builder->block = join;
+}
+
+static struct frame *pop_frame(struct frame *frame) {
+  struct frame *caller = frame->caller;
+  if (frame->returns.count) {
+    join_returns(frame);
+    caller->cloner.builder.block = frame->cloner.builder.block;
+    caller->cloner.values[frame->call->id] = frame->returns.items[0];
+  } else {
+    caller->next = NULL;
+  }
+  arena_rewind(&frame->cloner.builder.function->context->scratch, frame->mark);
+  return caller;
+}
+
+// Copies one instruction, and gives the frame to go on in.
+static struct frame *step(struct frame *frame, const struct ir_value *value) {
+  struct ir_cloner *cloner = &frame->cloner;
+  if (value->opcode == IR_CALL) {
+    return push_frame(frame, value, value->attributes.callee, cloner->builder);
+  }
+  if (value->opcode == IR_EXTRACT && ir_operand(value, 0)->opcode == IR_CALL) {
+    cloner->values[value->id] =
+        ir_operand(cloner->values[ir_operand(value, 0)->id], value->attributes.index);
+  } else if (value->opcode == IR_PARAMETER && frame->caller) {
+    cloner->values[value->id] =
+        ir_cloned_value(&frame->caller->cloner, ir_operand(frame->call, value->attributes.index));
+  } else {
+    ir_clone_instruction(cloner, value);
+  }
+  if (value->opcode == IR_RETURN) {
+    VECTOR_PUSH(&cloner->builder.function->context->scratch, &frame->returns,
+                cloner->values[value->id]);
+  }
+  return frame;
+}
+
+static void inline_calls(struct ir_function *function, const struct ir_function *kernel) {
+  struct frame *frame =
+      push_frame(NULL, NULL, kernel,
+                 (struct ir_builder){.function = function, .block = ir_add_block(function)});
+  for (uint32_t count = 0; count < MOST_INLINED_INSTRUCTIONS; count++) {
+    const struct ir_value *value = frame->next;
+    const struct ir_block *block = ir_block_at(frame->cloner.source, frame->next_block);
+    if (value) {
+      frame->next = value->next;
+      frame = step(frame, value);
+    } else if (block) {
+      frame->next_block++;
+      frame->next = ir_enter_block(&frame->cloner, block);
+    } else if (frame->caller) {
+      frame = pop_frame(frame);
+    } else {
+      ir_analyze_control_flow(function);
+      return;
+    }
+  }
+  context_fail(function->context, kernel->location,
+               "kernel '%s' is too large: it has over %d instructions with its calls inlined",
+               kernel->name, MOST_INLINED_INSTRUCTIONS);
+}
+
+struct ir_function *ir_instantiate_kernel(struct context *context,
+                                          const struct ir_function *kernel) {
+  struct ir_function *function = ir_create_function(context, kernel->module, kernel->name);
+  function->location = kernel->location;
+  function->index = kernel->index;
+  function->kernel = arena_copy(&context->arena, kernel->kernel, sizeof *kernel->kernel);
+  function->awaits_lowering = true;
+  IR_RUN_PASS(inline_calls, function, kernel);
+  function->awaits_lowering = false;
+  return function;
+}
+
+// There is no recursion, so two copies of one callee's object are never in use at once. That holds
+// until a pass moves an access past one to another object.
+bool ir_share_objects(struct ir_function *function) {
+  if (function->objects.count < 2) {
+    return false;
+  }
+  struct map shared = {.arena = &function->context->scratch};
+  bool has_changed = false;
+  IR_EACH_BLOCK (block, function) {
+    IR_EACH_INSTRUCTION (value, block) {
+      if (value->opcode != IR_OBJECT_ADDRESS || !value->attributes.object->original) {
+        continue;
+      }
+      uintptr_t key = (uintptr_t)value->attributes.object->original;
+      struct ir_object *first = map_get(&shared, key);
+      if (!first) {
+        map_put(&shared, key, value->attributes.object);
+      } else if (first != value->attributes.object) {
+        value->attributes.object = first;
+        has_changed = true;
+      }
+    }
+  }
+  return has_changed;
+}

@@ -1,0 +1,64 @@
+// The optimiser's passes. Each takes a reducible graph whose control-flow analysis is up to date
+// and leaves it so, keeps its temporaries in scratch memory, and says whether it changed anything.
+#ifndef IR_OPT_PASSES_H
+#define IR_OPT_PASSES_H
+
+#include "ir/builder.h"
+#include "ir/control_flow.h"
+
+bool ir_remove_dead_code(struct ir_function *function);
+bool ir_clean_control_flow(struct ir_function *function);
+bool ir_number_values(struct ir_function *function);
+bool ir_infer_spaces(struct ir_function *function);
+// The second also takes small objects that are indexed at run time.
+bool ir_promote_objects(struct ir_function *function);
+bool ir_promote_indexed_objects(struct ir_function *function);
+bool ir_share_objects(struct ir_function *function);
+bool ir_thread_jumps(struct ir_function *function);
+bool ir_convert_branches(struct ir_function *function);
+bool ir_unroll_loops(struct ir_function *function);
+bool ir_rotate_loops(struct ir_function *function);
+bool ir_hoist_invariants(struct ir_function *function);
+bool ir_apply_ranges(struct ir_function *function);
+bool ir_mark_invariant_loads(struct ir_function *function);
+bool ir_merge_accesses(struct ir_function *function);
+bool ir_sink_instructions(struct ir_function *function);
+
+// The one value that a phi merges besides itself, or NULL.
+struct ir_value *ir_only_phi_operand(const struct ir_value *phi);
+// Turns a branch on a constant into a jump.
+bool ir_fold_branch(struct ir_block *block);
+// Appends to `block`, which ends in a jump, its successor, which has no other predecessor.
+// That is left empty and unreachable.
+void ir_absorb_successor(struct ir_block *block);
+// Leads the edge from `from` to `via` straight on to `to`, a successor of `via` but not of `from`.
+// The phis there take what they take from `via`.
+void ir_bypass_block(struct ir_function *function, struct ir_block *from, struct ir_block *via,
+                     struct ir_block *to);
+
+// Roughly how many machine instructions an instruction becomes.
+unsigned ir_cost(const struct ir_value *value);
+
+static inline void ir_move(struct ir_value *value, struct ir_block *block, struct ir_value *next) {
+  ir_remove(value);
+  ir_link(block, next, value);
+}
+
+static inline bool ir_is_access(const struct ir_value *value) {
+  return value->opcode == IR_LOAD || value->opcode == IR_STORE;
+}
+
+// The number and width of the values that a load or store moves.
+static inline unsigned ir_access_count(const struct ir_value *access) {
+  return access->opcode == IR_LOAD ? access->components : access->operand_count - 1;
+}
+
+static inline unsigned ir_access_bits(const struct ir_value *access) {
+  return access->opcode == IR_LOAD ? access->bits : access->operands[1]->bits;
+}
+
+static inline unsigned ir_access_size(const struct ir_value *access) {
+  return ir_access_count(access) * ir_access_bits(access) / 8;
+}
+
+#endif

@@ -1,0 +1,66 @@
+#include "ir/optimize.h"
+
+#include "ir/opt_passes.h"
+#include "ir/pass.h"
+
+// Each round goes through one more pointer held in memory, or one more level of loops.
+enum { MOST_PROMOTION_ROUNDS = 6, MOST_UNROLLING_ROUNDS = 5 };
+
+static bool run(struct ir_function *function, bool (*pass)(struct ir_function *),
+                const char *name) {
+  struct arena_mark mark = arena_mark(&function->context->scratch);
+  bool has_changed = pass(function);
+  ir_finish_pass(function, name, mark);
+  return has_changed;
+}
+
+#define RUN(pass) run(function, pass, #pass)
+
+static void tidy(struct ir_function *function) {
+  RUN(ir_number_values);
+  RUN(ir_remove_dead_code);
+  RUN(ir_clean_control_flow);
+}
+
+// Tidies up after each round, and says whether there was any.
+static bool promote(struct ir_function *function) {
+  unsigned round = 0;
+  for (; round < MOST_PROMOTION_ROUNDS; round++) {
+    bool has_inferred = RUN(ir_infer_spaces);
+    if (has_inferred) {
+      RUN(ir_remove_dead_code);
+    }
+    if (!RUN(ir_promote_objects) && !has_inferred) {
+      break;
+    }
+    tidy(function);
+  }
+  return round != 0;
+}
+
+void ir_prepare_function(struct ir_function *function) {
+  function->awaits_lowering = true;
+  IR_RUN_PASS(ir_make_reducible, function);
+  if (!promote(function)) {
+    tidy(function);
+  }
+  function->awaits_lowering = false;
+}
+
+void ir_optimize(struct ir_function *function) {
+  function->awaits_lowering = true;
+  IR_RUN_PASS(ir_make_reducible, function);
+  RUN(ir_remove_dead_code);
+  if (!promote(function)) {
+    tidy(function);
+  }
+  bool has_promoted = RUN(ir_promote_indexed_objects);
+  if (RUN(ir_share_objects) || has_promoted) {
+    tidy(function);
+  }
+  function->awaits_lowering = false;
+}
+
+void ir_clean_up(struct ir_function *function) {
+  tidy(function);
+}
