@@ -8,6 +8,7 @@
 #include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 struct tally {
   unsigned counts[API_SKIPPED + 1];
@@ -69,6 +70,7 @@ static void report(const struct api_test_result *result, void *data) {
 static void keep(struct context *context, const char *path, const struct target *target,
                  const struct text *binary, void *data) {
   const struct tally *tally = data;
+  mkdir(tally->keep_folder, ACCESSPERMS); // if this matters and fails, the write says why
   cli_write_output(context,
                    arena_format(&context->arena, "%s/%s.%s.bin", tally->keep_folder, basename(path),
                                 target->name),
