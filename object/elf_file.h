@@ -36,6 +36,8 @@ struct object_elf {
   uint32_t flags;
   VECTOR(struct object_elf_section) sections; // by ELF's own index: the first is the null section
   VECTOR(struct object_elf_segment) segments; // only for writing
+  // Only for writing: the last section is a string table, which also takes the sections' names.
+  bool has_one_string_table;
 };
 
 struct object_elf_symbol {

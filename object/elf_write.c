@@ -189,7 +189,7 @@ static void write_segments(struct context *context, const struct writer *writer)
 static void write_file(struct context *context, void *data) {
   struct writer *writer = data;
   const struct object_elf *elf = writer->elf;
-  uint32_t count = MAX(elf->sections.count, 1);
+  uint32_t count = MAX(elf->sections.count, 1) - elf->has_one_string_table;
   if (count + 1 >= SHN_LORESERVE) {
     context_fail(context, NO_LOCATION, "the program needs more sections than a binary can hold");
   }
@@ -198,6 +198,9 @@ static void write_file(struct context *context, void *data) {
   writer->headers[0].sh_size = sizeof *header + elf->segments.count * sizeof(Elf64_Phdr);
 
   struct text names = {.arena = &context->arena};
+  if (elf->has_one_string_table) {
+    text_append(&names, elf->sections.items[count].bytes, elf->sections.items[count].size);
+  }
   for (uint32_t index = 1; index < count; index++) {
     const struct object_elf_section *section = &elf->sections.items[index];
     write_section(context, writer, index, section, add_string(&names, section->name));

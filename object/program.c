@@ -2,9 +2,13 @@
 
 #include "object/elf_file.h"
 #include "object/hsa.h"
+#include "object/zebin.h"
 
 struct object_program *object_read(struct context *context, const void *bytes, size_t size) {
   const struct object_elf *elf = object_elf_read(context, bytes, size);
+  if (elf->machine == ZEBIN_MACHINE) {
+    return object_zebin_read(context, elf);
+  }
   if (elf->machine == EM_AMDGPU) {
     return object_read_hsa(context, elf);
   }
@@ -18,5 +22,5 @@ struct text object_write(struct context *context, const struct object_program *p
   if (program->target->family == TARGET_AMDGPU) {
     return object_write_hsa(context, program);
   }
-  context_fail_internal(context, "no container for %s", program->target->name);
+  return object_zebin_write(context, program);
 }

@@ -75,7 +75,8 @@ struct object_segment {
   uint64_t stored_size;
   uint64_t size; // zeros follow the stored bytes
   uint32_t alignment;
-  uint64_t address; // from the program's base, where the container fixes the layout
+  uint64_t address;          // from the program's base, where the container fixes the layout
+  bool holds_printf_strings; // a constant segment that Intel's runtime keeps on the host
   VECTOR(struct object_relocation) relocations;
 };
 

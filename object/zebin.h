@@ -13,7 +13,9 @@
 
 #include "object/program.h"
 
-enum { ZEBIN_REGISTER_SIZE = 32 };
+enum { ZEBIN_REGISTER_SIZE = 32, ZEBIN_MACHINE = 205 };
+
+struct object_elf;
 
 // Says that a binding table entry, or for a sampler a sampler table entry, is this argument.
 struct zebin_binding {
@@ -21,28 +23,26 @@ struct zebin_binding {
   uint32_t index;
 };
 
-// X(name, arg_type, whether it belongs to an argument)
+// X(name, arg_type)
 #define ZEBIN_FIELD_KINDS(X)                                                                       \
-  X(BUFFER_OFFSET, "buffer_offset", true)                                                          \
-  X(PRINTF_BUFFER, "printf_buffer", false)                                                         \
-  X(IMPLICIT_ARGUMENTS, "implicit_arg_buffer", false)                                              \
-  X(IMAGE_WIDTH, "image_width", true)                                                              \
-  X(IMAGE_HEIGHT, "image_height", true)                                                            \
-  X(IMAGE_DEPTH, "image_depth", true)                                                              \
-  X(IMAGE_ARRAY_SIZE, "image_array_size", true)                                                    \
-  X(IMAGE_CHANNEL_TYPE, "image_channel_data_type", true)                                           \
-  X(IMAGE_CHANNEL_ORDER, "image_channel_order", true)                                              \
-  X(SAMPLER_ADDRESSING, "sampler_address", true)                                                   \
-  X(SAMPLER_NORMALIZED, "sampler_normalized", true)                                                \
-  X(SAMPLER_SNAP, "sampler_snap_wa", true)
+  X(BUFFER_OFFSET, "buffer_offset")                                                                \
+  X(IMAGE_WIDTH, "image_width")                                                                    \
+  X(IMAGE_HEIGHT, "image_height")                                                                  \
+  X(IMAGE_DEPTH, "image_depth")                                                                    \
+  X(IMAGE_ARRAY_SIZE, "image_array_size")                                                          \
+  X(IMAGE_CHANNEL_TYPE, "image_channel_data_type")                                                 \
+  X(IMAGE_CHANNEL_ORDER, "image_channel_order")                                                    \
+  X(SAMPLER_ADDRESSING, "sampler_address")                                                         \
+  X(SAMPLER_NORMALIZED, "sampler_normalized")                                                      \
+  X(SAMPLER_SNAP, "sampler_snap_wa")
 
 enum zebin_field_kind {
-#define X(name, text, has_argument) ZEBIN_FIELD_##name,
+#define X(name, text) ZEBIN_FIELD_##name,
   ZEBIN_FIELD_KINDS(X)
 #undef X
 };
 
-// A piece of the cross-thread payload that only Intel's runtime has.
+// A piece of the cross-thread payload that describes an argument, as only Intel's runtime does.
 struct zebin_field {
   enum zebin_field_kind kind;
   uint32_t offset;
@@ -75,7 +75,7 @@ struct zebin_kernel {
   // runtime rounds it up to a power of two of at least 1 KiB.
   uint32_t scratch_size;
   // Bytes per hardware thread of the buffer at OBJECT_FIELD_PRIVATE_BASE. A thread finds its own
-  // part by the hardware thread id that it computes from sr0.
+  // part by the thread id in the low 9 bits of r0.5.
   uint32_t private_size;
 
   VECTOR(struct zebin_binding) bindings;
@@ -98,5 +98,8 @@ static inline uint32_t object_zebin_registers_per_local_id(const struct object_k
 static inline uint32_t object_zebin_payload_register(const struct object_kernel *kernel) {
   return 1 + kernel->zebin->local_id_count * object_zebin_registers_per_local_id(kernel);
 }
+
+struct object_program *object_zebin_read(struct context *context, const struct object_elf *elf);
+struct text object_zebin_write(struct context *context, const struct object_program *program);
 
 #endif
