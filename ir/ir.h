@@ -169,6 +169,7 @@ struct ir_function {
   uint32_t index;           // in the module's list
   struct ir_kernel *kernel; // NULL for an ordinary function; a kernel is never a callee
   bool is_noinline;
+  bool is_builtin;        // inlined, its instructions take the location of the call
   bool awaits_lowering;   // the optimiser is at work, and may use arithmetic that the target lacks
   ir_block_vector blocks; // the entry first, which has no predecessors
   VECTOR(struct ir_loop *) loops;     // in the order of their headers, so outer before inner

@@ -1,0 +1,150 @@
+// A kernel's arguments and attributes, from Clang's metadata.
+#include "llvm_bridge/translator.h"
+
+// Each piece of an argument is an instruction, and no driver passes this much.
+enum { LARGEST_ARGUMENT = 64 << 10 };
+
+// The operands of the function's metadata of this name, or NULL if it has none.
+static LLVMValueRef *find_metadata(struct bridge_translator *translator, const char *name) {
+  LLVMContextRef llvm = LLVMGetModuleContext(translator->llvm);
+  unsigned kind = LLVMGetMDKindIDInContext(llvm, name, strlen(name));
+  size_t count = 0;
+  LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(translator->function->llvm, &count);
+  LLVMValueRef node = NULL;
+  for (unsigned index = 0; index < count; index++) {
+    if (LLVMValueMetadataEntriesGetKind(entries, index) == kind) {
+      node = LLVMMetadataAsValue(llvm, LLVMValueMetadataEntriesGetMetadata(entries, index));
+    }
+  }
+  LLVMDisposeValueMetadataEntries(entries);
+  if (!node) {
+    return NULL;
+  }
+  LLVMValueRef *operands =
+      ARENA_ARRAY(&translator->function_arena, LLVMValueRef, LLVMGetMDNodeNumOperands(node) + 1);
+  LLVMGetMDNodeOperands(node, operands);
+  return operands;
+}
+
+static const char *copy_text(struct bridge_translator *translator, LLVMValueRef string) {
+  unsigned length = 0;
+  const char *text = LLVMGetMDString(string, &length);
+  return arena_copy_string(&translator->context->arena, length ? text : "", length);
+}
+
+static LLVMAttributeRef find_attribute(struct bridge_translator *translator, unsigned argument,
+                                       const char *name) {
+  return LLVMGetEnumAttributeAtIndex(translator->function->llvm, argument + 1,
+                                     LLVMGetEnumAttributeKindForName(name, strlen(name)));
+}
+
+static struct ir_value *piece(struct bridge_translator *translator, unsigned argument,
+                              uint32_t offset, unsigned bits) {
+  return ir_insert(&translator->builder, &(struct ir_value){.opcode = IR_PARAMETER,
+                                                            .bits = bits,
+                                                            .attributes.index = argument,
+                                                            .attributes.offset = offset});
+}
+
+// A struct comes by reference and gets no value: Clang only ever copies it.
+static void bind_argument(struct bridge_translator *translator, unsigned index,
+                          struct ir_argument *argument) {
+  LLVMValueRef parameter = LLVMGetParam(translator->function->llvm, index);
+  LLVMAttributeRef reference = find_attribute(translator, index, "byref");
+  LLVMAttributeRef aligned = find_attribute(translator, index, "align");
+  LLVMTypeRef type = reference ? LLVMGetTypeAttributeValue(reference) : LLVMTypeOf(parameter);
+  uint32_t stated_alignment = aligned ? LLVMGetEnumAttributeValue(aligned) : 1;
+  argument->size = bridge_checked_size(translator, type);
+  if (argument->size > LARGEST_ARGUMENT) {
+    BRIDGE_FAIL(translator, "argument '%s' has %u bytes: the limit is %d", argument->name,
+                argument->size, LARGEST_ARGUMENT);
+  }
+  if (reference) {
+    argument->alignment = stated_alignment;
+    return;
+  }
+  argument->alignment = LLVMABIAlignmentOfType(translator->data_layout, type);
+  if (argument->kind == IR_ARGUMENT_POINTER) {
+    argument->space = bridge_space(translator, type);
+    argument->pointee_alignment = stated_alignment;
+    argument->is_restrict = find_attribute(translator, index, "noalias") != NULL;
+  }
+  const struct bridge_layout *layout = bridge_layout(translator, type);
+  struct bridge_value *value = bridge_new_value(translator, layout->count);
+  for (uint32_t part = 0; part < layout->count; part++) {
+    struct bridge_leaf leaf = layout->leaves[part];
+    unsigned bits = MAX(bridge_container(leaf.width), 8);
+    value->parts[part] = bridge_narrow(&translator->builder,
+                                       piece(translator, index, leaf.offset, bits), leaf.width);
+  }
+  bridge_bind(translator, parameter, value);
+}
+
+void bridge_copy_argument(struct bridge_translator *translator, struct bridge_access to,
+                          LLVMValueRef parameter) {
+  unsigned index = 0;
+  while (LLVMGetParam(translator->function->llvm, index) != parameter) {
+    index++;
+  }
+  // Pieces do not follow the fields, since one member's padding may be another's data.
+  const struct ir_argument *argument = &translator->function->ir->kernel->arguments.items[index];
+  uint32_t unit = MIN(argument->alignment, 4);
+  uint32_t count = argument->size / unit;
+  struct bridge_value *value = bridge_new_value(translator, count);
+  for (uint32_t part = 0; part < count; part++) {
+    value->parts[part] = piece(translator, index, part * unit, unit * 8);
+  }
+  bridge_store(translator, to, value->parts, count);
+}
+
+static void refuse_opaque_argument(struct bridge_translator *translator,
+                                   const struct ir_argument *argument, const char *base_type) {
+  bool is_image = strcmp(argument->access, "none") != 0 || strcmp(base_type, "sampler_t") == 0;
+  if (strstr(argument->type_qualifiers, "pipe")) {
+    BRIDGE_FAIL(translator, "argument '%s': pipes are not supported", argument->name);
+  }
+  if (strcmp(base_type, "queue_t") == 0) {
+    BRIDGE_FAIL(translator, "argument '%s': device-side enqueue is not supported", argument->name);
+  }
+  if (is_image) {
+    BRIDGE_FAIL(translator, "argument '%s': images and samplers are not supported", argument->name);
+  }
+}
+
+static bool has_uniform_groups(LLVMValueRef kernel) {
+  static const char name[] = "uniform-work-group-size";
+  LLVMAttributeRef attribute =
+      LLVMGetStringAttributeAtIndex(kernel, LLVMAttributeFunctionIndex, name, strlen(name));
+  unsigned length = 0;
+  return attribute && strcmp(LLVMGetStringAttributeValue(attribute, &length), "true") == 0;
+}
+
+void bridge_begin_kernel(struct bridge_translator *translator) {
+  struct ir_kernel *kernel = translator->function->ir->kernel;
+  LLVMValueRef *spaces = find_metadata(translator, "kernel_arg_addr_space");
+  LLVMValueRef *accesses = find_metadata(translator, "kernel_arg_access_qual");
+  LLVMValueRef *types = find_metadata(translator, "kernel_arg_type");
+  LLVMValueRef *base_types = find_metadata(translator, "kernel_arg_base_type");
+  LLVMValueRef *qualifiers = find_metadata(translator, "kernel_arg_type_qual");
+  LLVMValueRef *names = find_metadata(translator, "kernel_arg_name");
+  REQUIRE(translator->context, spaces && accesses && types && base_types && qualifiers && names);
+  for (unsigned index = 0; index < LLVMCountParams(translator->function->llvm); index++) {
+    // A struct of one pointer is passed as that pointer, so the type does not tell.
+    bool is_pointer = LLVMConstIntGetZExtValue(spaces[index]) != 0;
+    struct ir_argument argument = {.kind = is_pointer ? IR_ARGUMENT_POINTER : IR_ARGUMENT_VALUE,
+                                   .name = copy_text(translator, names[index]),
+                                   .type_name = copy_text(translator, types[index]),
+                                   .type_qualifiers = copy_text(translator, qualifiers[index]),
+                                   .access = copy_text(translator, accesses[index])};
+    refuse_opaque_argument(translator, &argument, copy_text(translator, base_types[index]));
+    bind_argument(translator, index, &argument);
+    VECTOR_PUSH(&translator->context->arena, &kernel->arguments, argument);
+  }
+  LLVMValueRef *sizes = find_metadata(translator, "reqd_work_group_size");
+  for (unsigned dimension = 0; sizes && dimension < 3; dimension++) {
+    kernel->required_size[dimension] = LLVMConstIntGetZExtValue(sizes[dimension]);
+  }
+  kernel->has_uniform_groups = has_uniform_groups(translator->function->llvm);
+  LLVMValueRef *sub_group = find_metadata(translator, "intel_reqd_sub_group_size");
+  kernel->required_sub_group_size = sub_group ? LLVMConstIntGetZExtValue(sub_group[0]) : 0;
+}

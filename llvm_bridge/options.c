@@ -1,0 +1,209 @@
+// Only listed options reach Clang, since others could load plug-ins, write files or set LLVM's
+// global state.
+#include "llvm_bridge/options.h"
+
+enum option_form {
+  FORM_FLAG,
+  FORM_PREFIX, // the rest of the word is its value
+  FORM_VALUE,  // the same, or else the next word is
+};
+
+struct option {
+  const char *name;
+  enum option_form form;
+  bool is_ignored;      // a permission that we do not use, or a request that always holds
+  const char *spelling; // Clang's, where it differs
+};
+
+static const struct option options[] = {
+    {.name = "-D", .form = FORM_VALUE},
+    {.name = "-U", .form = FORM_VALUE},
+    {.name = "-I", .form = FORM_VALUE},
+    {.name = "-include", .form = FORM_VALUE},
+    {.name = "-imacros", .form = FORM_VALUE},
+    {.name = "-isystem", .form = FORM_VALUE},
+    {.name = "-iquote", .form = FORM_VALUE},
+    {.name = "-idirafter", .form = FORM_VALUE},
+    {.name = "-w"},
+    {.name = "-W", .form = FORM_PREFIX},
+    {.name = "-pedantic"},
+    {.name = "-pedantic-errors"},
+    {.name = "-fno-caret-diagnostics"},
+    {.name = "-cl-single-precision-constant"},
+    {.name = "-cl-fp32-correctly-rounded-divide-sqrt"},
+    {.name = "-cl-mad-enable"},
+    {.name = "-cl-no-signed-zeros"},
+    {.name = "-cl-unsafe-math-optimizations"},
+    {.name = "-cl-finite-math-only"},
+    {.name = "-cl-fast-relaxed-math"},
+    {.name = "-cl-uniform-work-group-size"},
+    {.name = "-ffast-math", .spelling = "-cl-fast-relaxed-math"},
+    {.name = "-ffinite-math-only", .spelling = "-cl-finite-math-only"},
+    {.name = "-funsafe-math-optimizations", .spelling = "-cl-unsafe-math-optimizations"},
+    {.name = "-fno-signed-zeros", .spelling = "-cl-no-signed-zeros"},
+    {.name = "-ffp-contract=off"},
+    {.name = "-ffp-contract=on"},
+    {.name = "-ffp-contract=fast"},
+    {.name = "-fwrapv"},
+    {.name = "-cl-denorms-are-zero", .is_ignored = true},
+    {.name = "-cl-kernel-arg-info", .is_ignored = true},
+    {.name = "-cl-no-subgroup-ifp", .is_ignored = true},
+    {.name = "-cl-opt-disable", .is_ignored = true},
+    {.name = "-cl-strict-aliasing", .is_ignored = true},
+    {.name = "-cl-intel-greater-than-4GB-buffer-required", .is_ignored = true},
+    {.name = "-fstrict-aliasing", .is_ignored = true},
+    {.name = "-fno-strict-aliasing", .is_ignored = true},
+    {.name = "-g", .is_ignored = true},
+    {.name = "-g0", .is_ignored = true},
+    {.name = "-gline-tables-only", .is_ignored = true},
+    {.name = "-O", .is_ignored = true},
+    {.name = "-O0", .is_ignored = true},
+    {.name = "-O1", .is_ignored = true},
+    {.name = "-O2", .is_ignored = true},
+    {.name = "-O3", .is_ignored = true},
+    {.name = "-Os", .is_ignored = true},
+};
+
+static const char *const fixed_arguments[] = {
+    // One triple serves every target. Its own macros would lead programs to AMD's assembly.
+    "-triple", "amdgcn-amd-amdhsa", "-U__AMD__", "-U__AMDGCN__", "-U__AMDGPU__", "-D__CRULLER__=1",
+    "-D__OPENCL_VERSION__=300", "-x", "cl", "-fdeclare-opencl-builtins", "-nostdsysteminc",
+    "-nobuiltininc", "-fno-builtin", "-ferror-limit", "20",
+    // At -O0 Clang makes no lifetime markers or alias metadata, which nothing here would read.
+    "-O0", "-disable-O0-optnone", "-discard-value-names", "-cl-kernel-arg-info",
+    // Keeps each file's name whole, as the source spells it.
+    "-fdebug-compilation-dir=."};
+
+// Clang makes errors of these, where drivers only warn.
+static const char *const leniencies[] = {
+    "-Wno-error=parentheses",     "-Wno-error=incompatible-pointer-types",
+    "-Wno-error=int-conversion",  "-Wno-error=implicit-int",
+    "-Wno-error=return-mismatch",
+};
+
+enum requirement { NEEDS_NOTHING, NEEDS_DOUBLE, NEEDS_64_BIT_ATOMICS };
+
+static const struct feature {
+  const char *name;
+  enum requirement requirement;
+} features[] = {
+    {"cl_khr_byte_addressable_store", NEEDS_NOTHING},
+    {"cl_khr_global_int32_base_atomics", NEEDS_NOTHING},
+    {"cl_khr_global_int32_extended_atomics", NEEDS_NOTHING},
+    {"cl_khr_local_int32_base_atomics", NEEDS_NOTHING},
+    {"cl_khr_local_int32_extended_atomics", NEEDS_NOTHING},
+    {"cl_khr_int64_base_atomics", NEEDS_64_BIT_ATOMICS},
+    {"cl_khr_int64_extended_atomics", NEEDS_64_BIT_ATOMICS},
+    {"cl_khr_fp16", NEEDS_NOTHING},
+    {"cl_khr_fp64", NEEDS_DOUBLE},
+    {"cl_clang_storage_class_specifiers", NEEDS_NOTHING},
+    {"__opencl_c_fp64", NEEDS_DOUBLE},
+    {"__opencl_c_int64", NEEDS_NOTHING},
+    {"__opencl_c_generic_address_space", NEEDS_NOTHING},
+    {"__opencl_c_program_scope_global_variables", NEEDS_NOTHING},
+    {"__opencl_c_atomic_order_acq_rel", NEEDS_NOTHING},
+    {"__opencl_c_atomic_order_seq_cst", NEEDS_NOTHING},
+    {"__opencl_c_atomic_scope_device", NEEDS_NOTHING},
+    {"__opencl_c_atomic_scope_all_devices", NEEDS_NOTHING},
+};
+
+static bool has_feature(const struct target *target, const struct feature *feature) {
+  return (feature->requirement != NEEDS_DOUBLE || target->has_double) &&
+         (feature->requirement != NEEDS_64_BIT_ATOMICS || target->has_64_bit_atomics);
+}
+
+bool bridge_offers(const struct target *target, const char *extension) {
+  for (size_t index = 0; index < ARRAY_LENGTH(features); index++) {
+    if (strcmp(features[index].name, extension) == 0) {
+      return has_feature(target, &features[index]);
+    }
+  }
+  return false;
+}
+
+static const char *feature_argument(struct arena *arena, const struct target *target) {
+  struct text argument = {.arena = arena};
+  text_append_string(&argument, "-cl-ext=-all");
+  for (size_t index = 0; index < ARRAY_LENGTH(features); index++) {
+    if (has_feature(target, &features[index])) {
+      text_append_string(&argument, ",+");
+      text_append_string(&argument, features[index].name);
+    }
+  }
+  return text_string(&argument);
+}
+
+// What follows `prefix` in `word`, or NULL if it does not start so.
+static const char *after(const char *word, const char *prefix) {
+  size_t length = strlen(prefix);
+  return strncmp(word, prefix, length) == 0 ? word + length : NULL;
+}
+
+static const struct option *find_option(const char *word) {
+  for (size_t index = 0; index < ARRAY_LENGTH(options); index++) {
+    const char *rest = after(word, options[index].name);
+    if (rest && (*rest == '\0' || options[index].form != FORM_FLAG)) {
+      return &options[index];
+    }
+  }
+  return NULL;
+}
+
+bool bridge_option_takes_value(const char *option) {
+  const struct option *found = find_option(option);
+  return found && found->form == FORM_VALUE && strcmp(option, found->name) == 0;
+}
+
+static const char *language_argument(struct context *context, const char *version) {
+  static const char *const versions[] = {"CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0"};
+  for (size_t index = 0; index < ARRAY_LENGTH(versions); index++) {
+    if (strcasecmp(version, versions[index]) == 0) {
+      return arena_format(&context->arena, "-cl-std=%s", versions[index]);
+    }
+  }
+  context_fail_usage(context,
+                     "unknown language version '%s' in -cl-std; the versions are CL1.0, CL1.1, "
+                     "CL1.2, CL2.0 and CL3.0",
+                     version);
+}
+
+static void add_words(struct context *context, bridge_word_vector *arguments,
+                      const char *const *words, size_t count) {
+  for (size_t index = 0; index < count; index++) {
+    VECTOR_PUSH(&context->arena, arguments, words[index]);
+  }
+}
+
+bridge_word_vector bridge_clang_arguments(struct context *context,
+                                          const struct bridge_request *request) {
+  struct arena *arena = &context->arena;
+  bridge_word_vector given = {0};
+  bool is_strict = false;
+  for (size_t index = 0; index < request->option_count; index++) {
+    const char *word = request->options[index];
+    const char *version = after(word, after(word, "-std=") ? "-std=" : "-cl-std=");
+    const struct option *option = find_option(word);
+    if (version) {
+      VECTOR_PUSH(arena, &given, language_argument(context, version));
+    } else if (!option) {
+      context_fail_usage(context, "unknown build option '%s'", word);
+    } else if (option->form == FORM_VALUE) {
+      const char *value = after(word, option->name);
+      if (*value == '\0' && ++index == request->option_count) {
+        context_fail_usage(context, "build option '%s' needs a value", word);
+      }
+      // As two words, or else -include-pch would pass for -include.
+      VECTOR_PUSH(arena, &given, option->name);
+      VECTOR_PUSH(arena, &given, *value ? value : request->options[index]);
+    } else if (!option->is_ignored) {
+      VECTOR_PUSH(arena, &given, option->spelling ? option->spelling : word);
+      is_strict |= strcmp(word, "-Werror") == 0;
+    }
+  }
+  bridge_word_vector arguments = {0};
+  add_words(context, &arguments, fixed_arguments, ARRAY_LENGTH(fixed_arguments));
+  VECTOR_PUSH(arena, &arguments, feature_argument(arena, request->target));
+  add_words(context, &arguments, leniencies, is_strict ? 0 : ARRAY_LENGTH(leniencies));
+  add_words(context, &arguments, given.items, given.count);
+  return arguments;
+}

@@ -1,0 +1,122 @@
+// The built-ins that come from libclc as they are. Only what is named here is linked.
+#include "stdlib/library.clh"
+
+#define UNARY(type, name)                                                                          \
+  type TYPED(name, type)(type x) {                                                                 \
+    return name(x);                                                                                \
+  }
+#define BINARY(type, name)                                                                         \
+  type TYPED(name, type)(type x, type y) {                                                         \
+    return name(x, y);                                                                             \
+  }
+#define TERNARY(type, name)                                                                        \
+  type TYPED(name, type)(type x, type y, type z) {                                                 \
+    return name(x, y, z);                                                                          \
+  }
+#define WITH_INTEGER(type, name)                                                                   \
+  type TYPED(name, type)(type x, int n) {                                                          \
+    return name(x, n);                                                                             \
+  }
+#define TO_INTEGER(type, name)                                                                     \
+  int TYPED(name, type)(type x) {                                                                  \
+    return name(x);                                                                                \
+  }
+#define WRITES_FLOAT(type, name)                                                                   \
+  type##2 TYPED(name, type)(type x) {                                                              \
+    type written;                                                                                  \
+    type value = name(x, &written);                                                                \
+    return (type##2)(value, written);                                                              \
+  }
+#define WRITES_INTEGER(type, name)                                                                 \
+  type##_and_int TYPED(name, type)(type x) {                                                       \
+    type##_and_int result;                                                                         \
+    result.value = name(x, &result.integer);                                                       \
+    return result;                                                                                 \
+  }
+#define BINARY_WRITES_INTEGER(type, name)                                                          \
+  type##_and_int TYPED(name, type)(type x, type y) {                                               \
+    type##_and_int result;                                                                         \
+    result.value = name(x, y, &result.integer);                                                    \
+    return result;                                                                                 \
+  }
+#define BOTH(form, name) form(float, name) form(double, name)
+
+BOTH(UNARY, acos)
+BOTH(UNARY, acosh)
+BOTH(UNARY, acospi)
+BOTH(UNARY, asin)
+BOTH(UNARY, asinh)
+BOTH(UNARY, asinpi)
+BOTH(UNARY, atan)
+BOTH(UNARY, atanh)
+BOTH(UNARY, atanpi)
+BOTH(UNARY, cbrt)
+BOTH(UNARY, cos)
+BOTH(UNARY, cosh)
+BOTH(UNARY, cospi)
+BOTH(UNARY, degrees)
+BOTH(UNARY, erf)
+BOTH(UNARY, erfc)
+BOTH(UNARY, exp)
+BOTH(UNARY, exp10)
+BOTH(UNARY, exp2)
+BOTH(UNARY, expm1)
+BOTH(UNARY, lgamma)
+BOTH(UNARY, log)
+BOTH(UNARY, log10)
+BOTH(UNARY, log1p)
+BOTH(UNARY, log2)
+BOTH(UNARY, logb)
+BOTH(UNARY, radians)
+BOTH(UNARY, rsqrt)
+BOTH(UNARY, sign)
+BOTH(UNARY, sin)
+BOTH(UNARY, sinh)
+BOTH(UNARY, sinpi)
+BOTH(UNARY, tan)
+BOTH(UNARY, tanh)
+BOTH(UNARY, tanpi)
+BOTH(UNARY, tgamma)
+BOTH(BINARY, atan2)
+BOTH(BINARY, atan2pi)
+BOTH(BINARY, fdim)
+BOTH(BINARY, fmod)
+BOTH(BINARY, hypot)
+BOTH(BINARY, maxmag)
+BOTH(BINARY, minmag)
+BOTH(BINARY, nextafter)
+BOTH(BINARY, pow)
+BOTH(BINARY, powr)
+BOTH(BINARY, remainder)
+BOTH(BINARY, step)
+BOTH(TERNARY, mix)
+BOTH(TERNARY, smoothstep)
+BOTH(WITH_INTEGER, pown)
+BOTH(WITH_INTEGER, rootn)
+BOTH(TO_INTEGER, ilogb)
+BOTH(WRITES_FLOAT, fract)
+BOTH(WRITES_FLOAT, modf)
+BOTH(WRITES_FLOAT, sincos)
+BOTH(WRITES_INTEGER, lgamma_r)
+BOTH(BINARY_WRITES_INTEGER, remquo)
+
+// These depend on the type's own precision, so float cannot stand in.
+BINARY(half, nextafter)
+WRITES_FLOAT(half, fract)
+
+#define GEOMETRIC(type, vector)                                                                    \
+  type TYPED(length, vector)(vector x) {                                                           \
+    return length(x);                                                                              \
+  }                                                                                                \
+  type TYPED(distance, vector)(vector x, vector y) {                                               \
+    return distance(x, y);                                                                         \
+  }                                                                                                \
+  UNARY(vector, normalize)
+#define EACH_WIDTH(type, form)                                                                     \
+  GEOMETRIC(type, type) GEOMETRIC(type, type##2) GEOMETRIC(type, type##3) GEOMETRIC(type, type##4)
+
+BOTH(EACH_WIDTH, )
+BINARY(float3, cross)
+BINARY(float4, cross)
+BINARY(double3, cross)
+BINARY(double4, cross)
