@@ -94,9 +94,12 @@ static inline uint32_t object_zebin_registers_per_local_id(const struct object_k
   return kernel->lane_count == 32 ? 2 : 1;
 }
 
-// The register where the cross-thread payload starts.
+// The register where the cross-thread payload starts. The runtime delivers one register of
+// per-thread data even to a kernel that asks for no local ids.
 static inline uint32_t object_zebin_payload_register(const struct object_kernel *kernel) {
-  return 1 + kernel->zebin->local_id_count * object_zebin_registers_per_local_id(kernel);
+  uint32_t id_registers =
+      kernel->zebin->local_id_count * object_zebin_registers_per_local_id(kernel);
+  return 1 + (id_registers ? id_registers : 1);
 }
 
 struct object_program *object_zebin_read(struct context *context, const struct object_elf *elf);

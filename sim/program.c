@@ -2,6 +2,7 @@
 
 #include "sim/amdgpu/core.h"
 #include "sim/core.h"
+#include "sim/gen/core.h"
 #include "support/bits.h"
 
 static const char *const segment_names[] = {
@@ -10,11 +11,8 @@ static const char *const segment_names[] = {
     [OBJECT_SEGMENT_GLOBAL] = "the program's variables",
 };
 
-static const struct sim_core *core_for(struct context *context, const struct target *target) {
-  if (target->family == TARGET_AMDGPU) {
-    return &sim_amdgpu_core;
-  }
-  context_fail_internal(context, "no simulator for %s", target->name);
+static const struct sim_core *core_for(const struct target *target) {
+  return target->family == TARGET_GEN ? &sim_gen_core : &sim_amdgpu_core;
 }
 
 static void place_apart(struct context *context, struct sim_program *program) {
@@ -119,7 +117,7 @@ static void decode(struct context *context, void *data) {
   const struct decoding *decoding = data;
   struct sim_program *program = decoding->program;
   if (!program->core) {
-    program->core = core_for(context, program->object->target);
+    program->core = core_for(program->object->target);
   }
   program->decoded[decoding->kernel] =
       program->core->decode(context, program, &program->object->kernels.items[decoding->kernel]);

@@ -1,0 +1,293 @@
+// Reads, writes and atomics on buffers, local memory and scratch. Where the hardware would read
+// zeros, drop a write or ignore an address's low bits, this faults.
+#include "sim/gen/send.h"
+
+enum {
+  OWORD_SIZE = 16,
+  // The hardware ignores the high bits of a local address. Intel's compiler sets this one, so that
+  // no local object has a null pointer.
+  LOCAL_MARK = 0x10000000,
+  // Dwords of a header.
+  HEADER_OFFSET = 2,
+  HEADER_BASE = 5, // of 32-bit stateless addresses, in its bits from 10 up
+  HEADER_LANE_MASK = 7,
+};
+
+static bool is_stateless(const struct gen_message *message) {
+  return message->kind == GEN_MESSAGE_SCRATCH || message->surface == GEN_SURFACE_STATELESS ||
+         message->surface == GEN_SURFACE_STATELESS_NON_COHERENT;
+}
+
+// The runtime points the base of 32-bit stateless addresses at the scratch space.
+static struct sim_gen_surface bound_surface(const struct sim_gen_request *request) {
+  const struct sim_gen_machine *machine = request->machine;
+  const struct sim_group *group = machine->thread->group;
+  unsigned index = request->message->surface;
+  if (is_stateless(request->message)) {
+    return machine->scratch;
+  }
+  if (index == GEN_SURFACE_LOCAL) {
+    return (struct sim_gen_surface){.bytes = group->local_memory,
+                                    .size = group->dispatch->local_memory_size,
+                                    .is_writable = true,
+                                    .name = "local memory"};
+  }
+  if (!machine->launch->surfaces[index].name) {
+    sim_fault(machine->thread, SIM_NO_LANE, "binding table entry %u holds no buffer", index);
+  }
+  return machine->launch->surfaces[index];
+}
+
+// The part of the region at `address` that the access may touch; empty where there is none.
+static struct sim_gen_surface surface_around(const struct sim_gen_machine *machine,
+                                             uint64_t address, enum sim_access access) {
+  const struct sim_region *region = sim_memory_region(&machine->thread->memory, address);
+  if (!region) {
+    return (struct sim_gen_surface){0};
+  }
+  if (region == machine->launch->private_memory) {
+    return machine->private_memory;
+  }
+  uint64_t start = access == SIM_WRITE ? region->writable_start : 0;
+  uint64_t end = access == SIM_WRITE ? region->writable_end : region->size;
+  return start < end ? (struct sim_gen_surface){.bytes = region->bytes + start,
+                                                .start = region->address + start,
+                                                .size = end - start,
+                                                .is_writable = true}
+                     : (struct sim_gen_surface){0};
+}
+
+static bool contains(const struct sim_gen_surface *surface, uint64_t address, unsigned size) {
+  uint64_t offset = address - surface->start;
+  return offset < surface->size && size <= surface->size - offset;
+}
+
+// What a message touches. All lanes usually share one surface, which is looked up once.
+struct access {
+  const struct sim_gen_request *request;
+  struct sim_gen_surface surface;
+  enum sim_access kind;
+  unsigned size;
+  unsigned alignment;
+};
+
+static struct access begin_access(const struct sim_gen_request *request, uint64_t first_address,
+                                  unsigned size, unsigned alignment, unsigned count) {
+  const struct gen_message *message = request->message;
+  struct sim_gen_machine *machine = request->machine;
+  enum sim_access kind =
+      message->is_write || message->kind == GEN_MESSAGE_ATOMIC ? SIM_WRITE : SIM_READ;
+  struct access access = {
+      .request = request,
+      .surface =
+          message->is_a64 ? surface_around(machine, first_address, kind) : bound_surface(request),
+      .kind = kind,
+      .size = size,
+      .alignment = alignment,
+  };
+  if (kind == SIM_WRITE && !message->is_a64 && access.surface.size && !access.surface.is_writable) {
+    sim_fault(machine->thread, SIM_NO_LANE, "write to read-only memory, in %s",
+              access.surface.name);
+  }
+  struct sim_statistics *statistics = &machine->thread->statistics;
+  statistics->memory_requests++;
+  if (message->is_a64 ? access.surface.name != NULL : is_stateless(message)) {
+    statistics->scratch_bytes += size * count;
+  }
+  return access;
+}
+
+static __attribute__((noinline)) uint8_t *locate_elsewhere(const struct access *access, int channel,
+                                                           uint64_t address) {
+  const struct sim_gen_machine *machine = access->request->machine;
+  struct sim_gen_surface surface = access->request->message->is_a64
+                                       ? surface_around(machine, address, access->kind)
+                                       : access->surface;
+  if (contains(&surface, address, access->size)) {
+    sim_require_aligned(machine->thread, channel, address, access->alignment);
+    return surface.bytes + (address - surface.start);
+  }
+  if (!surface.name) {
+    sim_fault_global(machine->thread, channel, address, access->size, access->kind);
+  }
+  uint64_t offset = address - surface.start;
+  sim_fault_outside(machine->thread, channel, surface.name, surface.size,
+                    access->request->message->is_a64 ? offset : (uint64_t)(int32_t)offset,
+                    access->size, access->kind);
+}
+
+static inline uint8_t *locate(const struct access *access, unsigned lane, uint64_t address) {
+  if (contains(&access->surface, address, access->size) && !(address & (access->alignment - 1))) {
+    return access->surface.bytes + (address - access->surface.start);
+  }
+  return locate_elsewhere(access, sim_gen_channel(access->request->operation, lane), address);
+}
+
+static uint32_t unmarked(const struct gen_message *message, uint32_t address) {
+  return message->surface == GEN_SURFACE_LOCAL && (int32_t)address >= 0 ? address & ~LOCAL_MARK
+                                                                        : address;
+}
+
+static uint32_t header_base(const struct sim_gen_request *request) {
+  return request->header && is_stateless(request->message)
+             ? sim_gen_dword(request->header, HEADER_BASE) & ~UINT32_C(0x3ff)
+             : 0;
+}
+
+void sim_gen_access_block(const struct sim_gen_request *request) {
+  const struct gen_message *message = request->message;
+  uint32_t offset = message->kind == GEN_MESSAGE_SCRATCH
+                        ? message->scratch_offset
+                        : sim_gen_dword(request->header, HEADER_OFFSET) *
+                              (message->is_unaligned ? 1 : OWORD_SIZE);
+  uint64_t address = message->is_a64 ? sim_gen_load(request->header, sizeof address)
+                                     : unmarked(message, header_base(request) + offset);
+  unsigned size = message->block_size;
+  struct access access =
+      begin_access(request, address, size, message->is_unaligned ? 4 : OWORD_SIZE, 1);
+  uint8_t *memory = locate(&access, 0, address);
+  unsigned start = message->is_high_half ? OWORD_SIZE : 0;
+  uint8_t *to = message->is_write ? memory : request->response + start;
+  const uint8_t *from = message->is_write ? request->data + start : memory;
+  unsigned lane_count = MAX(request->operation->lane_count, 8);
+  if (!message->is_dword_masked || request->mask == low_bits(lane_count)) {
+    memcpy(to, from, size);
+    return;
+  }
+  for (unsigned index = 0; index < size / sizeof(uint32_t); index++) {
+    if ((request->mask >> index % lane_count) & 1) {
+      sim_gen_set_dword(to, index, sim_gen_dword(from, index));
+    }
+  }
+}
+
+static uint64_t apply_atomic(const struct gen_message *message, uint8_t *memory, uint64_t first,
+                             uint64_t second) {
+  static const enum sim_atomic operations[] = {
+      [GEN_ATOMIC_AND] = SIM_ATOMIC_AND,
+      [GEN_ATOMIC_OR] = SIM_ATOMIC_OR,
+      [GEN_ATOMIC_XOR] = SIM_ATOMIC_XOR,
+      [GEN_ATOMIC_MOVE] = SIM_ATOMIC_EXCHANGE,
+      [GEN_ATOMIC_INCREMENT] = SIM_ATOMIC_ADD,
+      [GEN_ATOMIC_DECREMENT] = SIM_ATOMIC_SUBTRACT,
+      [GEN_ATOMIC_ADD] = SIM_ATOMIC_ADD,
+      [GEN_ATOMIC_SUBTRACT] = SIM_ATOMIC_SUBTRACT,
+      [GEN_ATOMIC_REVERSE_SUBTRACT] = SIM_ATOMIC_REVERSE_SUBTRACT,
+      [GEN_ATOMIC_SIGNED_MAX] = SIM_ATOMIC_SIGNED_MAXIMUM,
+      [GEN_ATOMIC_SIGNED_MIN] = SIM_ATOMIC_SIGNED_MINIMUM,
+      [GEN_ATOMIC_UNSIGNED_MAX] = SIM_ATOMIC_UNSIGNED_MAXIMUM,
+      [GEN_ATOMIC_UNSIGNED_MIN] = SIM_ATOMIC_UNSIGNED_MINIMUM,
+      [GEN_ATOMIC_COMPARE_WRITE] = SIM_ATOMIC_COMPARE_EXCHANGE,
+      [GEN_ATOMIC_PREDECREMENT] = SIM_ATOMIC_SUBTRACT,
+      [GEN_ATOMIC_FLOAT_MAX] = SIM_ATOMIC_FLOAT_MAXIMUM,
+      [GEN_ATOMIC_FLOAT_MIN] = SIM_ATOMIC_FLOAT_MINIMUM,
+      [GEN_ATOMIC_FLOAT_COMPARE_WRITE] = SIM_ATOMIC_FLOAT_COMPARE_EXCHANGE,
+  };
+  uint64_t old =
+      sim_atomic(memory, message->element_size, operations[message->atomic], second, first);
+  return old - (message->atomic == GEN_ATOMIC_PREDECREMENT);
+}
+
+static void run_atomics(const struct sim_gen_request *request, uint32_t mask,
+                        uint8_t *const places[]) {
+  const struct gen_message *message = request->message;
+  unsigned size = message->element_size;
+  unsigned source_count = gen_atomic_source_count(message->atomic);
+  SIM_GEN_EACH_LANE (lane, mask) {
+    const uint8_t *data = request->data + lane * size;
+    uint64_t first = source_count ? sim_gen_load(data, size) : 1;
+    uint64_t second =
+        source_count == 2 ? sim_gen_load(data + message->lane_count * size, size) : first;
+    uint64_t old = apply_atomic(message, places[lane], first, second);
+    if (message->has_result) {
+      sim_gen_store(request->response + lane * size, size, old);
+    }
+  }
+}
+
+// Moves `size` bytes for each lane, between `offset` past its place and a row of the message.
+static inline __attribute__((always_inline)) void move_row(const struct sim_gen_request *request,
+                                                           uint32_t mask, uint8_t *const places[],
+                                                           unsigned offset, unsigned row,
+                                                           unsigned size) {
+  unsigned pitch = MAX(size, sizeof(uint32_t));
+  unsigned start = row * request->message->lane_count * pitch;
+  if (request->message->is_write) {
+    const uint8_t *data = request->data + start;
+    SIM_GEN_EACH_LANE (lane, mask) {
+      memcpy(places[lane] + offset, data + lane * pitch, size);
+    }
+    return;
+  }
+  uint8_t *response = request->response + start;
+  SIM_GEN_EACH_LANE (lane, mask) {
+    // The rest of a narrow value's dword is undefined.
+    uint64_t value = 0xa5c3e197;
+    memcpy(&value, places[lane] + offset, size);
+    memcpy(response + lane * pitch, &value, pitch);
+  }
+}
+
+static void move_elements(const struct sim_gen_request *request, uint32_t mask,
+                          uint8_t *const places[], unsigned size, unsigned elements) {
+  for (unsigned row = 0; elements; elements &= elements - 1, row++) {
+    unsigned offset = __builtin_ctz(elements) * size;
+    switch (size) {
+    case 1:
+      move_row(request, mask, places, offset, row, 1);
+      break;
+    case 2:
+      move_row(request, mask, places, offset, row, 2);
+      break;
+    case 4:
+      move_row(request, mask, places, offset, row, 4);
+      break;
+    default:
+      move_row(request, mask, places, offset, row, 8);
+    }
+  }
+}
+
+static uint64_t lane_address(const struct sim_gen_request *request, uint32_t base, unsigned lane) {
+  return request->message->is_a64
+             ? sim_gen_load(request->addresses + lane * sizeof(uint64_t), sizeof(uint64_t))
+             : unmarked(request->message, base + sim_gen_dword(request->addresses, lane));
+}
+
+void sim_gen_access_lanes(const struct sim_gen_request *request) {
+  const struct gen_message *message = request->message;
+  enum gen_message_kind kind = message->kind;
+  uint32_t mask = request->mask;
+  if (mask >> message->lane_count) {
+    sim_fault(request->machine->thread, SIM_NO_LANE, "the send has more lanes than its message");
+  }
+  uint32_t base = header_base(request);
+  if (request->header && (kind == GEN_MESSAGE_UNTYPED || kind == GEN_MESSAGE_ATOMIC)) {
+    mask &= sim_gen_dword(request->header, HEADER_LANE_MASK);
+  } else if (request->header) {
+    base += sim_gen_dword(request->header, HEADER_OFFSET);
+  }
+  // A bit for each element of `size` bytes that a lane moves.
+  unsigned elements = kind == GEN_MESSAGE_UNTYPED     ? message->component_mask
+                      : kind == GEN_MESSAGE_SCATTERED ? low_bits(message->element_count)
+                                                      : 1;
+  unsigned size = kind == GEN_MESSAGE_UNTYPED          ? sizeof(uint32_t)
+                  : kind == GEN_MESSAGE_BYTE_SCATTERED ? message->element_count
+                                                       : message->element_size;
+  if (mask == 0 || elements == 0) {
+    return;
+  }
+  struct access access =
+      begin_access(request, lane_address(request, base, __builtin_ctz(mask)),
+                   (32 - __builtin_clz(elements)) * size,
+                   kind == GEN_MESSAGE_BYTE_SCATTERED ? 1 : size, __builtin_popcount(mask));
+  uint8_t *places[SIM_GEN_LANES];
+  SIM_GEN_EACH_LANE (lane, mask) {
+    places[lane] = locate(&access, lane, lane_address(request, base, lane));
+  }
+  if (kind == GEN_MESSAGE_ATOMIC) {
+    run_atomics(request, mask, places);
+  } else {
+    move_elements(request, mask, places, size, elements);
+  }
+}

@@ -1,0 +1,151 @@
+// Turns a kernel's code into operations, once.
+#include "sim/gen/machine.h"
+
+static const struct sim_gen_operation *run_nop(struct sim_gen_machine *machine,
+                                               const struct sim_gen_operation *operation) {
+  (void)machine;
+  return operation + 1;
+}
+
+static const struct sim_gen_operation *run_past_end(struct sim_gen_machine *machine,
+                                                    const struct sim_gen_operation *operation) {
+  (void)operation;
+  sim_fault(machine->thread, SIM_NO_LANE,
+            "the thread runs into an illegal instruction or off the end of its code");
+}
+
+// The occupancy that Intel's own scheduler assumes before Gen12 (visa/LocalScheduler in IGC): a
+// pipe takes 2 cycles for 8 lanes, or for 16 lanes of half floats, and some operations twice or
+// four times that. It does not tell 64-bit types apart, of which a pass holds only 4 lanes.
+static unsigned issue_cycles(const struct gen_instruction *instruction) {
+  enum gen_form form = gen_opcodes[instruction->opcode].form;
+  if (form != GEN_FORM_UNARY && form != GEN_FORM_BINARY && form != GEN_FORM_TERNARY &&
+      form != GEN_FORM_MATH) {
+    return 2;
+  }
+  enum gen_type type = gen_execution_type(instruction);
+  enum gen_type result = instruction->destination.type;
+  unsigned lanes_per_pass = gen_types[type].size == 8 || gen_types[result].size == 8 ? 4
+                            : type == GEN_TYPE_HF && result == GEN_TYPE_HF           ? 16
+                                                                                     : 8;
+  unsigned passes = MAX(1, instruction->execution_size / lanes_per_pass);
+  switch (instruction->opcode) {
+  case GEN_MATH:
+    return passes * (instruction->function == GEN_MATH_FDIV || instruction->function == GEN_MATH_POW
+                         ? 8
+                         : 4);
+  case GEN_BFE:
+  case GEN_BFI1:
+  case GEN_BFI2:
+  case GEN_BFREV:
+  case GEN_CBIT:
+  case GEN_FBH:
+  case GEN_FBL:
+  case GEN_LRP:
+  case GEN_MAC:
+  case GEN_MACH:
+    return passes * 4;
+  default:
+    return passes * 2;
+  }
+}
+
+static struct sim_gen_operation describe(const struct gen_instruction *instruction,
+                                         uint32_t offset) {
+  uint32_t lanes = low_bits(instruction->execution_size);
+  return (struct sim_gen_operation){
+      .instruction = instruction,
+      .offset = offset,
+      .lanes = lanes,
+      .forced = instruction->no_mask ? lanes : 0,
+      .lane_count = instruction->execution_size,
+      .first_channel = instruction->first_channel,
+      .flag_shift = (instruction->flag * 16 + instruction->first_channel) % 64,
+      .cycles = issue_cycles(instruction),
+      .is_masked_by_predicate =
+          instruction->predicate != GEN_PREDICATE_NONE && instruction->opcode != GEN_SEL,
+  };
+}
+
+static const char *plan(struct sim_gen_code *code, struct sim_gen_operation *operation) {
+  const struct gen_instruction *instruction = operation->instruction;
+  if (instruction->first_channel + instruction->execution_size > SIM_GEN_LANES) {
+    return "its channels go past the thirty-second";
+  }
+  switch (gen_opcodes[instruction->opcode].form) {
+  case GEN_FORM_NONE:
+    operation->run = instruction->opcode == GEN_NOP ? run_nop : run_past_end;
+    return NULL;
+  case GEN_FORM_UNARY:
+  case GEN_FORM_BINARY:
+  case GEN_FORM_TERNARY:
+  case GEN_FORM_MATH: {
+    const char *problem = sim_gen_plan_arithmetic(operation);
+    if (!problem) {
+      sim_gen_speed_up(operation);
+    }
+    return problem;
+  }
+  case GEN_FORM_SEND:
+  case GEN_FORM_SPLIT_SEND:
+    return sim_gen_plan_send(code->target, operation);
+  default:
+    if (instruction->opcode == GEN_WAIT) {
+      operation->run = sim_gen_run_wait;
+      return NULL;
+    }
+    return sim_gen_plan_branch(code, operation);
+  }
+}
+
+struct sim_gen_operation *sim_gen_operation_at(const struct sim_gen_code *code, int64_t offset) {
+  if (offset < 0 || offset > code->size || offset % GEN_COMPACT_SIZE != 0) {
+    return NULL;
+  }
+  uint32_t index = code->indices[offset / GEN_COMPACT_SIZE];
+  return index ? &code->operations[index - 1] : NULL;
+}
+
+const void *sim_gen_decode(struct context *context, const struct sim_program *program,
+                           const struct object_kernel *kernel) {
+  const struct target *target = program->object->target;
+  const uint8_t *bytes = program->segments[kernel->code_segment].bytes + kernel->code_offset;
+  if (kernel->code_size > INT32_MAX) {
+    context_fail(context, NO_LOCATION, "kernel '%s' is longer than a jump reaches", kernel->name);
+  }
+  if (!gen_check(context, target, kernel->name, bytes, kernel->code_size)) {
+    context_propagate(context);
+  }
+  struct sim_gen_code *code = ARENA_NEW(&context->arena, struct sim_gen_code);
+  code->target = target;
+  code->indices = ARENA_ARRAY(&context->arena, uint32_t, kernel->code_size / GEN_COMPACT_SIZE + 1);
+  VECTOR(struct gen_instruction) instructions = {0};
+  for (size_t end = gen_unpadded_size(bytes, kernel->code_size); code->size < end;) {
+    struct gen_instruction instruction;
+    REQUIRE(context,
+            !gen_decode(target, bytes + code->size, kernel->code_size - code->size, &instruction));
+    VECTOR_PUSH(&context->arena, &instructions, instruction);
+    code->indices[code->size / GEN_COMPACT_SIZE] = instructions.count;
+    code->size += gen_instruction_size(&instruction);
+  }
+  VECTOR_PUSH(&context->arena, &instructions, (struct gen_instruction){.opcode = GEN_ILLEGAL});
+  code->indices[code->size / GEN_COMPACT_SIZE] = instructions.count;
+
+  code->operations = ARENA_ARRAY(&context->arena, struct sim_gen_operation, instructions.count);
+  uint32_t offset = 0;
+  for (uint32_t index = 0; index < instructions.count; index++) {
+    code->operations[index] = describe(&instructions.items[index], offset);
+    offset += gen_instruction_size(&instructions.items[index]);
+  }
+  for (uint32_t index = 0; index < instructions.count; index++) {
+    struct sim_gen_operation *operation = &code->operations[index];
+    const char *problem = plan(code, operation);
+    if (problem) {
+      struct text text = {.arena = &context->arena};
+      gen_print(&text, operation->instruction, operation->offset);
+      context_fail(context, NO_LOCATION, "cannot run '%s' in kernel '%s' at code offset 0x%x: %s",
+                   text_string(&text), kernel->name, operation->offset, problem);
+    }
+  }
+  return code;
+}

@@ -1,0 +1,73 @@
+// The fast handlers: each computes one expression on whole registers.
+#ifndef SIM_GEN_KERNELS_H
+#define SIM_GEN_KERNELS_H
+
+#include "sim/gen/machine.h"
+
+// X(name, sources, expression) on the lanes a, b and c, with `chosen` all ones where the
+// predicate holds. Each exists for 32-bit and 64-bit lanes, of which SIGNED, REAL and BITS give
+// the other views. Those from EQUAL_REAL on depend on the modes in cr0.
+#define SIM_GEN_KERNELS(X)                                                                         \
+  X(MOVE, 1, a)                                                                                    \
+  X(NOT, 1, ~a)                                                                                    \
+  X(AND, 2, a &b)                                                                                  \
+  X(OR, 2, a | b)                                                                                  \
+  X(XOR, 2, a ^ b)                                                                                 \
+  X(ADD, 2, a + b)                                                                                 \
+  X(MULTIPLY, 2, a *b)                                                                             \
+  X(SHIFT_LEFT, 2, a << b % WIDTH)                                                                 \
+  X(SHIFT_RIGHT, 2, a >> b % WIDTH)                                                                \
+  X(SHIFT_RIGHT_SIGNED, 2, SIGNED(a) >> b % WIDTH)                                                 \
+  X(SELECT, 2, (a & chosen) | (b & ~chosen))                                                       \
+  X(EQUAL, 2, ALL(a == b))                                                                         \
+  X(NOT_EQUAL, 2, ALL(a != b))                                                                     \
+  X(GREATER_UNSIGNED, 2, ALL(a > b))                                                               \
+  X(GREATER_EQUAL_UNSIGNED, 2, ALL(a >= b))                                                        \
+  X(LESS_UNSIGNED, 2, ALL(a < b))                                                                  \
+  X(LESS_EQUAL_UNSIGNED, 2, ALL(a <= b))                                                           \
+  X(MINIMUM_UNSIGNED, 2, a < b ? a : b)                                                            \
+  X(MAXIMUM_UNSIGNED, 2, a < b ? b : a)                                                            \
+  X(GREATER_SIGNED, 2, ALL(SIGNED(a) > SIGNED(b)))                                                 \
+  X(GREATER_EQUAL_SIGNED, 2, ALL(SIGNED(a) >= SIGNED(b)))                                          \
+  X(LESS_SIGNED, 2, ALL(SIGNED(a) < SIGNED(b)))                                                    \
+  X(LESS_EQUAL_SIGNED, 2, ALL(SIGNED(a) <= SIGNED(b)))                                             \
+  X(MINIMUM_SIGNED, 2, SIGNED(a) < SIGNED(b) ? a : b)                                              \
+  X(MAXIMUM_SIGNED, 2, SIGNED(a) < SIGNED(b) ? b : a)                                              \
+  X(EQUAL_REAL, 2, ALL(REAL(a) == REAL(b)))                                                        \
+  X(NOT_EQUAL_REAL, 2, ALL(REAL(a) != REAL(b)))                                                    \
+  X(GREATER_REAL, 2, ALL(REAL(a) > REAL(b)))                                                       \
+  X(GREATER_EQUAL_REAL, 2, ALL(REAL(a) >= REAL(b)))                                                \
+  X(LESS_REAL, 2, ALL(REAL(a) < REAL(b)))                                                          \
+  X(LESS_EQUAL_REAL, 2, ALL(REAL(a) <= REAL(b)))                                                   \
+  X(MINIMUM_REAL, 2, ((REAL(a) < REAL(b)) | IS_NAN(b)) ? a : b)                                    \
+  X(MAXIMUM_REAL, 2, ((REAL(a) >= REAL(b)) | IS_NAN(b)) ? a : b)                                   \
+  X(ADD_REAL, 2, BITS(REAL(a) + REAL(b)))                                                          \
+  X(MULTIPLY_REAL, 2, BITS(REAL(a) * REAL(b)))                                                     \
+  X(MULTIPLY_ADD_REAL, 3, BITS(MATH(fma)(REAL(b), REAL(c), REAL(a))))                              \
+  X(FLOOR, 1, BITS(MATH(floor)(REAL(a))))                                                          \
+  X(CEILING, 1, BITS(MATH(ceil)(REAL(a))))                                                         \
+  X(TRUNCATE, 1, BITS(MATH(trunc)(REAL(a))))                                                       \
+  X(ROUND, 1, BITS(MATH(rint)(REAL(a))))                                                           \
+  X(SIGNED_TO_REAL, 1, BITS(SIGNED(a)))                                                            \
+  X(UNSIGNED_TO_REAL, 1, BITS(a))                                                                  \
+  X(REAL_TO_SIGNED, 1, TO_SIGNED(a))                                                               \
+  X(REAL_TO_UNSIGNED, 1, TO_UNSIGNED(a))
+
+enum sim_gen_kernel {
+#define X(name, ...) SIM_GEN_KERNEL_##name,
+  SIM_GEN_KERNELS(X)
+#undef X
+      SIM_GEN_NO_KERNEL
+};
+
+struct sim_gen_kernel_handlers {
+  sim_gen_handler *vector;
+  sim_gen_handler *scalar; // for one lane
+};
+
+// By kernel, and by the type gathered from.
+extern const struct sim_gen_kernel_handlers sim_gen_kernels_32[], sim_gen_kernels_64[];
+extern sim_gen_gatherer *const sim_gen_gatherers_32[GEN_TYPE_COUNT];
+extern sim_gen_gatherer *const sim_gen_gatherers_64[GEN_TYPE_COUNT];
+
+#endif

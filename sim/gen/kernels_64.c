@@ -1,0 +1,6 @@
+#define WIDTH 64
+#define BITS double_to_bits
+#define REAL double_from_bits
+#define MATH(name) name
+
+#include "sim/gen/kernels.inc"

@@ -1,0 +1,274 @@
+// The state of a hardware thread, and the operations that a kernel is decoded into.
+//
+// Every register lies in one array of bytes, so an operand is resolved once into an offset and
+// steps. Each instruction becomes one operation, whose function runs it and returns the next.
+#ifndef SIM_GEN_MACHINE_H
+#define SIM_GEN_MACHINE_H
+
+#include "isa/gen/message.h"
+#include "object/zebin.h"
+#include "sim/gen/core.h"
+#include "support/bits.h"
+#include "support/rounding.h"
+
+enum {
+  SIM_GEN_LANES = 32,
+  SIM_GEN_ROW_SIZE = SIM_GEN_LANES * sizeof(uint64_t), // a value for every lane
+  SIM_GEN_MACRO_LANES = 8,
+  SIM_GEN_SURFACE_COUNT = 256,
+};
+
+// Where each register starts in sim_gen_machine's `registers`.
+enum {
+  SIM_GEN_GENERAL_SIZE = GEN_REGISTER_COUNT * GEN_REGISTER_SIZE,
+  SIM_GEN_ADDRESS = SIM_GEN_GENERAL_SIZE,
+  SIM_GEN_FLAGS = SIM_GEN_ADDRESS + GEN_REGISTER_SIZE,
+  SIM_GEN_STATE = SIM_GEN_FLAGS + GEN_REGISTER_SIZE,
+  SIM_GEN_CONTROL = SIM_GEN_STATE + GEN_REGISTER_SIZE,
+  SIM_GEN_NOTIFICATION = SIM_GEN_CONTROL + GEN_REGISTER_SIZE,
+  SIM_GEN_CHANNEL_ENABLE = SIM_GEN_NOTIFICATION + GEN_REGISTER_SIZE,
+  SIM_GEN_IP = SIM_GEN_CHANNEL_ENABLE + GEN_REGISTER_SIZE,
+  SIM_GEN_TIMESTAMP = SIM_GEN_IP + GEN_REGISTER_SIZE,
+  // Each element of acc0 and acc1 has 8 bytes, since integers keep more bits than their type.
+  SIM_GEN_ACCUMULATOR = SIM_GEN_TIMESTAMP + GEN_REGISTER_SIZE,
+  SIM_GEN_VISIBLE_SIZE = SIM_GEN_ACCUMULATOR + SIM_GEN_ROW_SIZE,
+  // Our own: a row for each source that has to be gathered, one for a result to be scattered or
+  // dropped, and room for whole vectors to be read past the end.
+  SIM_GEN_GATHERED = SIM_GEN_VISIBLE_SIZE,
+  SIM_GEN_RESULT = SIM_GEN_GATHERED + 3 * SIM_GEN_ROW_SIZE,
+  SIM_GEN_REGISTERS_SIZE = SIM_GEN_RESULT + 2 * SIM_GEN_ROW_SIZE,
+};
+
+// Memory that 32-bit offsets address: a bound buffer, local memory or scratch.
+struct sim_gen_surface {
+  uint8_t *bytes;
+  uint64_t start; // the address of the first byte
+  uint64_t size;
+  bool is_writable;
+  const char *name; // NULL if nothing is bound
+};
+
+struct sim_gen_launch {
+  struct sim_gen_surface surfaces[SIM_GEN_SURFACE_COUNT];
+  const struct sim_region *private_memory; // NULL if the kernel has none
+  uint32_t scratch_size;                   // for each thread
+};
+
+struct sim_gen_machine {
+  alignas(64) uint8_t registers[SIM_GEN_REGISTERS_SIZE];
+  uint32_t enabled;    // the channels that are at the running instruction
+  uint32_t dispatched; // those that have a work-item
+  uint32_t call_mask;  // those that are inside the running subroutine
+  uint32_t *waiting;   // by an operation's `meeting`: the channels that go on from there
+  struct sim_thread *thread;
+  const struct sim_gen_code *code;
+  const struct sim_gen_launch *launch;
+  const struct sim_gen_operation *resume; // where the next turn starts
+  enum sim_stop stop;
+  bool has_signalled_barrier;
+
+  struct sim_gen_surface scratch;
+  struct sim_gen_surface private_memory;
+  // What mme0 to mme7 add to the exponent of a macro instruction's operand.
+  int16_t macro_exponents[GEN_NO_MACRO + 1][SIM_GEN_MACRO_LANES];
+
+  // The registers at the start, which change only with the size of the work-group.
+  uint32_t initial_group_size[3];
+  uint8_t initial_registers[SIM_GEN_VISIBLE_SIZE];
+};
+
+// Lane l is at offset + (l >> width_shift) * row_step + (l % width) * step.
+struct sim_gen_region {
+  uint16_t offset;
+  uint16_t row_step;
+  uint8_t step;
+  uint8_t width_shift;
+};
+
+struct sim_gen_operation;
+struct sim_gen_input;
+
+// Returns NULL when the thread stops, having set `stop` and `resume`.
+typedef const struct sim_gen_operation *sim_gen_handler(struct sim_gen_machine *machine,
+                                                        const struct sim_gen_operation *operation);
+typedef void sim_gen_gatherer(uint8_t *registers, const struct sim_gen_region *region,
+                              const struct sim_gen_input *input);
+
+// A source as the fast handlers see it: one value or packed lanes, of the width that they work in.
+struct sim_gen_input {
+  sim_gen_gatherer *gather; // brings it into that form at `offset` first, if it is not
+  uint64_t constant;
+  uint16_t offset;
+  uint8_t lane_count; // to gather
+  bool is_scalar : 1;
+  bool is_constant : 1;
+  // Modifiers, in this order.
+  bool clears_sign : 1;
+  bool flips_sign : 1;
+  bool inverts : 1;
+  bool negates : 1;
+};
+
+struct sim_gen_arithmetic {
+  struct sim_gen_region destination;
+  struct sim_gen_region sources[3];
+  // The rest is for the fast handlers.
+  uint16_t result_offset;
+  uint16_t mode_mask;   // they need these bits of cr0
+  uint16_t mode;        // to be so
+  uint8_t scatter_size; // of the destination's elements, if the result is not written in place
+  bool has_gathers;
+  bool sets_flag;    // where the result is not zero,
+  bool inverts_flag; // or where it is
+  struct sim_gen_input inputs[3];
+};
+
+struct sim_gen_branch {
+  const struct sim_gen_operation *jump;
+  const struct sim_gen_operation *rejoin; // where the channels that leave go on
+};
+
+// Offsets are in sim_gen_machine's `registers`.
+struct sim_gen_send {
+  struct gen_message message;
+  struct gen_message_lengths lengths;
+  uint16_t payloads[2];
+  uint16_t payload_sizes[2];
+  uint16_t response;
+  bool drops_response;
+  bool needs_copy; // the payload is cut inside one of its parts, or the response overwrites it
+};
+
+struct sim_gen_operation {
+  sim_gen_handler *run;
+  const struct gen_instruction *instruction;
+  uint32_t offset;  // in the code
+  uint32_t meeting; // not 0 where channels may be waiting
+  uint32_t lanes;   // a bit for each lane of the execution size
+  uint32_t forced;  // the same under NoMask, else 0
+  uint8_t lane_count;
+  uint8_t first_channel;
+  uint8_t flag_shift; // of lane 0 in f0 and f1 together
+  uint8_t cycles;
+  bool is_masked_by_predicate;
+  union {
+    struct sim_gen_arithmetic arithmetic;
+    struct sim_gen_branch branch;
+    struct sim_gen_send send;
+  };
+};
+
+struct sim_gen_code {
+  const struct target *target;
+  struct sim_gen_operation *operations; // the last one faults
+  uint32_t *indices;                    // by offset / GEN_COMPACT_SIZE: the operation's, plus 1
+  uint32_t size;
+  uint32_t meeting_count;
+};
+
+// Decoding. Each sim_gen_plan_* sets an operation's handler and its own member of the union, and
+// returns NULL or why the instruction cannot run.
+const void *sim_gen_decode(struct context *context, const struct sim_program *program,
+                           const struct object_kernel *kernel);
+const char *sim_gen_plan_arithmetic(struct sim_gen_operation *operation);
+const char *sim_gen_plan_branch(struct sim_gen_code *code, struct sim_gen_operation *operation);
+const char *sim_gen_plan_send(const struct target *target, struct sim_gen_operation *operation);
+// Replaces the handler of a planned arithmetic operation where there is a faster one.
+void sim_gen_speed_up(struct sim_gen_operation *operation);
+// NULL if no instruction starts there.
+struct sim_gen_operation *sim_gen_operation_at(const struct sim_gen_code *code, int64_t offset);
+
+// Runs any arithmetic instruction, lane by lane. It defines what the fast handlers must do.
+sim_gen_handler sim_gen_run_lanes;
+sim_gen_handler sim_gen_run_wait;
+
+// A bit for each lane whose predicate holds.
+uint32_t sim_gen_grouped_predicate(uint64_t flags, const struct sim_gen_operation *operation);
+
+static inline uint64_t sim_gen_load(const uint8_t *bytes, unsigned size) {
+  uint64_t value = 0;
+  switch (size) {
+  case 1:
+    return *bytes;
+  case 2:
+    memcpy(&value, bytes, 2);
+    return value;
+  case 4:
+    memcpy(&value, bytes, 4);
+    return value;
+  default:
+    memcpy(&value, bytes, 8);
+    return value;
+  }
+}
+
+static inline void sim_gen_store(uint8_t *bytes, unsigned size, uint64_t value) {
+  switch (size) {
+  case 1:
+    *bytes = value;
+    break;
+  case 2:
+    memcpy(bytes, &value, 2);
+    break;
+  case 4:
+    memcpy(bytes, &value, 4);
+    break;
+  default:
+    memcpy(bytes, &value, 8);
+  }
+}
+
+static inline uint32_t sim_gen_dword(const uint8_t *bytes, unsigned index) {
+  return sim_gen_load(bytes + index * sizeof(uint32_t), sizeof(uint32_t));
+}
+
+static inline void sim_gen_set_dword(uint8_t *bytes, unsigned index, uint32_t value) {
+  sim_gen_store(bytes + index * sizeof value, sizeof value, value);
+}
+
+static inline unsigned sim_gen_lane_offset(const struct sim_gen_region *region, unsigned lane) {
+  unsigned row = lane >> region->width_shift;
+  return region->offset + row * region->row_step +
+         (lane - (row << region->width_shift)) * region->step;
+}
+
+static inline uint32_t sim_gen_predicate(const struct sim_gen_machine *machine,
+                                         const struct sim_gen_operation *operation) {
+  const struct gen_instruction *instruction = operation->instruction;
+  if (instruction->predicate == GEN_PREDICATE_NONE) {
+    return UINT32_MAX;
+  }
+  uint64_t flags = sim_gen_load(machine->registers + SIM_GEN_FLAGS, sizeof flags);
+  uint32_t bits = instruction->predicate == GEN_PREDICATE_NORMAL
+                      ? flags >> operation->flag_shift
+                      : sim_gen_grouped_predicate(flags, operation);
+  return instruction->invert_predicate ? ~bits : bits;
+}
+
+// The lanes that take part in an instruction.
+static inline uint32_t sim_gen_mask(const struct sim_gen_machine *machine,
+                                    const struct sim_gen_operation *operation) {
+  uint32_t mask =
+      ((machine->enabled >> operation->first_channel) & operation->lanes) | operation->forced;
+  return operation->is_masked_by_predicate ? mask & sim_gen_predicate(machine, operation) : mask;
+}
+
+static inline void sim_gen_set_flags(struct sim_gen_machine *machine,
+                                     const struct sim_gen_operation *operation, uint32_t mask,
+                                     uint32_t bits) {
+  uint64_t flags = sim_gen_load(machine->registers + SIM_GEN_FLAGS, sizeof flags);
+  flags &= ~((uint64_t)mask << operation->flag_shift);
+  flags |= (uint64_t)(bits & mask) << operation->flag_shift;
+  sim_gen_store(machine->registers + SIM_GEN_FLAGS, sizeof flags, flags);
+}
+
+// The work-item's lane, for a fault.
+static inline int sim_gen_channel(const struct sim_gen_operation *operation, unsigned lane) {
+  return operation->forced ? SIM_NO_LANE : (int)(operation->first_channel + lane);
+}
+
+#define SIM_GEN_EACH_LANE(lane, mask)                                                              \
+  for (uint32_t left = (mask), (lane); left && ((lane) = __builtin_ctz(left), true);               \
+       left &= left - 1)
+
+#endif

@@ -1,0 +1,138 @@
+// The extended math unit. Its results are only as exact as the manual promises (Ivy Bridge's
+// volume 4 part 3, "math"), so that no code can lean on the host's accuracy.
+#include "sim/floats.h"
+#include "sim/gen/lane.h"
+
+#include <float.h>
+#include <math.h>
+
+static double within_ulps(const struct sim_gen_lane *lane, double exact, unsigned ulps) {
+  return lane->instruction->destination.type == GEN_TYPE_HF
+             ? half_to_float(sim_approximate_half(exact))
+             : sim_approximate_float(exact, ulps);
+}
+
+// The bounds leave room for the rounding to float that follows.
+static double logarithm(double value) {
+  double exact = log2(value);
+  return sim_approximate_within(exact, 0x1.cp-22 * MAX(1, fabs(exact)));
+}
+
+static double wave(double exact) {
+  double result = sim_approximate_within(exact, 0.00079);
+  return fabs(result) > 1 ? copysign(1, result) : result;
+}
+
+double sim_gen_math(const struct sim_gen_lane *lane, const double sources[3]) {
+  double a = sources[0];
+  switch (lane->instruction->function) {
+  case GEN_MATH_INV:
+    return within_ulps(lane, 1 / a, 1);
+  case GEN_MATH_LOG:
+    return logarithm(a);
+  case GEN_MATH_EXP:
+    return within_ulps(lane, exp2(a), 3);
+  case GEN_MATH_SQRT:
+    return within_ulps(lane, sqrt(a), 1);
+  case GEN_MATH_RSQRT:
+    return within_ulps(lane, 1 / sqrt(a), 3);
+  case GEN_MATH_SIN:
+    return wave(sin(a));
+  case GEN_MATH_COS:
+    return wave(cos(a));
+  case GEN_MATH_FDIV:
+    // A reciprocal and a product, each within 1 ulp.
+    return within_ulps(lane, a / sources[1], 2);
+  default:
+    // No precision is given. The special cases are those of this formula.
+    return within_ulps(lane, exp2(sources[1] * logarithm(fabs(a))), 3);
+  }
+}
+
+// The macro instructions compute a correctly rounded quotient or root in a sequence whose steps
+// cannot overflow or underflow, because mme0 to mme7 hold more exponent bits for their operands.
+struct scaled {
+  double fraction;
+  int exponent;
+};
+
+static struct scaled split(double value, int exponent) {
+  struct scaled result = {.fraction = value};
+  if (isfinite(value) && value != 0) {
+    result.fraction = frexp(value, &result.exponent);
+    result.exponent += exponent;
+  }
+  return result;
+}
+
+static double rounded(const struct sim_gen_lane *lane, enum sim_arithmetic operation, double a,
+                      double b, double c) {
+  enum rounding rounding = sim_gen_rounding(lane);
+  if (lane->execution_type == GEN_TYPE_DF) {
+    return operation == SIM_MULTIPLY_ADD && rounding == ROUND_NEAREST_EVEN
+               ? fma(a, b, c)
+               : sim_rounded_double(operation, a, b, c, rounding);
+  }
+  return operation == SIM_MULTIPLY_ADD && rounding == ROUND_NEAREST_EVEN
+             ? fmaf((float)a, (float)b, (float)c)
+             : sim_rounded_float(operation, (float)a, (float)b, (float)c, rounding);
+}
+
+static double deliver(struct sim_gen_lane *lane, double fraction, int exponent) {
+  if (lane->instruction->destination.macro == GEN_NO_MACRO) {
+    return ldexp(fraction, exponent);
+  }
+  lane->result_exponent = MAX(MIN(exponent, INT16_MAX), INT16_MIN);
+  return fraction;
+}
+
+static double multiply_add(struct sim_gen_lane *lane, const double sources[3]) {
+  struct scaled addend = split(sources[0], lane->exponents[0]);
+  struct scaled left = split(sources[1], lane->exponents[1]);
+  struct scaled right = split(sources[2], lane->exponents[2]);
+  int product_exponent = left.exponent + right.exponent;
+  int exponent = addend.fraction == 0                  ? product_exponent
+                 : left.fraction * right.fraction == 0 ? addend.exponent
+                                                       : MAX(addend.exponent, product_exponent);
+  // A term that is smaller still affects the rounding just as one this small does.
+  int smallest = lane->execution_type == GEN_TYPE_DF ? -200 : -90;
+  double result = rounded(
+      lane, SIM_MULTIPLY_ADD, ldexp(left.fraction, MAX(product_exponent - exponent, smallest)),
+      right.fraction, ldexp(addend.fraction, MAX(addend.exponent - exponent, smallest)));
+  return deliver(lane, result, exponent);
+}
+
+// invm and rsqtm give the final result at once, and set the flag, where the sequence would not get
+// it right: for special operands, for a result at the ends of the range, and for the one divisor,
+// all ones, at which Newton's iteration cannot reach the rounded reciprocal.
+static double estimate_reciprocal(struct sim_gen_lane *lane, double dividend, double divisor) {
+  bool is_double = lane->execution_type == GEN_TYPE_DF;
+  double magnitude = fabs(dividend / divisor);
+  struct scaled scaled = split(divisor, 0);
+  lane->flag = !(magnitude > 2 * (is_double ? DBL_MIN : FLT_MIN) &&
+                 magnitude < (is_double ? DBL_MAX : FLT_MAX) / 2) ||
+               fabs(scaled.fraction) == 1 - (is_double ? DBL_EPSILON : FLT_EPSILON) / 2;
+  if (lane->flag) {
+    return rounded(lane, SIM_DIVIDE, dividend, divisor, 0);
+  }
+  return deliver(lane, (float)(1 / scaled.fraction), -scaled.exponent);
+}
+
+static double estimate_reciprocal_root(struct sim_gen_lane *lane, double value) {
+  lane->flag = !(value > 0 && isfinite(value));
+  if (lane->flag) {
+    return sqrt(value);
+  }
+  struct scaled scaled = split(1 / sqrt(value), 0);
+  return deliver(lane, (float)scaled.fraction, scaled.exponent);
+}
+
+double sim_gen_macro(struct sim_gen_lane *lane, const double sources[3]) {
+  lane->result_exponent = 0;
+  if (lane->instruction->opcode == GEN_MADM) {
+    return multiply_add(lane, sources);
+  }
+  return lane->instruction->function == GEN_MATH_INVM
+             ? estimate_reciprocal(lane, sources[0], sources[1])
+             : estimate_reciprocal_root(lane, sources[0]);
+}

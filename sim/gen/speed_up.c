@@ -1,0 +1,330 @@
+// Chooses a fast handler for an arithmetic operation, where one gives exactly the result of
+// sim_gen_run_lanes.
+#include "sim/gen/kernels.h"
+#include "sim/gen/lane.h"
+
+enum { ROUNDING_BITS = 3 << GEN_CONTROL_ROUNDING_SHIFT };
+
+struct choice {
+  enum sim_gen_kernel kernel;
+  unsigned size; // of a lane
+};
+
+static const struct choice no_choice = {.kernel = SIM_GEN_NO_KERNEL};
+
+static unsigned size_of(const struct gen_operand *operand) {
+  return gen_types[operand->type].size;
+}
+
+static bool is_accumulator(const struct gen_operand *operand) {
+  return operand->file == GEN_FILE_ARCHITECTURE &&
+         (operand->number & GEN_ARF_KIND_MASK) == GEN_ARF_ACCUMULATOR;
+}
+
+// Whether it is only storage: the other architecture registers are computed as they are read.
+static bool is_plain(const struct gen_operand *operand) {
+  unsigned kind = operand->number & GEN_ARF_KIND_MASK;
+  if (operand->file == GEN_FILE_ARCHITECTURE) {
+    return kind == GEN_ARF_ADDRESS || kind == GEN_ARF_ACCUMULATOR || kind == GEN_ARF_FLAG ||
+           kind == GEN_ARF_CONTROL;
+  }
+  return operand->file != GEN_FILE_INDIRECT && operand->type < GEN_TYPE_UV;
+}
+
+// `first` starts a group of kernels: the four orderings as in gen_condition, MINIMUM and MAXIMUM.
+static struct choice choose_ordered(const struct gen_instruction *instruction,
+                                    enum sim_gen_kernel equal, enum sim_gen_kernel first,
+                                    unsigned size) {
+  enum gen_condition condition = instruction->condition;
+  struct choice choice = {.kernel = SIM_GEN_NO_KERNEL, .size = size};
+  if (instruction->opcode == GEN_SEL) {
+    choice.kernel = condition == GEN_CONDITION_LESS            ? first + 4
+                    : condition == GEN_CONDITION_GREATER_EQUAL ? first + 5
+                                                               : SIM_GEN_NO_KERNEL;
+  } else if (condition == GEN_CONDITION_EQUAL || condition == GEN_CONDITION_NOT_EQUAL) {
+    choice.kernel = equal + (condition == GEN_CONDITION_NOT_EQUAL);
+  } else if (condition >= GEN_CONDITION_GREATER && condition <= GEN_CONDITION_LESS_EQUAL) {
+    choice.kernel = first + (condition - GEN_CONDITION_GREATER);
+  }
+  return choice;
+}
+
+// Whether a lane of `size` bytes holds every value of an integer source.
+static bool fits(const struct gen_operand *source, unsigned size, bool is_signed) {
+  if (source->file == GEN_FILE_IMMEDIATE && !source->negate) {
+    sim_gen_integer value = sim_gen_integer_value(source->immediate, source->type);
+    return value <= low_bits(size * 8 - is_signed) && (is_signed || value >= 0);
+  }
+  if (size_of(source) < size && is_signed) {
+    return true;
+  }
+  return !source->negate && gen_types[source->type].is_signed == is_signed;
+}
+
+static struct choice choose_integer_order(const struct gen_instruction *instruction,
+                                          unsigned size) {
+  const struct gen_operand *sources = instruction->sources;
+  for (; size <= sizeof(uint64_t); size *= 2) {
+    if (fits(&sources[0], size, true) && fits(&sources[1], size, true)) {
+      return choose_ordered(instruction, SIM_GEN_KERNEL_EQUAL, SIM_GEN_KERNEL_GREATER_SIGNED, size);
+    }
+    if (fits(&sources[0], size, false) && fits(&sources[1], size, false)) {
+      return choose_ordered(instruction, SIM_GEN_KERNEL_EQUAL, SIM_GEN_KERNEL_GREATER_UNSIGNED,
+                            size);
+    }
+  }
+  return no_choice;
+}
+
+static struct choice choose_shift(const struct gen_instruction *instruction) {
+  const struct gen_operand *source = &instruction->sources[0];
+  if (source->negate || is_accumulator(&instruction->destination)) {
+    return no_choice;
+  }
+  bool is_signed = instruction->opcode == GEN_ASR && gen_types[source->type].is_signed;
+  return (struct choice){
+      .kernel = instruction->opcode == GEN_SHL ? SIM_GEN_KERNEL_SHIFT_LEFT
+                : is_signed                    ? SIM_GEN_KERNEL_SHIFT_RIGHT_SIGNED
+                                               : SIM_GEN_KERNEL_SHIFT_RIGHT,
+      .size = MAX(4, MAX(size_of(source), size_of(&instruction->destination))),
+  };
+}
+
+static struct choice choose_integer(const struct gen_instruction *instruction) {
+  const struct gen_operand *destination = &instruction->destination;
+  const struct gen_operand *sources = instruction->sources;
+  // The low bits of most results depend only on the low bits of the sources.
+  struct choice choice = {.size = is_accumulator(destination) ? 8 : MAX(4, size_of(destination))};
+  switch (instruction->opcode) {
+  case GEN_MOV:
+    choice.kernel = SIM_GEN_KERNEL_MOVE;
+    return choice;
+  case GEN_NOT:
+    choice.kernel = SIM_GEN_KERNEL_NOT;
+    return choice;
+  case GEN_AND:
+    choice.kernel = SIM_GEN_KERNEL_AND;
+    return choice;
+  case GEN_OR:
+    choice.kernel = SIM_GEN_KERNEL_OR;
+    return choice;
+  case GEN_XOR:
+    choice.kernel = SIM_GEN_KERNEL_XOR;
+    return choice;
+  case GEN_ADD:
+    choice.kernel = SIM_GEN_KERNEL_ADD;
+    return choice;
+  case GEN_MUL:
+    choice.kernel = SIM_GEN_KERNEL_MULTIPLY;
+    return choice;
+  case GEN_SHL:
+  case GEN_SHR:
+  case GEN_ASR:
+    return choose_shift(instruction);
+  case GEN_SEL:
+  case GEN_CMP:
+    choice.kernel = SIM_GEN_KERNEL_SELECT;
+    return instruction->condition == GEN_CONDITION_NONE
+               ? choice
+               : choose_integer_order(instruction, MAX(choice.size, MAX(size_of(&sources[0]),
+                                                                        size_of(&sources[1]))));
+  default:
+    return no_choice;
+  }
+}
+
+static struct choice choose_conversion(const struct gen_instruction *instruction) {
+  const struct gen_operand *source = &instruction->sources[0];
+  const struct gen_operand *destination = &instruction->destination;
+  unsigned size = size_of(destination);
+  if (instruction->opcode != GEN_MOV || size < 4 || is_accumulator(destination)) {
+    return no_choice;
+  }
+  struct choice choice = {.kernel = SIM_GEN_NO_KERNEL, .size = size};
+  if (gen_types[source->type].is_float) {
+    if (size_of(source) == size) {
+      choice.kernel = gen_types[destination->type].is_signed ? SIM_GEN_KERNEL_REAL_TO_SIGNED
+                                                             : SIM_GEN_KERNEL_REAL_TO_UNSIGNED;
+    }
+  } else if (size_of(source) <= size) {
+    choice.kernel = fits(source, size, true)    ? SIM_GEN_KERNEL_SIGNED_TO_REAL
+                    : fits(source, size, false) ? SIM_GEN_KERNEL_UNSIGNED_TO_REAL
+                                                : SIM_GEN_NO_KERNEL;
+  }
+  return choice;
+}
+
+static struct choice choose_float(const struct gen_instruction *instruction) {
+  static const struct {
+    enum gen_opcode opcode;
+    enum sim_gen_kernel kernel;
+  } kernels[] = {
+      {GEN_MOV, SIM_GEN_KERNEL_MOVE},
+      {GEN_SEL, SIM_GEN_KERNEL_SELECT},
+      {GEN_ADD, SIM_GEN_KERNEL_ADD_REAL},
+      {GEN_MUL, SIM_GEN_KERNEL_MULTIPLY_REAL},
+      {GEN_RNDD, SIM_GEN_KERNEL_FLOOR},
+      {GEN_RNDU, SIM_GEN_KERNEL_CEILING},
+      {GEN_RNDZ, SIM_GEN_KERNEL_TRUNCATE},
+      {GEN_RNDE, SIM_GEN_KERNEL_ROUND},
+      {GEN_MAD, SIM_GEN_KERNEL_MULTIPLY_ADD_REAL},
+  };
+  const struct gen_operand *source = &instruction->sources[0];
+  bool is_compare = instruction->opcode == GEN_CMP;
+  if (is_compare ? size_of(&instruction->destination) > size_of(source)
+                 : instruction->destination.type != source->type) {
+    return no_choice;
+  }
+  struct choice choice = {.kernel = SIM_GEN_NO_KERNEL, .size = MAX(4, size_of(source))};
+  if (instruction->condition && (is_compare || instruction->opcode == GEN_SEL)) {
+    choice = choose_ordered(instruction, SIM_GEN_KERNEL_EQUAL_REAL, SIM_GEN_KERNEL_GREATER_REAL,
+                            choice.size);
+  } else {
+    for (size_t index = 0; index < ARRAY_LENGTH(kernels); index++) {
+      if (kernels[index].opcode == instruction->opcode) {
+        choice.kernel = kernels[index].kernel;
+      }
+    }
+  }
+  // Halves can only be moved as they are.
+  return source->type == GEN_TYPE_HF && choice.kernel >= SIM_GEN_KERNEL_EQUAL_REAL ? no_choice
+                                                                                   : choice;
+}
+
+static struct choice choose(const struct gen_instruction *instruction) {
+  const struct gen_operand *destination = &instruction->destination;
+  enum gen_type type = instruction->sources[0].type;
+  bool is_float = gen_types[type].is_float;
+  if (instruction->saturate || instruction->writes_accumulator ||
+      !(is_plain(destination) || gen_is_null(*destination))) {
+    return no_choice;
+  }
+  for (unsigned index = 0; index < gen_source_count(instruction); index++) {
+    const struct gen_operand *source = &instruction->sources[index];
+    bool has_modifier = source->absolute || source->negate;
+    if (!is_plain(source) || (source->type == GEN_TYPE_HF && has_modifier) ||
+        (is_float ? source->type != type : source->absolute || gen_types[source->type].is_float)) {
+      return no_choice;
+    }
+  }
+  bool compares = instruction->opcode == GEN_CMP || instruction->opcode == GEN_SEL;
+  if (instruction->opcode != GEN_CMP && is_float != gen_types[destination->type].is_float) {
+    return instruction->condition ? no_choice : choose_conversion(instruction);
+  }
+  struct choice choice = is_float ? choose_float(instruction) : choose_integer(instruction);
+  // The handlers can test a whole lane for zero, and no more.
+  if (instruction->condition && !compares &&
+      (is_float || instruction->condition > GEN_CONDITION_NOT_EQUAL ||
+       size_of(destination) != choice.size)) {
+    return no_choice;
+  }
+  return choice;
+}
+
+// Gives a region whose lanes are evenly spaced a single row.
+static void straighten(struct sim_gen_region *region, unsigned lane_count) {
+  unsigned step = lane_count > 1 ? sim_gen_lane_offset(region, 1) - region->offset : 0;
+  for (unsigned lane = 2; lane < lane_count; lane++) {
+    if (sim_gen_lane_offset(region, lane) != region->offset + lane * step) {
+      return;
+    }
+  }
+  if (step <= UINT8_MAX) {
+    *region = (struct sim_gen_region){.offset = region->offset, .step = step, .width_shift = 5};
+  }
+}
+
+static uint64_t constant_of(const struct gen_instruction *instruction,
+                            const struct gen_operand *source) {
+  if (gen_types[source->type].is_float) {
+    uint64_t sign = UINT64_C(1) << (size_of(source) * 8 - 1);
+    return (source->immediate & ~(source->absolute ? sign : 0)) ^ (source->negate ? sign : 0);
+  }
+  uint64_t value = sim_gen_integer_value(source->immediate, source->type);
+  return !source->negate ? value : gen_is_logic(instruction->opcode) ? ~value : -value;
+}
+
+// The handlers write one vector before they read the next.
+static bool is_overwritten_early(const struct sim_gen_operation *operation, unsigned size,
+                                 const struct sim_gen_input *input) {
+  unsigned start = operation->arithmetic.result_offset;
+  unsigned length = operation->lane_count * size;
+  if (length <= GEN_REGISTER_SIZE) {
+    return false;
+  }
+  return input->is_scalar ? input->offset + size > start && input->offset < start + length
+                          : input->offset < start && input->offset + length > start;
+}
+
+static void plan_input(struct sim_gen_operation *operation, unsigned index, unsigned size) {
+  const struct gen_instruction *instruction = operation->instruction;
+  const struct gen_operand *source = &instruction->sources[index];
+  struct sim_gen_region *region = &operation->arithmetic.sources[index];
+  struct sim_gen_input *input = &operation->arithmetic.inputs[index];
+  if (source->file == GEN_FILE_IMMEDIATE) {
+    *input = (struct sim_gen_input){
+        .constant = constant_of(instruction, source), .is_scalar = true, .is_constant = true};
+    return;
+  }
+  straighten(region, operation->lane_count);
+  bool is_even = region->width_shift == 5;
+  bool is_float = gen_types[source->type].is_float;
+  bool is_logic = gen_is_logic(instruction->opcode);
+  *input = (struct sim_gen_input){
+      .offset = region->offset,
+      .is_scalar = is_even && region->step == 0,
+      .clears_sign = source->absolute,
+      .flips_sign = source->negate && is_float,
+      .inverts = source->negate && is_logic,
+      .negates = source->negate && !is_float && !is_logic,
+  };
+  bool is_ready = input->is_scalar ? size_of(source) >= size
+                                   : is_even && region->step == size && size_of(source) == size;
+  if (!is_ready || source->negate || source->absolute ||
+      is_overwritten_early(operation, size, input)) {
+    input->gather = (size == 8 ? sim_gen_gatherers_64 : sim_gen_gatherers_32)[source->type];
+    input->offset = SIM_GEN_GATHERED + index * SIM_GEN_ROW_SIZE;
+    input->lane_count = input->is_scalar ? 1 : operation->lane_count;
+    operation->arithmetic.has_gathers = true;
+  }
+}
+
+static void plan_result(struct sim_gen_operation *operation, unsigned size) {
+  const struct gen_instruction *instruction = operation->instruction;
+  const struct gen_operand *destination = &instruction->destination;
+  struct sim_gen_arithmetic *plan = &operation->arithmetic;
+  bool is_wide = is_accumulator(destination) && !gen_types[destination->type].is_float;
+  unsigned element_size = is_wide ? sizeof(uint64_t) : size_of(destination);
+  plan->result_offset = SIM_GEN_RESULT;
+  if (gen_is_null(*destination)) {
+    plan->scatter_size = 0;
+  } else if (element_size == size &&
+             (plan->destination.step == size || operation->lane_count == 1)) {
+    plan->result_offset = plan->destination.offset;
+  } else {
+    plan->scatter_size = element_size;
+  }
+  plan->sets_flag = instruction->condition && instruction->opcode != GEN_SEL;
+  plan->inverts_flag =
+      instruction->opcode != GEN_CMP && instruction->condition == GEN_CONDITION_EQUAL;
+}
+
+void sim_gen_speed_up(struct sim_gen_operation *operation) {
+  const struct gen_instruction *instruction = operation->instruction;
+  struct choice choice = choose(instruction);
+  if (choice.kernel == SIM_GEN_NO_KERNEL) {
+    return;
+  }
+  struct sim_gen_arithmetic *plan = &operation->arithmetic;
+  plan_result(operation, choice.size);
+  for (unsigned index = 0; index < gen_source_count(instruction); index++) {
+    plan_input(operation, index, choice.size);
+  }
+  // The host rounds to nearest and keeps denormals.
+  bool converts = choice.kernel >= SIM_GEN_KERNEL_SIGNED_TO_REAL;
+  plan->mode = converts ? 0 : sim_gen_denormal_bit(instruction->sources[0].type);
+  plan->mode_mask = plan->mode | ROUNDING_BITS;
+  const struct sim_gen_kernel_handlers *handlers =
+      &(choice.size == 8 ? sim_gen_kernels_64 : sim_gen_kernels_32)[choice.kernel];
+  operation->run = operation->lane_count == 1 ? handlers->scalar : handlers->vector;
+}

@@ -1,0 +1,210 @@
+// Sets up launches and threads as Intel's runtime and the thread dispatcher do, and runs threads.
+#include "sim/gen/machine.h"
+
+enum {
+  SMALLEST_SCRATCH = 1024,
+  // Where a thread's scratch starts among the 32-bit stateless addresses. A thread reaches only
+  // its own, so all have the same place.
+  SCRATCH_ADDRESS = 0x400000,
+  THREAD_ID_COUNT = 512,
+  BARRIER_ID = 0x05000000,
+};
+
+// Dwords of r0.
+enum {
+  HEADER_GROUP_X = 1,
+  HEADER_BARRIER = 2,
+  HEADER_SCRATCH_SIZE = 3,
+  HEADER_SCRATCH_AND_THREAD = 5,
+  HEADER_GROUP_Y = 6,
+  HEADER_GROUP_Z = 7,
+};
+
+// Dwords of sr0.
+enum { STATE_IDENTITY = 0, STATE_DISPATCH_MASK = 2, STATE_VECTOR_MASK = 3 };
+
+static void bind_buffer(const struct sim_dispatch *dispatch, const struct sim_argument *argument,
+                        struct sim_gen_surface *surface) {
+  const struct sim_region *region = sim_memory_region(dispatch->memory, argument->address);
+  *surface = (struct sim_gen_surface){.name = "a null buffer"};
+  if (region && region->bytes && argument->address - region->address <= region->size) {
+    uint64_t offset = argument->address - region->address;
+    *surface = (struct sim_gen_surface){
+        .bytes = region->bytes + offset,
+        .size = MIN(argument->size, region->size - offset),
+        .name = region->name,
+    };
+    surface->is_writable =
+        sim_memory_find(dispatch->memory, argument->address, surface->size, SIM_WRITE) != NULL;
+  }
+}
+
+static void prepare(struct context *context, struct sim_dispatch *dispatch) {
+  const struct object_kernel *kernel = dispatch->kernel;
+  const struct zebin_kernel *zebin = kernel->zebin;
+  if (zebin->register_count != GEN_REGISTER_COUNT ||
+      object_zebin_payload_register(kernel) * GEN_REGISTER_SIZE + kernel->payload_size >
+          SIM_GEN_GENERAL_SIZE) {
+    context_fail(context, NO_LOCATION,
+                 "cannot launch kernel '%s': a thread has %u registers, and the kernel declares "
+                 "%u and a payload of %u bytes",
+                 kernel->name, GEN_REGISTER_COUNT, zebin->register_count, kernel->payload_size);
+  }
+  struct sim_gen_launch *launch = ARENA_NEW(&context->arena, struct sim_gen_launch);
+  dispatch->core_state = launch;
+  VECTOR_EACH (binding, &zebin->bindings) {
+    enum object_argument_kind kind = kernel->arguments.items[binding->argument].kind;
+    if (kind == OBJECT_ARGUMENT_GLOBAL || kind == OBJECT_ARGUMENT_CONSTANT) {
+      bind_buffer(dispatch, &dispatch->arguments[binding->argument],
+                  &launch->surfaces[binding->index]);
+    }
+  }
+  for (launch->scratch_size = zebin->scratch_size ? SMALLEST_SCRATCH : 0;
+       launch->scratch_size < zebin->scratch_size;) {
+    launch->scratch_size *= 2;
+  }
+  if (zebin->private_size) {
+    launch->private_memory = sim_dispatch_allocate(
+        context, dispatch,
+        (struct sim_allocation){.name = "private memory",
+                                .size = (uint64_t)zebin->private_size * dispatch->slot_count,
+                                .spans_carry = true});
+    dispatch->private_base = launch->private_memory->address;
+  }
+}
+
+static void *create_thread(struct sim_thread *thread) {
+  struct arena *arena = &thread->group->context->arena;
+  const struct sim_dispatch *dispatch = thread->group->dispatch;
+  struct sim_gen_machine *machine =
+      arena_allocate_aligned(arena, sizeof *machine, alignof(struct sim_gen_machine));
+  const struct sim_gen_launch *launch = dispatch->core_state;
+  machine->thread = thread;
+  machine->code = dispatch->code;
+  machine->launch = launch;
+  machine->waiting = ARENA_ARRAY(arena, uint32_t, machine->code->meeting_count + 1);
+  machine->scratch = (struct sim_gen_surface){
+      .bytes = arena_allocate_aligned(arena, launch->scratch_size, GEN_REGISTER_SIZE),
+      .start = SCRATCH_ADDRESS,
+      .size = launch->scratch_size,
+      .is_writable = true,
+      .name = "the thread's scratch space",
+  };
+  sim_fill_with_garbage(machine->scratch.bytes, machine->scratch.size);
+  if (launch->private_memory) {
+    uint64_t size = dispatch->kernel->zebin->private_size;
+    machine->private_memory = (struct sim_gen_surface){
+        .bytes = launch->private_memory->bytes + thread->slot * size,
+        .start = launch->private_memory->address + thread->slot * size,
+        .size = size,
+        .is_writable = true,
+        .name = "the thread's private memory",
+    };
+    sim_fill_with_garbage(machine->private_memory.bytes, size);
+  }
+  return machine;
+}
+
+static void load_payload(const struct sim_gen_machine *machine, uint8_t *payload) {
+  const struct sim_thread *thread = machine->thread;
+  const struct sim_dispatch *dispatch = thread->group->dispatch;
+  const struct object_kernel *kernel = dispatch->kernel;
+  // The runtime delivers whole registers, as many as the last field needs.
+  uint32_t size = 0;
+  VECTOR_EACH (field, &kernel->fields) {
+    size = MAX(size, field->offset + field->size);
+  }
+  VECTOR_EACH (field, &kernel->zebin->fields) {
+    size = MAX(size, field->offset + field->size);
+  }
+  memcpy(payload, dispatch->payload->bytes,
+         align_up(MIN(size, kernel->payload_size), GEN_REGISTER_SIZE));
+  // A host with many processors may run more threads at once than r0 has ids for.
+  struct sim_dispatch seen = *dispatch;
+  seen.private_base +=
+      (uint64_t)(thread->slot - thread->slot % THREAD_ID_COUNT) * kernel->zebin->private_size;
+  sim_payload_fill(&seen, thread->group->size, payload);
+}
+
+static void load_local_ids(const struct sim_thread *thread, uint8_t *registers) {
+  const struct object_kernel *kernel = thread->group->dispatch->kernel;
+  unsigned id_size = object_zebin_registers_per_local_id(kernel) * GEN_REGISTER_SIZE;
+  for (unsigned lane = 0; lane < thread->active_lane_count; lane++) {
+    uint32_t id[3];
+    sim_local_id(thread, lane, id);
+    for (unsigned dimension = 0; dimension < kernel->zebin->local_id_count; dimension++) {
+      sim_gen_store(registers + dimension * id_size + lane * sizeof(uint16_t), sizeof(uint16_t),
+                    id[dimension]);
+    }
+  }
+}
+
+static void build_initial_registers(struct sim_gen_machine *machine) {
+  const struct sim_thread *thread = machine->thread;
+  const struct object_kernel *kernel = thread->group->dispatch->kernel;
+  uint8_t *registers = machine->initial_registers;
+  memcpy(machine->initial_group_size, thread->group->size, sizeof machine->initial_group_size);
+  machine->dispatched = low_bits(thread->active_lane_count);
+  sim_fill_with_garbage(registers, sizeof machine->initial_registers);
+
+  uint32_t scratch_size = MAX(machine->scratch.size, SMALLEST_SCRATCH);
+  sim_gen_set_dword(registers, HEADER_BARRIER, BARRIER_ID);
+  sim_gen_set_dword(registers, HEADER_SCRATCH_SIZE, __builtin_ctz(scratch_size / SMALLEST_SCRATCH));
+  sim_gen_set_dword(registers, HEADER_SCRATCH_AND_THREAD,
+                    SCRATCH_ADDRESS | thread->slot % THREAD_ID_COUNT);
+  load_local_ids(thread, registers + GEN_REGISTER_SIZE);
+  load_payload(machine, registers + object_zebin_payload_register(kernel) * GEN_REGISTER_SIZE);
+
+  memset(registers + SIM_GEN_STATE, 0, SIM_GEN_ACCUMULATOR - SIM_GEN_STATE);
+  uint8_t *state = registers + SIM_GEN_STATE;
+  // The thread's place in its execution unit, and the unit's from bit 8 on.
+  sim_gen_set_dword(state, STATE_IDENTITY, thread->slot % 7 | (thread->slot / 7 & 0xff) << 8);
+  sim_gen_set_dword(state, STATE_DISPATCH_MASK, machine->dispatched);
+  sim_gen_set_dword(state, STATE_VECTOR_MASK, low_bits(align_up(thread->active_lane_count, 4)));
+}
+
+static void start_thread(struct sim_thread *thread) {
+  struct sim_gen_machine *machine = thread->state;
+  const struct sim_group *group = thread->group;
+  if (memcmp(machine->initial_group_size, group->size, sizeof group->size) != 0) {
+    build_initial_registers(machine);
+  }
+  memcpy(machine->registers, machine->initial_registers, sizeof machine->initial_registers);
+  sim_gen_set_dword(machine->registers, HEADER_GROUP_X, group->id[0]);
+  sim_gen_set_dword(machine->registers, HEADER_GROUP_Y, group->id[1]);
+  sim_gen_set_dword(machine->registers, HEADER_GROUP_Z, group->id[2]);
+  // `waiting` needs no clearing: a thread that ends while channels wait is a fault.
+  machine->enabled = machine->dispatched;
+  machine->call_mask = UINT32_MAX;
+  machine->has_signalled_barrier = false;
+  machine->resume = machine->code->operations;
+}
+
+static enum sim_stop run_thread(struct sim_thread *thread) {
+  struct sim_gen_machine *machine = thread->state;
+  for (const struct sim_gen_operation *operation = machine->resume; operation;
+       operation = operation->run(machine, operation)) {
+    if (operation->meeting) {
+      uint32_t *waiting = &machine->waiting[operation->meeting];
+      machine->enabled |= *waiting & machine->call_mask;
+      *waiting &= ~machine->call_mask;
+    }
+    thread->code_offset = operation->offset;
+    thread->statistics.instructions++;
+    thread->statistics.cycles += operation->cycles;
+  }
+  return machine->stop;
+}
+
+const uint8_t *sim_gen_registers(const struct sim_thread *thread) {
+  const struct sim_gen_machine *machine = thread->state;
+  return machine->registers;
+}
+
+const struct sim_core sim_gen_core = {
+    .decode = sim_gen_decode,
+    .prepare = prepare,
+    .create_thread = create_thread,
+    .start_thread = start_thread,
+    .run_thread = run_thread,
+};
