@@ -11,13 +11,13 @@ add_custom_command(
 # Static, since loading the shared libraries takes longer than a small compile. The linker takes
 # only the members that are used, and no code generator is among these.
 set(archives)
-foreach(name CodeGen Frontend Driver Options Parse Serialization Sema APINotes Analysis
+foreach(name CodeGen Frontend Options Parse Serialization Sema APINotes Analysis
              AnalysisLifetimeSafety ASTMatchers Edit AST Lex Basic Support)
   list(APPEND archives ${llvm}/lib/libclang${name}.a)
 endforeach()
 execute_process(
-  COMMAND ${llvm}/bin/llvm-config --link-static --libfiles bitreader core coverage frontenddriver
-          frontendhlsl frontendopenmp lto option passes windowsdriver
+  COMMAND ${llvm}/bin/llvm-config --link-static --libfiles bitreader core coverage frontendhlsl
+          frontendopenmp option target
   OUTPUT_VARIABLE llvm_archives OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 separate_arguments(llvm_archives)
 

@@ -4,6 +4,7 @@
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
+#include <clang/CodeGen/BackendUtil.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
@@ -159,6 +160,12 @@ std::unique_ptr<llvm::Module> compile(llvm::LLVMContext &llvm, const bridge_clan
 }
 
 } // namespace
+
+// Stands in for Clang's, which serves an option that we never pass. It shares an object file with
+// the pass pipeline, so would bring in every LLVM pass and the start-up cost of all their options.
+void clang::EmbedObject(llvm::Module *, const CodeGenOptions &, llvm::vfs::FileSystem &,
+                        DiagnosticsEngine &) {
+}
 
 bridge_clang_output bridge_run_clang(LLVMContextRef llvm, const bridge_clang_input *input) {
   std::string log;
