@@ -20,6 +20,10 @@ static struct ir_block_copy *copy_of(const struct ir_cloner *cloner, const struc
   return &cloner->blocks[block->index - cloner->first];
 }
 
+static struct location location_of(const struct ir_cloner *cloner, const struct ir_value *value) {
+  return cloner->location.line ? cloner->location : value->location;
+}
+
 void ir_begin_clone(struct ir_cloner *cloner, uint32_t first, uint32_t end) {
   cloner->first = first;
   cloner->end = end;
@@ -63,8 +67,8 @@ static void create_block(struct ir_cloner *cloner, const struct ir_block *block)
   copy->unroll = block->unroll;
   IR_EACH_PHI (phi, block) {
     cloner->values[phi->id] = ir_create_value(
-        function,
-        &(struct ir_value){.opcode = IR_PHI, .bits = phi->bits, .location = phi->location});
+        function, &(struct ir_value){
+                      .opcode = IR_PHI, .bits = phi->bits, .location = location_of(cloner, phi)});
     ir_link(copy, NULL, cloner->values[phi->id]);
   }
   for (uint32_t place = 0; place < block->predecessors.count; place++) {
@@ -123,7 +127,7 @@ static struct ir_object *clone_object(struct ir_cloner *cloner, struct ir_object
 }
 
 void ir_clone_instruction(struct ir_cloner *cloner, const struct ir_value *value) {
-  cloner->builder.location = value->location;
+  cloner->builder.location = location_of(cloner, value);
   if (value->opcode == IR_JUMP || value->opcode == IR_BRANCH) {
     clone_edges(cloner, value);
     return;
@@ -140,6 +144,13 @@ void ir_clone_instruction(struct ir_cloner *cloner, const struct ir_value *value
     model.attributes.object = clone_object(cloner, value->attributes.object);
   }
   cloner->values[value->id] = ir_build(&cloner->builder, &model);
+}
+
+struct ir_cloner ir_loop_cloner(struct ir_function *function) {
+  return (struct ir_cloner){
+      .builder.function = function,
+      .source = function,
+      .values = ARENA_ARRAY(&function->context->scratch, struct ir_value *, function->value_count)};
 }
 
 bool ir_clone_trip(struct ir_cloner *cloner, const struct ir_loop *loop, uint32_t end,

@@ -17,6 +17,7 @@ struct ir_cloner {
   struct ir_object **objects; // by index
   uint32_t first;
   uint32_t end;
+  struct location location; // if there is one, it stands for every location in the source
 };
 
 // Starts a copy of the blocks from `first` up to `end`, at the builder's cursor. The caller has
@@ -30,6 +31,8 @@ struct ir_value *ir_enter_block(struct ir_cloner *cloner, const struct ir_block 
 // Takes anything but a phi or a call.
 void ir_clone_instruction(struct ir_cloner *cloner, const struct ir_value *value);
 
+// For copying within one function.
+struct ir_cloner ir_loop_cloner(struct ir_function *function);
 // Copies one trip from a canonical loop's header up to `end`, leaving out the jump back.
 // `inputs` has a value for each of the header's phis. Says whether the last block was reached.
 bool ir_clone_trip(struct ir_cloner *cloner, const struct ir_loop *loop, uint32_t end,

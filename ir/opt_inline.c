@@ -29,6 +29,13 @@ static struct frame *push_frame(struct frame *caller, const struct ir_value *cal
                           .call = call,
                           .mark = mark,
                           .cloner = {.builder = builder, .source = source, .values = values}};
+  if (caller) {
+    frame->cloner.location = caller->cloner.location;
+  }
+  // A built-in function has no source for a user to look at.
+  if (caller && source->is_builtin && !frame->cloner.location.line) {
+    frame->cloner.location = call->location;
+  }
   ir_begin_clone(&frame->cloner, 0, source->blocks.count);
   return frame;
 }
@@ -37,7 +44,7 @@ static struct frame *push_frame(struct frame *caller, const struct ir_value *cal
 static void join_returns(struct frame *frame) {
   struct ir_builder *builder = &frame->cloner.builder;
   struct ir_value *first = frame->returns.items[0];
-  builder->location = frame->call->location;
+  builder->location = first->location;
   if (frame->returns.count == 1) {
     builder->block = first->block;
     ir_remove(first);

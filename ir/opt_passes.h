@@ -21,6 +21,7 @@ bool ir_rotate_loops(struct ir_function *function);
 bool ir_hoist_invariants(struct ir_function *function);
 bool ir_apply_ranges(struct ir_function *function);
 bool ir_mark_invariant_loads(struct ir_function *function);
+bool ir_trim_loads(struct ir_function *function);
 bool ir_merge_accesses(struct ir_function *function);
 bool ir_sink_instructions(struct ir_function *function);
 
@@ -36,8 +37,27 @@ void ir_absorb_successor(struct ir_block *block);
 void ir_bypass_block(struct ir_function *function, struct ir_block *from, struct ir_block *via,
                      struct ir_block *to);
 
+// The side on which a block's branch leaves `loop`, or -1.
+static inline int ir_exit_side(const struct ir_loop *loop, const struct ir_block *block) {
+  for (int side = 0; side < 2 && block->successors[1]; side++) {
+    if (!ir_loop_contains(loop, block->successors[side])) {
+      return side;
+    }
+  }
+  return -1;
+}
+
 // Roughly how many machine instructions an instruction becomes.
 unsigned ir_cost(const struct ir_value *value);
+
+// Of a canonical loop.
+static inline struct ir_block *ir_preheader(const struct ir_loop *loop) {
+  return loop->header->predecessors.items[0];
+}
+
+static inline struct ir_block *ir_latch(const struct ir_loop *loop) {
+  return loop->header->predecessors.items[1];
+}
 
 static inline void ir_move(struct ir_value *value, struct ir_block *block, struct ir_value *next) {
   ir_remove(value);

@@ -38,26 +38,54 @@ static bool promote(struct ir_function *function) {
   return round != 0;
 }
 
-void ir_prepare_function(struct ir_function *function) {
-  function->awaits_lowering = true;
-  IR_RUN_PASS(ir_make_reducible, function);
+static void promote_and_thread(struct ir_function *function) {
   if (!promote(function)) {
     tidy(function);
   }
+  if (RUN(ir_thread_jumps)) {
+    RUN(ir_clean_control_flow);
+  }
+}
+
+void ir_prepare_function(struct ir_function *function) {
+  function->awaits_lowering = true;
+  IR_RUN_PASS(ir_make_reducible, function);
+  promote_and_thread(function);
   function->awaits_lowering = false;
+}
+
+static void unroll(struct ir_function *function) {
+  for (unsigned round = 0; round < MOST_UNROLLING_ROUNDS && RUN(ir_unroll_loops); round++) {
+    RUN(ir_remove_dead_code);
+    if (!promote(function)) {
+      tidy(function);
+    }
+  }
 }
 
 void ir_optimize(struct ir_function *function) {
   function->awaits_lowering = true;
   IR_RUN_PASS(ir_make_reducible, function);
   RUN(ir_remove_dead_code);
-  if (!promote(function)) {
+  promote_and_thread(function);
+  unroll(function);
+  bool has_changed = RUN(ir_promote_indexed_objects);
+  has_changed |= RUN(ir_share_objects);
+  has_changed |= RUN(ir_convert_branches);
+  has_changed |= RUN(ir_rotate_loops);
+  if (has_changed) {
     tidy(function);
   }
-  bool has_promoted = RUN(ir_promote_indexed_objects);
-  if (RUN(ir_share_objects) || has_promoted) {
+  if (RUN(ir_apply_ranges)) {
     tidy(function);
   }
+  RUN(ir_mark_invariant_loads);
+  if (RUN(ir_hoist_invariants)) {
+    RUN(ir_clean_control_flow);
+  }
+  RUN(ir_trim_loads);
+  RUN(ir_merge_accesses);
+  RUN(ir_sink_instructions);
   function->awaits_lowering = false;
 }
 

@@ -17,11 +17,16 @@ struct ir_ranges {
   uint32_t count;
 };
 
-// The control-flow analysis must be up to date.
+// The graph must be reducible, and the control-flow analysis up to date.
 struct ir_ranges ir_analyze_ranges(const struct ir_function *function, struct arena *arena);
 
 // Takes any value, also a constant or one made after the analysis.
 struct ir_range ir_range_of(const struct ir_ranges *ranges, const struct ir_value *value);
+
+// The wrap flags that a sum, difference, product or left shift may have, given its operands'
+// ranges.
+unsigned ir_proven_wrap_flags(const struct ir_value *value, const struct ir_range *left,
+                              const struct ir_range *right);
 
 // Whether the value is the zero extension of its lowest `bits` bits.
 static inline bool ir_fits_unsigned(const struct ir_ranges *ranges, const struct ir_value *value,

@@ -16,8 +16,7 @@ static enum exactness exactness_under(const struct ir_value *extension) {
   return extension->opcode == IR_SIGN_EXTEND ? SIGNED : UNSIGNED;
 }
 
-// The constant that `value` adds to the rest of itself. Under an extension that rest is rebuilt at
-// the address's width, as only the sums that the source made are known not to wrap.
+// The constant that `value` adds to the rest of itself.
 static uint64_t find_addend(const struct ir_value *value, enum exactness exactness,
                             unsigned depth) {
   if (ir_is_constant(value)) {
@@ -47,19 +46,20 @@ static uint64_t find_addend(const struct ir_value *value, enum exactness exactne
   return 0;
 }
 
-// `value` less what find_addend finds, at the address's width.
+// `value` less what find_addend finds. Dropping terms keeps an unsigned sum from wrapping, but not
+// a signed one, so that is rebuilt at the address's width.
 static struct ir_value *drop_addend(const struct ir_rewrite *rewrite, struct ir_value *value,
                                     enum exactness exactness, unsigned depth) {
-  unsigned bits = rewrite->left->bits;
+  unsigned bits = exactness == SIGNED ? 64 : value->bits;
   if (ir_is_constant(value)) {
     return ir_integer(rewrite->builder, bits, 0);
   }
   if (!find_addend(value, exactness, depth)) {
-    enum ir_opcode extension = exactness == SIGNED ? IR_SIGN_EXTEND : IR_ZERO_EXTEND;
-    return value->bits == bits ? value : ir_make_unary(rewrite, extension, bits, value);
+    return value->bits == bits ? value : ir_make_unary(rewrite, IR_SIGN_EXTEND, bits, value);
   }
   if (ir_is_extension(value)) {
-    return drop_addend(rewrite, ir_operand(value, 0), exactness_under(value), depth - 1);
+    value = drop_addend(rewrite, ir_operand(value, 0), exactness_under(value), depth - 1);
+    return value->bits == bits ? value : ir_make_unary(rewrite, IR_ZERO_EXTEND, bits, value);
   }
   struct ir_value *left = drop_addend(rewrite, ir_operand(value, 0), exactness, depth - 1);
   struct ir_value *right = ir_operand(value, 1);
@@ -70,7 +70,10 @@ static struct ir_value *drop_addend(const struct ir_rewrite *rewrite, struct ir_
   } else {
     right = ir_make_count(rewrite, right->attributes.constant % value->bits);
   }
-  return ir_make_binary(rewrite, value->opcode, left, right);
+  return ir_make(rewrite, &(struct ir_value){.opcode = value->opcode,
+                                             .bits = bits,
+                                             .flags = exactness & UNSIGNED,
+                                             IR_OPERANDS(left, right)});
 }
 
 static struct ir_value *read_address(const struct ir_rewrite *rewrite,

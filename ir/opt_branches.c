@@ -1,0 +1,198 @@
+// Trades branches for selects and logic where the work that they skip is small, and lets a path
+// whose outcome is known skip the branch that would test it.
+#include "ir/fold.h"
+#include "ir/graph.h"
+#include "ir/opt_passes.h"
+
+// A branch that lanes may take differently costs about this much in masks and jumps.
+enum { BRANCH_COST = 10, MOST_SELECTS = 8, LONGEST_SIDE = 32, TOO_COSTLY = 1000 };
+
+// Of running `side` whichever way its one predecessor branches.
+static unsigned speculation_cost(const struct ir_block *side) {
+  if (side->predecessors.count != 1) {
+    return TOO_COSTLY;
+  }
+  unsigned cost = 0;
+  unsigned length = 0;
+  for (const struct ir_value *value = side->first; value != side->last; value = value->next) {
+    if (!ir_has_property(value, IR_PURE) || ++length > LONGEST_SIDE) {
+      return TOO_COSTLY;
+    }
+    cost += ir_cost(value);
+  }
+  return cost;
+}
+
+static void speculate(struct ir_block *head, struct ir_block *side) {
+  while (side != head && side->first != side->last) {
+    ir_move(side->first, head, head->last);
+  }
+}
+
+// `ends` are the predecessors of `join` on the true and the false side of the branch in `head`.
+static bool is_worth_converting(const struct ir_block *head, struct ir_block *const *ends,
+                                const struct ir_block *join) {
+  unsigned cost = 0;
+  for (unsigned side = 0; side < 2; side++) {
+    cost += ends[side] == head ? 0 : speculation_cost(ends[side]);
+  }
+  if (cost > BRANCH_COST || ir_is_loop_header(join)) {
+    return false;
+  }
+  uint32_t places[] = {ir_predecessor_index(join, ends[0]), ir_predecessor_index(join, ends[1])};
+  unsigned selects = 0;
+  IR_EACH_PHI (phi, join) {
+    selects += ir_operand(phi, places[0]) != ir_operand(phi, places[1]);
+  }
+  return selects <= MOST_SELECTS;
+}
+
+// Makes both sides' work and choices in `head`, so that either edge to `join` would do.
+static void select_in_head(struct ir_function *function, struct ir_block *head,
+                           struct ir_block *const *ends, const struct ir_block *join) {
+  speculate(head, ends[0]);
+  speculate(head, ends[1]);
+  struct ir_builder builder = ir_builder_before(function, head->last);
+  uint32_t places[] = {ir_predecessor_index(join, ends[0]), ir_predecessor_index(join, ends[1])};
+  IR_EACH_PHI (phi, join) {
+    phi->operands[places[0]] = phi->operands[places[1]] =
+        ir_select(&builder, ir_operand(head->last, 0), ir_operand(phi, places[0]),
+                  ir_operand(phi, places[1]));
+  }
+}
+
+// Absorbing only short blocks keeps a backward walk from moving the same instructions over and
+// over.
+static void absorb_short_successors(struct ir_block *block) {
+  while (ir_successor_count(block) == 1 && block->successors[0]->predecessors.count == 1) {
+    unsigned length = 0;
+    for (const struct ir_value *value = block->successors[0]->first; value; value = value->next) {
+      if (++length > LONGEST_SIDE) {
+        return;
+      }
+    }
+    ir_absorb_successor(block);
+  }
+}
+
+static struct ir_block *jump_target(const struct ir_block *block) {
+  return block->successors[1] ? NULL : block->successors[0];
+}
+
+// A diamond or a triangle.
+static bool convert_choice(struct ir_function *function, struct ir_block *head) {
+  struct ir_block *ends[] = {head->successors[0], head->successors[1]};
+  struct ir_block *join = jump_target(ends[0]);
+  if (jump_target(ends[1]) == ends[0]) {
+    join = ends[0];
+    ends[0] = head;
+  } else if (join == ends[1]) {
+    ends[1] = head;
+  } else if (!join || join != jump_target(ends[1])) {
+    return false;
+  }
+  if (!is_worth_converting(head, ends, join)) {
+    return false;
+  }
+  select_in_head(function, head, ends, join);
+  struct ir_block *dropped = ends[ends[0] == head];
+  ir_remove_edge(head, dropped);
+  ir_remove_edge(dropped, join);
+  absorb_short_successors(head);
+  return true;
+}
+
+// Two branches with a target in common, as `&&` and `||` make.
+static bool combine_tests(struct ir_function *function, struct ir_block *head, unsigned side) {
+  struct ir_block *second = head->successors[side];
+  struct ir_block *shared = head->successors[!side];
+  struct ir_block *ends[] = {side ? head : second, side ? second : head};
+  if (!second->successors[1] || second->loop != head->loop ||
+      (second->successors[0] != shared && second->successors[1] != shared) ||
+      !is_worth_converting(head, ends, shared)) {
+    return false;
+  }
+  select_in_head(function, head, ends, shared);
+  struct ir_builder builder = ir_builder_before(function, head->last);
+  struct ir_value *outcomes[2];
+  outcomes[side] = ir_operand(second->last, 0);
+  outcomes[!side] = ir_integer(&builder, 1, second->successors[0] == shared);
+  second->last->operands[0] =
+      ir_select(&builder, ir_operand(head->last, 0), outcomes[0], outcomes[1]);
+  ir_remove_edge(head, shared);
+  ir_absorb_successor(head);
+  return true;
+}
+
+bool ir_convert_branches(struct ir_function *function) {
+  bool has_changed = false;
+  for (uint32_t index = function->blocks.count; index-- > 0;) {
+    struct ir_block *head = function->blocks.items[index];
+    while (head->successors[1] &&
+           (convert_choice(function, head) || combine_tests(function, head, 0) ||
+            combine_tests(function, head, 1))) {
+      has_changed = true;
+    }
+  }
+  if (has_changed) {
+    ir_analyze_control_flow(function);
+  }
+  return has_changed;
+}
+
+// Whether a block only branches on its one phi, perhaps through a comparison with a constant.
+static bool only_tests_phi(const struct ir_block *block) {
+  const struct ir_value *phi = block->first;
+  if (phi->opcode != IR_PHI || block->last->opcode != IR_BRANCH || ir_is_loop_header(block)) {
+    return false;
+  }
+  const struct ir_value *test = block->last->previous;
+  bool is_compared = test == phi->next && test->opcode >= IR_COMPARE_SIGNED &&
+                     test->opcode <= IR_COMPARE_FLOAT && ir_operand(test, 0) == phi &&
+                     ir_is_constant(ir_operand(test, 1));
+  return (test == phi || is_compared) && ir_operand(block->last, 0) == test;
+}
+
+static bool thread_edge(struct ir_function *function, struct ir_block *block, uint32_t place) {
+  struct ir_block *from = block->predecessors.items[place];
+  const struct ir_value *known = ir_operand(block->first, place);
+  if (!ir_is_constant(known)) {
+    return false;
+  }
+  const struct ir_value *test = block->last->previous;
+  uint64_t outcome = known->attributes.constant;
+  if (test != block->first) {
+    ir_fold(test, (uint64_t[]){outcome, ir_operand(test, 1)->attributes.constant, 0}, &outcome);
+  }
+  struct ir_block *to = block->successors[!outcome];
+  // A side of a branch that came to lead out of a loop would wait for all lanes to finish that
+  // loop, which never happens if they wait for it, as for a lock.
+  bool leaves = block->loop && !ir_loop_contains(block->loop, to);
+  if (ir_is_loop_header(to) || from->successors[0] == to || from->successors[1] == to ||
+      (leaves && from != block->dominator)) {
+    return false;
+  }
+  ir_bypass_block(function, from, block, to);
+  return true;
+}
+
+bool ir_thread_jumps(struct ir_function *function) {
+  const uint32_t *uses = NULL;
+  bool has_changed = false;
+  IR_EACH_BLOCK (block, function) {
+    if (!only_tests_phi(block)) {
+      continue;
+    }
+    uses = uses ? uses : ir_count_uses(function, &function->context->scratch);
+    if (uses[block->first->id] != 1 || uses[block->last->previous->id] != 1) {
+      continue;
+    }
+    for (uint32_t place = block->predecessors.count; place-- > 0;) {
+      has_changed |= thread_edge(function, block, place);
+    }
+  }
+  if (has_changed) {
+    ir_analyze_control_flow(function);
+  }
+  return has_changed;
+}

@@ -1,0 +1,111 @@
+// Moves what a loop does not change to its preheader. Each such value then holds a register for the
+// whole loop, which the back end cannot undo, so a loop takes only so many, and fewer from blocks
+// that a trip may skip. A load moves only if the first trip is sure to make it.
+#include "ir/opt_alias.h"
+#include "ir/opt_passes.h"
+
+enum { MOST_HELD_REGISTERS = 32, MOST_HELD_IF_SKIPPABLE = 10, MOST_CROSSED_LOOPS = 8 };
+
+struct loop_state {
+  uint32_t first_exit; // the index of the first block that may leave
+  int held_registers;
+};
+
+struct hoisting {
+  struct loop_state *loops; // by header
+  const uint8_t *changed_spaces;
+  uint32_t *uses; // by id, less those that were hoisted
+  bool *is_hoisted;
+};
+
+static void find_first_exits(const struct ir_function *function, struct loop_state *loops) {
+  IR_EACH_BLOCK (block, function) {
+    loops[block->index].first_exit = UINT32_MAX;
+    for (const struct ir_loop *loop = block->loop; loop && ir_exit_side(loop, block) >= 0;
+         loop = loop->parent) {
+      struct loop_state *state = &loops[loop->header->index];
+      state->first_exit = MIN(state->first_exit, block->index);
+    }
+  }
+}
+
+static int registers_of(const struct ir_value *value) {
+  return value->components > 1 || value->opcode == IR_PARAMETER ? 0 : (value->bits + 31) / 32;
+}
+
+static bool may_leave(const struct hoisting *hoisting, const struct ir_value *value,
+                      const struct ir_block *block, const struct ir_loop *loop) {
+  for (uint32_t index = 0; index < value->operand_count; index++) {
+    const struct ir_block *source = ir_operand(value, index)->block;
+    if (source && source->index >= loop->header->index) {
+      return false;
+    }
+  }
+  if (value->opcode == IR_EXTRACT) {
+    return true;
+  }
+  const struct loop_state *state = &hoisting->loops[loop->header->index];
+  bool runs_each_trip = ir_dominates(block, ir_latch(loop));
+  if (state->held_registers >= (runs_each_trip ? MOST_HELD_REGISTERS : MOST_HELD_IF_SKIPPABLE)) {
+    return false;
+  }
+  if (value->opcode != IR_LOAD) {
+    return runs_each_trip || ir_cost(value) <= ir_cost(&(struct ir_value){.opcode = IR_MULTIPLY});
+  }
+  return runs_each_trip && block->index <= state->first_exit &&
+         (value->flags & IR_INVARIANT ||
+          !(hoisting->changed_spaces[loop->header->index] >> value->attributes.space & 1));
+}
+
+static void hoist(struct hoisting *hoisting, struct ir_value *value) {
+  const struct ir_loop *innermost = value->block->loop;
+  struct ir_block *target = value->block;
+  for (unsigned count = 0;
+       target->loop && (count < MOST_CROSSED_LOOPS || value->opcode == IR_EXTRACT) &&
+       may_leave(hoisting, value, target, target->loop);
+       count++) {
+    target = ir_preheader(target->loop);
+  }
+  if (target == value->block) {
+    return;
+  }
+  int held = registers_of(value);
+  for (uint32_t index = 0; index < value->operand_count; index++) {
+    const struct ir_value *operand = ir_operand(value, index);
+    if (--hoisting->uses[operand->id] == 0 && hoisting->is_hoisted[operand->id]) {
+      held -= registers_of(operand);
+    }
+  }
+  for (const struct ir_loop *loop = innermost; loop != target->loop; loop = loop->parent) {
+    hoisting->loops[loop->header->index].held_registers += held;
+  }
+  hoisting->is_hoisted[value->id] = true;
+  ir_move(value, target, target->last);
+}
+
+bool ir_hoist_invariants(struct ir_function *function) {
+  if (!function->loops.count) {
+    return false;
+  }
+  ir_canonicalize_loops(function);
+  struct arena *scratch = &function->context->scratch;
+  struct hoisting hoisting = {
+      .loops = ARENA_ARRAY(scratch, struct loop_state, function->blocks.count),
+      .changed_spaces = ir_spaces_changed_by_loops(function),
+      .uses = ir_count_uses(function, scratch),
+      .is_hoisted = ARENA_ARRAY(scratch, bool, function->value_count),
+  };
+  find_first_exits(function, hoisting.loops);
+  IR_EACH_BLOCK (block, function) {
+    if (!block->loop) {
+      continue;
+    }
+    IR_EACH_INSTRUCTION (value, block) {
+      if (ir_has_property(value, IR_PURE) ||
+          (value->opcode == IR_LOAD && ir_is_plain_access(value))) {
+        hoist(&hoisting, value);
+      }
+    }
+  }
+  return true;
+}
