@@ -15,7 +15,7 @@ struct backend_relocation {
 
 struct backend_kernel {
   // Comes with the name, arguments, required size, local size and has_barrier. The target adds
-  // the rest, except where the code is.
+  // the rest, except where the code is; `code_size` only if it leaves out padding.
   struct object_kernel description;
   struct text code; // with any padding that must follow it; becomes a segment of its own
   VECTOR(struct backend_relocation) relocations;

@@ -115,6 +115,7 @@ enum machine_state {
   // The target names the bits from here on: condition codes, accumulators and the like, which
   // carry something from an instruction to a later one in the same block.
   MACHINE_FIRST_PASSING_STATE = 1 << 5,
+  MACHINE_LASTING_STATE = MACHINE_FIRST_PASSING_STATE - 1,
 };
 
 struct machine_instruction {

@@ -1,0 +1,49 @@
+#include "backend/allocate.h"
+
+// A full file turns each tuple into a shuffle, so a spiller that has to run leaves some room.
+static uint32_t limit_for_spiller(const struct machine_liveness *liveness, uint32_t limit) {
+  return MAX(limit - MIN(limit / 16, 4U), liveness->demand.least);
+}
+
+static void remove_copies(struct machine_function *function, unsigned file) {
+  MACHINE_EACH_BLOCK (block, function) {
+    MACHINE_EACH_INSTRUCTION (instruction, block) {
+      if (instruction->opcode <= MACHINE_UNDEFINED &&
+          machine_is_in_file(function, &instruction->results[0], file)) {
+        machine_remove(block, instruction);
+      }
+    }
+  }
+}
+
+struct machine_demand machine_measure_demand(struct machine_function *function, unsigned file) {
+  struct arena_mark mark = arena_mark(&function->context->scratch);
+  struct machine_demand demand = machine_compute_liveness(function, file, true).demand;
+  arena_rewind(&function->context->scratch, mark);
+  return demand;
+}
+
+struct machine_allocation machine_allocate(struct machine_function *function, unsigned file,
+                                           uint32_t limit, const struct backend_options *options) {
+  struct arena_mark mark = arena_mark(&function->context->scratch);
+  struct machine_liveness liveness = machine_compute_liveness(function, file, true);
+  REQUIRE(function->context, liveness.demand.least <= limit && limit <= MACHINE_MOST_UNITS);
+  // The assigner can always make room if both ends of the file are aligned.
+  limit = options->forces_spills ? liveness.demand.least : limit - limit % liveness.alignment;
+
+  struct machine_allocation allocation = {0};
+  if (liveness.demand.most > limit || liveness.crosses_fixed_operand) {
+    const bool *needs_slot = machine_insert_reloads(&liveness, limit_for_spiller(&liveness, limit));
+    allocation = machine_insert_spills(&liveness, needs_slot);
+    liveness = machine_compute_liveness(function, file, false);
+    REQUIRE(function->context, liveness.demand.most <= limit && !liveness.crosses_fixed_operand);
+  }
+  allocation.unit_count = machine_assign(&liveness, limit);
+  if (options->validates) {
+    REQUIRE(function->context, allocation.unit_count <= limit);
+    machine_check_allocation(function, file, allocation);
+  }
+  remove_copies(function, file);
+  arena_rewind(&function->context->scratch, mark);
+  return allocation;
+}

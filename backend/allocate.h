@@ -1,0 +1,70 @@
+// The steps of machine_allocate. Each works on one file, in that file's graph, and leaves its
+// temporaries in the context's scratch arena.
+#ifndef BACKEND_ALLOCATE_H
+#define BACKEND_ALLOCATE_H
+
+#include "backend/passes.h"
+
+struct machine_liveness {
+  struct machine_function *function;
+  unsigned file;
+  enum machine_graph graph;
+  index_vector *live_in;  // by block
+  uint32_t *block_demand; // by block
+  struct machine_demand demand;
+  uint32_t alignment;         // the largest in the file
+  bool crosses_fixed_operand; // a value is live across an instruction that forbids it
+};
+
+// Also sets MACHINE_DIES and each instruction's demand. The thread may skip a definition whose
+// lanes are all elsewhere; with `marks_skipped_definitions`, such a path gets a MACHINE_UNDEFINED,
+// so that every use has a definition on every path. Without it, such a path is a fault.
+struct machine_liveness machine_compute_liveness(struct machine_function *function, unsigned file,
+                                                 bool marks_skipped_definitions);
+
+// Inserts reloads, so that demand fits `limit`. Returns whether each value needs a slot.
+const bool *machine_insert_reloads(const struct machine_liveness *liveness, uint32_t limit);
+// Gives those values slots, and stores them there after each definition.
+struct machine_allocation machine_insert_spills(const struct machine_liveness *liveness,
+                                                const bool *needs_slot);
+
+// Sets each operand's `assigned` and inserts moves. Returns the highest unit used, plus one.
+// Copies stay, with their sources already moved to where their results are.
+uint32_t machine_assign(const struct machine_liveness *liveness, uint32_t limit);
+
+// Fails unless every instruction finds the values that it names in the units that it names.
+void machine_check_allocation(const struct machine_function *function, unsigned file,
+                              struct machine_allocation allocation);
+
+// Moves of units that all read before any writes. It is empty when zeroed, and again once emitted.
+struct machine_parallel_copy {
+  uint16_t count;
+  uint16_t targets[MACHINE_MOST_UNITS];
+  uint16_t source_of[MACHINE_MOST_UNITS];
+  uint16_t reader_count[MACHINE_MOST_UNITS];
+  bool is_pending[MACHINE_MOST_UNITS];
+};
+
+void machine_add_copy(struct machine_parallel_copy *copy, uint32_t target, uint32_t source,
+                      uint32_t size);
+void machine_emit_parallel_copy(struct machine_parallel_copy *copy, struct machine_cursor *cursor,
+                                unsigned file);
+
+// Heads and edge blocks are in the linear graph only.
+static inline bool machine_is_in_graph(const struct machine_block *block,
+                                       enum machine_graph graph) {
+  return block->index == 0 || block->edges[graph].predecessors.count > 0;
+}
+
+// Whether operand `index`, counting from the results on, needs its value's earlier contents.
+static inline bool machine_reads_operand(const struct machine_instruction *instruction,
+                                         uint32_t index) {
+  return index >= instruction->result_count ||
+         (instruction->results[index].flags & MACHINE_UPDATES);
+}
+
+static inline bool machine_is_copy(const struct machine_instruction *instruction) {
+  return instruction->opcode <= MACHINE_SPLIT;
+}
+
+#endif

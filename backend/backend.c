@@ -1,0 +1,96 @@
+#include "backend/backend.h"
+
+#include "backend/link.h"
+#include "ir/lower.h"
+#include "ir/optimize.h"
+#include "ir/pass.h"
+#include "ir/print.h"
+#include "ir/uniformity.h"
+#include "support/parallel.h"
+
+// Below this many values in the module, starting threads costs more than it saves.
+enum { SMALLEST_PARALLEL_MODULE = 2000 };
+
+struct build {
+  struct ir_module *module;
+  const struct backend_options *options;
+  const struct backend_family *family;
+  uint32_t thread_count;
+  VECTOR(const struct ir_function *) sources;
+  struct backend_kernel *kernels;
+};
+
+static const struct backend_family *family_of(struct context *context,
+                                              const struct target *target) {
+  context_fail_usage(context, "there is no back end for %s", target->name);
+}
+
+static void prepare_function(struct context *context, uint32_t job, void *data) {
+  const struct build *build = data;
+  struct ir_function *function = build->module->functions.items[job];
+  ir_hand_over_function(function, context);
+  ir_prepare_function(function);
+  ir_hand_over_function(function, build->module->context);
+}
+
+static struct build prepare_module(struct context *context, struct ir_module *module,
+                                   const struct backend_options *options) {
+  struct build build = {
+      .module = module, .options = options, .family = family_of(context, options->target)};
+  struct ir_capabilities *capabilities = ARENA_NEW(&context->arena, struct ir_capabilities);
+  build.family->describe(options->target, capabilities);
+  module->capabilities = capabilities;
+  module->validates_passes = options->validates;
+  uint64_t value_count = 0;
+  VECTOR_EACH (function, &module->functions) {
+    value_count += (*function)->value_count;
+    if ((*function)->kernel) {
+      VECTOR_PUSH(&context->arena, &build.sources, *function);
+    }
+  }
+  build.thread_count = value_count < SMALLEST_PARALLEL_MODULE ? 1 : options->thread_count;
+  parallel_run(context, module->functions.count, build.thread_count, prepare_function, &build);
+  return build;
+}
+
+static struct ir_function *lower_kernel(struct context *context, const struct ir_function *source) {
+  struct ir_function *function = ir_instantiate_kernel(context, source);
+  ir_optimize(function);
+  ir_lower(function);
+  ir_clean_up(function);
+  IR_RUN_PASS(ir_shape_for_selection, function);
+  return function;
+}
+
+static void compile_kernel(struct context *context, uint32_t job, void *data) {
+  const struct build *build = data;
+  struct backend_kernel *kernel = &build->kernels[job];
+  struct ir_function *function = lower_kernel(context, build->sources.items[job]);
+  kernel->description = backend_describe_kernel(function);
+  kernel->code.arena = &context->arena;
+  build->family->compile(function, build->options, kernel);
+}
+
+struct object_program *backend_compile(struct context *context, struct ir_module *module,
+                                       const struct backend_options *options) {
+  struct build build = prepare_module(context, module, options);
+  build.kernels = ARENA_ARRAY(&context->arena, struct backend_kernel, build.sources.count);
+  parallel_run(context, build.sources.count, build.thread_count, compile_kernel, &build);
+  struct object_program *program = ARENA_NEW(&context->arena, struct object_program);
+  program->target = options->target;
+  backend_link(module, build.kernels, build.sources.count, build.family->code_alignment, program);
+  return program;
+}
+
+const char *backend_emit_ir(struct context *context, struct ir_module *module,
+                            const struct backend_options *options) {
+  struct build build = prepare_module(context, module, options);
+  struct ir_module lowered = *module;
+  memset(&lowered.functions, 0, sizeof lowered.functions);
+  VECTOR_EACH (source, &build.sources) {
+    ir_add_function(&lowered, lower_kernel(context, *source));
+  }
+  struct text text = {.arena = &context->arena};
+  ir_print_module(&text, &lowered, IR_WITH_LOCATIONS);
+  return text_string(&text);
+}
