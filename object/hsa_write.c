@@ -25,8 +25,9 @@ struct writer {
   const struct object_program *program;
   struct object_elf elf;
   struct image images[IMAGE_COUNT];
-  uint64_t *offsets; // of each segment in its image
-  uint64_t end;      // of the addresses given out so far
+  uint64_t *offsets;           // of each segment in its image
+  uint64_t descriptors_offset; // in the constants
+  uint64_t end;                // of the addresses given out so far
 };
 
 enum { MOST_PROGRAM_HEADERS = 7 };
@@ -71,15 +72,16 @@ static void merge_segments(struct writer *writer) {
   for (enum image_kind kind = 0; kind < IMAGE_COUNT; kind++) {
     writer->images[kind] = (struct image){.stored = {.arena = arena}, .alignment = 1};
   }
-  // The descriptors open the constants.
-  struct image *constants = &writer->images[IMAGE_CONSTANTS];
-  constants->alignment = HSA_DESCRIPTOR_SIZE;
-  constants->size = (uint64_t)program->kernels.count * HSA_DESCRIPTOR_SIZE;
-  store_up_to(constants, constants->size);
   writer->offsets = ARENA_ARRAY(arena, uint64_t, program->segments.count);
   for (uint32_t index = 0; index < program->segments.count; index++) {
     merge_segment(writer, index);
   }
+  // The descriptors come last: llvm-objdump takes one to reach as far as the next symbol.
+  struct image *constants = &writer->images[IMAGE_CONSTANTS];
+  constants->alignment = MAX(constants->alignment, HSA_DESCRIPTOR_SIZE);
+  writer->descriptors_offset = align_up(constants->size, HSA_DESCRIPTOR_SIZE);
+  constants->size = writer->descriptors_offset + program->kernels.count * HSA_DESCRIPTOR_SIZE;
+  store_up_to(constants, constants->size);
 }
 
 // The next section of the image, still without its contents.
@@ -176,7 +178,7 @@ static object_elf_symbol_vector describe_kernels(struct writer *writer) {
   const struct image *constants = &writer->images[IMAGE_CONSTANTS];
   object_elf_symbol_vector symbols = {0};
   VECTOR_PUSH(arena, &symbols, (struct object_elf_symbol){.name = ""});
-  uint64_t offset = 0;
+  uint64_t offset = writer->descriptors_offset;
   VECTOR_EACH (kernel, &writer->program->kernels) {
     struct object_elf_symbol symbol = {
         .name = kernel->name,

@@ -28,6 +28,10 @@ foreach(folder support isa object sim ir backend llvm_bridge api)
     cruller_add_suites(${folder} cruller_${folder})
   endif()
 endforeach()
+# The assemblers and compilers that stand as oracles there serve these too.
+foreach(user utest_sim_helpers object_hsa_test)
+  target_link_libraries(${user} PRIVATE utest_isa_helpers)
+endforeach()
 
 # These run the command as a user does.
 cruller_add_suites(cli cruller_support)

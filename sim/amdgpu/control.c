@@ -119,7 +119,10 @@ static void set_indexing(struct wave *wave, const struct operation *operation) {
     *m0 = (*m0 & ~INDEX_MASK) | (source_32(wave, &operation->sources[0]) & INDEX_MASK);
   }
   if (opcode == AMDGPU_S_SET_GPR_IDX_ON || opcode == AMDGPU_S_SET_GPR_IDX_MODE) {
-    *m0 = (*m0 & ~INDEX_MODE_MASK) | (operation->instruction.immediate & 15) << INDEX_MODE_SHIFT;
+    // s_set_gpr_idx_on has the mask where a second source would be.
+    uint32_t mask = opcode == AMDGPU_S_SET_GPR_IDX_ON ? operation->instruction.sources[1].code
+                                                      : (uint32_t)operation->instruction.immediate;
+    *m0 = (*m0 & ~INDEX_MODE_MASK) | (mask << INDEX_MODE_SHIFT & INDEX_MODE_MASK);
   }
   if (opcode == AMDGPU_S_SET_GPR_IDX_ON) {
     wave->mode |= MODE_INDEXING;

@@ -7,7 +7,7 @@ enum { SELECT_ZERO, SELECT_ONE, SELECT_X = 4, SELECT_Y, SELECT_Z, SELECT_W };
 
 // In the order of HSA's numbers for them, with a gap for each that OpenCL C lacks here.
 static const struct order {
-  enum sim_channel_order order;
+  uint16_t order; // enum sim_channel_order
   uint8_t channel_count;
   uint8_t selects[4];
 } orders[] = {
@@ -31,7 +31,7 @@ static const struct order {
 
 // Likewise. The hardware's data formats are for one, two and four channels.
 static const struct type {
-  enum sim_channel_type type;
+  uint16_t type; // enum sim_channel_type
   uint8_t data_formats[3];
 } types[] = {
     {SIM_TYPE_SNORM_INT8, {1, 3, 10}},

@@ -99,6 +99,21 @@ static double approximate_f64(double exact) {
   return sim_approximate_within(exact, fabs(exact) * 0x1p-24);
 }
 
+// Newton-Raphson steps must reach the correctly rounded reciprocal, which not every estimate of
+// that accuracy allows where the fraction is all ones. The manual promises it of one step for
+// floats, and AMD's correctly rounded division relies on it after two for doubles.
+#define DEFINE_RECIPROCAL(type, real, step_count)                                                  \
+  static real reciprocal_##type(real value) {                                                      \
+    real estimate = approximate_##type(1.0 / value);                                               \
+    real refined = estimate;                                                                       \
+    for (int step = 0; step < (step_count); step++) {                                              \
+      refined = fma(refined, fma(-value, refined, (real)1), refined);                              \
+    }                                                                                              \
+    return refined == 1 / value ? estimate : 1 / value;                                            \
+  }
+DEFINE_RECIPROCAL(f32, float, 1)
+DEFINE_RECIPROCAL(f64, double, 2)
+
 #define X(name, way, kind, first, second, third, value)                                            \
   DEFINE_LANES(compute_##name, way, first, second, third, WRITE_##kind(value))
 #include "sim/amdgpu/float.def"

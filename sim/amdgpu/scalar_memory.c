@@ -16,11 +16,11 @@ static void check_fresh(struct wave *wave, const struct operation *operation, ui
   }
 }
 
-// There is no load of less than a dword, nor of three, so a compiler widens an aligned one. That
-// cannot reach another page, and what lies past the buffer is garbage.
+// There is no load of less than a dword, so a compiler widens one that is aligned. That cannot
+// reach another page, and what lies past the buffer is garbage.
 static void load_widened(struct wave *wave, uint64_t address, uint32_t size, uint32_t *registers) {
   const struct sim_thread *thread = wave->thread;
-  if (address % size != 0 || !sim_memory_find(&thread->memory, address, size / 2 - 1, SIM_READ)) {
+  if (!sim_memory_find(&thread->memory, address, size - 3, SIM_READ)) {
     sim_fault_global(thread, SIM_NO_LANE, address, size, SIM_READ);
   }
   const struct sim_region *region = sim_memory_region(&thread->memory, address);

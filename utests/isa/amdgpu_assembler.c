@@ -1,5 +1,7 @@
 #include "utests/isa/amdgpu_assembler.h"
 
+#include "utests/isa/filter.h"
+
 #include <check.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,4 +29,13 @@ struct text assemble_amdgpu(struct context *context, const char *source) {
   unlink(path);
   ck_assert_msg(status == 0, "llvm-mc refused the text");
   return bytes;
+}
+
+struct text compile_amdgpu(struct context *context, const char *options, const char *source) {
+  const char *command =
+      arena_format(&context->arena,
+                   "clang-22 --target=amdgcn-amd-amdhsa -mcpu=gfx900 -mcode-object-version=5 "
+                   "-nogpulib -O3 -cl-std=CL2.0 -mllvm -amdgpu-internalize-symbols %s -x cl",
+                   options);
+  return run_filter(context, command, "-o -", source, strlen(source));
 }

@@ -5,5 +5,7 @@
 
 // The bytes that llvm-mc makes of `source` for gfx900. Any message from it fails the test.
 struct text assemble_amdgpu(struct context *context, const char *source);
+// The code object that clang makes of OpenCL C for gfx900, with no library.
+struct text compile_amdgpu(struct context *context, const char *options, const char *source);
 
 #endif

@@ -70,7 +70,7 @@ def vendor_command(target: str, program: Program, output: Path, rocm: Optional[s
 
 def clang_command(target: str) -> list[str]:
     return ["clang-22", "--target=amdgcn-amd-amdhsa", f"-mcpu={target}", "-mcode-object-version=5",
-            "-O3", "-mllvm", "-amdgpu-internalize-symbols"]
+            "-O3", "-mllvm", "-amdgpu-internalize-symbols", "-Wno-error=incompatible-pointer-types"]
 
 
 def build(target: str, test: Path, output: Path, rocm: Optional[str] = None,

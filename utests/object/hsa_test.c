@@ -1,0 +1,231 @@
+#include "object/hsa_parts.h"
+#include "support/bits.h"
+#include "utests/isa/amdgpu_assembler.h"
+#include "utests/isa/filter.h"
+#include "utests/suite.h"
+
+static const char source[] =
+    "constant int table[] = {1, 2, 3, 4};\n"
+    "global int zeros[100];\n"
+    "global int *global pointer = zeros + 3;\n"
+    "__attribute__((noinline)) int pick(int *p, int i) { return p[i]; }\n"
+    "kernel void first(global int *restrict out, constant int *in, local float4 *shared,\n"
+    "                  int4 value, read_only image2d_t image, sampler_t sampler) {\n"
+    "  int own[40];\n"
+    "  for (int i = 0; i < 40; i++) own[i] = in[i];\n"
+    "  out[0] = pick(own, in[1]) + table[in[2]] + *pointer++ +\n"
+    "           __builtin_amdgcn_workgroup_size_y() + __builtin_amdgcn_workitem_id_z();\n"
+    "}\n"
+    "__attribute__((reqd_work_group_size(8, 4, 2)))\n"
+    "kernel void second(global int *out) {\n"
+    "  local volatile int shared[10];\n"
+    "  shared[out[0]] = __builtin_amdgcn_workgroup_id_z();\n"
+    "}\n";
+
+struct job {
+  struct text file;
+  struct object_program *program;
+};
+
+static void read_job(struct context *context, void *data) {
+  struct job *job = data;
+  job->program = object_read(context, job->file.bytes, job->file.length);
+}
+
+static void write_job(struct context *context, void *data) {
+  struct job *job = data;
+  job->file = object_write(context, job->program);
+}
+
+static void succeed(struct context *context, void (*body)(struct context *, void *),
+                    struct job *job) {
+  ck_assert_msg(context_run(context, body, job) == STATUS_SUCCESS, "%s", context_messages(context));
+}
+
+static struct job read_from_clang(struct context *context) {
+  context_initialize(context);
+  struct job job = {.file = compile_amdgpu(context, "-cl-kernel-arg-info", source)};
+  succeed(context, read_job, &job);
+  return job;
+}
+
+START_TEST(clangs_file_is_read) {
+  struct context context;
+  const struct object_program *program = read_from_clang(&context).program;
+  ck_assert_str_eq(program->target->name, "gfx900");
+  ck_assert_uint_eq(program->kernels.count, 2);
+  const struct object_kernel *first = &program->kernels.items[0];
+  static const enum object_argument_kind kinds[] = {
+      OBJECT_ARGUMENT_GLOBAL, OBJECT_ARGUMENT_CONSTANT, OBJECT_ARGUMENT_LOCAL,
+      OBJECT_ARGUMENT_VALUE,  OBJECT_ARGUMENT_IMAGE,    OBJECT_ARGUMENT_SAMPLER};
+  ck_assert_uint_eq(first->arguments.count, ARRAY_LENGTH(kinds));
+  for (size_t index = 0; index < ARRAY_LENGTH(kinds); index++) {
+    ck_assert_int_eq(first->arguments.items[index].kind, kinds[index]);
+  }
+  ck_assert_str_eq(first->arguments.items[0].type_qualifiers, "restrict");
+  ck_assert_uint_eq(first->arguments.items[2].alignment, 16);
+  ck_assert_uint_eq(first->arguments.items[3].size, 16);
+  ck_assert_uint_gt(first->fields.count, first->arguments.count);
+  VECTOR_EACH (field, &first->fields) {
+    if (field->kind != OBJECT_FIELD_ARGUMENT) {
+      ck_assert_uint_eq(field->offset, hsa_hidden_field(field->kind, field->index, 64).offset);
+    }
+  }
+  ck_assert_uint_ge(first->hsa->private_size, 160);
+  ck_assert_uint_eq(first->hsa->local_id_count, 3);
+  const struct object_kernel *second = &program->kernels.items[1];
+  ck_assert_uint_eq(second->required_size[1], 4);
+  ck_assert_uint_eq(second->local_size, 40);
+  ck_assert(second->hsa->inputs[HSA_INPUT_GROUP_ID_Z]);
+  context_release(&context);
+}
+END_TEST
+
+// The register blocks are worked out anew from the counts.
+START_TEST(descriptors_equal_clangs) {
+  struct context context;
+  const struct object_program *program = read_from_clang(&context).program;
+  const struct object_segment *constants = &program->segments.items[0];
+  uint64_t offset = 0;
+  VECTOR_EACH (kernel, &program->kernels) {
+    kernel->hsa->allocated_scalar_registers = kernel->hsa->allocated_vector_registers = 0;
+    uint64_t entry = program->segments.items[kernel->code_segment].address + kernel->code_offset;
+    uint8_t bytes[HSA_DESCRIPTOR_SIZE];
+    hsa_encode_descriptor(kernel, (int64_t)(entry - constants->address - offset), bytes);
+    ck_assert_mem_eq(bytes, constants->bytes + offset, sizeof bytes);
+    offset += sizeof bytes;
+  }
+  context_release(&context);
+}
+END_TEST
+
+// Clang's kernels on code of our own, which refers to a variable that points to a constant.
+static struct job write_our_own(struct context *context) {
+  struct job job = read_from_clang(context);
+  struct object_program *program = job.program;
+  struct text code =
+      assemble_amdgpu(context, "s_getpc_b64 s[0:1]\n s_add_u32 s0, s0, 0x1111\n"
+                               "s_addc_u32 s1, s1, 0x1111\n s_endpgm\n .p2align 8\n s_endpgm\n");
+  static struct object_relocation in_code[] = {
+      {.kind = OBJECT_RELOCATION_RELATIVE_LOW, .offset = 8, .target_segment = 2},
+      {.kind = OBJECT_RELOCATION_RELATIVE_HIGH, .offset = 16, .target_segment = 2}};
+  static struct object_relocation in_data = {.target_segment = 1, .target_offset = 3};
+  struct object_segment segments[] = {
+      {.kind = OBJECT_SEGMENT_CODE,
+       .bytes = (const uint8_t *)code.bytes,
+       .stored_size = code.length,
+       .size = code.length,
+       .relocations = {.items = in_code, .count = 2}},
+      {.kind = OBJECT_SEGMENT_CONSTANT,
+       .bytes = (const uint8_t *)"abcdef",
+       .stored_size = 6,
+       .size = 6},
+      {.kind = OBJECT_SEGMENT_GLOBAL, .size = 8, .relocations = {.items = &in_data, .count = 1}},
+      {.kind = OBJECT_SEGMENT_GLOBAL, .size = 1 << 20, .alignment = 128},
+  };
+  program->segments.items = arena_copy(&context->arena, segments, sizeof segments);
+  program->segments.count = ARRAY_LENGTH(segments);
+  for (uint32_t index = 0; index < 2; index++) {
+    struct object_kernel *kernel = &program->kernels.items[index];
+    kernel->code_segment = 0;
+    kernel->code_offset = index * HSA_ENTRY_ALIGNMENT;
+    kernel->code_size = index ? 4 : 24;
+  }
+  struct object_printf_format format = {.id = 1, .format = "a: \\t%d\n"};
+  VECTOR_PUSH(&context->arena, &format.argument_sizes, 4);
+  VECTOR_PUSH(&context->arena, &program->printf_formats, format);
+  succeed(context, write_job, &job);
+  return job;
+}
+
+static const char *run_tool(struct context *context, const char *command, struct text file) {
+  return run_filter(context, command, "2>&1", file.bytes, file.length).bytes;
+}
+
+START_TEST(llvm_reads_our_file) {
+  struct context context;
+  struct text file = write_our_own(&context).file;
+  ck_assert_uint_lt(file.length, 1 << 13);
+  const char *report = run_tool(&context, "llvm-readelf-22 --all --hash-symbols", file);
+  ck_assert_msg(!strstr(report, "warning") && !strstr(report, "nvalid"), "%s", report);
+  static const char *const expected[] = {"gfx900",
+                                         "R_AMDGPU_RELATIVE64",
+                                         "(HASH)",
+                                         "second.kd",
+                                         ".bss",
+                                         "hidden_group_size_y",
+                                         "amdhsa.target:   amdgcn-amd-amdhsa--gfx900",
+                                         "1:1:4:a\\72 \\t%d\\n"};
+  for (size_t index = 0; index < ARRAY_LENGTH(expected); index++) {
+    ck_assert_msg(strstr(report, expected[index]), "no '%s'", expected[index]);
+  }
+  report = run_tool(&context, "llvm-objdump-22 --disassemble-all -j .text -j .rodata", file);
+  ck_assert_ptr_nonnull(strstr(report, "s_getpc_b64"));
+  ck_assert_ptr_nonnull(strstr(report, ".amdhsa_group_segment_fixed_size 40"));
+  context_release(&context);
+}
+END_TEST
+
+START_TEST(our_file_is_read_back) {
+  struct context context;
+  struct job job = write_our_own(&context);
+  const struct object_kernel *written = &job.program->kernels.items[0];
+  succeed(&context, read_job, &job);
+  const struct object_kernel *kernel = &job.program->kernels.items[0];
+  ck_assert_uint_eq(kernel->code_size, 24);
+  ck_assert_uint_eq(kernel->fields.count, written->fields.count);
+  ck_assert_mem_eq(kernel->fields.items, written->fields.items,
+                   kernel->fields.count * sizeof *kernel->fields.items);
+  ck_assert_str_eq(kernel->arguments.items[4].access, "read_only");
+  ck_assert_str_eq(job.program->printf_formats.items[0].format, "a: \\t%d\n");
+
+  const struct object_segment *segments = job.program->segments.items;
+  ck_assert_uint_eq(job.program->segments.count, 4);
+  uint32_t words[5];
+  memcpy(words, segments[1].bytes, sizeof words);
+  ck_assert_uint_eq(segments[1].address + 8 + words[2], segments[2].address);
+  ck_assert_uint_eq(words[4], 0);
+  const struct object_relocation *pointer = segments[2].relocations.items;
+  ck_assert_mem_eq(segments[pointer->target_segment].bytes + pointer->target_offset, "def", 3);
+  ck_assert_uint_eq((segments[3].address + segments[3].size) % 128, 0);
+  context_release(&context);
+}
+END_TEST
+
+static enum status try_reading(struct text file) {
+  struct context context;
+  context_initialize(&context);
+  enum status status = context_run(&context, read_job, &(struct job){.file = file});
+  if (status != STATUS_SUCCESS && (status != STATUS_BAD_INPUT || !*context_messages(&context))) {
+    ck_abort_msg("no clear error: %s", context_messages(&context));
+  }
+  context_release(&context);
+  return status;
+}
+
+START_TEST(damage_is_an_error) {
+  struct context context;
+  struct text file = write_our_own(&context).file;
+  size_t refused = 0;
+  for (size_t offset = 0; offset < file.length; offset++) {
+    refused += try_reading((struct text){.bytes = file.bytes, .length = offset}) != STATUS_SUCCESS;
+  }
+  ck_assert_uint_eq(refused, file.length);
+  refused = 0;
+  for (size_t offset = 0; offset < file.length; offset++) {
+    file.bytes[offset] = (char)~file.bytes[offset];
+    refused += try_reading(file) != STATUS_SUCCESS;
+    file.bytes[offset] = (char)~file.bytes[offset];
+  }
+  ck_assert_uint_gt(refused, file.length / 8);
+  context_release(&context);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+  tcase_add_test(tests, clangs_file_is_read);
+  tcase_add_test(tests, descriptors_equal_clangs);
+  tcase_add_test(tests, llvm_reads_our_file);
+  tcase_add_test(tests, our_file_is_read_back);
+  tcase_add_test(tests, damage_is_an_error);
+}

@@ -1,0 +1,136 @@
+#include "utests/sim/amdgpu_machine.h"
+
+#include "object/hsa.h"
+#include "utests/isa/amdgpu_assembler.h"
+
+#include <check.h>
+
+enum { SLOT_SIZE = 512 };
+
+void machine_start(struct machine *machine) {
+  *machine = (struct machine){.work_item_count = 64, .group_size = 64};
+  context_initialize(&machine->context);
+  machine->output.arena = &machine->context.arena;
+  machine->buffer = sim_memory_allocate(
+      &machine->context, &machine->memory,
+      (struct sim_allocation){.name = "the buffer", .size = MACHINE_BUFFER_SIZE});
+  machine->arguments[0] =
+      (struct sim_argument){.address = machine->buffer->address, .size = MACHINE_BUFFER_SIZE};
+}
+
+void machine_stop(struct machine *machine) {
+  sim_memory_release(&machine->memory);
+  context_release(&machine->context);
+}
+
+static void launch(struct context *context, void *data) {
+  struct machine *machine = data;
+  const struct object_kernel *kernel = &machine->program->kernels.items[machine->kernel];
+  struct sim_request request = {
+      .kernel = kernel,
+      .arguments = machine->arguments,
+      .argument_count = kernel->arguments.count,
+      .range = {.dimension_count = 1,
+                .global_size = {machine->work_item_count},
+                .local_size = {machine->group_size}},
+      .output = &machine->output,
+      .instruction_limit = 1 << 20,
+  };
+  machine->statistics =
+      sim_launch(context, sim_program_load(context, &machine->memory, machine->program), &request);
+}
+
+const char *machine_run(struct machine *machine) {
+  struct context *context = &machine->context;
+  context->status = STATUS_SUCCESS;
+  context->log = (struct text){.arena = &context->arena};
+  enum status status = context_run(context, launch, machine);
+  ck_assert_int_ne(status, STATUS_INTERNAL_ERROR);
+  return status == STATUS_SUCCESS ? NULL : context_messages(context);
+}
+
+static void read_binary(struct context *context, void *data) {
+  struct machine *machine = data;
+  if (machine->program) {
+    machine->output = object_write(context, machine->program);
+  }
+  machine->program = object_read(context, machine->output.bytes, machine->output.length);
+  machine->output = (struct text){.arena = &context->arena};
+}
+
+static void load(struct machine *machine) {
+  ck_assert_msg(context_run(&machine->context, read_binary, machine) == STATUS_SUCCESS, "%s",
+                context_messages(&machine->context));
+}
+
+static struct object_kernel describe_kernel(struct arena *arena, size_t index, bool takes_image) {
+  static struct hsa_kernel hsa = {
+      .inputs = {[HSA_INPUT_PRIVATE_SEGMENT_BUFFER] = true,
+                 [HSA_INPUT_ARGUMENT_POINTER] = true,
+                 [HSA_INPUT_FLAT_SCRATCH_INIT] = true,
+                 [HSA_INPUT_SCRATCH_WAVE_OFFSET] = true},
+      .user_register_count = 8,
+      .local_id_count = 1,
+      .scalar_register_count = 48,
+      .vector_register_count = 16,
+      .private_size = 64,
+      .denormals_32 = HSA_DENORMALS_KEEP,
+      .denormals_16_64 = HSA_DENORMALS_KEEP,
+      .dx10_clamp = true,
+      .ieee_mode = true,
+      .xnack = HSA_FEATURE_OFF,
+  };
+  static const enum object_argument_kind kinds[] = {OBJECT_ARGUMENT_GLOBAL, OBJECT_ARGUMENT_IMAGE,
+                                                    OBJECT_ARGUMENT_SAMPLER};
+  struct object_kernel kernel = {
+      .name = arena_format(arena, "k%zu", index),
+      .code_offset = index * SLOT_SIZE,
+      .code_size = SLOT_SIZE,
+      .payload_size = 24,
+      .lane_count = 64,
+      .largest_work_group = 256,
+      .local_size = 256,
+      .hsa = &hsa,
+  };
+  for (uint32_t argument = 0; argument < (takes_image ? 3 : 1); argument++) {
+    VECTOR_PUSH(arena, &kernel.arguments, (struct object_argument){.kind = kinds[argument]});
+    VECTOR_PUSH(arena, &kernel.fields,
+                (struct object_field){.offset = 8 * argument, .size = 8, .index = argument});
+  }
+  return kernel;
+}
+
+void machine_assemble(struct machine *machine, const char *const *bodies, size_t count,
+                      bool takes_image) {
+  struct arena *arena = &machine->context.arena;
+  struct object_program *program = ARENA_NEW(arena, struct object_program);
+  program->target = target_find("gfx900");
+  struct text source = {.arena = arena};
+  for (size_t index = 0; index < count; index++) {
+    text_format(&source,
+                "s_load_dwordx2 s[10:11], s[4:5], 0\n v_mov_b32 v2, 0\n v_mov_b32 v3, 0\n"
+                "s_waitcnt lgkmcnt(0)\n %s\n s_mov_b64 exec, -1\n v_lshlrev_b32 v15, 3, v0\n"
+                "global_store_dwordx2 v15, v[2:3], s[10:11]\n s_endpgm\n .p2align 9\n",
+                bodies[index]);
+    VECTOR_PUSH(arena, &program->kernels, describe_kernel(arena, index, takes_image));
+  }
+  struct text code = assemble_amdgpu(&machine->context, source.bytes);
+  ck_assert_uint_eq(code.length, count * SLOT_SIZE);
+  VECTOR_PUSH(arena, &program->segments,
+              (struct object_segment){.kind = OBJECT_SEGMENT_CODE,
+                                      .bytes = (const uint8_t *)code.bytes,
+                                      .stored_size = code.length,
+                                      .size = code.length});
+  machine->program = program;
+  load(machine);
+}
+
+void machine_compile(struct machine *machine, const char *options, const char *source) {
+  const char *whole = arena_format(
+      &machine->context.arena,
+      "#define id (__builtin_amdgcn_workgroup_id_x() * 64 + __builtin_amdgcn_workitem_id_x())\n%s",
+      source);
+  machine->program = NULL;
+  machine->output = compile_amdgpu(&machine->context, options, whole);
+  load(machine);
+}

@@ -1,0 +1,37 @@
+// Runs gfx900 code that LLVM assembled or compiled.
+#ifndef UTESTS_SIM_AMDGPU_MACHINE_H
+#define UTESTS_SIM_AMDGPU_MACHINE_H
+
+#include "sim/launch.h"
+
+enum { MACHINE_BUFFER_SIZE = 1 << 20 };
+
+struct machine {
+  struct context context;
+  struct sim_memory memory;
+  struct sim_region *buffer; // the first argument
+  struct object_program *program;
+  uint32_t kernel;
+  struct sim_argument arguments[3];
+  uint32_t work_item_count;
+  uint32_t group_size;
+  struct text output;
+  struct sim_statistics statistics;
+};
+
+void machine_start(struct machine *machine);
+// Returns NULL, or the message of the fault.
+const char *machine_run(struct machine *machine);
+void machine_stop(struct machine *machine);
+
+// Makes a kernel of each piece of assembly, by way of a code object of our own. Each has 256 bytes
+// of local and 64 of private memory, and starts with the scratch descriptor in s[0:3], the address
+// of its arguments in s[4:5], the flat scratch base in s[6:7], the wave's scratch offset in s8 and
+// the buffer in s[10:11]. It ends by storing v[2:3] as the work-item's 64-bit word of the buffer.
+// With `takes_image`, the second and third arguments are an image and a sampler.
+void machine_assemble(struct machine *machine, const char *const *bodies, size_t count,
+                      bool takes_image);
+// Compiles OpenCL C with clang and no library; `id` is the work-item's number.
+void machine_compile(struct machine *machine, const char *options, const char *source);
+
+#endif
