@@ -47,11 +47,12 @@ float sim_approximate_float(double exact, unsigned ulps) {
     return nearest;
   }
   enum rounding rounding = either_neighbour(exact);
-  uint32_t neighbour = float_to_bits(round_to_float(exact, rounding));
+  uint32_t below = float_to_bits(nearest) - (fabsf(nearest) > fabs(exact));
+  uint32_t neighbour = below + (rounding != ROUND_TOWARD_ZERO);
   uint32_t steps = noise(exact) % ulps;
   uint32_t bits = rounding == ROUND_TOWARD_ZERO ? neighbour - steps : neighbour + steps;
   // Past a power of two the steps double in size.
-  if ((bits ^ float_to_bits(round_to_float(exact, ROUND_TOWARD_ZERO))) >> 23) {
+  if ((bits ^ below) >> 23) {
     bits = neighbour;
   }
   return isnormal(float_from_bits(bits)) ? float_from_bits(bits) : nearest;

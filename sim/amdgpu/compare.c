@@ -8,18 +8,19 @@
                 : AMDGPU_UNORDERED)
 
 #define COMPARED_TYPES(X)                                                                          \
-  X(u16, "U16", VECTOR)                                                                            \
-  X(i16, "I16", VECTOR)                                                                            \
-  X(f16, "F16", SINGLE)                                                                            \
-  X(u32, "U32", VECTOR)                                                                            \
-  X(i32, "I32", VECTOR)                                                                            \
-  X(f32, "F32", VECTOR)                                                                            \
-  X(u64, "U64", VECTOR)                                                                            \
-  X(i64, "I64", VECTOR)                                                                            \
-  X(f64, "F64", VECTOR)
+  X(u16, "U16")                                                                                    \
+  X(i16, "I16")                                                                                    \
+  X(f16, "F16")                                                                                    \
+  X(u32, "U32")                                                                                    \
+  X(i32, "I32")                                                                                    \
+  X(f32, "F32")                                                                                    \
+  X(u64, "U64")                                                                                    \
+  X(i64, "I64")                                                                                    \
+  X(f64, "F64")
 
-#define X(type, suffix, way)                                                                       \
-  DEFINE_LANES(compare_##type, way, type, type, none, WRITE_flag((RELATION(a, b) & relations) != 0))
+#define X(type, suffix)                                                                            \
+  DEFINE_LANES(compare_##type, VECTOR, type, type, none,                                           \
+               WRITE_flag((RELATION(a, b) & relations) != 0))
 COMPARED_TYPES(X)
 #undef X
 
@@ -49,7 +50,7 @@ lane_function *sim_amdgpu_comparison_function(enum amdgpu_opcode opcode) {
                                                  : classify_f64;
   }
   const char *ending = strrchr(info->name, '_') + 1;
-#define X(type, suffix, way)                                                                       \
+#define X(type, suffix)                                                                            \
   if (strcmp(ending, suffix) == 0) {                                                               \
     return compare_##type;                                                                         \
   }

@@ -106,7 +106,16 @@ static const uint32_t *address_rows(struct wave *wave, const struct operation *o
 }
 
 // The texture unit holds a position with eight bits of fraction. It rounds to that even for the
-// nearest texel, which is why ROCm's library floors such coordinates itself.
+// nearest texel, which is why ROCm's library floors such coordinates itself. It picks that texel
+// before it mirrors, so the position moves to the texel's centre, where the order does not matter.
+static float hold_position(struct sampler_descriptor descriptor, float position) {
+  float rounded = (float)(rint(position * 256.0) / 256);
+  if (descriptor.sampler.is_linear) {
+    return rounded;
+  }
+  return floorf(descriptor.truncates ? position : rounded) + 0.5F;
+}
+
 static void sample(struct wave *wave, const struct operation *operation,
                    const struct sim_image *image, const uint32_t *rows) {
   const struct amdgpu_instruction *instruction = &operation->instruction;
@@ -118,7 +127,6 @@ static void sample(struct wave *wave, const struct operation *operation,
   }
   bool is_normalized =
       descriptor.sampler.is_normalized && !(instruction->flags & AMDGPU_UNNORMALIZED);
-  bool rounds = descriptor.sampler.is_linear || !descriptor.truncates;
   descriptor.sampler.is_normalized = false;
   struct channels channels = channels_of(operation, image);
   EACH_LANE_OF (lane, active_lanes(wave)) {
@@ -126,8 +134,8 @@ static void sample(struct wave *wave, const struct operation *operation,
     for (unsigned axis = 0; axis < (unsigned)image->dimension_count + image->is_array; axis++) {
       position[axis] = float_from_bits(rows[axis * WAVE_LANES + lane]);
       if (axis < image->dimension_count) {
-        position[axis] *= is_normalized ? (float)image->size[axis] : 1;
-        position[axis] = rounds ? (float)(rint(position[axis] * 256.0) / 256) : position[axis];
+        float scale = is_normalized ? (float)image->size[axis] : 1;
+        position[axis] = hold_position(descriptor, position[axis] * scale);
       }
     }
     put_texel(channels,

@@ -6,6 +6,8 @@
 #include "sim/amdgpu/wave.h"
 #include "support/rounding.h"
 
+#include <math.h>
+
 struct lanes {
   const uint32_t *sources[VECTOR_SOURCES]; // a lane mask comes as a row of ones and zeros
   uint32_t *result;                        // may be a source
@@ -21,11 +23,37 @@ lane_function *sim_amdgpu_integer_function(enum amdgpu_opcode opcode, bool satur
 lane_function *sim_amdgpu_float_function(enum amdgpu_opcode opcode);
 lane_function *sim_amdgpu_comparison_function(enum amdgpu_opcode opcode);
 
-static inline uint16_t round_half(double value, uint32_t mode) {
-  enum { HALF_INFINITY = 0x7c00 };
-  uint16_t half = round_to_half(value, mode >> MODE_ROUNDING_16_64_SHIFT & 3);
-  bool overflowed = (half & INT16_MAX) == HALF_INFINITY && __builtin_isfinite(value);
-  return half - (overflowed && mode & MODE_HALF_OVERFLOW_CLAMPS);
+// Conversions of halves without calls or branches, so that loops over them vectorise.
+enum {
+  HALF_INFINITY = 0x7c00,
+  HALF_QUIET = 0x200,
+  HALF_SHIFT = 13,
+  HALF_REBIAS = (127 - 15) << 10
+};
+
+static inline float widen_half(uint32_t half) {
+  int32_t magnitude = (int32_t)(half & INT16_MAX);
+  uint32_t bits = (magnitude + (magnitude >= HALF_INFINITY ? 2 : 1) * HALF_REBIAS) << HALF_SHIFT;
+  bits = magnitude & HALF_INFINITY ? bits : float_to_bits((float)magnitude * 0x1p-24F);
+  return float_from_bits(bits | (half & 0x8000) << 16);
+}
+
+// The host must be in the mode's rounding: adding a large power of two drops the extra bits.
+static inline uint32_t round_half(double value, uint32_t mode) {
+  uint32_t bits = float_to_bits((float)value);
+  double magnitude = fabs(value) < 0x1p16 ? fabs(value) : 0x1p16;
+  uint64_t exponent = double_to_bits(magnitude > 0x1p-14 ? magnitude : 0x1p-14) >> 52 << 52;
+  double large = copysign(double_from_bits(exponent) * 0x1p42, value);
+  float rounded = fabsf((float)(copysign(magnitude, value) + large - large));
+  uint32_t half = rounded < 0x1p-14F ? (uint32_t)(int32_t)(rounded * 0x1p24F)
+                                     : (float_to_bits(rounded) >> HALF_SHIFT) - HALF_REBIAS;
+  uint32_t rounding = mode >> MODE_ROUNDING_16_64_SHIFT & 3;
+  uint32_t stays_finite = ((mode & MODE_HALF_OVERFLOW_CLAMPS) != 0) |
+                          (rounding == HSA_ROUND_TO_ZERO) |
+                          (rounding == (bits >> 31 ? HSA_ROUND_UP : HSA_ROUND_DOWN));
+  half -= (half == HALF_INFINITY) & stays_finite & (fabs(value) < INFINITY);
+  return ((bits & INT32_MAX) > 0x7f800000 ? (bits >> HALF_SHIFT & INT16_MAX) | HALF_QUIET : half) |
+         (bits >> 16 & 0x8000);
 }
 
 // For each type of operand: its C type, how to read it, and how to write it. A half is computed as
@@ -46,7 +74,7 @@ typedef double lane_f64;
 #define READ_i16(rows) (int16_t)(rows)[lane]
 #define READ_u64(rows) lane_pair(rows, lane)
 #define READ_i64(rows) (int64_t)lane_pair(rows, lane)
-#define READ_f16(rows) half_to_float((rows)[lane])
+#define READ_f16(rows) widen_half((rows)[lane])
 #define READ_f32(rows) float_from_bits((rows)[lane])
 #define READ_f64(rows) double_from_bits(lane_pair(rows, lane))
 

@@ -267,21 +267,25 @@ static void clamp_result(const struct lanes *lanes, const struct format *format)
   }
 }
 
-ALWAYS_INLINE void compute(struct wave *wave, const struct operation *operation,
-                           const struct lanes *lanes) {
+static void run_rounded(lane_function *function, const struct lanes *lanes, unsigned shift) {
   static const int host_modes[] = {[HSA_ROUND_NEAREST] = FE_TONEAREST,
                                    [HSA_ROUND_UP] = FE_UPWARD,
                                    [HSA_ROUND_DOWN] = FE_DOWNWARD,
                                    [HSA_ROUND_TO_ZERO] = FE_TOWARDZERO};
-  const struct arithmetic *arithmetic = &operation->arithmetic;
-  enum hsa_rounding rounding = wave->mode >> arithmetic->rounding_shift & 3;
-  if (rounding == HSA_ROUND_NEAREST || !arithmetic->is_float) {
-    arithmetic->compute(lanes);
+  enum hsa_rounding rounding = lanes->mode >> shift & 3;
+  if (rounding == HSA_ROUND_NEAREST) {
+    function(lanes);
   } else {
     fesetround(host_modes[rounding]);
-    arithmetic->compute(lanes);
+    function(lanes);
     fesetround(FE_TONEAREST);
   }
+}
+
+ALWAYS_INLINE void compute(struct wave *wave, const struct operation *operation,
+                           const struct lanes *lanes) {
+  const struct arithmetic *arithmetic = &operation->arithmetic;
+  run_rounded(arithmetic->compute, lanes, arithmetic->rounding_shift);
   const struct format *format = format_of(arithmetic->result_type);
   if (!format) {
     return;
@@ -329,9 +333,9 @@ SIM_VECTORIZED static void compute_mixed(struct wave *wave, const struct operati
     unsigned modifiers = operation->instruction.sources[index].modifiers;
     if (operation->sources[index].type == AMDGPU_TYPE_F16) {
       unsigned shift = modifiers & AMDGPU_OP_SEL ? 16 : 0;
-      EACH_LANE_OF (lane, lanes->active) {
-        wave->modified[index][lane] =
-            float_to_bits(half_to_float(lanes->sources[index][lane] >> shift));
+      const uint32_t *row = lanes->sources[index];
+      EVERY_LANE (lane) {
+        wave->modified[index][lane] = float_to_bits(widen_half(row[lane] >> shift));
       }
       lanes->sources[index] = wave->modified[index];
     }
@@ -339,9 +343,8 @@ SIM_VECTORIZED static void compute_mixed(struct wave *wave, const struct operati
   }
   compute(wave, operation, lanes);
   if (operation->instruction.opcode != AMDGPU_V_MAD_MIX_F32) {
-    EACH_LANE_OF (lane, lanes->active) {
-      lanes->result[lane] = round_half(float_from_bits(lanes->result[lane]), lanes->mode);
-    }
+    lanes->sources[0] = lanes->result;
+    run_rounded(sim_amdgpu_float_function(AMDGPU_V_CVT_F16_F32), lanes, MODE_ROUNDING_16_64_SHIFT);
     if (flushes(wave, &half_format, DENORMALS_BY_MODE, HSA_DENORMALS_KEEP_RESULTS)) {
       flush(&half_format, lanes->result, lanes->result);
     }

@@ -1,6 +1,7 @@
 // Single instructions and short sequences, chiefly those that compilers seldom emit. The expected
 // values are the manual's examples, or follow from its pseudo-code.
 #include "support/bits.h"
+#include "support/rounding.h"
 #include "utests/sim/amdgpu_machine.h"
 #include "utests/suite.h"
 
@@ -168,6 +169,32 @@ START_TEST(instructions_follow_the_manual) {
 }
 END_TEST
 
+// In each rounding mode, on floats of every exponent, ties among them.
+START_TEST(halves_convert_as_the_reference_does) {
+  struct machine machine;
+  machine_start(&machine);
+  const char *body = arena_format(
+      &machine.context.arena,
+      "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 2, 2), %d\n s_load_dword s12, s[10:11], 0x1000" WAIT
+      "v_add_u32 v4, s12, v0\n v_lshlrev_b32 v4, 11, v4\n v_cvt_f16_f32 v2, v4\n"
+      "v_cvt_f32_f16 v3, v2",
+      _i);
+  machine_assemble(&machine, &body, 1, false);
+  uint32_t *words = (uint32_t *)machine.buffer->bytes;
+  for (uint32_t first = 0; first < 1 << 21; first += 64 * 31) {
+    words[0x1000 / sizeof *words] = first;
+    ck_assert_pstr_eq(machine_run(&machine), NULL);
+    for (uint32_t lane = 0; lane < 64; lane++) {
+      uint16_t half = round_to_half(float_from_bits((first + lane) << 11), _i);
+      if (words[2 * lane] != half || words[2 * lane + 1] != float_to_bits(half_to_float(half))) {
+        ck_abort_msg("0x%x gives 0x%x", (first + lane) << 11, words[2 * lane]);
+      }
+    }
+  }
+  machine_stop(&machine);
+}
+END_TEST
+
 #define LOAD_V7 "global_load_dword v7, v3, s[10:11]\n"
 
 static const struct {
@@ -265,13 +292,17 @@ START_TEST(images_go_through_their_descriptors) {
       SAMPLE(0.5, 0.25),
       SAMPLE(1.0, 0.5),
       SAMPLE(0.3751, 0.25),
+      // A sampler of the kernel's own that mirrors: just short of texel -1 rounds to it, which is
+      // 0.
+      DESCRIPTORS "s_mov_b32 s24, 0x8049\n s_mov_b32 s26, 0\n v_mov_b32 v4, -1.001\n"
+                  "v_mov_b32 v5, 1.0\n image_sample_lz v2, v[4:5], s[16:23], s[24:27] dmask:1" WAIT,
       DESCRIPTORS "v_mov_b32 v4, 4.0\n image_store v4, v[2:3], s[16:23] dmask:1 unorm\n"
                   "image_load v2, v[2:3], s[16:23] dmask:1 unorm" WAIT,
       DESCRIPTORS "s_add_u32 s18, s18, 1\n image_load v2, v[2:3], s[16:23] dmask:1 unorm",
   };
   static const uint64_t expected[] = {0x3f80000040c00000, 0x3c004600, UINT64_C(1) << 32 | 4,
                                       0x3fc00000,         0x40600000, 0x3f800000,
-                                      0x40800000};
+                                      0x40800000,         0x40800000};
   struct machine machine;
   machine_start(&machine);
   memcpy(machine.buffer->bytes + 4096, (float[]){0, 1, 2, 3, 4, 5, 6, 7}, 8 * sizeof(float));
@@ -298,6 +329,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
   tcase_add_test(tests, instructions_follow_the_manual);
+  tcase_add_loop_test(tests, halves_convert_as_the_reference_does, 0, 4);
   tcase_add_test(tests, mistakes_are_faults);
   tcase_add_test(tests, unset_state_is_garbage_and_work_is_counted);
   tcase_add_test(tests, images_go_through_their_descriptors);
