@@ -49,7 +49,7 @@ static struct build prepare_module(struct context *context, struct ir_module *mo
     }
   }
   build.thread_count = value_count < SMALLEST_PARALLEL_MODULE ? 1 : options->thread_count;
-  parallel_run(context, module->functions.count, build.thread_count, prepare_function, &build);
+  parallel_run(context, module->functions.count, 1, prepare_function, &build);
   return build;
 }
 

@@ -32,6 +32,17 @@ void ir_hand_over_function(struct ir_function *function, struct context *context
   }
 }
 
+void ir_clear_function(struct ir_function *function) {
+  memset(&function->blocks, 0, sizeof function->blocks);
+  memset(&function->loops, 0, sizeof function->loops);
+  memset(&function->objects, 0, sizeof function->objects);
+  function->value_count = 0;
+  for (size_t width = 0; width < ARRAY_LENGTH(function->constants); width++) {
+    function->constants[width] = (struct map){.arena = &function->context->arena};
+    function->undefined[width] = NULL;
+  }
+}
+
 void ir_add_function(struct ir_module *module, struct ir_function *function) {
   function->index = module->functions.count;
   VECTOR_PUSH(&module->context->arena, &module->functions, function);

@@ -247,6 +247,8 @@ struct ir_function *ir_create_function(struct context *context, const struct ir_
                                        const char *name);
 // From now on the function grows in `context`, so that another thread may work on it.
 void ir_hand_over_function(struct ir_function *function, struct context *context);
+// Forgets its blocks, values and objects.
+void ir_clear_function(struct ir_function *function);
 void ir_add_function(struct ir_module *module, struct ir_function *function);
 // These list a copy of `model`.
 struct ir_object *ir_add_module_object(struct ir_module *module, const struct ir_object *model);

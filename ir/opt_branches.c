@@ -47,6 +47,39 @@ static bool is_worth_converting(const struct ir_block *head, struct ir_block *co
   return selects <= MOST_SELECTS;
 }
 
+// The count by which `value` shifts what `shift` shifts, or NULL.
+static struct ir_value *count_of_same_shift(struct ir_builder *builder, struct ir_value *value,
+                                            const struct ir_value *shift) {
+  uint32_t last = shift->operand_count - 1;
+  if (value == ir_operand(shift, last - 1)) {
+    return ir_integer(builder, 32, 0);
+  }
+  bool is_same = value->opcode == shift->opcode && ir_operand(value, 0) == ir_operand(shift, 0) &&
+                 ir_operand(value, last - 1) == ir_operand(shift, last - 1);
+  return is_same ? ir_operand(value, last) : NULL;
+}
+
+// A choice between shifts of one value is a choice of counts, which other shifts tend to share.
+static struct ir_value *choose(struct ir_builder *builder, struct ir_value *condition,
+                               struct ir_value *if_true, struct ir_value *if_false) {
+  for (unsigned side = 0; side < 2; side++) {
+    struct ir_value shift = *(side ? if_false : if_true);
+    if (shift.opcode < IR_SHIFT_LEFT || shift.opcode > IR_FUNNEL_SHIFT_RIGHT) {
+      continue;
+    }
+    struct ir_value *true_count = count_of_same_shift(builder, if_true, &shift);
+    struct ir_value *false_count = count_of_same_shift(builder, if_false, &shift);
+    if (true_count && false_count) {
+      struct ir_value *operands[] = {shift.operands[0], shift.operands[1], NULL};
+      operands[shift.operand_count - 1] = ir_select(builder, condition, true_count, false_count);
+      shift.operands = operands;
+      shift.flags = 0;
+      return ir_build(builder, &shift);
+    }
+  }
+  return ir_select(builder, condition, if_true, if_false);
+}
+
 // Makes both sides' work and choices in `head`, so that either edge to `join` would do.
 static void select_in_head(struct ir_function *function, struct ir_block *head,
                            struct ir_block *const *ends, const struct ir_block *join) {
@@ -56,8 +89,8 @@ static void select_in_head(struct ir_function *function, struct ir_block *head,
   uint32_t places[] = {ir_predecessor_index(join, ends[0]), ir_predecessor_index(join, ends[1])};
   IR_EACH_PHI (phi, join) {
     phi->operands[places[0]] = phi->operands[places[1]] =
-        ir_select(&builder, ir_operand(head->last, 0), ir_operand(phi, places[0]),
-                  ir_operand(phi, places[1]));
+        choose(&builder, ir_operand(head->last, 0), ir_operand(phi, places[0]),
+               ir_operand(phi, places[1]));
   }
 }
 

@@ -1,6 +1,6 @@
 // Folds constant branches, removes phis of one value, bypasses empty blocks and joins blocks that
-// follow each other. A loop's header, preheader and latch stay even when empty: without them two
-// nested loops could become one, in which lanes would meet again at other places.
+// follow each other. A loop's header, preheader, latch and exits stay even when empty: loop passes
+// would put them back, and two nested loops must not become one, in which lanes meet differently.
 #include "ir/graph.h"
 #include "ir/opt_passes.h"
 
@@ -101,7 +101,7 @@ static bool phis_agree(const struct ir_block *block, const struct ir_block *firs
 
 static bool bypass_if_empty(struct ir_function *function, struct ir_block *block, unsigned side) {
   struct ir_block *via = block->successors[side];
-  if (!via || via->first->opcode != IR_JUMP || ir_is_loop_header(via) ||
+  if (!via || via->first->opcode != IR_JUMP || via->loop != block->loop || ir_is_loop_header(via) ||
       ir_is_loop_header(via->successors[0])) {
     return false;
   }

@@ -1,4 +1,4 @@
-// Makes a kernel's private copy from the top down: on meeting a call it copies the callee in its
+// Inlines by copying a function from the top down: on meeting a call it copies the callee in its
 // place, with the arguments already known. Calls in progress are a chain of frames, not recursion.
 #include "ir/opt_clone.h"
 #include "ir/opt_passes.h"
@@ -7,6 +7,10 @@
 
 // Of instructions visited, so that it also bounds calls that leave nothing behind.
 enum { MOST_INLINED_INSTRUCTIONS = 4000000 };
+enum { LARGEST_SMALL_CALLEE = 40 };
+
+// Says whether to inline a call.
+typedef bool inlining_policy(const struct ir_function *callee);
 
 struct frame {
   struct frame *caller;
@@ -80,14 +84,16 @@ static struct frame *pop_frame(struct frame *frame) {
 }
 
 // Copies one instruction, and gives the frame to go on in.
-static struct frame *step(struct frame *frame, const struct ir_value *value) {
+static struct frame *step(struct frame *frame, const struct ir_value *value,
+                          inlining_policy *takes) {
   struct ir_cloner *cloner = &frame->cloner;
-  if (value->opcode == IR_CALL) {
+  if (value->opcode == IR_CALL && takes(value->attributes.callee)) {
     return push_frame(frame, value, value->attributes.callee, cloner->builder);
   }
-  if (value->opcode == IR_EXTRACT && ir_operand(value, 0)->opcode == IR_CALL) {
-    cloner->values[value->id] =
-        ir_operand(cloner->values[ir_operand(value, 0)->id], value->attributes.index);
+  const struct ir_value *tuple =
+      value->opcode == IR_EXTRACT ? cloner->values[ir_operand(value, 0)->id] : NULL;
+  if (tuple && tuple->opcode == IR_RETURN) {
+    cloner->values[value->id] = ir_operand(tuple, value->attributes.index);
   } else if (value->opcode == IR_PARAMETER && frame->caller) {
     cloner->values[value->id] =
         ir_cloned_value(&frame->caller->cloner, ir_operand(frame->call, value->attributes.index));
@@ -101,16 +107,17 @@ static struct frame *step(struct frame *frame, const struct ir_value *value) {
   return frame;
 }
 
-static void inline_calls(struct ir_function *function, const struct ir_function *kernel) {
+static void inline_calls(struct ir_function *function, const struct ir_function *source,
+                         inlining_policy *takes) {
   struct frame *frame =
-      push_frame(NULL, NULL, kernel,
+      push_frame(NULL, NULL, source,
                  (struct ir_builder){.function = function, .block = ir_add_block(function)});
   for (uint32_t count = 0; count < MOST_INLINED_INSTRUCTIONS; count++) {
     const struct ir_value *value = frame->next;
     const struct ir_block *block = ir_block_at(frame->cloner.source, frame->next_block);
     if (value) {
       frame->next = value->next;
-      frame = step(frame, value);
+      frame = step(frame, value, takes);
     } else if (block) {
       frame->next_block++;
       frame->next = ir_enter_block(&frame->cloner, block);
@@ -121,9 +128,47 @@ static void inline_calls(struct ir_function *function, const struct ir_function 
       return;
     }
   }
-  context_fail(function->context, kernel->location,
-               "kernel '%s' is too large: it has over %d instructions with its calls inlined",
-               kernel->name, MOST_INLINED_INSTRUCTIONS);
+  context_fail(function->context, source->location,
+               "'%s' is too large: it has over %d instructions with its calls inlined",
+               source->name, MOST_INLINED_INSTRUCTIONS);
+}
+
+static bool is_small(const struct ir_function *callee) {
+  unsigned size = 0;
+  IR_EACH_BLOCK (block, callee) {
+    IR_EACH_INSTRUCTION (value, block) {
+      if (++size > LARGEST_SMALL_CALLEE || value->opcode == IR_CALL) {
+        return false;
+      }
+    }
+  }
+  return !callee->is_noinline && !callee->objects.count;
+}
+
+static bool has_small_callee(const struct ir_function *function) {
+  IR_EACH_BLOCK (block, function) {
+    IR_EACH_INSTRUCTION (value, block) {
+      if (value->opcode == IR_CALL && is_small(value->attributes.callee)) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+bool ir_inline_small_calls(struct ir_function *function) {
+  if (!has_small_callee(function)) {
+    return false;
+  }
+  struct ir_function source = *function;
+  ir_clear_function(function);
+  inline_calls(function, &source, is_small);
+  return true;
+}
+
+static bool is_any(const struct ir_function *callee) {
+  (void)callee;
+  return true;
 }
 
 struct ir_function *ir_instantiate_kernel(struct context *context,
@@ -133,7 +178,7 @@ struct ir_function *ir_instantiate_kernel(struct context *context,
   function->index = kernel->index;
   function->kernel = arena_copy(&context->arena, kernel->kernel, sizeof *kernel->kernel);
   function->awaits_lowering = true;
-  IR_RUN_PASS(inline_calls, function, kernel);
+  IR_RUN_PASS(inline_calls, function, kernel, is_any);
   function->awaits_lowering = false;
   return function;
 }

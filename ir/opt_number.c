@@ -8,6 +8,8 @@
 #include "ir/opt_passes.h"
 #include "ir/simplify.h"
 
+enum { MOST_CASES = 32 };
+
 struct numbering {
   struct ir_function *function;
   struct map values; // by hash
@@ -127,12 +129,54 @@ static struct ir_value *simplify_phi(const struct ir_value *phi) {
   return only ? only : only_defined_operand(phi);
 }
 
+// If `value` tests something for equality with a constant, that constant.
+static const struct ir_value *tested_constant(const struct ir_value *value) {
+  bool is_test = value->opcode == IR_COMPARE_UNSIGNED &&
+                 (value->attributes.index == IR_EQUAL || value->attributes.index == IR_NOT_EQUAL) &&
+                 ir_is_constant(ir_operand(value, 1));
+  return is_test ? ir_operand(value, 1) : NULL;
+}
+
+// Decides the last test of a chain that tries each value of `x & mask` in turn.
+static struct ir_value *decide_last_case(struct ir_function *function,
+                                         const struct ir_value *test) {
+  const struct ir_value *subject = ir_operand(test, 0);
+  if (subject->opcode != IR_AND || !ir_is_constant(ir_operand(subject, 1)) ||
+      ir_operand(subject, 1)->attributes.constant >= MOST_CASES) {
+    return NULL;
+  }
+  uint64_t mask = ir_operand(subject, 1)->attributes.constant;
+  uint32_t tried = 0;
+  const struct ir_value *earlier = test;
+  for (const struct ir_block *block = test->block;;) {
+    uint64_t constant = tested_constant(earlier)->attributes.constant;
+    if (constant & ~mask || tried >> constant & 1) {
+      return NULL;
+    }
+    tried |= 1U << constant;
+    if (__builtin_popcount(tried) == 1 << __builtin_popcountll(mask)) {
+      return ir_constant(function, 1, test->attributes.index == IR_EQUAL);
+    }
+    const struct ir_block *above =
+        block->predecessors.count == 1 ? block->predecessors.items[0] : NULL;
+    earlier = above && above->successors[1] ? ir_operand(above->last, 0) : NULL;
+    if (!earlier || !tested_constant(earlier) || ir_operand(earlier, 0) != subject ||
+        above->successors[earlier->attributes.index == IR_EQUAL] != block) {
+      return NULL;
+    }
+    block = above;
+  }
+}
+
 static void visit(struct numbering *numbering, struct ir_value *value) {
   update_operands(numbering, value);
   struct ir_value *previous = value->previous;
   struct ir_builder builder = ir_builder_before(numbering->function, value);
   struct ir_value *simpler =
       value->opcode == IR_PHI ? simplify_phi(value) : ir_simplify(&builder, value);
+  if (!simpler && tested_constant(value)) {
+    simpler = decide_last_case(numbering->function, value);
+  }
   for (struct ir_value *made = previous ? previous->next : value->block->first, *next;
        made != value; made = next) {
     next = made->next;

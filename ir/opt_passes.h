@@ -6,6 +6,7 @@
 #include "ir/builder.h"
 #include "ir/control_flow.h"
 
+bool ir_inline_small_calls(struct ir_function *function);
 bool ir_remove_dead_code(struct ir_function *function);
 bool ir_clean_control_flow(struct ir_function *function);
 bool ir_number_values(struct ir_function *function);

@@ -101,11 +101,10 @@ static bool run_trip(struct slice *slice, bool is_first) {
   return true;
 }
 
-// The trip on which `block` leaves the loop, or 0 if that is unknown or above `limit`.
-static uint32_t count_trips(const struct ir_loop *loop, const struct ir_block *block,
-                            uint64_t limit) {
+// The first trip on which `condition` is `outcome`, or 0 if that is unknown or above `limit`.
+static uint32_t count_trips(const struct ir_loop *loop, const struct ir_value *condition,
+                            bool outcome, uint64_t limit) {
   struct slice slice = {.loop = loop};
-  const struct ir_value *condition = ir_operand(block->last, 0);
   if (!add_to_slice(&slice, condition, 0)) {
     return 0;
   }
@@ -116,11 +115,29 @@ static uint32_t count_trips(const struct ir_loop *loop, const struct ir_block *b
     }
   }
   for (uint32_t trip = 1; trip <= limit && run_trip(&slice, trip == 1); trip++) {
-    if (!ir_loop_contains(loop, block->successors[!number_of(&slice, condition)])) {
+    if (number_of(&slice, condition) == outcome) {
       return trip;
     }
   }
   return 0;
+}
+
+static uint32_t earlier_trip(uint32_t first, uint32_t second) {
+  return first && second ? MIN(first, second) : first | second;
+}
+
+// One term of a compound test is enough to end the loop.
+static uint32_t find_exit_trip(const struct ir_loop *loop, const struct ir_block *block,
+                               uint64_t limit) {
+  const struct ir_value *condition = ir_operand(block->last, 0);
+  bool outcome = ir_exit_side(loop, block) == 0;
+  uint32_t trip = 0;
+  for (unsigned depth = 0;
+       depth < MOST_TRIED_EXITS && condition->opcode == (outcome ? IR_OR : IR_AND); depth++) {
+    trip = earlier_trip(trip, count_trips(loop, ir_operand(condition, 1), outcome, limit));
+    condition = ir_operand(condition, 0);
+  }
+  return earlier_trip(trip, count_trips(loop, condition, outcome, limit));
 }
 
 // Whether the value is likely to be a constant, or a constant address, once its loop is unrolled.
@@ -195,8 +212,7 @@ static uint32_t forecast_trips(const struct ir_loop *loop, uint64_t limit) {
   for (unsigned tried = 0; tried <= MOST_TRIED_EXITS; tried++, block = block->dominator) {
     block = tried == MOST_TRIED_EXITS ? loop->header : block;
     if (block->loop == loop && ir_exit_side(loop, block) >= 0) {
-      uint32_t trips = count_trips(loop, block, limit - (block != loop->header));
-      least = trips && (!least || trips < least) ? trips : least;
+      least = earlier_trip(least, find_exit_trip(loop, block, limit - (block != loop->header)));
     }
     if (block == loop->header) {
       break;

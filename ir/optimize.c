@@ -50,7 +50,11 @@ static void promote_and_thread(struct ir_function *function) {
 void ir_prepare_function(struct ir_function *function) {
   function->awaits_lowering = true;
   IR_RUN_PASS(ir_make_reducible, function);
+  RUN(ir_inline_small_calls);
   promote_and_thread(function);
+  if (RUN(ir_convert_branches)) {
+    tidy(function);
+  }
   function->awaits_lowering = false;
 }
 
@@ -65,7 +69,6 @@ static void unroll(struct ir_function *function) {
 
 void ir_optimize(struct ir_function *function) {
   function->awaits_lowering = true;
-  IR_RUN_PASS(ir_make_reducible, function);
   RUN(ir_remove_dead_code);
   promote_and_thread(function);
   unroll(function);

@@ -4,9 +4,8 @@
 
 #include "ir/ir.h"
 
-// Promotes and cleans up one function of the module, so that it is simplified once however often
-// it is inlined. It writes only to the function and allocates only from `function->context`, so
-// functions with different contexts may be prepared at the same time.
+// Simplifies one function of the module, so that this is done once however often it is inlined.
+// Its callees must have been prepared, as it inlines the small ones.
 void ir_prepare_function(struct ir_function *function);
 
 // A copy of `kernel` in `context` with every call inlined, and with its own `struct ir_kernel`.
@@ -14,7 +13,7 @@ void ir_prepare_function(struct ir_function *function);
 struct ir_function *ir_instantiate_kernel(struct context *context,
                                           const struct ir_function *kernel);
 
-// Everything that comes between inlining and lowering. The graph comes out reducible.
+// Everything that comes between ir_instantiate_kernel and lowering.
 void ir_optimize(struct ir_function *function);
 
 // After lowering: simplifies, numbers values and removes dead code.

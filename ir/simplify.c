@@ -18,7 +18,8 @@ static bool is_native(const struct ir_function *function, enum ir_opcode opcode,
 
 bool ir_may_use(const struct ir_rewrite *rewrite, enum ir_opcode opcode, unsigned bits) {
   const struct ir_function *function = rewrite->builder->function;
-  if (is_native(function, opcode, bits) || (function->awaits_lowering && is_plain(opcode))) {
+  if (is_native(function, opcode, bits) ||
+      (function->awaits_lowering && (is_plain(opcode) || opcode == IR_FUNNEL_SHIFT_RIGHT))) {
     return true;
   }
   if (!rewrite->left || bits != rewrite->left->bits) {
