@@ -460,12 +460,14 @@ static void parse_heading(struct parser *parser, const struct ir_scanner *start)
   struct ir_scanner *scanner = parser->scanner;
   struct ir_kernel *kernel = parser->function->kernel;
   parser->function->is_noinline = ir_accept_word(scanner, "noinline");
+  parser->function->is_builtin = ir_accept_word(scanner, "builtin");
   if (kernel) {
     if (ir_accept_key(scanner, "required_size")) {
       kernel->required_size[0] = ir_expect_number(scanner, UINT32_MAX);
       kernel->required_size[1] = parse_next_number(scanner, UINT32_MAX);
       kernel->required_size[2] = parse_next_number(scanner, UINT32_MAX);
     }
+    kernel->has_uniform_groups = ir_accept_word(scanner, "uniform_groups");
     accept_field(scanner, "sub_group_size", &kernel->required_sub_group_size);
     accept_field(scanner, "thread_width", &kernel->thread_width);
     accept_field(scanner, "local_size", &kernel->local_size);

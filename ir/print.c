@@ -267,11 +267,13 @@ static void print_heading(const struct printer *printer) {
   text_append_string(text, kernel ? "kernel" : "function");
   print_function_name(text, function->name);
   text_append_string(text, function->is_noinline ? " noinline" : "");
+  text_append_string(text, function->is_builtin ? " builtin" : "");
   if (kernel) {
     const uint32_t *size = kernel->required_size;
     if (size[0] | size[1] | size[2]) {
       text_format(text, " required_size=%u:%u:%u", size[0], size[1], size[2]);
     }
+    text_append_string(text, kernel->has_uniform_groups ? " uniform_groups" : "");
     print_number_field(text, "sub_group_size", kernel->required_sub_group_size);
     print_number_field(text, "thread_width", kernel->thread_width);
     print_number_field(text, "local_size", kernel->local_size);
