@@ -1,1 +1,1 @@
-cruller_add_folder(cruller_sim)
+cruller_add_folder(cruller_backend cruller_llvm_bridge cruller_sim)

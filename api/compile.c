@@ -1,7 +1,42 @@
 #include "api/compile.h"
 
+#include "backend/backend.h"
+#include "llvm_bridge/bridge.h"
+
+static struct text text_of(struct context *context, const char *string) {
+  struct text text = {.arena = &context->arena};
+  text_append_string(&text, string);
+  return text;
+}
+
 struct text api_compile(struct context *context, const struct api_build *build) {
-  context_fail_internal(context, "no back end for %s", build->target->name);
+  struct bridge_request request = {
+      .target = build->target,
+      .name = build->name,
+      .source = build->source,
+      .source_length = build->source_length,
+      .options = build->options,
+      .option_count = build->option_count,
+  };
+  struct backend_options options = {
+      .target = build->target,
+      .simd_width = build->settings.simd_width,
+      .thread_count = build->settings.thread_count,
+      .forces_spills = build->settings.forces_spills,
+      .validates = build->settings.verifies,
+  };
+  if (build->output == API_OUTPUT_LLVM) {
+    return text_of(context, bridge_emit_llvm(context, &request));
+  }
+  struct ir_module *module = bridge_compile(context, &request);
+  if (build->output == API_OUTPUT_IR) {
+    return text_of(context, backend_emit_ir(context, module, &options));
+  }
+  struct text binary = object_write(context, backend_compile(context, module, &options));
+  if (build->output == API_OUTPUT_ASSEMBLY) {
+    return api_disassemble(context, binary.bytes, binary.length);
+  }
+  return binary;
 }
 
 const struct target *api_find_target(struct context *context, const char *name) {
@@ -17,9 +52,9 @@ const struct target *api_find_target(struct context *context, const char *name) 
 }
 
 bool api_option_takes_value(const char *option) {
-  return strcmp(option, "-D") == 0 || strcmp(option, "-I") == 0;
+  return bridge_option_takes_value(option);
 }
 
 bool api_target_offers(const struct target *target, const char *extension) {
-  return strstr(extension, "cl_khr_") && target->has_double;
+  return bridge_offers(target, extension);
 }
