@@ -1,8 +1,8 @@
 // Turns a kernel's machine code into operations, once.
 //
 // A kernel that jumps through a register may reach any code of its segment that is not another
-// kernel's, so then all of that is decoded too. Only the kernel's own code is held to the static
-// rules at load: what is wrong elsewhere becomes an operation that faults if it is ever reached.
+// kernel's, so then all of that is decoded too. Such a function may serve only other kernels, so a
+// register past this kernel's allocation, or an unknown instruction, is a fault only when reached.
 #include "isa/amdgpu/rules.h"
 #include "sim/amdgpu/wave.h"
 
@@ -131,7 +131,9 @@ static void resolve(struct decoder *decoder, struct operation *operation) {
                                instruction->opcode == AMDGPU_S_CALL_B64;
 }
 
-static void decode_range(struct decoder *decoder, struct range range) {
+// Returns whether every instruction is known.
+static bool decode_range(struct decoder *decoder, struct range range) {
+  bool is_known = true;
   struct arena *arena = &decoder->context->arena;
   for (uint64_t offset = range.start; offset < range.end;) {
     struct operation operation = {.offset = offset};
@@ -141,6 +143,7 @@ static void decode_range(struct decoder *decoder, struct range range) {
     } else {
       operation.instruction = (struct amdgpu_instruction){.size = sizeof(uint32_t)};
       make_fault(&operation, "unknown instruction");
+      is_known = false;
     }
     offset += operation.instruction.size;
     VECTOR_PUSH(arena, &decoder->operations, operation);
@@ -148,6 +151,7 @@ static void decode_range(struct decoder *decoder, struct range range) {
   struct operation guard = {.offset = range.end};
   make_fault(&guard, "execution ran past the end of the code");
   VECTOR_PUSH(arena, &decoder->operations, guard);
+  return is_known;
 }
 
 static int compare_ranges(const void *left, const void *right) {
@@ -159,6 +163,28 @@ static int compare_ranges(const void *left, const void *right) {
 static struct range range_of(const struct object_kernel *kernel) {
   return (struct range){.start = kernel->code_offset,
                         .end = kernel->code_offset + kernel->code_size};
+}
+
+static void check_range(const struct decoder *decoder, struct range range,
+                        struct amdgpu_code code) {
+  code.target = decoder->decoded->target;
+  code.bytes = decoder->bytes + range.start;
+  code.size = range.end - range.start;
+  if (!amdgpu_check(decoder->context, &code)) {
+    context_propagate(decoder->context);
+  }
+}
+
+static void decode_functions(struct decoder *decoder, struct range range) {
+  if (!decode_range(decoder, range)) {
+    return;
+  }
+  check_range(decoder, range,
+              (struct amdgpu_code){.name = arena_format(&decoder->context->arena,
+                                                        "the functions from offset 0x%llx",
+                                                        (unsigned long long)range.start),
+                                   .sgpr_count = AMDGPU_ZERO,
+                                   .vgpr_count = AMDGPU_VGPR_COUNT});
 }
 
 static void decode_with_functions(struct decoder *decoder, const struct object_program *object) {
@@ -176,7 +202,7 @@ static void decode_with_functions(struct decoder *decoder, const struct object_p
   uint64_t offset = 0;
   VECTOR_EACH (kernel, &kernels) {
     if (offset < kernel->start) {
-      decode_range(decoder, (struct range){.start = offset, .end = kernel->start});
+      decode_functions(decoder, (struct range){.start = offset, .end = kernel->start});
     }
     if (kernel->start == own->code_offset && offset <= kernel->start) {
       decode_range(decoder, range_of(own));
@@ -233,26 +259,19 @@ static void check_descriptor(struct context *context, const struct object_kernel
 const void *sim_amdgpu_decode(struct context *context, const struct sim_program *program,
                               const struct object_kernel *kernel) {
   const struct sim_segment *segment = &program->segments[kernel->code_segment];
-  struct amdgpu_code code = {
-      .target = program->object->target,
-      .name = kernel->name,
-      .bytes = segment->bytes + kernel->code_offset,
-      .size = kernel->code_size,
-      .sgpr_count = kernel->hsa->allocated_scalar_registers,
-      .vgpr_count = kernel->hsa->allocated_vector_registers,
-  };
   check_descriptor(context, kernel);
-  if (!amdgpu_check(context, &code)) {
-    context_propagate(context);
-  }
   struct decoded_kernel *decoded = ARENA_NEW(&context->arena, struct decoded_kernel);
   *decoded = (struct decoded_kernel){
-      .target = code.target,
+      .target = program->object->target,
       .segment_address = segment->address,
-      .vector_count = code.vgpr_count,
+      .vector_count = kernel->hsa->allocated_vector_registers,
   };
   struct decoder decoder = {
       .context = context, .kernel = kernel, .bytes = segment->bytes, .decoded = decoded};
+  check_range(&decoder, range_of(kernel),
+              (struct amdgpu_code){.name = kernel->name,
+                                   .sgpr_count = kernel->hsa->allocated_scalar_registers,
+                                   .vgpr_count = kernel->hsa->allocated_vector_registers});
   decode_range(&decoder, range_of(kernel));
   if (decoder.jumps_indirectly) {
     decode_with_functions(&decoder, program->object);
