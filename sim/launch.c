@@ -149,6 +149,16 @@ struct sim_region *sim_dispatch_allocate(struct context *context, struct sim_dis
   return region;
 }
 
+static uint32_t host_thread_count(const struct sim_request *request) {
+  VECTOR_EACH (field, &request->kernel->fields) {
+    // So that what a kernel prints comes in the same order each time.
+    if (field->kind == OBJECT_FIELD_PRINTF_BUFFER) {
+      return 1;
+    }
+  }
+  return request->host_thread_count ? request->host_thread_count : parallel_processor_count();
+}
+
 static void run(struct context *context, void *data) {
   struct launch *launch = data;
   const struct sim_request *request = launch->request;
@@ -159,13 +169,11 @@ static void run(struct context *context, void *data) {
   lay_out_local_memory(context, dispatch);
   dispatch->code = sim_program_decode(context, launch->program, request->kernel);
 
-  uint32_t host_threads =
-      request->host_thread_count ? request->host_thread_count : parallel_processor_count();
   uint64_t groups = sim_dispatch_group_total(dispatch);
   if (groups == 0) {
     return;
   }
-  dispatch->slot_count = MIN(host_threads, groups) * dispatch->threads_per_group;
+  dispatch->slot_count = MIN(host_thread_count(request), groups) * dispatch->threads_per_group;
   dispatch->payload =
       sim_dispatch_allocate(context, dispatch,
                             (struct sim_allocation){
