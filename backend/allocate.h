@@ -56,13 +56,6 @@ static inline bool machine_is_in_graph(const struct machine_block *block,
   return block->index == 0 || block->edges[graph].predecessors.count > 0;
 }
 
-// Whether operand `index`, counting from the results on, needs its value's earlier contents.
-static inline bool machine_reads_operand(const struct machine_instruction *instruction,
-                                         uint32_t index) {
-  return index >= instruction->result_count ||
-         (instruction->results[index].flags & MACHINE_UPDATES);
-}
-
 static inline bool machine_is_copy(const struct machine_instruction *instruction) {
   return instruction->opcode <= MACHINE_SPLIT;
 }

@@ -88,6 +88,9 @@ void machine_remove_dead_code(struct machine_function *function) {
         machine_remove(block, instruction);
         continue;
       }
+      for (uint32_t result = 0; result < instruction->result_count; result++) {
+        uses[instruction->results[result].value] += machine_reads_operand(instruction, result);
+      }
       needed_state =
           (needed_state & ~instruction->writes) | instruction->reads | MACHINE_LASTING_STATE;
       if (instruction->flags & MACHINE_MERGE) {

@@ -209,6 +209,13 @@ static inline uint32_t machine_operand_count(const struct machine_instruction *i
   return instruction->result_count + instruction->source_count;
 }
 
+// Whether operand `index`, counting from the results on, needs its value's earlier contents.
+static inline bool machine_reads_operand(const struct machine_instruction *instruction,
+                                         uint32_t index) {
+  return index >= instruction->result_count ||
+         (instruction->results[index].flags & MACHINE_UPDATES);
+}
+
 struct machine_function *machine_create_function(struct context *context,
                                                  const struct machine_file *files,
                                                  uint32_t file_count);

@@ -79,6 +79,9 @@ static void set_phi(struct walk *walk, const struct ir_value *phi, const struct 
   uint32_t variable = variable_of(walk, phi);
   bool linear = is_linear(walk, machine_shape_of(walk->function, variable));
   bool merges = linear && target->join && target->has_set_phis;
+  if (selector->values[operand->id] == variable) {
+    return;
+  }
   if (operand->opcode == IR_UNDEFINED) {
     if (!merges) {
       machine_emit_undefined(&selector->cursor, variable);
@@ -142,16 +145,43 @@ static void hand_on_phis(struct walk *walk, const struct ir_block *block,
   }
 }
 
+// Readies a join's phis to be merged into from inside a loop.
+static void start_collecting(struct walk *walk, const struct ir_block *join) {
+  if (state_of(walk, join)->has_set_phis) {
+    return;
+  }
+  state_of(walk, join)->has_set_phis = true;
+  IR_EACH_PHI (phi, join) {
+    bool is_shared = walk->selector->values[phi->id] != MACHINE_NO_VALUE;
+    if (!is_shared && is_linear(walk, walk->hooks->phi_shape(walk->selector, phi))) {
+      machine_emit_undefined(&walk->selector->cursor, variable_of(walk, phi));
+    }
+  }
+}
+
+// Where a loop's exits meet again, their phis collect straight into the phis of that block, so
+// that a value takes one variable and not one for each exit.
+static void share_exit_variables(struct walk *walk, const struct ir_block *exit) {
+  const struct ir_block *meeting = exit->successors[0];
+  if (exit->last->opcode != IR_JUMP || !state_of(walk, meeting)->join) {
+    return;
+  }
+  uint32_t index = ir_predecessor_index(meeting, exit);
+  IR_EACH_PHI (phi, meeting) {
+    const struct ir_value *operand = ir_operand(phi, index);
+    if (operand->opcode == IR_PHI && operand->block == exit &&
+        is_linear(walk, walk->hooks->phi_shape(walk->selector, phi))) {
+      start_collecting(walk, meeting);
+      walk->selector->values[operand->id] = variable_of(walk, phi);
+    }
+  }
+}
+
 static void open_joins(struct walk *walk, const struct ir_block *block) {
   VECTOR_EACH (join, &state_of(walk, block)->opened) {
     if ((*join)->predecessors.count == 1) {
-      // A loop's exit collects its phis over all iterations.
-      IR_EACH_PHI (phi, *join) {
-        if (is_linear(walk, walk->hooks->phi_shape(walk->selector, phi))) {
-          machine_emit_undefined(&walk->selector->cursor, variable_of(walk, phi));
-        }
-      }
-      state_of(walk, *join)->has_set_phis = true;
+      share_exit_variables(walk, *join);
+      start_collecting(walk, *join);
     }
     if (walk->hooks->open) {
       walk->hooks->open(walk->selector, state_of(walk, *join)->join);

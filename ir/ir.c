@@ -19,17 +19,13 @@ struct ir_module *ir_create_module(struct context *context) {
 struct ir_function *ir_create_function(struct context *context, const struct ir_module *module,
                                        const char *name) {
   struct ir_function *function = ARENA_NEW(&context->arena, struct ir_function);
+  function->context = context;
   function->module = module;
   function->name = arena_copy_string(&context->arena, name, strlen(name));
-  ir_hand_over_function(function, context);
-  return function;
-}
-
-void ir_hand_over_function(struct ir_function *function, struct context *context) {
-  function->context = context;
   for (size_t width = 0; width < ARRAY_LENGTH(function->constants); width++) {
     function->constants[width].arena = &context->arena;
   }
+  return function;
 }
 
 void ir_clear_function(struct ir_function *function) {
