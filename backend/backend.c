@@ -6,6 +6,7 @@
 #include "ir/pass.h"
 #include "ir/print.h"
 #include "ir/uniformity.h"
+#include "ir/validate.h"
 #include "support/parallel.h"
 
 // Below this many values in the module, starting threads costs more than it saves.
@@ -25,14 +26,6 @@ static const struct backend_family *family_of(struct context *context,
   context_fail_usage(context, "there is no back end for %s", target->name);
 }
 
-static void prepare_function(struct context *context, uint32_t job, void *data) {
-  const struct build *build = data;
-  struct ir_function *function = build->module->functions.items[job];
-  ir_hand_over_function(function, context);
-  ir_prepare_function(function);
-  ir_hand_over_function(function, build->module->context);
-}
-
 static struct build prepare_module(struct context *context, struct ir_module *module,
                                    const struct backend_options *options) {
   struct build build = {
@@ -44,12 +37,12 @@ static struct build prepare_module(struct context *context, struct ir_module *mo
   uint64_t value_count = 0;
   VECTOR_EACH (function, &module->functions) {
     value_count += (*function)->value_count;
+    ir_prepare_function(*function);
     if ((*function)->kernel) {
       VECTOR_PUSH(&context->arena, &build.sources, *function);
     }
   }
   build.thread_count = value_count < SMALLEST_PARALLEL_MODULE ? 1 : options->thread_count;
-  parallel_run(context, module->functions.count, 1, prepare_function, &build);
   return build;
 }
 
@@ -58,6 +51,9 @@ static struct ir_function *lower_kernel(struct context *context, const struct ir
   ir_optimize(function);
   ir_lower(function);
   ir_clean_up(function);
+  if (function->module->validates_passes) {
+    ir_validate_lowered(function, "ir_clean_up");
+  }
   IR_RUN_PASS(ir_shape_for_selection, function);
   return function;
 }

@@ -245,8 +245,6 @@ struct ir_module *ir_create_module(struct context *context);
 // Does not list the function in the module: a thread makes its own copy of a kernel this way.
 struct ir_function *ir_create_function(struct context *context, const struct ir_module *module,
                                        const char *name);
-// From now on the function grows in `context`, so that another thread may work on it.
-void ir_hand_over_function(struct ir_function *function, struct context *context);
 // Forgets its blocks, values and objects.
 void ir_clear_function(struct ir_function *function);
 void ir_add_function(struct ir_module *module, struct ir_function *function);
