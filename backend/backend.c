@@ -23,6 +23,9 @@ struct build {
 
 static const struct backend_family *family_of(struct context *context,
                                               const struct target *target) {
+  if (target->family == TARGET_GEN) {
+    return &gen_backend;
+  }
   context_fail_usage(context, "there is no back end for %s", target->name);
 }
 

@@ -1,0 +1,245 @@
+// The Gen back end: what it takes, how it chooses a SIMD width, and how it shares out the
+// registers. r0 keeps the thread's header, the uniform file follows, then the per-lane file.
+#include "backend/gen/emit.h"
+#include "backend/gen/select.h"
+#include "backend/passes.h"
+#include "object/zebin.h"
+
+enum {
+  SHARED_REGISTERS = GEN_TEMPORARY_REGISTER - 1,
+  LOCAL_ID_COUNT = 3,
+  // Room to start uniform loads early, and to place their aligned payloads without moves.
+  UNIFORM_SLACK = 4,
+  // What the uniform file may keep when the lanes need the registers too.
+  UNIFORM_SHARE = 32,
+  LARGEST_SPILL_SIZE = 128 << 10, // the reach of a scratch message's offset
+  LARGEST_SCRATCH_SIZE = 2 << 20,
+};
+
+static const struct machine_file files[] = {
+    [GEN_UNIFORM] = {"uniform", MACHINE_LINEAR, .widest_move = GEN_DWORDS_PER_REGISTER},
+    [GEN_PER_LANE] = {"per-lane", MACHINE_LINEAR, .widest_move = 2},
+};
+
+static void describe(const struct target *target, struct ir_capabilities *capabilities) {
+  enum { ANY = 8 | 16 | 32 | 64, WIDE = 32 | 64 };
+  static const struct ir_capabilities gen9 = {
+      .widths =
+          {
+              [IR_ADD] = ANY,
+              [IR_SUBTRACT] = ANY,
+              [IR_MULTIPLY] = 8 | 16 | 32,
+              [IR_MULTIPLY_HIGH_SIGNED] = 32,
+              [IR_MULTIPLY_HIGH_UNSIGNED] = 32,
+              [IR_MULTIPLY_WIDE_SIGNED] = 64,
+              [IR_MULTIPLY_WIDE_UNSIGNED] = 64,
+              [IR_DIVIDE_SIGNED] = 32,
+              [IR_DIVIDE_UNSIGNED] = 32,
+              [IR_REMAINDER_SIGNED] = 32,
+              [IR_REMAINDER_UNSIGNED] = 32,
+              [IR_ADD_SATURATE_SIGNED] = 32,
+              [IR_ADD_SATURATE_UNSIGNED] = 32,
+              [IR_MINIMUM_SIGNED] = WIDE,
+              [IR_MINIMUM_UNSIGNED] = WIDE,
+              [IR_MAXIMUM_SIGNED] = WIDE,
+              [IR_MAXIMUM_UNSIGNED] = WIDE,
+              [IR_ABSOLUTE] = WIDE,
+              [IR_AND] = ANY,
+              [IR_OR] = ANY,
+              [IR_XOR] = ANY,
+              [IR_NOT] = ANY,
+              [IR_SHIFT_LEFT] = WIDE,
+              [IR_SHIFT_RIGHT_SIGNED] = WIDE,
+              [IR_SHIFT_RIGHT_UNSIGNED] = WIDE,
+              [IR_COUNT_LEADING_ZEROS] = 32,
+              [IR_COUNT_TRAILING_ZEROS] = 32,
+              [IR_COUNT_ONES] = 32,
+              [IR_REVERSE_BITS] = 32,
+              [IR_COMPARE_SIGNED] = ANY,
+              [IR_COMPARE_UNSIGNED] = ANY,
+              [IR_COMPARE_FLOAT] = WIDE,
+              [IR_FLOAT_TO_SIGNED] = WIDE,
+              [IR_FLOAT_TO_UNSIGNED] = WIDE,
+              [IR_SIGNED_TO_FLOAT] = WIDE,
+              [IR_UNSIGNED_TO_FLOAT] = WIDE,
+              [IR_FLOAT_CONVERT] = 16 | WIDE,
+              [IR_FLOAT_ADD] = WIDE,
+              [IR_FLOAT_MULTIPLY] = WIDE,
+              [IR_FUSED_MULTIPLY_ADD] = WIDE,
+              [IR_FLOAT_NEGATE] = 16 | WIDE,
+              [IR_FLOAT_ABSOLUTE] = 16 | WIDE,
+              [IR_FLOAT_MINIMUM] = WIDE,
+              [IR_FLOAT_MAXIMUM] = WIDE,
+              [IR_ROUND_DOWN] = 32,
+              [IR_ROUND_UP] = 32,
+              [IR_ROUND_TO_ZERO] = 32,
+              [IR_ROUND_TO_EVEN] = 32,
+              [IR_ESTIMATE_RECIPROCAL] = 32,
+              [IR_ESTIMATE_SQUARE_ROOT] = 32,
+              [IR_ESTIMATE_RECIPROCAL_ROOT] = 32,
+              [IR_ESTIMATE_EXP2] = 32,
+              [IR_ESTIMATE_LOG2] = 32,
+              [IR_ESTIMATE_SINE] = 32,
+              [IR_ESTIMATE_COSINE] = 32,
+          },
+      // The larger sizes are one block message where the address is uniform.
+      .memory =
+          {
+              [IR_SPACE_GLOBAL] = {0x1e | 1 << 8 | 1 << 16},
+              [IR_SPACE_CONSTANT] = {0x1e | 1 << 8 | 1 << 16},
+              [IR_SPACE_LOCAL] = {0x1e},
+              [IR_SPACE_PRIVATE] = {0x1e},
+          },
+      .private_memory_size = (LARGEST_SCRATCH_SIZE - LARGEST_SPILL_SIZE) / 8,
+  };
+  *capabilities = gen9;
+  capabilities->local_memory_size = target->local_memory_size;
+  capabilities->largest_work_group = target->largest_work_group;
+}
+
+struct needs {
+  struct machine_demand uniform;
+  struct machine_demand lanes;
+  uint32_t payload_size;
+  uint32_t private_stride;
+};
+
+// How the registers are divided at one width.
+struct plan {
+  uint32_t width;
+  uint32_t payload_start; // in registers after r0
+  uint32_t payload_end;
+  uint32_t uniform_registers;
+  bool is_possible;
+  bool spills;
+};
+
+static uint32_t registers_for(uint32_t dwords) {
+  return divide_rounding_up(dwords, GEN_DWORDS_PER_REGISTER);
+}
+
+static struct plan plan_for(const struct needs *needs, uint32_t width) {
+  struct plan plan = {width, .payload_start = LOCAL_ID_COUNT * (width == 32 ? 2 : 1)};
+  plan.payload_end = plan.payload_start + (needs->payload_size / GEN_REGISTER_SIZE);
+  int least = MAX(plan.payload_end, registers_for(needs->uniform.least));
+  int enough = MAX(least, (int)registers_for(needs->uniform.most));
+  int left_by_most = SHARED_REGISTERS - (int)(needs->lanes.most * width / 8);
+  int left_by_least = SHARED_REGISTERS - (int)(needs->lanes.least * width / 8);
+  plan.spills = enough > left_by_most;
+  plan.is_possible = least <= left_by_least &&
+                     needs->private_stride * width <= LARGEST_SCRATCH_SIZE - LARGEST_SPILL_SIZE;
+  int wanted = plan.spills ? MIN(enough, MAX(left_by_most, UNIFORM_SHARE))
+                           : MIN(enough + UNIFORM_SLACK, left_by_most);
+  plan.uniform_registers = MAX(least, MIN(wanted, left_by_least));
+  return plan;
+}
+
+// The widest that is worth having. Lanes of a divergent loop wait for the slowest, and lanes
+// beyond the work-group are idle.
+static uint32_t widest_useful(const struct ir_function *function) {
+  const uint32_t *size = function->kernel->required_size;
+  uint32_t items = size[0] * size[1] * size[2];
+  uint32_t width = items == 0 || items > 16 ? 32 : items > 8 ? 16 : 8;
+  VECTOR_EACH (loop, &function->loops) {
+    width = (*loop)->is_divergent ? MIN(width, 16) : width;
+  }
+  return width;
+}
+
+static struct plan choose_plan(const struct ir_function *function, const struct needs *needs,
+                               uint32_t required, uint32_t preferred) {
+  struct plan plan = plan_for(needs, required    ? required
+                                     : preferred ? preferred
+                                                 : widest_useful(function));
+  while (!required && plan.width > 8 && (!plan.is_possible || (plan.spills && !preferred))) {
+    plan = plan_for(needs, plan.width / 2);
+  }
+  if (!plan.is_possible) {
+    context_fail(function->context, function->location,
+                 "the arguments and private memory of kernel '%s' do not fit a SIMD%u thread",
+                 function->name, plan.width);
+  }
+  return plan;
+}
+
+static uint32_t lane_limit(uint32_t uniform_registers, uint32_t width) {
+  return (SHARED_REGISTERS - uniform_registers) / (width / 8);
+}
+
+static uint32_t required_width(const struct ir_function *function) {
+  const struct ir_kernel *kernel = function->kernel;
+  uint32_t size = kernel->required_sub_group_size;
+  if (size && size != 8 && size != 16 && size != 32) {
+    context_fail(function->context, function->location,
+                 "kernel '%s' requires sub-groups of %u, but Gen has 8, 16 and 32", function->name,
+                 size);
+  }
+  if (size && kernel->thread_width && size != kernel->thread_width) {
+    context_fail(function->context, function->location,
+                 "kernel '%s' requires sub-groups of %u, but its intrinsics need threads of %u",
+                 function->name, size, kernel->thread_width);
+  }
+  return size ? size : kernel->thread_width;
+}
+
+static struct gen_frame allocate(struct machine_function *code, struct plan plan,
+                                 const struct backend_options *options,
+                                 struct object_kernel *description) {
+  uint32_t uniform_limit = plan.uniform_registers * GEN_DWORDS_PER_REGISTER;
+  machine_schedule(code, (uint32_t[MACHINE_MOST_FILES]){
+                             uniform_limit, lane_limit(plan.uniform_registers, plan.width)});
+  struct machine_allocation uniform = machine_allocate(code, GEN_UNIFORM, uniform_limit, options);
+  uint32_t uniform_registers = MAX(plan.payload_end, registers_for(uniform.unit_count));
+  struct machine_allocation lanes =
+      machine_allocate(code, GEN_PER_LANE, lane_limit(uniform_registers, plan.width), options);
+  description->spill_count = uniform.spill_count + lanes.spill_count;
+  struct gen_frame frame = {
+      plan.width, .first_lane_register = 1 + uniform_registers, .bank_units = lanes.unit_count,
+      .lane_slots_offset = registers_for(uniform.slot_count) * GEN_REGISTER_SIZE,
+      .bank_slots = lanes.slot_count};
+  frame.private_offset = frame.lane_slots_offset + (lanes.slot_count * 4 * plan.width);
+  return frame;
+}
+
+static void compile(struct ir_function *function, const struct backend_options *options,
+                    struct backend_kernel *kernel) {
+  struct context *context = function->context;
+  struct object_kernel *description = &kernel->description;
+  description->largest_work_group = options->target->largest_work_group;
+  description->lane_count = required_width(function);
+  description->zebin = ARENA_NEW(&context->arena, struct zebin_kernel);
+  *description->zebin =
+      (struct zebin_kernel){GEN_REGISTER_COUNT, LOCAL_ID_COUNT,
+                            function->kernel->required_sub_group_size, .has_large_buffers = true};
+
+  struct machine_function *code = machine_create_function(context, files, ARRAY_LENGTH(files));
+  struct machine_instruction *entry = gen_select(code, function, description);
+  struct needs needs = {machine_measure_demand(code, GEN_UNIFORM),
+                        machine_measure_demand(code, GEN_PER_LANE), description->payload_size,
+                        .private_stride = align_up(function->kernel->private_size, 8)};
+  struct plan plan = choose_plan(function, &needs, description->lane_count, options->simd_width);
+  description->lane_count = plan.width;
+  for (unsigned i = 0; i < entry->result_count; i++) {
+    entry->results[i].assigned +=
+        entry->results[i].flags & MACHINE_FIXED ? plan.payload_start * GEN_DWORDS_PER_REGISTER : 0;
+  }
+
+  struct gen_emitter emitter = {context, options->target,
+                                allocate(code, plan, options, description), kernel,
+                                options->validates};
+  if (emitter.frame.private_offset > LARGEST_SPILL_SIZE) {
+    context_fail(
+        context, function->location,
+        "kernel '%s' spills %u bytes for each SIMD%u thread, but at most %u can be addressed",
+        function->name, emitter.frame.private_offset, plan.width, LARGEST_SPILL_SIZE);
+  }
+  emitter.frame.private_stride = needs.private_stride;
+  description->zebin->scratch_size =
+      emitter.frame.private_offset + (needs.private_stride * plan.width);
+  machine_finish_layout(code);
+  kernel->code.arena = &context->arena;
+  gen_emit_kernel(&emitter, code);
+}
+
+const struct backend_family gen_backend = {
+    .code_alignment = 64, .describe = describe, .compile = compile};

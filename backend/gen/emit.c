@@ -1,0 +1,221 @@
+// Writes each machine instruction as the hardware instructions that its lanes need. Branches are
+// never compacted, so every block's offset is final when it is written, and one pass over the
+// branches then fills in their targets.
+#include "backend/gen/emit.h"
+
+// The instruction cache reads ahead of the last instruction.
+enum { PREFETCH_SIZE = 128, CODE_ALIGNMENT = 64 };
+
+struct pending_branch {
+  struct gen_instruction instruction;
+  uint32_t offset;
+  const struct machine_block *jump; // NULL for the next instruction
+  const struct machine_block *rejoin;
+};
+
+typedef VECTOR(struct pending_branch) branch_vector;
+
+void gen_write(struct gen_emitter *emitter, struct gen_instruction instruction) {
+  enum gen_form form = gen_opcodes[instruction.opcode].form;
+  instruction.compacted = form >= GEN_FORM_UNARY && form <= GEN_FORM_MATH;
+  const char *rule = emitter->validates ? gen_broken_rule(emitter->target, &instruction) : NULL;
+  if (rule) {
+    struct text text = {.arena = &emitter->context->arena};
+    gen_print(&text, &instruction, emitter->kernel->code.length);
+    context_fail_internal(emitter->context, "'%s' breaks a hardware rule: %s", text_string(&text),
+                          rule);
+  }
+  uint8_t bytes[GEN_NATIVE_SIZE];
+  text_append(&emitter->kernel->code, bytes, gen_encode(emitter->target, &instruction, bytes));
+}
+
+unsigned gen_unit_byte(const struct gen_emitter *emitter, enum gen_operand_kind file, unsigned unit,
+                       unsigned bank) {
+  const struct gen_frame *frame = &emitter->frame;
+  if (file == GEN_UNIFORM) {
+    return GEN_REGISTER_SIZE + (4 * unit);
+  }
+  return (frame->first_lane_register * GEN_REGISTER_SIZE) +
+         ((bank * frame->bank_units + unit) * 4 * gen_bank_width(frame->width));
+}
+
+// Bytes from one lane's element to the next.
+static unsigned lane_pitch(struct machine_operand operand) {
+  bool is_packed = operand.kind != GEN_PER_LANE || operand.modifiers & GEN_MODIFIER_PACKED;
+  return is_packed ? gen_types[gen_type_of(operand)].size : 4 * operand.size;
+}
+
+struct gen_operand gen_locate(const struct gen_emitter *emitter, struct machine_operand operand,
+                              unsigned first_lane, unsigned count) {
+  enum gen_type type = gen_type_of(operand);
+  struct gen_operand located;
+  switch (operand.kind) {
+  case GEN_IMMEDIATE:
+    return gen_literal(type, operand.immediate);
+  case GEN_NULL:
+  case GEN_FLAG:
+    return (struct gen_operand){
+        .type = type, .number = operand.kind == GEN_FLAG ? GEN_ARF_FLAG : GEN_ARF_NULL, .width = 1};
+  case GEN_PER_LANE: {
+    unsigned byte =
+        gen_unit_byte(emitter, GEN_PER_LANE, operand.assigned, first_lane / GEN_BANK_WIDTH) +
+        (first_lane % GEN_BANK_WIDTH * 4 * operand.size);
+    located = gen_register_region(byte + operand.immediate, type,
+                                  lane_pitch(operand) / gen_types[type].size,
+                                  operand.modifiers & GEN_MODIFIER_FIRST_LANE ? 1 : count);
+    break;
+  }
+  default: {
+    unsigned byte =
+        operand.kind == GEN_HEADER ? 0 : gen_unit_byte(emitter, GEN_UNIFORM, operand.assigned, 0);
+    located = gen_register_region(byte + operand.immediate, type, 0, 1);
+  }
+  }
+  located.negate = operand.modifiers & GEN_MODIFIER_NEGATE;
+  located.absolute = operand.modifiers & GEN_MODIFIER_ABSOLUTE;
+  return located;
+}
+
+static struct gen_instruction start_instruction(enum gen_opcode opcode, struct gen_details details,
+                                                unsigned count) {
+  return (struct gen_instruction){opcode,
+                                  count,
+                                  .predicate = details.test.predicate,
+                                  .invert_predicate = details.test.is_inverted,
+                                  .condition = details.condition,
+                                  .function = details.function,
+                                  .saturate = details.saturates,
+                                  .no_mask = details.is_uniform};
+}
+
+static void write_operation(struct gen_emitter *emitter,
+                            const struct machine_instruction *instruction, enum gen_opcode opcode) {
+  struct gen_details details = gen_details_of(instruction);
+  unsigned lanes = details.is_uniform ? 1 : emitter->frame.width;
+  unsigned step = MIN(lanes, details.most_lanes ? details.most_lanes : GEN_BANK_WIDTH);
+  // An operand spans at most two registers.
+  for (unsigned i = 0; i < machine_operand_count(instruction) && step > 8; i++) {
+    step = MIN(step, 2 * GEN_REGISTER_SIZE / lane_pitch(instruction->results[i]));
+  }
+  struct gen_instruction part = start_instruction(opcode, details, step);
+  for (; part.first_channel < lanes; part.first_channel += step) {
+    part.destination =
+        gen_as_destination(gen_locate(emitter, instruction->results[0], part.first_channel, step));
+    for (unsigned i = 0; i < instruction->source_count; i++) {
+      part.sources[i] = gen_locate(emitter, instruction->sources[i], part.first_channel, step);
+    }
+    gen_write(emitter, part);
+  }
+}
+
+static struct gen_operand payload_register(unsigned number) {
+  return (struct gen_operand){GEN_FILE_GENERAL, .number = number, .stride = 1};
+}
+
+void gen_write_unmasked_send(struct gen_emitter *emitter, const struct gen_message *message,
+                             unsigned header, unsigned data) {
+  struct gen_message_lengths lengths = gen_message_lengths(message);
+  struct gen_instruction send = {.execution_size = lengths.data + lengths.response > 1 ? 16 : 8,
+                                 .no_mask = true,
+                                 .destination = {.stride = 1},
+                                 .sources = {payload_register(header)}};
+  if (lengths.data) {
+    send.sources[1] = payload_register(data);
+  } else if (lengths.response) {
+    send.destination = payload_register(data);
+  }
+  gen_encode_message(emitter->target, message, &send);
+  gen_write(emitter, send);
+}
+
+static void write_send(struct gen_emitter *emitter, const struct machine_instruction *instruction) {
+  struct gen_details details = gen_details_of(instruction);
+  struct gen_message message = *details.message;
+  if (message.kind == GEN_MESSAGE_BLOCK) {
+    struct machine_operand data =
+        message.is_write ? instruction->sources[1] : instruction->results[0];
+    gen_write_unmasked_send(emitter, &message,
+                            gen_locate(emitter, instruction->sources[0], 0, 1).number,
+                            gen_locate(emitter, data, 0, 1).number);
+    return;
+  }
+  unsigned lanes = details.is_uniform ? 1 : emitter->frame.width;
+  unsigned step = MIN(lanes, details.most_lanes ? details.most_lanes : GEN_BANK_WIDTH);
+  struct gen_instruction send = start_instruction(GEN_SEND, details, step);
+  send.destination.stride = 1;
+  message.lane_count = MAX(step, 8);
+  gen_encode_message(emitter->target, &message, &send);
+  for (; send.first_channel < lanes; send.first_channel += step) {
+    if (instruction->result_count) {
+      send.destination = payload_register(
+          gen_locate(emitter, instruction->results[0], send.first_channel, 1).number);
+    }
+    for (unsigned i = 0; i < instruction->source_count; i++) {
+      send.sources[i] = payload_register(
+          gen_locate(emitter, instruction->sources[i], send.first_channel, 1).number);
+    }
+    gen_write(emitter, send);
+  }
+}
+
+static void write_branch(struct gen_emitter *emitter, branch_vector *branches,
+                         struct pending_branch branch) {
+  branch.offset = emitter->kernel->code.length;
+  if (branch.instruction.opcode == GEN_JMPI) {
+    branch.instruction.execution_size = 1;
+    branch.instruction.no_mask = true;
+  }
+  VECTOR_PUSH(&emitter->context->arena, branches, branch);
+  gen_write(emitter, branch.instruction);
+}
+
+// Returns whether the thread can run on past the block's last instruction.
+static bool write_instruction(struct gen_emitter *emitter, const struct machine_block *block,
+                              const struct machine_instruction *instruction,
+                              branch_vector *branches) {
+  unsigned opcode = instruction->opcode - MACHINE_FIRST_TARGET_OPCODE;
+  if (instruction->opcode < MACHINE_FIRST_TARGET_OPCODE) {
+    gen_write_transfer(emitter, instruction);
+  } else if (opcode >= GEN_OPCODE_COUNT) {
+    gen_write_sequence(emitter, instruction);
+  } else if (opcode == GEN_SEND) {
+    write_send(emitter, instruction);
+  } else if (gen_opcodes[opcode].form < GEN_FORM_JUMP) {
+    write_operation(emitter, instruction, opcode);
+  } else {
+    struct gen_details details = gen_details_of(instruction);
+    bool parks_all = opcode == GEN_GOTO && !details.test.predicate;
+    write_branch(
+        emitter, branches,
+        (struct pending_branch){start_instruction(opcode, details, emitter->frame.width),
+                                .jump = block->edges[MACHINE_LINEAR].successors[!parks_all],
+                                .rejoin = opcode == GEN_GOTO ? details.join->head : NULL});
+    return !parks_all;
+  }
+  return true;
+}
+
+void gen_emit_kernel(struct gen_emitter *emitter, const struct machine_function *function) {
+  struct text *code = &emitter->kernel->code;
+  uint32_t *offsets = ARENA_ARRAY(&emitter->context->arena, uint32_t, function->blocks.count);
+  branch_vector branches = {0};
+  MACHINE_EACH_BLOCK (block, function) {
+    offsets[block->index] = code->length;
+    bool runs_on = true;
+    MACHINE_EACH_INSTRUCTION (instruction, block) {
+      runs_on = write_instruction(emitter, block, instruction, &branches);
+    }
+    const struct machine_block *next = block->edges[MACHINE_LINEAR].successors[0];
+    if (runs_on && next && next->index != block->index + 1) {
+      write_branch(emitter, &branches, (struct pending_branch){{.opcode = GEN_JMPI}, .jump = next});
+    }
+  }
+  VECTOR_EACH (branch, &branches) {
+    branch->instruction.jump =
+        branch->jump ? (int32_t)(offsets[branch->jump->index] - branch->offset) : GEN_NATIVE_SIZE;
+    branch->instruction.rejoin =
+        branch->rejoin ? (int32_t)(offsets[branch->rejoin->index] - branch->offset) : 0;
+    gen_encode(emitter->target, &branch->instruction, (uint8_t *)code->bytes + branch->offset);
+  }
+  text_append_zeros(code, align_up(code->length + PREFETCH_SIZE, CODE_ALIGNMENT) - code->length);
+}

@@ -1,0 +1,74 @@
+// From allocated machine IR to Gen machine code.
+#ifndef BACKEND_GEN_EMIT_H
+#define BACKEND_GEN_EMIT_H
+
+#include "backend/family.h"
+#include "backend/gen/code.h"
+
+struct gen_emitter {
+  struct context *context;
+  const struct target *target;
+  struct gen_frame frame;
+  struct backend_kernel *kernel;
+  bool validates;
+};
+
+void gen_emit_kernel(struct gen_emitter *emitter, const struct machine_function *function);
+
+// Appends one hardware instruction, compacted if it can be.
+void gen_write(struct gen_emitter *emitter, struct gen_instruction instruction);
+// The operand's registers for `count` lanes from `first_lane` on.
+struct gen_operand gen_locate(const struct gen_emitter *emitter, struct machine_operand operand,
+                              unsigned first_lane, unsigned count);
+// Where a unit starts in the register file, in bytes.
+unsigned gen_unit_byte(const struct gen_emitter *emitter, enum gen_operand_kind file, unsigned unit,
+                       unsigned bank);
+
+// `count` elements that are `stride` apart. It serves as a source or as a destination.
+static inline struct gen_operand gen_register_region(unsigned byte, enum gen_type type,
+                                                     unsigned stride, unsigned count) {
+  struct gen_operand operand = {GEN_FILE_GENERAL, type, .number = byte / GEN_REGISTER_SIZE,
+                                .offset = byte % GEN_REGISTER_SIZE, .width = 1};
+  if (count > 1 && stride == 1) {
+    operand.width = MIN(count, gen_types[type].size == 8 ? 4U : 8U);
+    operand.vertical_stride = operand.width;
+    operand.stride = 1;
+  } else if (count > 1) {
+    operand.vertical_stride = stride;
+  }
+  return operand;
+}
+
+static inline struct gen_operand gen_as_destination(struct gen_operand region) {
+  region.stride = region.width == 1 ? MAX(region.vertical_stride, 1) : 1;
+  return region;
+}
+
+static inline struct gen_operand gen_literal(enum gen_type type, uint64_t bits) {
+  return (struct gen_operand){GEN_FILE_IMMEDIATE, type, .immediate = bits};
+}
+
+// An operation that runs in `count` channels, whichever lanes are active.
+static inline struct gen_instruction gen_unmasked(enum gen_opcode opcode, unsigned count,
+                                                  struct gen_operand result,
+                                                  struct gen_operand left,
+                                                  struct gen_operand right) {
+  return (struct gen_instruction){opcode, count, .no_mask = true,
+                                  .destination = gen_as_destination(result),
+                                  .sources = {left, right}};
+}
+
+static inline struct gen_instruction gen_unmasked_move(unsigned count, struct gen_operand result,
+                                                       struct gen_operand source) {
+  return gen_unmasked(GEN_MOV, count, result, source, (struct gen_operand){0});
+}
+
+// A message that does not depend on the active lanes. Its operands are register numbers.
+void gen_write_unmasked_send(struct gen_emitter *emitter, const struct gen_message *message,
+                             unsigned header, unsigned data);
+
+// MACHINE_MOVE, MACHINE_SWAP, MACHINE_SPILL and MACHINE_RELOAD.
+void gen_write_transfer(struct gen_emitter *emitter, const struct machine_instruction *instruction);
+void gen_write_sequence(struct gen_emitter *emitter, const struct machine_instruction *instruction);
+
+#endif

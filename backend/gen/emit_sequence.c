@@ -1,0 +1,249 @@
+// The fixed sequences of enum gen_sequence.
+#include "backend/gen/emit.h"
+
+enum {
+  TEMPORARY = GEN_TEMPORARY_REGISTER * GEN_REGISTER_SIZE,
+  HEADER_BARRIER_DWORD = 2,
+  HEADER_SCRATCH_DWORD = 5,
+};
+
+static const uint32_t barrier_id_mask = 0x8f000000;
+static const uint32_t scratch_address_mask = 0xfffffc00;
+
+static struct gen_operand architecture_register(enum gen_architecture_register number,
+                                                enum gen_type type) {
+  return (struct gen_operand){.type = type, .number = number, .width = 1};
+}
+
+static struct gen_operand header_dword(unsigned index) {
+  return gen_register_region(4 * index, GEN_TYPE_UD, 0, 1);
+}
+
+// The hardware does not track writes to cr0 and n0, so the thread must yield until they land.
+static void write_switching(struct gen_emitter *emitter, struct gen_instruction instruction) {
+  instruction.thread_control = GEN_THREAD_SWITCH;
+  gen_write(emitter, instruction);
+}
+
+// Local ids arrive as words, from r1 on.
+static void write_entry(struct gen_emitter *emitter, const struct machine_instruction *entry) {
+  unsigned width = emitter->frame.width;
+  unsigned count = gen_bank_width(width);
+  unsigned dimensions = gen_details_of(entry).number;
+  for (unsigned i = 0; i < entry->result_count; i++) {
+    if (entry->results[i].kind != GEN_PER_LANE) {
+      continue;
+    }
+    unsigned start =
+        GEN_REGISTER_SIZE + (__builtin_ctz(dimensions) * MAX(2 * width, GEN_REGISTER_SIZE));
+    dimensions &= dimensions - 1;
+    for (unsigned lane = 0; lane < width; lane += count) {
+      gen_write(emitter,
+                gen_unmasked_move(count, gen_locate(emitter, entry->results[i], lane, count),
+                                  gen_register_region(start + (2 * lane), GEN_TYPE_UW, 1, count)));
+    }
+  }
+}
+
+// result = the lane's number times `factor`
+static void write_lane_multiples(struct gen_emitter *emitter, struct machine_operand result,
+                                 uint32_t factor) {
+  unsigned count = gen_bank_width(emitter->frame.width);
+  struct gen_operand numbers = gen_register_region(TEMPORARY, GEN_TYPE_UW, 1, count);
+  for (unsigned lane = 0; lane < count; lane += 8) {
+    gen_write(emitter,
+              gen_unmasked_move(8, gen_register_region(TEMPORARY + (2 * lane), GEN_TYPE_UW, 1, 8),
+                                gen_literal(GEN_TYPE_UV, lane ? 0xfedcba98 : 0x76543210)));
+  }
+  struct gen_operand first = gen_locate(emitter, result, 0, count);
+  if (factor <= UINT16_MAX) {
+    gen_write(emitter,
+              gen_unmasked(GEN_MUL, count, first, numbers, gen_literal(GEN_TYPE_UW, factor)));
+  } else {
+    gen_write(emitter, gen_unmasked_move(count, first, numbers));
+    gen_write(emitter, gen_unmasked(GEN_MUL, count, first, first, gen_literal(GEN_TYPE_D, factor)));
+  }
+  if (count < emitter->frame.width) {
+    gen_write(emitter, gen_unmasked(GEN_ADD, count, gen_locate(emitter, result, count, count),
+                                    first, gen_literal(GEN_TYPE_D, count * factor)));
+  }
+}
+
+static void write_private_base(struct gen_emitter *emitter, struct machine_operand result) {
+  unsigned count = gen_bank_width(emitter->frame.width);
+  struct gen_operand base = gen_register_region(TEMPORARY, GEN_TYPE_UD, 0, 1);
+  write_lane_multiples(emitter, result, emitter->frame.private_stride);
+  gen_write(emitter, gen_unmasked(GEN_AND, 1, base, header_dword(HEADER_SCRATCH_DWORD),
+                                  gen_literal(GEN_TYPE_UD, scratch_address_mask)));
+  if (emitter->frame.private_offset) {
+    gen_write(emitter, gen_unmasked(GEN_ADD, 1, base, base,
+                                    gen_literal(GEN_TYPE_UD, emitter->frame.private_offset)));
+  }
+  base.type = GEN_TYPE_D;
+  for (unsigned lane = 0; lane < emitter->frame.width; lane += count) {
+    struct gen_operand lanes = gen_locate(emitter, result, lane, count);
+    gen_write(emitter, gen_unmasked(GEN_ADD, count, lanes, lanes, base));
+  }
+}
+
+// Reading the response is what waits for the fence.
+static void write_fence(struct gen_emitter *emitter) {
+  gen_write_unmasked_send(
+      emitter, &(struct gen_message){GEN_MESSAGE_FENCE, .has_header = true, .has_result = true}, 0,
+      GEN_TEMPORARY_REGISTER);
+  gen_write(emitter, gen_unmasked_move(8, architecture_register(GEN_ARF_NULL, GEN_TYPE_UD),
+                                       gen_register_region(TEMPORARY, GEN_TYPE_UD, 1, 8)));
+}
+
+static void write_barrier(struct gen_emitter *emitter) {
+  struct gen_operand notification = architecture_register(GEN_ARF_NOTIFICATION, GEN_TYPE_UD);
+  gen_write(emitter, gen_unmasked(GEN_AND, 8, gen_register_region(TEMPORARY, GEN_TYPE_UD, 1, 8),
+                                  header_dword(HEADER_BARRIER_DWORD),
+                                  gen_literal(GEN_TYPE_UD, barrier_id_mask)));
+  // On Gen9, Intel's compiler clears the count before each gateway message, for an erratum.
+  write_switching(emitter, gen_unmasked_move(1, notification, gen_literal(GEN_TYPE_UD, 0)));
+  gen_write_unmasked_send(emitter, &(struct gen_message){.kind = GEN_MESSAGE_BARRIER},
+                          GEN_TEMPORARY_REGISTER, 0);
+  gen_write(emitter,
+            (struct gen_instruction){GEN_WAIT, 1, .no_mask = true, .sources = {notification}});
+}
+
+static unsigned region_index(struct ir_region region, unsigned lane) {
+  return region.offset + (lane / region.width * region.vertical_stride) +
+         (lane % region.width * region.horizontal_stride);
+}
+
+// Looks for one legal source that gives `move`'s lanes, from `first` on, what the region asks for.
+static bool find_region(const struct gen_emitter *emitter,
+                        const struct machine_instruction *instruction, unsigned first,
+                        struct gen_instruction *move) {
+  struct ir_region region = gen_details_of(instruction).region;
+  unsigned length = instruction->sources[0].size * emitter->frame.width;
+  unsigned count = move->execution_size;
+  unsigned past_the_end = 0;
+  for (unsigned i = 0; i < count; i++) {
+    past_the_end += region_index(region, first + i) >= length;
+  }
+  if (past_the_end) {
+    move->sources[0] = gen_literal(GEN_TYPE_D, 0);
+    return past_the_end == count;
+  }
+  unsigned start = region_index(region, first);
+  unsigned byte =
+      gen_unit_byte(emitter, GEN_PER_LANE, instruction->sources[0].assigned, 0) + (4 * start);
+  for (unsigned width = MIN(count, 8); width; width /= 2) {
+    unsigned stride = width > 1 ? region_index(region, first + 1) - start : 0;
+    unsigned vertical =
+        width < count ? region_index(region, first + width) - start : width * stride;
+    struct gen_operand *source = &move->sources[0];
+    *source = (struct gen_operand){GEN_FILE_GENERAL,         GEN_TYPE_D, byte / GEN_REGISTER_SIZE,
+                                   byte % GEN_REGISTER_SIZE, vertical,   width,
+                                   .stride = stride};
+    bool matches =
+        stride <= 4 && vertical <= 32 && !(stride & (stride - 1)) && !(vertical & (vertical - 1));
+    for (unsigned i = 0; i < count && matches; i++) {
+      matches = gen_source_byte(*source, i) - source->offset ==
+                4 * (region_index(region, first + i) - start);
+    }
+    if (matches && !gen_broken_rule(emitter->target, move)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// One move where the region is legal; otherwise each move takes as many lanes as it can.
+static void write_region(struct gen_emitter *emitter,
+                         const struct machine_instruction *instruction) {
+  for (unsigned first = 0; first < emitter->frame.width;) {
+    struct gen_instruction move;
+    unsigned count = 2 * (first ? first & -first : emitter->frame.width);
+    do {
+      count /= 2;
+      move = gen_unmasked_move(count, gen_locate(emitter, instruction->results[0], first, count),
+                               (struct gen_operand){0});
+    } while (!find_region(emitter, instruction, first, &move) && count > 1);
+    gen_write(emitter, move);
+    first += count;
+  }
+}
+
+static void write_gather(struct gen_emitter *emitter,
+                         const struct machine_instruction *instruction) {
+  unsigned count = emitter->frame.width;
+  unsigned start = gen_unit_byte(emitter, GEN_PER_LANE, instruction->sources[0].assigned, 0);
+  gen_write(emitter, (struct gen_instruction){
+                         GEN_ADD, count,
+                         .destination = gen_as_destination(
+                             architecture_register(GEN_ARF_ADDRESS, GEN_TYPE_UW)),
+                         .sources = {gen_locate(emitter, instruction->sources[1], 0, count),
+                                     gen_literal(GEN_TYPE_UW, start)}});
+  gen_write(emitter, (struct gen_instruction){
+                         GEN_MOV, count,
+                         .destination = gen_as_destination(
+                             gen_locate(emitter, instruction->results[0], 0, count)),
+                         .sources = {{GEN_FILE_INDIRECT, GEN_TYPE_D,
+                                      .vertical_stride = GEN_STRIDE_PER_ROW, .width = 1}}});
+}
+
+static void write_constant(struct gen_emitter *emitter, struct machine_operand result,
+                           uint64_t bits) {
+  gen_write(emitter, gen_unmasked_move(1, gen_locate(emitter, result, 0, 1),
+                                       gen_literal(GEN_TYPE_UQ, bits)));
+}
+
+void gen_write_sequence(struct gen_emitter *emitter,
+                        const struct machine_instruction *instruction) {
+  struct gen_details details = gen_details_of(instruction);
+  switch ((enum gen_sequence)(instruction->opcode - MACHINE_FIRST_TARGET_OPCODE)) {
+  case GEN_SEQUENCE_ENTER:
+    write_entry(emitter, instruction);
+    break;
+  case GEN_SEQUENCE_SET_FLOAT_MODE: {
+    // A thread starts out rounding to nearest even, but flushing denormals.
+    struct gen_operand control = architecture_register(GEN_ARF_CONTROL, GEN_TYPE_UD);
+    write_switching(emitter,
+                    gen_unmasked(GEN_OR, 1, control, control,
+                                 gen_literal(GEN_TYPE_UW, GEN_CONTROL_HALF_DENORMALS |
+                                                              GEN_CONTROL_FLOAT_DENORMALS |
+                                                              GEN_CONTROL_DOUBLE_DENORMALS)));
+    break;
+  }
+  case GEN_SEQUENCE_END:
+    gen_write(emitter, gen_unmasked_move(8, gen_register_region(TEMPORARY, GEN_TYPE_UD, 1, 8),
+                                         gen_register_region(0, GEN_TYPE_UD, 1, 8)));
+    gen_write_unmasked_send(emitter, &(struct gen_message){.kind = GEN_MESSAGE_END_OF_THREAD},
+                            GEN_TEMPORARY_REGISTER, 0);
+    break;
+  case GEN_SEQUENCE_CONSTANT:
+    write_constant(emitter, instruction->results[0], details.number);
+    break;
+  case GEN_SEQUENCE_OBJECT_ADDRESS:
+    write_constant(emitter, instruction->results[0], 0);
+    VECTOR_PUSH(&emitter->context->arena, &emitter->kernel->relocations,
+                (struct backend_relocation){OBJECT_RELOCATION_ABSOLUTE_64,
+                                            emitter->kernel->code.length - sizeof(uint64_t),
+                                            .object = details.object});
+    break;
+  case GEN_SEQUENCE_LANE_ID:
+    write_lane_multiples(emitter, instruction->results[0], details.number);
+    break;
+  case GEN_SEQUENCE_PRIVATE_BASE:
+    write_private_base(emitter, instruction->results[0]);
+    break;
+  case GEN_SEQUENCE_KEEP_ORDER:
+    break;
+  case GEN_SEQUENCE_FENCE:
+    write_fence(emitter);
+    break;
+  case GEN_SEQUENCE_BARRIER:
+    write_barrier(emitter);
+    break;
+  case GEN_SEQUENCE_REGION:
+    write_region(emitter, instruction);
+    break;
+  case GEN_SEQUENCE_GATHER:
+    write_gather(emitter, instruction);
+    break;
+  }
+}

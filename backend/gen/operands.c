@@ -1,0 +1,264 @@
+// Finds the operand that holds an IR value, and makes the instructions that selection asks for.
+#include "backend/gen/select.h"
+
+#include "ir/control_flow.h"
+
+enum gen_type gen_integer_type(unsigned bits, bool is_signed) {
+  static const enum gen_type types[4][2] = {{GEN_TYPE_UB, GEN_TYPE_B},
+                                            {GEN_TYPE_UW, GEN_TYPE_W},
+                                            {GEN_TYPE_UD, GEN_TYPE_D},
+                                            {GEN_TYPE_UQ, GEN_TYPE_Q}};
+  return types[__builtin_ctz(bits / 8)][is_signed];
+}
+
+enum gen_type gen_float_type(unsigned bits) {
+  return bits == 64 ? GEN_TYPE_DF : bits == 32 ? GEN_TYPE_F : GEN_TYPE_HF;
+}
+
+enum gen_type gen_container_type(const struct ir_value *value) {
+  return value->bits == 64 ? GEN_TYPE_Q : GEN_TYPE_D;
+}
+
+static bool is_present(struct machine_operand operand) {
+  return operand.value != MACHINE_NO_VALUE || operand.kind != GEN_UNIFORM;
+}
+
+static unsigned dwords_in(enum gen_type type) {
+  return gen_types[type].size == 8 ? 2 : 1;
+}
+
+struct machine_instruction *gen_emit(struct gen_selector *selector,
+                                     const struct gen_operation *operation) {
+  struct machine_operand result = operation->result;
+  struct gen_details details = operation->details;
+  struct machine_instruction model = {
+      .opcode = MACHINE_FIRST_TARGET_OPCODE + operation->opcode,
+      .flags = operation->flags,
+      .reads = operation->reads | (details.test.predicate ? GEN_FLAG_STATE : 0),
+      .writes = operation->writes,
+      .latency = operation->latency,
+      .results = &result,
+      .result_count = is_present(result),
+      .sources = (struct machine_operand *)operation->sources,
+  };
+  for (; model.source_count < 3 && is_present(operation->sources[model.source_count]);
+       model.source_count++) {
+    struct machine_operand source = operation->sources[model.source_count];
+    model.reads |= source.kind == GEN_FLAG ? GEN_FLAG_STATE : 0;
+    // Lanes are done a few at a time, so the first could overwrite the sources of the next.
+    if (result.kind == GEN_PER_LANE && source.kind == GEN_PER_LANE && source.size != result.size &&
+        (operation->opcode != GEN_SEND || details.most_lanes)) {
+      result.flags |= MACHINE_EARLY_CLOBBER;
+    }
+  }
+  if (result.kind == GEN_FLAG || (details.condition && operation->opcode != GEN_SEL)) {
+    model.writes |= GEN_FLAG_STATE;
+    selector->flag.condition = NULL;
+  }
+  details.is_uniform |=
+      model.result_count && (result.kind == GEN_UNIFORM || result.kind == GEN_FLAG);
+  if (result.kind == GEN_PER_LANE && operation->opcode < GEN_OPCODE_COUNT && !details.is_uniform &&
+      !selector->shared.cursor.function->values.items[result.value].is_variable) {
+    model.flags |= MACHINE_WRITES_ACTIVE_LANES;
+  }
+  memcpy(&model.details, &details, sizeof details);
+  return machine_emit(&selector->shared.cursor, &model);
+}
+
+void gen_emit_move(struct gen_selector *selector, struct machine_operand result,
+                   struct machine_operand source) {
+  gen_emit(selector, &(struct gen_operation){GEN_MOV, .result = result, .sources = {source}});
+}
+
+struct machine_operand gen_new_value(struct gen_selector *selector, struct machine_shape shape,
+                                     enum gen_type type) {
+  return (struct machine_operand){.value =
+                                      machine_new_value(selector->shared.cursor.function, shape),
+                                  .size = shape.size,
+                                  .kind = shape.file,
+                                  .modifiers = type};
+}
+
+struct machine_operand gen_temporary(struct gen_selector *selector, bool is_per_lane,
+                                     enum gen_type type) {
+  struct machine_shape shape = {is_per_lane ? GEN_PER_LANE : GEN_UNIFORM, .size = dwords_in(type),
+                                .alignment = dwords_in(type)};
+  return gen_new_value(selector, shape, type);
+}
+
+struct machine_operand gen_result(struct gen_selector *selector, const struct ir_value *value,
+                                  enum gen_type type) {
+  return gen_selected(selector, value)->place =
+             gen_temporary(selector, value->is_divergent && value->bits > 1, type);
+}
+
+// A strided view makes each user twice as long, and keeps all 64 bits alive.
+void gen_define_as_view(struct gen_selector *selector, const struct ir_value *value,
+                        struct machine_operand view) {
+  struct gen_selected *selected = gen_selected(selector, value);
+  enum gen_type type = gen_container_type(value);
+  bool is_strided = view.kind == GEN_PER_LANE && view.size != dwords_in(type);
+  if (view.kind == GEN_IMMEDIATE || (is_strided && !selected->user)) {
+    gen_emit_move(selector, gen_result(selector, value, type), gen_retype(view, type));
+  } else {
+    selected->place = view;
+  }
+}
+
+struct machine_operand gen_collect(struct gen_selector *selector,
+                                   const struct machine_operand *parts, unsigned count) {
+  if (count == 1) {
+    return parts[0];
+  }
+  struct machine_shape shape = machine_shape_of(selector->shared.cursor.function, parts[0].value);
+  shape.size *= count;
+  struct machine_operand result = gen_new_value(selector, shape, GEN_TYPE_UD);
+  machine_emit(&selector->shared.cursor,
+               &(struct machine_instruction){.opcode = MACHINE_COLLECT,
+                                             MACHINE_RESULTS(result),
+                                             .sources = (struct machine_operand *)parts,
+                                             .source_count = count});
+  return result;
+}
+
+struct machine_operand gen_pack(struct gen_selector *selector, bool is_per_lane,
+                                struct machine_operand low, struct machine_operand high) {
+  struct machine_operand result = gen_temporary(selector, is_per_lane, GEN_TYPE_Q);
+  selector->shared.cursor.function->values.items[result.value].is_variable = true;
+  struct machine_operand upper = gen_dword_of(result, 1);
+  upper.flags = MACHINE_UPDATES;
+  gen_emit_move(selector, gen_dword_of(result, 0), gen_retype(low, GEN_TYPE_UD));
+  gen_emit_move(selector, upper, gen_retype(high, GEN_TYPE_UD));
+  return result;
+}
+
+struct held_constant {
+  struct machine_operand place;
+  const struct ir_block *block;
+};
+
+// A constant that a loop needs is made before the innermost one.
+static struct machine_operand hold_constant(struct gen_selector *selector, enum gen_type type,
+                                            uint64_t bits) {
+  struct machine_cursor *cursor = &selector->shared.cursor;
+  const struct ir_block *block = cursor->block->source;
+  struct map *constants = &selector->constants[dwords_in(type) - 1];
+  struct held_constant *held = map_get(constants, bits);
+  if (held && ir_dominates(held->block, block) &&
+      (!held->block->loop || ir_loop_contains(held->block->loop, block))) {
+    return gen_retype(held->place, type);
+  }
+  struct machine_cursor user = *cursor;
+  if (block->loop && cursor->block->loop) {
+    const struct machine_block *header =
+        machine_block_at(cursor->function, cursor->block->loop->start);
+    *cursor = machine_cursor_at_end(cursor->function,
+                                    header->edges[MACHINE_LINEAR].predecessors.items[0]);
+  }
+  held = ARENA_NEW(constants->arena, struct held_constant);
+  *held = (struct held_constant){
+      gen_temporary(selector, false, dwords_in(type) == 2 ? GEN_TYPE_UQ : GEN_TYPE_UD),
+      cursor->block->source};
+  struct gen_operation operation = {GEN_MOV, .result = held->place,
+                                    .flags = MACHINE_REMATERIALIZABLE};
+  if (dwords_in(type) == 2) {
+    operation.opcode = GEN_SEQUENCE_CONSTANT;
+    operation.details.number = bits;
+  } else {
+    operation.sources[0] = gen_immediate(GEN_TYPE_UD, bits);
+  }
+  gen_emit(selector, &operation);
+  *cursor = user;
+  map_put(constants, bits, held);
+  return gen_retype(held->place, type);
+}
+
+struct machine_operand gen_constant(struct gen_selector *selector, enum gen_type type,
+                                    uint64_t bits) {
+  const struct gen_type_properties *properties = &gen_types[type];
+  if (properties->size < 8) {
+    // There are no byte immediates, and dwords compact better than words.
+    unsigned width = 8 * properties->size;
+    return properties->is_float    ? gen_immediate(type, bits)
+           : properties->is_signed ? gen_immediate(GEN_TYPE_D, sign_extend(bits, width))
+                                   : gen_immediate(GEN_TYPE_UD, bits & low_bits(width));
+  }
+  if (type == GEN_TYPE_Q && (int64_t)bits == (int32_t)bits) {
+    return gen_immediate(GEN_TYPE_D, bits);
+  }
+  if (type != GEN_TYPE_DF && bits <= UINT32_MAX) {
+    return gen_immediate(GEN_TYPE_UD, bits);
+  }
+  return hold_constant(selector, type, bits);
+}
+
+struct machine_operand gen_source(struct gen_selector *selector, const struct ir_value *value,
+                                  enum gen_type type) {
+  unsigned modifiers = 0;
+  while (gen_types[type].is_float &&
+         (value->opcode == IR_FLOAT_NEGATE || value->opcode == IR_FLOAT_ABSOLUTE)) {
+    if (!(modifiers & GEN_MODIFIER_ABSOLUTE)) {
+      modifiers ^= value->opcode == IR_FLOAT_NEGATE ? GEN_MODIFIER_NEGATE : GEN_MODIFIER_ABSOLUTE;
+    }
+    value = ir_operand(value, 0);
+  }
+  if (value->opcode == IR_CONSTANT || value->opcode == IR_UNDEFINED) {
+    uint64_t bits =
+        ir_is_constant(value) ? sign_extend(value->attributes.constant, value->bits) : 0;
+    struct machine_operand constant = gen_constant(selector, type, bits);
+    return modifiers ? gen_modified(gen_in_register(selector, constant), modifiers) : constant;
+  }
+  struct machine_operand place = gen_selected(selector, value)->place;
+  if (value->opcode == IR_PHI) {
+    uint32_t held = selector->shared.values[value->id];
+    struct machine_shape shape = machine_shape_of(selector->shared.cursor.function, held);
+    place = (struct machine_operand){.value = held, .size = shape.size, .kind = shape.file};
+  }
+  REQUIRE(selector->context, is_present(place));
+  return gen_modified(gen_retype(place, type), modifiers);
+}
+
+struct machine_operand gen_extended_source(struct gen_selector *selector,
+                                           const struct ir_value *value, enum gen_type type) {
+  bool is_signed = value->opcode == IR_SIGN_EXTEND;
+  if ((value->opcode == IR_ZERO_EXTEND || (is_signed && gen_types[type].is_signed)) &&
+      value->bits == 8 * gen_types[type].size) {
+    const struct ir_value *narrow = ir_operand(value, 0);
+    // Bytes do not mix with 64 bits.
+    if (narrow->block && narrow->bits >= (value->bits == 64 ? 16 : 8)) {
+      return gen_source(selector, narrow, gen_integer_type(narrow->bits, is_signed));
+    }
+  }
+  return gen_source(selector, value, type);
+}
+
+struct machine_operand gen_half_of(struct gen_selector *selector, const struct ir_value *value,
+                                   unsigned index) {
+  return value->block ? gen_dword_of(gen_source(selector, value, GEN_TYPE_UD), index)
+                      : gen_immediate(GEN_TYPE_D, value->attributes.constant >> (32 * index));
+}
+
+struct machine_operand gen_in_register(struct gen_selector *selector,
+                                       struct machine_operand operand) {
+  return operand.kind == GEN_IMMEDIATE
+             ? hold_constant(selector, gen_type_of(operand), operand.immediate)
+             : operand;
+}
+
+bool gen_is_whole(const struct gen_selector *selector, struct machine_operand operand) {
+  return operand.value != MACHINE_NO_VALUE && operand.immediate == 0 &&
+         operand.modifiers == gen_type_of(operand) &&
+         machine_shape_of(selector->shared.cursor.function, operand.value).size ==
+             dwords_in(gen_type_of(operand));
+}
+
+struct machine_operand gen_whole(struct gen_selector *selector, struct machine_operand operand,
+                                 enum gen_type type, bool is_per_lane) {
+  if (gen_is_whole(selector, operand) && operand.size == dwords_in(type) &&
+      (operand.kind == GEN_PER_LANE) == is_per_lane) {
+    return operand;
+  }
+  struct machine_operand result = gen_temporary(selector, is_per_lane, type);
+  gen_emit_move(selector, result, operand);
+  return result;
+}

@@ -1,0 +1,91 @@
+// Hands each IR instruction to its subject. An instruction is selected where it stands, and users
+// that can fold it do so; what is then unused is removed afterwards.
+#include "backend/gen/select.h"
+
+static void select_extract(struct gen_selector *selector, const struct ir_value *value) {
+  const struct gen_selected *tuple = gen_selected(selector, ir_operand(value, 0));
+  gen_selected(selector, value)->place = tuple->components[value->attributes.index];
+}
+
+static void select_choice(struct gen_selector *selector, const struct ir_value *value) {
+  enum gen_type type = gen_container_type(value);
+  struct gen_test test = gen_test_condition(selector, ir_operand(value, 0), value->is_divergent);
+  struct machine_operand if_true = gen_source(selector, ir_operand(value, 1), type);
+  struct machine_operand if_false = gen_source(selector, ir_operand(value, 2), type);
+  gen_emit_choice(selector, gen_result(selector, value, type), test, if_true, if_false);
+}
+
+static void select_value(struct machine_selector *shared, const struct ir_value *value) {
+  struct gen_selector *selector = (struct gen_selector *)shared;
+  if (value->bits == 1) {
+    gen_select_boolean(selector, value);
+    return;
+  }
+  switch (value->opcode) {
+  case IR_PARAMETER:
+  case IR_LOCAL_ID:
+  case IR_GROUP_ID:
+  case IR_LOCAL_SIZE:
+  case IR_ENQUEUED_LOCAL_SIZE:
+  case IR_GROUP_COUNT:
+  case IR_GLOBAL_SIZE:
+  case IR_GLOBAL_OFFSET:
+  case IR_WORK_DIMENSIONS:
+    // The entry has placed these.
+    break;
+  case IR_EXTRACT:
+    select_extract(selector, value);
+    break;
+  case IR_SELECT:
+    select_choice(selector, value);
+    break;
+  case IR_RETURN:
+  case IR_UNREACHABLE:
+    gen_emit(selector, &(struct gen_operation){GEN_SEQUENCE_END,
+                                               .flags = MACHINE_EFFECT | MACHINE_TERMINATOR});
+    break;
+  default:
+    if (!gen_select_integer(selector, value) && !gen_select_float(selector, value) &&
+        !gen_select_conversion(selector, value) && !gen_select_memory(selector, value) &&
+        !gen_select_cross_lane(selector, value)) {
+      context_fail_internal(selector->context, "Gen has no instruction for '%s'",
+                            ir_opcodes[value->opcode].name);
+    }
+  }
+}
+
+static void enter(struct machine_selector *shared) {
+  struct gen_selector *selector = (struct gen_selector *)shared;
+  selector->selected =
+      ARENA_ARRAY(&selector->context->arena, struct gen_selected, shared->source->value_count);
+  IR_EACH_BLOCK (block, shared->source) {
+    IR_EACH_INSTRUCTION (value, block) {
+      for (uint32_t i = 0; i < value->operand_count && value->opcode != IR_PHI; i++) {
+        const struct ir_value *operand = ir_operand(value, i);
+        if (operand->block == block && shared->use_counts[operand->id] == 1) {
+          gen_selected(selector, operand)->user = value;
+        }
+      }
+    }
+  }
+  gen_select_entry(selector);
+}
+
+struct machine_instruction *gen_select(struct machine_function *function,
+                                       struct ir_function *source,
+                                       struct object_kernel *description) {
+  struct context *context = source->context;
+  // What is uniform among 32 lanes is so among fewer.
+  const struct ir_block_lanes *lanes =
+      ir_analyze_uniformity(source, description->lane_count ? description->lane_count : 32);
+  struct gen_selector selector = {
+      .shared = {.cursor = {.function = function}, .source = source},
+      .context = context,
+      .description = description,
+      .constants = {{.arena = &context->arena}, {.arena = &context->arena}},
+  };
+  struct machine_hooks hooks = {.enter = enter, .select = select_value};
+  gen_set_control_flow_hooks(&hooks);
+  machine_select(&selector.shared, &hooks, lanes);
+  return selector.entry;
+}

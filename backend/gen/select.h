@@ -1,0 +1,154 @@
+// Instruction selection for Gen: what its subjects share.
+#ifndef BACKEND_GEN_SELECT_H
+#define BACKEND_GEN_SELECT_H
+
+#include "backend/family.h"
+#include "backend/gen/code.h"
+#include "ir/range.h"
+
+// What is known of one IR value.
+struct gen_selected {
+  struct machine_operand place;       // may be a part of another value's
+  struct machine_operand *components; // of a tuple
+  const struct ir_value *user;        // the only one, if it is in the same block
+  uint8_t deferral; // of a boolean that its user computes: the depth of its expression
+};
+
+struct gen_selector {
+  struct machine_selector shared;
+  struct context *context;
+  struct object_kernel *description;
+  struct gen_selected *selected; // by IR id
+  struct map constants[2];       // dwords and qwords that are in registers
+  struct machine_operand private_base;
+  struct machine_instruction *entry;
+  struct ir_ranges ranges; // made when first needed
+
+  // What the flag register holds.
+  struct {
+    const struct ir_value *condition;
+    const struct machine_block *block;
+    struct gen_test test;
+    bool for_lanes;
+    bool for_uniform;
+  } flag;
+};
+
+// One machine instruction. Operands that are left out are absent.
+struct gen_operation {
+  unsigned opcode; // a gen_opcode or a gen_sequence
+  struct machine_operand result;
+  struct machine_operand sources[3];
+  struct gen_details details; // `is_uniform` follows from a uniform or flag result
+  uint16_t flags;
+  uint16_t reads;
+  uint16_t writes;
+  uint16_t latency;
+};
+
+// Leaves the entry's fixed results counted from the start of the cross-thread payload, and
+// returns that instruction.
+struct machine_instruction *gen_select(struct machine_function *function,
+                                       struct ir_function *source,
+                                       struct object_kernel *description);
+
+// Operands.
+
+static inline struct machine_operand gen_retype(struct machine_operand operand,
+                                                enum gen_type type) {
+  operand.modifiers = (operand.modifiers & ~GEN_MODIFIER_TYPE) | type;
+  return operand;
+}
+
+static inline struct machine_operand gen_immediate(enum gen_type type, uint32_t bits) {
+  return (struct machine_operand){.kind = GEN_IMMEDIATE, .modifiers = type, .immediate = bits};
+}
+
+static inline struct machine_operand gen_dword_of(struct machine_operand operand, unsigned index) {
+  operand.immediate += 4 * index;
+  return gen_retype(operand, GEN_TYPE_UD);
+}
+
+static inline struct machine_operand gen_modified(struct machine_operand operand,
+                                                  unsigned modifiers) {
+  operand.modifiers ^= modifiers;
+  return operand;
+}
+
+static inline struct gen_selected *gen_selected(const struct gen_selector *selector,
+                                                const struct ir_value *value) {
+  return &selector->selected[value->id];
+}
+
+// Of the exact width, for reading a narrow value.
+enum gen_type gen_integer_type(unsigned bits, bool is_signed);
+enum gen_type gen_float_type(unsigned bits);
+// Signed, and of the whole dword or qword that holds the value.
+enum gen_type gen_container_type(const struct ir_value *value);
+
+struct machine_instruction *gen_emit(struct gen_selector *selector,
+                                     const struct gen_operation *operation);
+void gen_emit_move(struct gen_selector *selector, struct machine_operand result,
+                   struct machine_operand source);
+
+struct machine_operand gen_new_value(struct gen_selector *selector, struct machine_shape shape,
+                                     enum gen_type type);
+struct machine_operand gen_temporary(struct gen_selector *selector, bool is_per_lane,
+                                     enum gen_type type);
+// A new place for the value, which its users will then find.
+struct machine_operand gen_result(struct gen_selector *selector, const struct ir_value *value,
+                                  enum gen_type type);
+// Lets the value be a part of another, or copies it out where that would serve its users badly.
+void gen_define_as_view(struct gen_selector *selector, const struct ir_value *value,
+                        struct machine_operand view);
+// Whole values of one file, side by side.
+struct machine_operand gen_collect(struct gen_selector *selector,
+                                   const struct machine_operand *parts, unsigned count);
+struct machine_operand gen_pack(struct gen_selector *selector, bool is_per_lane,
+                                struct machine_operand low, struct machine_operand high);
+
+// An immediate if one can hold the constant, or else a register.
+struct machine_operand gen_constant(struct gen_selector *selector, enum gen_type type,
+                                    uint64_t bits);
+// The value as an immediate or a register region. A float's negation and absolute value are folded.
+struct machine_operand gen_source(struct gen_selector *selector, const struct ir_value *value,
+                                  enum gen_type type);
+// The same, but an extension is folded too, where `type` allows.
+struct machine_operand gen_extended_source(struct gen_selector *selector,
+                                           const struct ir_value *value, enum gen_type type);
+// The low or high dword of a value.
+struct machine_operand gen_half_of(struct gen_selector *selector, const struct ir_value *value,
+                                   unsigned index);
+struct machine_operand gen_in_register(struct gen_selector *selector,
+                                       struct machine_operand operand);
+// Whether the operand is all of a value, unchanged.
+bool gen_is_whole(const struct gen_selector *selector, struct machine_operand operand);
+// A whole value that holds the operand.
+struct machine_operand gen_whole(struct gen_selector *selector, struct machine_operand operand,
+                                 enum gen_type type, bool is_per_lane);
+
+// Booleans.
+
+// Sets the flag register: the bits of all active lanes if `for_lanes`, or else the first.
+struct gen_test gen_test_condition(struct gen_selector *selector, const struct ir_value *condition,
+                                   bool for_lanes);
+struct machine_operand gen_mask(struct gen_selector *selector, const struct ir_value *condition);
+void gen_merge_mask(struct gen_selector *selector, struct machine_operand variable,
+                    const struct ir_value *condition);
+// result = condition ? if_true : if_false
+void gen_emit_choice(struct gen_selector *selector, struct machine_operand result,
+                     struct gen_test test, struct machine_operand if_true,
+                     struct machine_operand if_false);
+
+// The subjects. Those that return a bool say whether the operation is theirs.
+
+void gen_select_entry(struct gen_selector *selector);
+void gen_select_boolean(struct gen_selector *selector, const struct ir_value *value);
+bool gen_select_integer(struct gen_selector *selector, const struct ir_value *value);
+bool gen_select_float(struct gen_selector *selector, const struct ir_value *value);
+bool gen_select_conversion(struct gen_selector *selector, const struct ir_value *value);
+bool gen_select_memory(struct gen_selector *selector, const struct ir_value *value);
+bool gen_select_cross_lane(struct gen_selector *selector, const struct ir_value *value);
+void gen_set_control_flow_hooks(struct machine_hooks *hooks);
+
+#endif

@@ -1,0 +1,153 @@
+// The thread's payload. The driver delivers only what the kernel reads, and it arrives in
+// registers, so each piece is a result of the entry instruction and needs no load.
+#include "backend/gen/select.h"
+
+struct payload {
+  struct gen_selector *selector;
+  struct arena *arena;
+  VECTOR(struct machine_operand) results;
+  struct map places; // by field kind, index, source offset and size
+  struct machine_operand local_ids[3];
+};
+
+static uint64_t key_of(struct object_field field) {
+  return (uint64_t)field.source_offset << 32 | field.index << 12 | field.size << 8 | field.kind;
+}
+
+static struct machine_operand place_field(struct payload *payload, struct object_field field) {
+  struct machine_operand *place = map_get(&payload->places, key_of(field));
+  if (place) {
+    return *place;
+  }
+  struct object_kernel *description = payload->selector->description;
+  place = ARENA_NEW(payload->arena, struct machine_operand);
+  *place = gen_temporary(payload->selector, false, field.size == 8 ? GEN_TYPE_Q : GEN_TYPE_D);
+  map_put(&payload->places, key_of(field), place);
+  field.offset = align_up(description->payload_size, 4 * place->size);
+  description->payload_size = field.offset + (4 * place->size);
+  VECTOR_PUSH(payload->arena, &description->fields, field);
+  struct machine_operand result = *place;
+  result.flags = MACHINE_FIXED;
+  result.assigned = field.offset / 4;
+  VECTOR_PUSH(payload->arena, &payload->results, result);
+  return *place;
+}
+
+// The driver writes all three dimensions, side by side.
+static struct machine_operand place_dimension(struct payload *payload, enum object_field_kind kind,
+                                              unsigned dimension) {
+  struct machine_operand places[3];
+  for (unsigned i = 0; i < 3; i++) {
+    places[i] = place_field(payload, (struct object_field){kind, .size = 4, .index = i});
+  }
+  return places[dimension];
+}
+
+static struct machine_operand place_parameter(struct payload *payload,
+                                              const struct ir_value *value) {
+  const struct ir_argument *argument =
+      &payload->selector->shared.source->kernel->arguments.items[value->attributes.index];
+  struct object_field field = {OBJECT_FIELD_ARGUMENT, .size = value->bits / 8,
+                               .index = value->attributes.index,
+                               .source_offset = value->attributes.offset};
+  unsigned offset = 0;
+  if (argument->kind == IR_ARGUMENT_POINTER) {
+    offset = field.source_offset;
+    field.source_offset = 0;
+    field.size = ir_address_bits(argument->space) / 8;
+  }
+  struct machine_operand place = place_field(payload, field);
+  place.immediate = offset;
+  return place;
+}
+
+static void place_value(struct payload *payload, const struct ir_value *value) {
+  static const uint8_t group_id_dwords[3] = {1, 6, 7};
+  static const enum object_field_kind kinds[] = {
+      [IR_LOCAL_SIZE] = OBJECT_FIELD_LOCAL_SIZE,
+      [IR_ENQUEUED_LOCAL_SIZE] = OBJECT_FIELD_ENQUEUED_LOCAL_SIZE,
+      [IR_GROUP_COUNT] = OBJECT_FIELD_GROUP_COUNT,
+      [IR_GLOBAL_SIZE] = OBJECT_FIELD_GLOBAL_SIZE,
+      [IR_GLOBAL_OFFSET] = OBJECT_FIELD_GLOBAL_OFFSET,
+  };
+  struct machine_operand *place = &gen_selected(payload->selector, value)->place;
+  unsigned index = value->attributes.index;
+  switch (value->opcode) {
+  case IR_PARAMETER:
+    *place = place_parameter(payload, value);
+    break;
+  case IR_LOCAL_ID:
+    if (payload->local_ids[index].value == MACHINE_NO_VALUE) {
+      payload->local_ids[index] = gen_temporary(payload->selector, true, GEN_TYPE_UD);
+    }
+    *place = payload->local_ids[index];
+    break;
+  case IR_GROUP_ID:
+    *place = gen_dword_of((struct machine_operand){.kind = GEN_HEADER}, group_id_dwords[index]);
+    break;
+  case IR_WORK_DIMENSIONS:
+    *place = place_field(payload, (struct object_field){OBJECT_FIELD_WORK_DIMENSIONS, .size = 4});
+    break;
+  case IR_LOCAL_SIZE:
+  case IR_ENQUEUED_LOCAL_SIZE:
+  case IR_GROUP_COUNT:
+  case IR_GLOBAL_SIZE:
+  case IR_GLOBAL_OFFSET:
+    *place = place_dimension(payload, kinds[value->opcode], index);
+    break;
+  default:
+    break;
+  }
+}
+
+static void emit_entry(struct payload *payload) {
+  struct gen_details details = {0};
+  for (unsigned i = 0; i < 3; i++) {
+    if (payload->local_ids[i].value != MACHINE_NO_VALUE) {
+      details.number |= 1U << i;
+      VECTOR_PUSH(payload->arena, &payload->results, payload->local_ids[i]);
+    }
+  }
+  struct machine_instruction model = {.opcode = MACHINE_FIRST_TARGET_OPCODE + GEN_SEQUENCE_ENTER,
+                                      .flags = MACHINE_EFFECT,
+                                      .results = payload->results.items,
+                                      .result_count = payload->results.count};
+  memcpy(&model.details, &details, sizeof details);
+  payload->selector->entry = machine_emit(&payload->selector->shared.cursor, &model);
+}
+
+void gen_select_entry(struct gen_selector *selector) {
+  const struct ir_function *source = selector->shared.source;
+  struct arena *arena = &selector->context->arena;
+  struct payload payload = {selector, .arena = arena, .places = {.arena = arena}};
+  bool has_floats = false;
+  IR_EACH_BLOCK (block, source) {
+    IR_EACH_INSTRUCTION (value, block) {
+      place_value(&payload, value);
+      has_floats |= ir_has_property(value, IR_FLOAT);
+    }
+  }
+  // Intel's runtime needs somewhere to write each local pointer, also an unused one.
+  for (uint32_t i = 0; i < source->kernel->arguments.count; i++) {
+    const struct ir_argument *argument = &source->kernel->arguments.items[i];
+    if (argument->kind == IR_ARGUMENT_POINTER && argument->space == IR_SPACE_LOCAL) {
+      place_field(&payload, (struct object_field){OBJECT_FIELD_ARGUMENT, .size = 4, .index = i});
+    }
+  }
+  selector->description->payload_size =
+      align_up(selector->description->payload_size, GEN_REGISTER_SIZE);
+  if (selector->description->payload_size > GEN_LARGEST_PAYLOAD) {
+    context_fail(selector->context, source->location,
+                 "kernel '%s' reads %u bytes of arguments, but Gen delivers at most %u",
+                 source->name, selector->description->payload_size, GEN_LARGEST_PAYLOAD);
+  }
+  emit_entry(&payload);
+  if (has_floats) {
+    gen_emit(selector,
+             &(struct gen_operation){GEN_SEQUENCE_SET_FLOAT_MODE, .writes = MACHINE_MODE});
+  }
+  selector->private_base = gen_temporary(selector, true, GEN_TYPE_D);
+  gen_emit(selector,
+           &(struct gen_operation){GEN_SEQUENCE_PRIVATE_BASE, .result = selector->private_base,
+                                   .flags = MACHINE_REMATERIALIZABLE});
+}

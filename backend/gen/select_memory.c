@@ -1,0 +1,402 @@
+// Loads, stores, atomics, fences and barriers, as data-port messages.
+//
+// Global and constant memory are stateless, with 64-bit addresses. Private memory is the end of
+// the thread's scratch space, which stateless 32-bit messages reach. An access that is the same in
+// all lanes is a message of one channel, or a block message where it fills one exactly: a larger
+// block could run past the end of a buffer.
+#include "backend/gen/select.h"
+
+#include "object/zebin.h"
+
+enum { MOST_DWORDS_PER_MESSAGE = 4, GLOBAL_LATENCY = 200, LOCAL_LATENCY = 40 };
+
+struct access {
+  struct gen_selector *selector;
+  const struct ir_value *value;
+  bool is_a64;
+  bool is_uniform;
+  unsigned element_size;  // what a lane moves at a time: 1, 2, 4 or 8 bytes
+  unsigned element_count; // a 64-bit value is two dwords where there is no message for qwords
+};
+
+static struct access describe_access(struct gen_selector *selector, const struct ir_value *value) {
+  struct access access = {selector, value,
+                          .is_a64 = ir_address_bits(value->attributes.space) == 64};
+  access.is_uniform = value->attributes.space != IR_SPACE_PRIVATE &&
+                      (value->opcode == IR_STORE || !value->is_divergent);
+  for (uint32_t i = 0; i < value->operand_count; i++) {
+    access.is_uniform &= !ir_operand(value, i)->is_divergent;
+  }
+  bool is_store = value->opcode == IR_STORE;
+  unsigned size = (is_store ? ir_operand(value, 1) : value)->bits / 8;
+  bool is_split = size == 8 && (!access.is_a64 || value->attributes.alignment < 8);
+  access.element_size = is_split ? 4 : size;
+  access.element_count = (is_store ? value->operand_count - 1 : value->components) << is_split;
+  return access;
+}
+
+// Whole registers of the uniform file, for a message.
+static struct machine_operand new_registers(struct gen_selector *selector, unsigned count,
+                                            enum gen_type type) {
+  return gen_new_value(
+      selector,
+      (struct machine_shape){GEN_UNIFORM, count * GEN_DWORDS_PER_REGISTER, GEN_DWORDS_PER_REGISTER},
+      type);
+}
+
+// Emits result = base + offset, where `base` may be an immediate.
+static void emit_sum(struct gen_selector *selector, struct machine_operand result,
+                     struct machine_operand base, int64_t offset) {
+  struct gen_operation operation = {GEN_MOV, .result = result, .sources = {base}};
+  if (offset) {
+    operation.opcode = GEN_ADD;
+    operation.sources[0] =
+        base.kind == GEN_IMMEDIATE ? gen_whole(selector, base, gen_type_of(result), false) : base;
+    operation.sources[1] = gen_constant(selector, gen_type_of(result), offset);
+  }
+  gen_emit(selector, &operation);
+}
+
+static struct machine_operand lane_addresses(struct gen_selector *selector,
+                                             const struct ir_value *value, int64_t offset) {
+  enum gen_type type = gen_container_type(ir_operand(value, 0));
+  struct machine_operand base = gen_source(selector, ir_operand(value, 0), type);
+  bool is_private = value->attributes.space == IR_SPACE_PRIVATE;
+  offset += value->attributes.offset;
+  if (is_private && base.kind == GEN_IMMEDIATE) {
+    offset += base.immediate;
+    base = selector->private_base;
+    is_private = false;
+  }
+  if (offset) {
+    struct machine_operand sum =
+        gen_temporary(selector, !is_private || base.kind == GEN_PER_LANE, type);
+    emit_sum(selector, sum, base, offset);
+    base = sum;
+  }
+  if (!is_private) {
+    return gen_whole(selector, base, type, true);
+  }
+  struct machine_operand addresses = gen_temporary(selector, true, type);
+  gen_emit(selector, &(struct gen_operation){GEN_ADD, .result = addresses,
+                                             .sources = {selector->private_base, base}});
+  return addresses;
+}
+
+// The first lane's address, at the start of `count` registers.
+static struct machine_operand uniform_address(struct gen_selector *selector,
+                                              const struct ir_value *value, int64_t offset,
+                                              unsigned count) {
+  enum gen_type type = gen_container_type(ir_operand(value, 0));
+  struct machine_operand base = gen_source(selector, ir_operand(value, 0), type);
+  struct machine_operand payload = new_registers(selector, count, type);
+  emit_sum(selector, payload,
+           gen_modified(base, base.kind == GEN_PER_LANE ? GEN_MODIFIER_FIRST_LANE : 0),
+           value->attributes.offset + offset);
+  return payload;
+}
+
+static unsigned memory_state(enum ir_space space) {
+  return space == IR_SPACE_LOCAL     ? MACHINE_LOCAL_MEMORY
+         : space == IR_SPACE_PRIVATE ? MACHINE_PRIVATE_MEMORY
+                                     : MACHINE_GLOBAL_MEMORY;
+}
+
+static void emit_send(struct gen_selector *selector, const struct ir_value *value,
+                      struct gen_message message, struct gen_operation send) {
+  enum ir_space space = value->attributes.space;
+  message.is_a64 = ir_address_bits(space) == 64;
+  message.surface = space == IR_SPACE_LOCAL ? GEN_SURFACE_LOCAL : GEN_SURFACE_STATELESS;
+  bool is_volatile = value->flags & IR_VOLATILE;
+  bool is_invariant = (space == IR_SPACE_CONSTANT || value->flags & IR_INVARIANT) && !is_volatile;
+  send.opcode = GEN_SEND;
+  send.details.message = arena_copy(&selector->context->arena, &message, sizeof message);
+  send.reads = message.is_write || is_invariant ? 0 : memory_state(space);
+  send.writes = is_volatile || ir_has_property(value, IR_EFFECT) ? memory_state(space) : 0;
+  if (!send.writes) {
+    send.latency = space == IR_SPACE_LOCAL ? LOCAL_LATENCY : GLOBAL_LATENCY;
+  }
+  gen_emit(selector, &send);
+}
+
+// Sends the message for `count` elements from `first` on.
+static void send_elements(const struct access *access, unsigned first, unsigned count,
+                          struct gen_operation send) {
+  struct gen_message message = {.element_size = access->element_size,
+                                .element_count = count,
+                                .is_write = access->value->opcode == IR_STORE};
+  if (access->element_size < 4) {
+    message.kind = GEN_MESSAGE_BYTE_SCATTERED;
+    message.element_count = access->element_size;
+  } else if (access->element_size == 8) {
+    message.kind = GEN_MESSAGE_SCATTERED;
+  } else {
+    message.component_mask = low_bits(count);
+  }
+  int64_t offset = first * access->element_size;
+  // A message of one channel ignores the second register of 64-bit addresses, so any will do for a
+  // load. A store's data must not be in it.
+  send.sources[0] = access->is_uniform ? uniform_address(access->selector, access->value, offset,
+                                                         access->is_a64 && message.is_write ? 2 : 1)
+                                       : lane_addresses(access->selector, access->value, offset);
+  send.details.is_uniform = access->is_uniform;
+  emit_send(access->selector, access->value, message, send);
+}
+
+static unsigned dwords_per_element(const struct access *access) {
+  return access->element_size == 8 ? 2 : 1;
+}
+
+static enum gen_type element_type(const struct access *access) {
+  return access->element_size == 8 ? GEN_TYPE_Q : GEN_TYPE_D;
+}
+
+// Cuts a response into `count` elements that are `pitch` units apart.
+static void split_response(const struct access *access, struct machine_operand response,
+                           unsigned pitch, struct machine_operand *elements, unsigned count) {
+  struct gen_selector *selector = access->selector;
+  struct machine_operand parts[2 * IR_MOST_COMPONENTS];
+  unsigned part_count = 0;
+  for (unsigned i = 0; i < count; i++) {
+    parts[part_count++] = elements[i] =
+        gen_temporary(selector, !access->is_uniform, element_type(access));
+    unsigned gap = (i + 1 == count ? response.size - (i * pitch) : pitch) - elements[i].size;
+    if (gap) {
+      parts[part_count++] =
+          gen_new_value(selector, (struct machine_shape){GEN_UNIFORM, gap, 1}, GEN_TYPE_D);
+    }
+  }
+  machine_emit(&selector->shared.cursor, &(struct machine_instruction){.opcode = MACHINE_SPLIT,
+                                                                       .results = parts,
+                                                                       .result_count = part_count,
+                                                                       MACHINE_SOURCES(response)});
+}
+
+static void load_block(const struct access *access, struct machine_operand *elements) {
+  struct gen_selector *selector = access->selector;
+  unsigned size = access->element_count * access->element_size;
+  struct gen_message message = {GEN_MESSAGE_BLOCK, .has_header = true,
+                                .is_unaligned = access->value->attributes.alignment < 16,
+                                .block_size = size};
+  struct machine_operand header = uniform_address(selector, access->value, 0, 1);
+  struct machine_operand response =
+      new_registers(selector, divide_rounding_up(size, GEN_REGISTER_SIZE), GEN_TYPE_UD);
+  emit_send(selector, access->value, message,
+            (struct gen_operation){.result = response, .sources = {header}});
+  split_response(access, response, dwords_per_element(access), elements, access->element_count);
+}
+
+static void load_elements(const struct access *access, struct machine_operand *elements) {
+  unsigned dwords = dwords_per_element(access);
+  unsigned pitch = access->is_uniform ? dwords * GEN_DWORDS_PER_REGISTER : dwords;
+  for (unsigned first = 0; first < access->element_count;
+       first += MOST_DWORDS_PER_MESSAGE / dwords) {
+    unsigned count = MIN(access->element_count - first, MOST_DWORDS_PER_MESSAGE / dwords);
+    struct machine_operand response =
+        access->is_uniform
+            ? new_registers(access->selector, count * dwords, GEN_TYPE_UD)
+            : gen_new_value(access->selector,
+                            (struct machine_shape){GEN_PER_LANE, count * dwords, dwords},
+                            GEN_TYPE_UD);
+    send_elements(access, first, count, (struct gen_operation){.result = response});
+    if (count == 1 && !access->is_uniform) {
+      elements[first] = response;
+    } else {
+      split_response(access, response, pitch, elements + first, count);
+    }
+  }
+}
+
+static void select_load(struct gen_selector *selector, const struct ir_value *value) {
+  struct access access = describe_access(selector, value);
+  struct machine_operand *elements =
+      ARENA_ARRAY(&selector->context->arena, struct machine_operand, access.element_count);
+  unsigned size = access.element_count * access.element_size;
+  if (access.is_uniform && access.is_a64 && size >= 16 && is_power_of_two(size)) {
+    load_block(&access, elements);
+  } else {
+    load_elements(&access, elements);
+  }
+  for (unsigned i = 0; i < value->components && access.element_count > value->components; i++) {
+    elements[i] = gen_pack(selector, !access.is_uniform, elements[2 * i], elements[(2 * i) + 1]);
+  }
+  gen_selected(selector, value)->components = elements;
+  gen_selected(selector, value)->place = elements[0];
+}
+
+static struct machine_operand stored_element(const struct access *access, unsigned index) {
+  struct gen_selector *selector = access->selector;
+  bool is_split = access->element_count > access->value->operand_count - 1;
+  const struct ir_value *stored = ir_operand(access->value, 1 + (index >> is_split));
+  enum gen_type type = element_type(access);
+  struct machine_operand source =
+      is_split ? gen_half_of(selector, stored, index % 2) : gen_source(selector, stored, type);
+  if (!access->is_uniform) {
+    return gen_whole(selector, source, type, true);
+  }
+  struct machine_operand payload = new_registers(selector, dwords_per_element(access), type);
+  gen_emit_move(selector, payload, source);
+  return payload;
+}
+
+static void select_store(struct gen_selector *selector, const struct ir_value *value) {
+  struct access access = describe_access(selector, value);
+  unsigned most = MOST_DWORDS_PER_MESSAGE / dwords_per_element(&access);
+  for (unsigned first = 0; first < access.element_count; first += most) {
+    unsigned count = MIN(access.element_count - first, most);
+    struct machine_operand elements[MOST_DWORDS_PER_MESSAGE];
+    for (unsigned i = 0; i < count; i++) {
+      elements[i] = stored_element(&access, first + i);
+    }
+    send_elements(
+        &access, first, count,
+        (struct gen_operation){.sources = {[1] = gen_collect(selector, elements, count)}});
+  }
+}
+
+// With 64-bit addresses a message has only eight lanes, and wants both their operands together.
+static struct machine_operand exchange_operands(struct gen_selector *selector,
+                                                const struct ir_value *value, bool is_a64) {
+  enum gen_type type = gen_container_type(value);
+  struct machine_operand sources[2];
+  for (unsigned i = 0; i < 2; i++) {
+    sources[i] = gen_source(selector, ir_operand(value, 2 - i), type);
+    sources[i] = is_a64 ? sources[i] : gen_whole(selector, sources[i], type, true);
+  }
+  if (!is_a64) {
+    return gen_collect(selector, sources, 2);
+  }
+  struct machine_operand pair =
+      gen_new_value(selector, (struct machine_shape){GEN_PER_LANE, value->bits / 16, 1}, type);
+  selector->shared.cursor.function->values.items[pair.value].is_variable = true;
+  struct machine_operand part = gen_modified(pair, GEN_MODIFIER_PACKED);
+  for (unsigned i = 0; i < 2; i++) {
+    gen_emit(selector, &(struct gen_operation){GEN_MOV, .result = part, .sources = {sources[i]},
+                                               .details = {.most_lanes = 8}});
+    part.immediate += 8 * gen_types[type].size;
+    part.flags = MACHINE_UPDATES;
+  }
+  return pair;
+}
+
+static void select_atomic(struct gen_selector *selector, const struct ir_value *value) {
+  static const enum gen_atomic operations[IR_ATOMIC_COUNT] = {
+      [IR_ATOMIC_ADD] = GEN_ATOMIC_ADD,
+      [IR_ATOMIC_SUBTRACT] = GEN_ATOMIC_SUBTRACT,
+      [IR_ATOMIC_AND] = GEN_ATOMIC_AND,
+      [IR_ATOMIC_OR] = GEN_ATOMIC_OR,
+      [IR_ATOMIC_XOR] = GEN_ATOMIC_XOR,
+      [IR_ATOMIC_MINIMUM_SIGNED] = GEN_ATOMIC_SIGNED_MIN,
+      [IR_ATOMIC_MINIMUM_UNSIGNED] = GEN_ATOMIC_UNSIGNED_MIN,
+      [IR_ATOMIC_MAXIMUM_SIGNED] = GEN_ATOMIC_SIGNED_MAX,
+      [IR_ATOMIC_MAXIMUM_UNSIGNED] = GEN_ATOMIC_UNSIGNED_MAX,
+      [IR_ATOMIC_EXCHANGE] = GEN_ATOMIC_MOVE,
+      [IR_ATOMIC_COMPARE_EXCHANGE] = GEN_ATOMIC_COMPARE_WRITE,
+  };
+  bool is_a64 = ir_address_bits(value->attributes.space) == 64;
+  if (value->bits == 64 && !is_a64) {
+    context_fail(selector->context, value->location,
+                 "64-bit atomics on local memory are not supported: Gen has no message for them");
+  }
+  selector->description->zebin->has_global_atomics |= is_a64;
+  struct gen_message message = {GEN_MESSAGE_ATOMIC, operations[value->attributes.index],
+                                .element_size = value->bits / 8,
+                                .has_result = selector->shared.use_counts[value->id] > 0};
+  struct gen_operation send = {.sources = {lane_addresses(selector, value, 0)},
+                               .details = {.most_lanes = is_a64 ? 8 : 0}};
+  enum gen_type type = gen_container_type(value);
+  const struct ir_value *operand = ir_operand(value, 1);
+  bool adds = message.atomic == GEN_ATOMIC_ADD;
+  if ((adds || message.atomic == GEN_ATOMIC_SUBTRACT) &&
+      (ir_equals_constant(operand, 1) || ir_equals_constant(operand, -1))) {
+    message.atomic =
+        adds == ir_equals_constant(operand, 1) ? GEN_ATOMIC_INCREMENT : GEN_ATOMIC_DECREMENT;
+  } else if (message.atomic == GEN_ATOMIC_COMPARE_WRITE) {
+    send.sources[1] = exchange_operands(selector, value, is_a64);
+  } else {
+    send.sources[1] = gen_whole(selector, gen_source(selector, operand, type), type, true);
+  }
+  if (message.has_result) {
+    send.result = gen_result(selector, value, type);
+  }
+  emit_send(selector, value, message, send);
+}
+
+// A barrier does not wait for earlier writes, so global memory needs a fence before it. Local
+// memory serves its messages in order.
+static void select_synchronization(struct gen_selector *selector, const struct ir_value *value) {
+  struct gen_operation operation = {GEN_SEQUENCE_FENCE, .flags = MACHINE_EFFECT,
+                                    .writes = MACHINE_GLOBAL_MEMORY | MACHINE_LOCAL_MEMORY};
+  if (value->attributes.index & (IR_FENCE_GLOBAL | IR_FENCE_IMAGE)) {
+    gen_emit(selector, &operation);
+  } else if (value->opcode == IR_FENCE) {
+    operation.opcode = GEN_SEQUENCE_KEEP_ORDER;
+    gen_emit(selector, &operation);
+  }
+  if (value->opcode == IR_BARRIER) {
+    operation.opcode = GEN_SEQUENCE_BARRIER;
+    gen_emit(selector, &operation);
+  }
+}
+
+// Local memory has no block message before Gen11, so there each lane moves its own dword.
+static void select_block_access(struct gen_selector *selector, const struct ir_value *value) {
+  struct gen_message message = {.is_write = value->opcode == IR_BLOCK_WRITE};
+  struct gen_operation send = {0};
+  REQUIRE(selector->context, value->attributes.cluster == selector->description->lane_count);
+  send.sources[0] = uniform_address(selector, value, 0, 1);
+  if (value->attributes.space == IR_SPACE_LOCAL) {
+    struct machine_operand offsets = gen_temporary(selector, true, GEN_TYPE_D);
+    struct machine_operand addresses = gen_temporary(selector, true, GEN_TYPE_D);
+    gen_emit(selector,
+             &(struct gen_operation){GEN_SEQUENCE_LANE_ID, .result = offsets,
+                                     .details = {.number = 4}, .flags = MACHINE_REMATERIALIZABLE});
+    gen_emit(selector, &(struct gen_operation){GEN_ADD, .result = addresses,
+                                               .sources = {offsets, send.sources[0]}});
+    send.sources[0] = addresses;
+    message.component_mask = 1;
+  } else {
+    message.kind = GEN_MESSAGE_BLOCK;
+    message.has_header = true;
+    message.block_size = 4 * value->attributes.cluster;
+    send.details.is_uniform = true;
+  }
+  if (message.is_write) {
+    send.sources[1] = gen_whole(selector, gen_source(selector, ir_operand(value, 1), GEN_TYPE_D),
+                                GEN_TYPE_D, true);
+  } else {
+    send.result = gen_result(selector, value, GEN_TYPE_D);
+  }
+  emit_send(selector, value, message, send);
+}
+
+bool gen_select_memory(struct gen_selector *selector, const struct ir_value *value) {
+  switch (value->opcode) {
+  case IR_OBJECT_ADDRESS:
+    gen_emit(selector, &(struct gen_operation){GEN_SEQUENCE_OBJECT_ADDRESS,
+                                               .result = gen_result(selector, value, GEN_TYPE_UQ),
+                                               .details = {.object = value->attributes.object},
+                                               .flags = MACHINE_REMATERIALIZABLE});
+    break;
+  case IR_LOAD:
+    select_load(selector, value);
+    break;
+  case IR_STORE:
+    select_store(selector, value);
+    break;
+  case IR_ATOMIC:
+    select_atomic(selector, value);
+    break;
+  case IR_FENCE:
+  case IR_BARRIER:
+    select_synchronization(selector, value);
+    break;
+  case IR_BLOCK_READ:
+  case IR_BLOCK_WRITE:
+    select_block_access(selector, value);
+    break;
+  default:
+    return false;
+  }
+  return true;
+}
