@@ -3,6 +3,12 @@
 #include "ir/builder.h"
 
 uint32_t ir_predecessor_index(const struct ir_block *block, const struct ir_block *predecessor) {
+  for (unsigned side = 0; side < 2; side++) {
+    uint32_t place = predecessor->likely_places[side];
+    if (place < block->predecessors.count && block->predecessors.items[place] == predecessor) {
+      return place;
+    }
+  }
   uint32_t index = block->predecessors.count - 1;
   while (block->predecessors.items[index] != predecessor) {
     index--;
@@ -10,14 +16,20 @@ uint32_t ir_predecessor_index(const struct ir_block *block, const struct ir_bloc
   return index;
 }
 
+void ir_set_predecessor(struct ir_block *block, uint32_t place, struct ir_block *predecessor) {
+  block->predecessors.items[place] = predecessor;
+  predecessor->likely_places[predecessor->successors[1] == block] = place;
+}
+
 void ir_add_edge(struct ir_function *function, struct ir_block *from, struct ir_block *to) {
   from->successors[ir_successor_count(from)] = to;
   VECTOR_PUSH(&function->context->arena, &to->predecessors, from);
+  ir_set_predecessor(to, to->predecessors.count - 1, from);
 }
 
 static void remove_predecessor(struct ir_block *block, uint32_t index) {
   struct ir_block *last = VECTOR_POP(&block->predecessors);
-  block->predecessors.items[index] = last;
+  ir_set_predecessor(block, index, last);
   IR_EACH_PHI (phi, block) {
     phi->operands[index] = phi->operands[--phi->operand_count];
   }
@@ -43,7 +55,7 @@ struct ir_block *ir_split_edge(struct ir_function *function, struct ir_block *fr
           ir_create_value(function,
                           &(struct ir_value){.opcode = IR_JUMP, .location = from->last->location}));
   middle->successors[0] = to;
-  to->predecessors.items[ir_predecessor_index(to, from)] = middle;
+  ir_set_predecessor(to, ir_predecessor_index(to, from), middle);
   replace_successor(from, to, middle);
   VECTOR_PUSH(&function->context->arena, &middle->predecessors, from);
   return middle;
@@ -62,8 +74,8 @@ struct ir_block *ir_split_block(struct ir_function *function, struct ir_value *v
   }
   for (unsigned side = 0; side < 2 && head->successors[side]; side++) {
     struct ir_block *successor = head->successors[side];
-    successor->predecessors.items[ir_predecessor_index(successor, head)] = tail;
     tail->successors[side] = successor;
+    ir_set_predecessor(successor, ir_predecessor_index(successor, head), tail);
     head->successors[side] = NULL;
   }
   return tail;
@@ -85,6 +97,7 @@ struct ir_block *ir_funnel_edges(struct ir_function *function, struct ir_block *
     if (source->successors[0] == funnel || source->successors[1] == funnel) {
       places[funnel->predecessors.count] = index;
       VECTOR_PUSH(&function->context->arena, &funnel->predecessors, source);
+      ir_set_predecessor(funnel, funnel->predecessors.count - 1, source);
     }
   }
   IR_EACH_PHI (phi, to) {

@@ -4,7 +4,10 @@
 
 #include "ir/ir.h"
 
+// It searches only if the place was not given by ir_set_predecessor, which each edit here calls.
 uint32_t ir_predecessor_index(const struct ir_block *block, const struct ir_block *predecessor);
+// For an edge that `predecessor` already has.
+void ir_set_predecessor(struct ir_block *block, uint32_t place, struct ir_block *predecessor);
 
 // `from` becomes the last predecessor of `to`; the caller gives each phi there its operand.
 void ir_add_edge(struct ir_function *function, struct ir_block *from, struct ir_block *to);

@@ -120,7 +120,8 @@ struct ir_block {
   struct ir_value *last;
   struct ir_block *successors[2];
   ir_block_vector predecessors;
-  uint16_t unroll; // on a loop's header: what `#pragma unroll` asks for, or a count
+  uint32_t likely_places[2]; // among the successors' predecessors; see ir_predecessor_index
+  uint16_t unroll;           // on a loop's header: what `#pragma unroll` asks for, or a count
 
   // Set by ir_analyze_control_flow.
   struct ir_block *dominator;

@@ -77,7 +77,8 @@ struct escape {
 
 struct closer {
   struct ir_function *function;
-  struct escape **escape_of; // by id
+  struct escape **escape_of;       // by id
+  struct ir_value **last_exit_phi; // by id
   VECTOR(struct escape *) escapes;
   ir_block_vector *exits; // by header index: the exits whose branch is in that loop or inside it
 };
@@ -88,6 +89,18 @@ static void close_use(struct closer *closer, struct ir_value *user, uint32_t ind
   struct ir_value *place =
       user->opcode == IR_PHI ? user->block->predecessors.items[index]->last : user;
   if (!value->block || !leaves_loop(value->block, place->block)) {
+    return;
+  }
+  // A use in an exit needs a phi there alone. With n breaks, phis in every exit would number n * n.
+  struct ir_block *exit = place->block;
+  if (exit->predecessors.count == 1 && !leaves_loop(value->block, exit->predecessors.items[0])) {
+    struct ir_value **phi = &closer->last_exit_phi[value->id];
+    if (!*phi || (*phi)->block != exit) {
+      struct ir_builder builder = ir_builder_before(function, place);
+      *phi = ir_phi(&builder, exit, value->bits);
+      ir_add_phi_operand(function, *phi, value);
+    }
+    user->operands[index] = *phi;
     return;
   }
   struct escape **escape = &closer->escape_of[value->id];
@@ -138,6 +151,7 @@ void ir_close_loops(struct ir_function *function) {
   struct closer closer = {
       .function = function,
       .escape_of = ARENA_ARRAY(scratch, struct escape *, function->value_count),
+      .last_exit_phi = ARENA_ARRAY(scratch, struct ir_value *, function->value_count),
       .exits = ARENA_ARRAY(scratch, ir_block_vector, function->blocks.count),
   };
   IR_EACH_BLOCK (block, function) {

@@ -3,11 +3,6 @@
 #include "ir/graph.h"
 #include "ir/opt_passes.h"
 
-struct ir_block_copy {
-  struct ir_block *block;
-  uint32_t place_in_successor[2];
-};
-
 static struct arena *scratch_of(const struct ir_cloner *cloner) {
   return &cloner->builder.function->context->scratch;
 }
@@ -16,7 +11,7 @@ static bool is_in_range(const struct ir_cloner *cloner, const struct ir_block *b
   return block->index >= cloner->first && block->index < cloner->end;
 }
 
-static struct ir_block_copy *copy_of(const struct ir_cloner *cloner, const struct ir_block *block) {
+static struct ir_block **copy_of(const struct ir_cloner *cloner, const struct ir_block *block) {
   return &cloner->blocks[block->index - cloner->first];
 }
 
@@ -27,8 +22,8 @@ static struct location location_of(const struct ir_cloner *cloner, const struct 
 void ir_begin_clone(struct ir_cloner *cloner, uint32_t first, uint32_t end) {
   cloner->first = first;
   cloner->end = end;
-  cloner->blocks = ARENA_ARRAY(scratch_of(cloner), struct ir_block_copy, end - first);
-  cloner->blocks[0].block = cloner->builder.block;
+  cloner->blocks = ARENA_ARRAY(scratch_of(cloner), struct ir_block *, end - first);
+  cloner->blocks[0] = cloner->builder.block;
   if (cloner->source != cloner->builder.function) {
     cloner->objects =
         ARENA_ARRAY(scratch_of(cloner), struct ir_object *, cloner->source->objects.count);
@@ -45,7 +40,7 @@ struct ir_value *ir_cloned_value(const struct ir_cloner *cloner, struct ir_value
 }
 
 struct ir_value *ir_enter_block(struct ir_cloner *cloner, const struct ir_block *block) {
-  struct ir_block *copy = copy_of(cloner, block)->block;
+  struct ir_block *copy = *copy_of(cloner, block);
   if (!copy) {
     return NULL;
   }
@@ -63,17 +58,13 @@ struct ir_value *ir_enter_block(struct ir_cloner *cloner, const struct ir_block 
 
 static void create_block(struct ir_cloner *cloner, const struct ir_block *block) {
   struct ir_function *function = cloner->builder.function;
-  struct ir_block *copy = copy_of(cloner, block)->block = ir_add_block(function);
+  struct ir_block *copy = *copy_of(cloner, block) = ir_add_block(function);
   copy->unroll = block->unroll;
   IR_EACH_PHI (phi, block) {
     cloner->values[phi->id] = ir_create_value(
         function, &(struct ir_value){
                       .opcode = IR_PHI, .bits = phi->bits, .location = location_of(cloner, phi)});
     ir_link(copy, NULL, cloner->values[phi->id]);
-  }
-  for (uint32_t place = 0; place < block->predecessors.count; place++) {
-    const struct ir_block *predecessor = block->predecessors.items[place];
-    copy_of(cloner, predecessor)->place_in_successor[predecessor->successors[0] != block] = place;
   }
 }
 
@@ -82,15 +73,15 @@ static struct ir_block *prepare_edge(struct ir_cloner *cloner, const struct ir_b
                                      unsigned side) {
   struct ir_block *to = from->successors[side];
   bool is_copied = is_in_range(cloner, to);
-  if (is_copied && !copy_of(cloner, to)->block) {
+  if (is_copied && !*copy_of(cloner, to)) {
     create_block(cloner, to);
   }
-  uint32_t place = copy_of(cloner, from)->place_in_successor[side];
+  uint32_t place = ir_predecessor_index(to, from);
   IR_EACH_PHI (phi, to) {
     ir_add_phi_operand(cloner->builder.function, is_copied ? cloner->values[phi->id] : phi,
                        ir_cloned_value(cloner, ir_operand(phi, place)));
   }
-  return is_copied ? copy_of(cloner, to)->block : to;
+  return is_copied ? *copy_of(cloner, to) : to;
 }
 
 static void clone_edges(struct ir_cloner *cloner, const struct ir_value *terminator) {
@@ -108,7 +99,7 @@ static void clone_edges(struct ir_cloner *cloner, const struct ir_value *termina
   const struct ir_block *target = block->successors[side];
   if (is_in_range(cloner, target) && target->predecessors.count == 1 &&
       target->first->opcode != IR_PHI) {
-    copy_of(cloner, target)->block = cloner->builder.block;
+    *copy_of(cloner, target) = cloner->builder.block;
   } else {
     ir_jump(&cloner->builder, prepare_edge(cloner, block, side));
   }

@@ -5,15 +5,12 @@
 
 #include "ir/builder.h"
 
-struct ir_block_copy;
-
 // Where source and target are the same function, whatever lies outside the range stands for itself.
-// A block that the range leads out to must then have its predecessor in the range first.
 struct ir_cloner {
   struct ir_builder builder;
   const struct ir_function *source;
-  struct ir_value **values; // by id, and written before it is read
-  struct ir_block_copy *blocks;
+  struct ir_value **values;   // by id, and written before it is read
+  struct ir_block **blocks;   // from `first`
   struct ir_object **objects; // by index
   uint32_t first;
   uint32_t end;

@@ -50,7 +50,7 @@ void ir_absorb_successor(struct ir_block *block) {
   for (unsigned side = 0; side < 2; side++) {
     struct ir_block *successor = block->successors[side] = tail->successors[side];
     if (successor) {
-      successor->predecessors.items[ir_predecessor_index(successor, tail)] = block;
+      ir_set_predecessor(successor, ir_predecessor_index(successor, tail), block);
     }
     tail->successors[side] = NULL;
   }
@@ -71,6 +71,7 @@ void ir_bypass_block(struct ir_function *function, struct ir_block *from, struct
   ir_remove_edge(from, via);
   *from->last = terminator;
   memcpy(from->successors, successors, sizeof successors);
+  ir_set_predecessor(to, to->predecessors.count - 1, from);
 }
 
 static bool remove_trivial_phis(struct ir_block *block) {

@@ -113,14 +113,16 @@ static const struct content *recall(const struct ir_forwarder *forwarder,
 }
 
 static bool still_holds(struct ir_forwarder *forwarder, const struct content *content,
-                        const struct ir_value *load) {
-  if (!ir_dominates(content->block, load->block)) {
+                        const struct ir_value *access) {
+  if (!ir_dominates(content->block, access->block)) {
     return false;
   }
-  struct ir_value component = *load;
+  struct ir_value component = *access;
+  component.opcode = IR_LOAD;
+  component.bits = content->value->bits;
   component.components = 1;
   component.attributes.offset = content->offset;
-  const struct moment *moment = forwarder->history->spaces[load->attributes.space];
+  const struct moment *moment = forwarder->history->spaces[access->attributes.space];
   for (unsigned step = 0; moment != content->moment; step++, moment = moment->previous) {
     if (step == LONGEST_WALK || !moment->store) {
       return false;
@@ -148,7 +150,38 @@ static struct ir_value *forward_load(struct ir_forwarder *forwarder, struct ir_v
   return NULL;
 }
 
+static bool writes_nothing_new(struct ir_forwarder *forwarder, const struct ir_value *store,
+                               unsigned index) {
+  struct ir_value *value = ir_operand(store, 1 + index);
+  const struct content *content = recall(forwarder, store, index);
+  return content && ir_resolve(content->value) == value && still_holds(forwarder, content, store);
+}
+
+// Clang assigns to part of a vector by loading and storing all of it.
+static void trim_store(struct ir_forwarder *forwarder, struct ir_value *store) {
+  unsigned first = 0;
+  unsigned end = ir_access_count(store);
+  while (first < end && writes_nothing_new(forwarder, store, first)) {
+    first++;
+  }
+  while (first < end && writes_nothing_new(forwarder, store, end - 1)) {
+    end--;
+  }
+  if (first == end) {
+    ir_remove(store);
+  } else if (ir_is_worth_trimming(store, end - first)) {
+    ir_advance_access(store, first);
+    memmove(store->operands + 1, store->operands + 1 + first,
+            (end - first) * sizeof(struct ir_value *));
+    store->operand_count = 1 + end - first;
+  }
+}
+
 static void note_store(struct ir_forwarder *forwarder, struct ir_value *store) {
+  trim_store(forwarder, store);
+  if (!store->block) {
+    return;
+  }
   const struct content *old = recall(forwarder, store, 0);
   if (old && old->access->opcode == IR_STORE && old->access->block == store->block &&
       old->reads_before == forwarder->reads &&

@@ -16,6 +16,7 @@ struct hoisting {
   const uint8_t *changed_spaces;
   uint32_t *uses; // by id, less those that were hoisted
   bool *is_hoisted;
+  bool has_changed;
 };
 
 static void find_first_exits(const struct ir_function *function, struct loop_state *loops) {
@@ -79,7 +80,7 @@ static void hoist(struct hoisting *hoisting, struct ir_value *value) {
   for (const struct ir_loop *loop = innermost; loop != target->loop; loop = loop->parent) {
     hoisting->loops[loop->header->index].held_registers += held;
   }
-  hoisting->is_hoisted[value->id] = true;
+  hoisting->is_hoisted[value->id] = hoisting->has_changed = true;
   ir_move(value, target, target->last);
 }
 
@@ -107,5 +108,5 @@ bool ir_hoist_invariants(struct ir_function *function) {
       }
     }
   }
-  return true;
+  return hoisting.has_changed;
 }

@@ -41,14 +41,10 @@ static void redirect_extracts(const struct ir_function *function, const struct m
 static bool trim(struct ir_value *load, uint32_t used, struct move *move) {
   int first = __builtin_ctz(used);
   unsigned count = 32 - __builtin_clz(used) - first;
-  // Part of a dword takes more accesses than the whole.
-  if (count == load->components || (load->bits < 32 && count > 1)) {
+  if (!ir_is_worth_trimming(load, count)) {
     return false;
   }
-  unsigned skipped = first * load->bits / 8;
-  unsigned alignments = load->attributes.alignment | skipped;
-  load->attributes.alignment = alignments & -alignments;
-  load->attributes.offset += skipped;
+  ir_advance_access(load, first);
   load->components = count;
   *move = (struct move){load, -first};
   return true;

@@ -19,7 +19,9 @@ bool ir_thread_jumps(struct ir_function *function);
 bool ir_convert_branches(struct ir_function *function);
 bool ir_unroll_loops(struct ir_function *function);
 bool ir_rotate_loops(struct ir_function *function);
+// The first leaves the loops canonical, which the second needs.
 bool ir_hoist_invariants(struct ir_function *function);
+bool ir_reduce_strength(struct ir_function *function);
 bool ir_apply_ranges(struct ir_function *function);
 bool ir_mark_invariant_loads(struct ir_function *function);
 bool ir_trim_loads(struct ir_function *function);
@@ -80,6 +82,19 @@ static inline unsigned ir_access_bits(const struct ir_value *access) {
 
 static inline unsigned ir_access_size(const struct ir_value *access) {
   return ir_access_count(access) * ir_access_bits(access) / 8;
+}
+
+// Part of a dword takes more accesses than the whole, unless it is one value.
+static inline bool ir_is_worth_trimming(const struct ir_value *access, unsigned kept) {
+  return kept < ir_access_count(access) && (ir_access_bits(access) >= 32 || kept == 1);
+}
+
+// Makes an access start `count` components further on.
+static inline void ir_advance_access(struct ir_value *access, unsigned count) {
+  unsigned skipped = count * ir_access_bits(access) / 8;
+  unsigned alignments = access->attributes.alignment | skipped;
+  access->attributes.alignment = alignments & -alignments;
+  access->attributes.offset += skipped;
 }
 
 #endif

@@ -83,8 +83,9 @@ void ir_optimize(struct ir_function *function) {
     tidy(function);
   }
   RUN(ir_mark_invariant_loads);
-  if (RUN(ir_hoist_invariants)) {
-    RUN(ir_clean_control_flow);
+  RUN(ir_hoist_invariants);
+  if (RUN(ir_reduce_strength)) {
+    RUN(ir_remove_dead_code);
   }
   RUN(ir_trim_loads);
   RUN(ir_merge_accesses);

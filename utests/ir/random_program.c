@@ -136,6 +136,14 @@ static struct ir_value *condition(struct generator *generator, unsigned depth) {
 // An element's index, below `count`, which is a power of two.
 static struct ir_value *element(struct generator *generator, unsigned count) {
   unsigned choice = below(generator, 4);
+  if (choice == 2 && generator->loop && count >= 32) {
+    struct ir_value *counter = load(generator, generator->loop->counter, 32);
+    struct ir_value *stride =
+        binary(generator, IR_AND, resize(generator, generator->parameters[NUMBER], 32),
+               constant(generator, 32, 3));
+    return EMIT(generator, IR_MULTIPLY, 32, .flags = IR_NO_SIGNED_WRAP,
+                IR_OPERANDS(stride, counter));
+  }
   if (choice == 0 && generator->loop && count >= 8) {
     struct ir_value *counter = load(generator, generator->loop->counter, 32);
     struct ir_value *addend = constant(generator, 32, below(generator, count - 7));
@@ -304,6 +312,14 @@ static void write_memory(struct generator *generator, unsigned depth) {
     operands[index] = expression(generator, bits, depth);
   }
   struct ir_value access = access_to(generator, count * bits / 8, true, operands);
+  if (below(generator, 8) == 0) {
+    unsigned kept = below(generator, count);
+    operands[1 + kept] =
+        ir_component(&generator->builder,
+                     EMIT(generator, IR_LOAD, bits, .components = count,
+                          .attributes = access.attributes, IR_OPERANDS(operands[0])),
+                     kept);
+  }
   EMIT(generator, IR_STORE, 0, .attributes = access.attributes, .operands = operands,
        .operand_count = 1 + count);
 }
