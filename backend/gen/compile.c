@@ -237,6 +237,7 @@ static void compile(struct ir_function *function, const struct backend_options *
   description->zebin->scratch_size =
       emitter.frame.private_offset + (needs.private_stride * plan.width);
   machine_finish_layout(code);
+  gen_tidy_branches(code);
   kernel->code.arena = &context->arena;
   gen_emit_kernel(&emitter, code);
 }

@@ -169,30 +169,61 @@ static void write_branch(struct gen_emitter *emitter, branch_vector *branches,
   gen_write(emitter, branch.instruction);
 }
 
-// Returns whether the thread can run on past the block's last instruction.
-static bool write_instruction(struct gen_emitter *emitter, const struct machine_block *block,
-                              const struct machine_instruction *instruction,
-                              branch_vector *branches) {
-  unsigned opcode = instruction->opcode - MACHINE_FIRST_TARGET_OPCODE;
-  if (instruction->opcode < MACHINE_FIRST_TARGET_OPCODE) {
-    gen_write_transfer(emitter, instruction);
-  } else if (opcode >= GEN_OPCODE_COUNT) {
-    gen_write_sequence(emitter, instruction);
-  } else if (opcode == GEN_SEND) {
-    write_send(emitter, instruction);
-  } else if (gen_opcodes[opcode].form < GEN_FORM_JUMP) {
-    write_operation(emitter, instruction, opcode);
-  } else {
-    struct gen_details details = gen_details_of(instruction);
-    bool parks_all = opcode == GEN_GOTO && !details.test.predicate;
-    write_branch(
-        emitter, branches,
-        (struct pending_branch){start_instruction(opcode, details, emitter->frame.width),
-                                .jump = block->edges[MACHINE_LINEAR].successors[!parks_all],
-                                .rejoin = opcode == GEN_GOTO ? details.join->head : NULL});
-    return !parks_all;
+// Returns the block that the thread runs on into, if any.
+static const struct machine_block *write_terminator(struct gen_emitter *emitter,
+                                                    const struct machine_block *block,
+                                                    branch_vector *branches) {
+  enum gen_opcode opcode = block->last->opcode - MACHINE_FIRST_TARGET_OPCODE;
+  struct gen_details details = gen_details_of(block->last);
+  const struct machine_block *next = block->edges[MACHINE_LINEAR].successors[0];
+  struct pending_branch branch = {start_instruction(opcode, details, emitter->frame.width),
+                                  .jump = block->edges[MACHINE_LINEAR].successors[1]};
+  bool jumps_to_next = branch.jump && branch.jump->index == block->index + 1;
+  if (opcode == GEN_JMPI && jumps_to_next) {
+    branch.instruction.invert_predicate ^= true;
+    branch.jump = next;
+    next = NULL;
+  } else if (opcode == GEN_GOTO) {
+    // Before Gen11, the lanes whose predicate is false are the ones that a goto parks.
+    branch.instruction.invert_predicate ^= true;
+    branch.rejoin = details.join->head;
+    if (!details.test.predicate) {
+      gen_write(emitter, gen_unmasked_move(1, (struct gen_operand){.number = GEN_ARF_FLAG},
+                                           gen_literal(GEN_TYPE_UD, UINT32_MAX)));
+      branch.instruction.predicate = GEN_PREDICATE_NORMAL;
+      branch.jump = next;
+      next = NULL;
+    } else if (jumps_to_next && branch.jump == branch.rejoin && next->index <= block->index) {
+      // A backward goto repeats a loop with the other lanes, and parks these right after itself.
+      branch.instruction.branch_control = true;
+      branch.rejoin = next;
+      next = NULL;
+    }
   }
-  return true;
+  write_branch(emitter, branches, branch);
+  return next;
+}
+
+static void write_block(struct gen_emitter *emitter, const struct machine_block *block,
+                        branch_vector *branches) {
+  const struct machine_block *next = block->edges[MACHINE_LINEAR].successors[0];
+  MACHINE_EACH_INSTRUCTION (instruction, block) {
+    unsigned opcode = instruction->opcode - MACHINE_FIRST_TARGET_OPCODE;
+    if (instruction->opcode < MACHINE_FIRST_TARGET_OPCODE) {
+      gen_write_transfer(emitter, instruction);
+    } else if (opcode >= GEN_OPCODE_COUNT) {
+      gen_write_sequence(emitter, instruction);
+    } else if (opcode == GEN_SEND) {
+      write_send(emitter, instruction);
+    } else if (gen_opcodes[opcode].form < GEN_FORM_JUMP) {
+      write_operation(emitter, instruction, opcode);
+    } else {
+      next = write_terminator(emitter, block, branches);
+    }
+  }
+  if (next && next->index != block->index + 1) {
+    write_branch(emitter, branches, (struct pending_branch){{.opcode = GEN_JMPI}, .jump = next});
+  }
 }
 
 void gen_emit_kernel(struct gen_emitter *emitter, const struct machine_function *function) {
@@ -201,14 +232,7 @@ void gen_emit_kernel(struct gen_emitter *emitter, const struct machine_function 
   branch_vector branches = {0};
   MACHINE_EACH_BLOCK (block, function) {
     offsets[block->index] = code->length;
-    bool runs_on = true;
-    MACHINE_EACH_INSTRUCTION (instruction, block) {
-      runs_on = write_instruction(emitter, block, instruction, &branches);
-    }
-    const struct machine_block *next = block->edges[MACHINE_LINEAR].successors[0];
-    if (runs_on && next && next->index != block->index + 1) {
-      write_branch(emitter, &branches, (struct pending_branch){{.opcode = GEN_JMPI}, .jump = next});
-    }
+    write_block(emitter, block, &branches);
   }
   VECTOR_EACH (branch, &branches) {
     branch->instruction.jump =

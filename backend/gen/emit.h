@@ -13,6 +13,8 @@ struct gen_emitter {
   bool validates;
 };
 
+// Follows machine_finish_layout. Predecessors are not kept up.
+void gen_tidy_branches(struct machine_function *function);
 void gen_emit_kernel(struct gen_emitter *emitter, const struct machine_function *function);
 
 // Appends one hardware instruction, compacted if it can be.
