@@ -32,11 +32,11 @@ struct machine_allocation machine_allocate(struct machine_function *function, un
   limit = options->forces_spills ? liveness.demand.least : limit - limit % liveness.alignment;
 
   struct machine_allocation allocation = {0};
-  if (liveness.demand.most > limit || liveness.crosses_fixed_operand) {
+  if (liveness.demand.most > limit) {
     const bool *needs_slot = machine_insert_reloads(&liveness, limit_for_spiller(&liveness, limit));
     allocation = machine_insert_spills(&liveness, needs_slot);
     liveness = machine_compute_liveness(function, file, false);
-    REQUIRE(function->context, liveness.demand.most <= limit && !liveness.crosses_fixed_operand);
+    REQUIRE(function->context, liveness.demand.most <= limit);
   }
   allocation.unit_count = machine_assign(&liveness, limit);
   if (options->validates) {

@@ -12,8 +12,7 @@ struct machine_liveness {
   index_vector *live_in;  // by block
   uint32_t *block_demand; // by block
   struct machine_demand demand;
-  uint32_t alignment;         // the largest in the file
-  bool crosses_fixed_operand; // a value is live across an instruction that forbids it
+  uint32_t alignment; // the largest in the file
 };
 
 // Also sets MACHINE_DIES and each instruction's demand. The thread may skip a definition whose
@@ -55,6 +54,10 @@ static inline bool machine_is_in_graph(const struct machine_block *block,
                                        enum machine_graph graph) {
   return block->index == 0 || block->edges[graph].predecessors.count > 0;
 }
+
+// The low units that no value keeps across an instruction, rounded up so that the rest is aligned.
+uint32_t machine_clobbered_units(const struct machine_liveness *liveness,
+                                 const struct machine_instruction *instruction);
 
 static inline bool machine_is_copy(const struct machine_instruction *instruction) {
   return instruction->opcode <= MACHINE_SPLIT;

@@ -34,8 +34,7 @@ static void place_results(struct assigner *assigner, struct machine_instruction 
   for (int early = MACHINE_EARLY_CLOBBER; early >= 0; early -= MACHINE_EARLY_CLOBBER) {
     for (uint32_t index = 0; index < instruction->result_count; index++) {
       struct machine_operand *result = &instruction->results[index];
-      if (!assigner_places(assigner, result) || (result->flags & MACHINE_FIXED) ||
-          (result->flags & MACHINE_EARLY_CLOBBER) != early) {
+      if (!assigner_places(assigner, result) || (result->flags & MACHINE_EARLY_CLOBBER) != early) {
         continue;
       }
       uint32_t unit = assigner_choose(assigner, instruction, index);
@@ -56,16 +55,27 @@ static void locate_operands(struct assigner *assigner, struct machine_instructio
     if (!assigner_owns(assigner, operand)) {
       continue;
     }
-    uint32_t unit = assigner->values[operand->value].unit;
-    if (!machine_reads_operand(instruction, index)) {
+    if (!machine_reads_operand(instruction, index) || (operand->flags & MACHINE_FIXED)) {
       operand->assigned += operand->part;
-    } else if (operand->flags & MACHINE_FIXED) {
-      machine_add_copy(&assigner->copy, operand->assigned, unit, operand->size);
-      assigner->unit_count = MAX(assigner->unit_count, (uint32_t)operand->assigned + operand->size);
     } else {
-      operand->assigned = unit + operand->part;
+      operand->assigned = assigner->values[operand->value].unit + operand->part;
     }
   }
+}
+
+// Arguments go to their places while whatever outlives the call leaves the clobbered units.
+static void prepare_call(struct assigner *assigner, const struct machine_instruction *instruction,
+                         uint32_t clobbered) {
+  for (uint32_t index = 0; index < instruction->source_count; index++) {
+    const struct machine_operand *source = &instruction->sources[index];
+    if (assigner_owns(assigner, source)) {
+      REQUIRE(assigner->function->context, source->flags & MACHINE_FIXED);
+      machine_add_copy(&assigner->copy, source->assigned, assigner->values[source->value].unit,
+                       source->size);
+    }
+  }
+  assigner_clear_low_units(assigner, clobbered);
+  assigner->unit_count = MAX(assigner->unit_count, clobbered);
 }
 
 // Moves a copy's sources to where its results are, which leaves the copy with nothing to do.
@@ -101,7 +111,8 @@ static void retire(struct assigner *assigner, uint32_t value) {
 static void commit(struct assigner *assigner, const struct machine_instruction *instruction) {
   for (uint32_t index = 0; index < instruction->source_count; index++) {
     const struct machine_operand *source = &instruction->sources[index];
-    if (assigner_owns(assigner, source) && (source->flags & MACHINE_DIES)) {
+    if (assigner_owns(assigner, source) &&
+        (source->flags & (MACHINE_DIES | MACHINE_FIXED)) == MACHINE_DIES) {
       retire(assigner, source->value);
     }
   }
@@ -126,7 +137,8 @@ static void commit(struct assigner *assigner, const struct machine_instruction *
 
 static void assign_instruction(struct assigner *assigner, struct machine_block *block,
                                struct machine_instruction *instruction) {
-  bool is_involved = false;
+  uint32_t clobbered = machine_clobbered_units(assigner->liveness, instruction);
+  bool is_involved = clobbered > 0;
   for (uint32_t index = 0; index < machine_operand_count(instruction); index++) {
     const struct machine_operand *operand = &instruction->results[index];
     if (!assigner_owns(assigner, operand)) {
@@ -148,7 +160,11 @@ static void assign_instruction(struct assigner *assigner, struct machine_block *
   }
   unsigned file = assigner->liveness->file;
   struct machine_cursor cursor = {assigner->function, block, instruction, instruction->location};
-  place_results(assigner, instruction);
+  if (clobbered) {
+    prepare_call(assigner, instruction, clobbered);
+  } else {
+    place_results(assigner, instruction);
+  }
   while (assigner->moved.count) {
     uint32_t moved = VECTOR_POP(&assigner->moved);
     struct assigned_value *value = &assigner->values[moved];

@@ -94,19 +94,61 @@ struct occupant {
   bool lives_through;
 };
 
-// What must stay apart fills the file from the bottom. Dying sources fill it from the top, and so
-// do ordinary results, over them. Sizes are multiples of alignments, so taking the most aligned
-// first leaves no gap, and the demand says that the two ends do not meet.
-void assigner_compact(struct assigner *assigner, struct machine_instruction *instruction) {
-  VECTOR(struct occupant) occupants = {0};
-  for (uint32_t unit = 0; unit < assigner->limit; unit++) {
+typedef VECTOR(struct occupant) occupant_vector;
+
+// Vacates each value that starts below `end`, and lists it.
+static void turn_out(struct assigner *assigner, uint32_t end, occupant_vector *occupants) {
+  for (uint32_t unit = 0; unit < end; unit++) {
     if (unit_set_has(&assigner->before, unit)) {
       uint32_t value = assigner->owners[unit];
-      VECTOR_PUSH(&assigner->function->context->scratch, &occupants,
+      VECTOR_PUSH(&assigner->function->context->scratch, occupants,
                   (struct occupant){value, unit_set_has(&assigner->through, unit)});
       assigner_vacate(assigner, value);
     }
   }
+}
+
+// Houses the occupants at `start` or above, most aligned first, until one finds no room.
+static void house(struct assigner *assigner, uint32_t start, occupant_vector *occupants) {
+  struct unit_set low = {0};
+  unit_set_add(&low, 0, start);
+  for (uint32_t alignment = assigner->liveness->alignment; alignment; alignment /= 2) {
+    for (uint32_t index = occupants->count; index-- > 0;) {
+      uint32_t value = occupants->items[index].value;
+      if (assigner_shape(assigner, value).alignment != alignment) {
+        continue;
+      }
+      struct unit_set taken;
+      unit_set_unite(&taken, &assigner->before, &low, assigner->limit);
+      uint32_t unit = unit_set_find_room(&taken, assigner_shape(assigner, value), assigner->limit);
+      if (unit == NO_UNIT) {
+        return;
+      }
+      move_to(assigner, value, unit, true);
+      struct occupant last = VECTOR_POP(occupants);
+      occupants->items[index] = last;
+    }
+  }
+}
+
+void assigner_clear_low_units(struct assigner *assigner, uint32_t clobbered) {
+  occupant_vector occupants = {0};
+  assigner->before = assigner->through;
+  turn_out(assigner, clobbered, &occupants);
+  house(assigner, clobbered, &occupants);
+  if (occupants.count) {
+    turn_out(assigner, assigner->limit, &occupants);
+    house(assigner, clobbered, &occupants);
+  }
+  REQUIRE(assigner->function->context, occupants.count == 0);
+}
+
+// What must stay apart fills the file from the bottom. Dying sources fill it from the top, and so
+// do ordinary results, over them. Sizes are multiples of alignments, so taking the most aligned
+// first leaves no gap, and the demand says that the two ends do not meet.
+void assigner_compact(struct assigner *assigner, struct machine_instruction *instruction) {
+  occupant_vector occupants = {0};
+  turn_out(assigner, assigner->limit, &occupants);
   assigner->results = (struct unit_set){0};
   uint32_t bottom = 0;
   uint32_t below_sources = assigner->limit;

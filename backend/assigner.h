@@ -65,6 +65,8 @@ uint32_t assigner_choose(struct assigner *assigner, const struct machine_instruc
 
 // Moves a few values to free a place for the result, or returns NO_UNIT.
 uint32_t assigner_evict(struct assigner *assigner, const struct machine_operand *result);
+// Drops the dying sources, and moves all other values to `clobbered` or above.
+void assigner_clear_low_units(struct assigner *assigner, uint32_t clobbered);
 // Repacks the whole file and places all results. This never fails.
 void assigner_compact(struct assigner *assigner, struct machine_instruction *instruction);
 

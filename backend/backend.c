@@ -49,9 +49,13 @@ static struct build prepare_module(struct context *context, struct ir_module *mo
   return build;
 }
 
-static struct ir_function *lower_kernel(struct context *context, const struct ir_function *source) {
+static struct ir_function *lower_kernel(struct context *context, const struct build *build,
+                                        const struct ir_function *source) {
   struct ir_function *function = ir_instantiate_kernel(context, source);
   ir_optimize(function);
+  if (build->family->lower) {
+    IR_RUN_PASS(build->family->lower, function, build->options);
+  }
   ir_lower(function);
   ir_clean_up(function);
   if (function->module->validates_passes) {
@@ -64,7 +68,7 @@ static struct ir_function *lower_kernel(struct context *context, const struct ir
 static void compile_kernel(struct context *context, uint32_t job, void *data) {
   const struct build *build = data;
   struct backend_kernel *kernel = &build->kernels[job];
-  struct ir_function *function = lower_kernel(context, build->sources.items[job]);
+  struct ir_function *function = lower_kernel(context, build, build->sources.items[job]);
   kernel->description = backend_describe_kernel(function);
   kernel->code.arena = &context->arena;
   build->family->compile(function, build->options, kernel);
@@ -87,7 +91,7 @@ const char *backend_emit_ir(struct context *context, struct ir_module *module,
   struct ir_module lowered = *module;
   memset(&lowered.functions, 0, sizeof lowered.functions);
   VECTOR_EACH (source, &build.sources) {
-    ir_add_function(&lowered, lower_kernel(context, *source));
+    ir_add_function(&lowered, lower_kernel(context, &build, *source));
   }
   struct text text = {.arena = &context->arena};
   ir_print_module(&text, &lowered, IR_WITH_LOCATIONS);

@@ -163,15 +163,14 @@ static void run_instruction(struct checker *checker) {
   if (machine_is_copy(instruction) && is_own(checker, &instruction->results[0])) {
     check_copy(checker);
   }
-  bool clobbers_all = false;
   for (uint32_t index = 0; index < machine_operand_count(instruction); index++) {
     if (is_own(checker, &instruction->results[index])) {
       check_operand(checker, index);
-      clobbers_all |= instruction->results[index].flags & MACHINE_FIXED;
     }
   }
-  if (clobbers_all) {
-    memset(checker->places, 0, checker->unit_count * sizeof(name));
+  uint32_t clobbered = instruction->clobbered[checker->file];
+  if (clobbered) {
+    memset(units_at(checker, 0, clobbered), 0, clobbered * sizeof(name));
   }
   for (uint32_t index = 0; index < instruction->result_count; index++) {
     if (is_own(checker, &instruction->results[index])) {

@@ -24,6 +24,9 @@ struct backend_kernel {
 struct backend_family {
   uint32_t code_alignment;
   void (*describe)(const struct target *target, struct ir_capabilities *capabilities);
+  // May be NULL. Sees the optimised kernel before ir_lower does, to settle what only the target
+  // knows and to rewrite operations into the form that its hardware wants.
+  void (*lower)(struct ir_function *function, const struct backend_options *options);
   // `function` is lowered, has been through ir_shape_for_selection, and is in this thread's own
   // context. The target calls ir_analyze_uniformity and the passes of backend/passes.h.
   void (*compile)(struct ir_function *function, const struct backend_options *options,

@@ -60,6 +60,9 @@ static void find_uses_and_definitions(struct analysis *analysis, struct machine_
           value->first_definer = stamp;
         }
         value->last_definer = stamp;
+        analysis->liveness.alignment =
+            MAX(analysis->liveness.alignment,
+                machine_shape_of(analysis->function, operand->value).alignment);
       }
     }
   }
@@ -126,13 +129,25 @@ static void trace(struct analysis *analysis, uint32_t value) {
   }
 }
 
+uint32_t machine_clobbered_units(const struct machine_liveness *liveness,
+                                 const struct machine_instruction *instruction) {
+  uint32_t end = instruction->clobbered[liveness->file];
+  for (uint32_t index = 0; index < machine_operand_count(instruction); index++) {
+    const struct machine_operand *operand = &instruction->results[index];
+    if ((operand->flags & MACHINE_FIXED) &&
+        machine_is_in_file(liveness->function, operand, liveness->file)) {
+      end = MAX(end, (uint32_t)operand->assigned + operand->size);
+    }
+  }
+  return align_up(end, liveness->alignment);
+}
+
 // Units that one instruction's operands take.
 struct tally {
   uint32_t results;   // that may overlap dying sources
   uint32_t exclusive; // results that may not: early clobbers and updates
   uint32_t sources;
   uint32_t dying;
-  uint32_t fixed_end;
 };
 
 // Steps `live`, the units in use, from after an instruction to before it.
@@ -157,21 +172,17 @@ static void step_back(struct analysis *analysis, struct machine_instruction *ins
       through -= was_live * shape.size;
       bool is_exclusive = operand->flags & (MACHINE_UPDATES | MACHINE_EARLY_CLOBBER);
       *(is_exclusive ? &tally.exclusive : &tally.results) += shape.size;
-      liveness->alignment = MAX(liveness->alignment, shape.alignment);
     } else {
       tally.sources += shape.size;
       tally.dying += !was_live * shape.size;
     }
-    if (operand->flags & MACHINE_FIXED) {
-      tally.fixed_end = MAX(tally.fixed_end, (uint32_t)operand->assigned + shape.size);
-    }
   }
-  uint32_t demand = through + tally.exclusive + MAX(tally.dying, tally.results);
+  uint32_t clobbered = machine_clobbered_units(liveness, instruction);
+  uint32_t demand = through + MAX(clobbered, tally.exclusive + MAX(tally.dying, tally.results));
   uint32_t least = MIN(demand, tally.exclusive + MAX(tally.sources, tally.results));
   instruction->demand[liveness->file] = MIN(demand, UINT16_MAX);
   liveness->block_demand[stamp - 1] = MAX(liveness->block_demand[stamp - 1], demand);
-  liveness->demand.least = MAX(liveness->demand.least, MAX(least, tally.fixed_end));
-  liveness->crosses_fixed_operand |= tally.fixed_end && through;
+  liveness->demand.least = MAX(liveness->demand.least, MAX(least, clobbered));
 }
 
 static void measure_block(struct analysis *analysis, struct machine_block *block) {

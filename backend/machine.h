@@ -46,8 +46,8 @@ enum machine_operand_flag {
   MACHINE_UPDATES = 1 << 0,
   // A result that shares no unit with any source. Others may overlap a dying source in any way.
   MACHINE_EARLY_CLOBBER = 1 << 1,
-  // At unit `assigned`. No value of the operand's file stays in a register across the instruction,
-  // and all its operands in that file are fixed and whole: this is for the entry and for calls.
+  // At unit `assigned`, which the instruction counts as clobbering. Either all its operands in a
+  // file are fixed and whole, or none is: this is for entries, calls and returns.
   MACHINE_FIXED = 1 << 2,
   // Set by liveness: the last use of a source, or a result that nothing uses.
   MACHINE_DIES = 1 << 3,
@@ -126,6 +126,9 @@ struct machine_instruction {
   uint16_t latency; // in cycles, of a load that is worth starting early; otherwise 0
   uint16_t result_count;
   uint16_t source_count;
+  // No value stays in the units below this across a call. It may be raised until the file is
+  // allocated, such as to what the callee turned out to use. A call has only fixed operands.
+  uint16_t clobbered[MACHINE_MOST_FILES];
   uint16_t demand[MACHINE_MOST_FILES]; // units in use here, set by machine_measure_demand
   struct location location;
   struct machine_operand *results; // once emitted, the sources follow them in the same array

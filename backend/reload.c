@@ -241,13 +241,12 @@ static void visit(struct spiller *spiller, struct machine_instruction *instructi
     }
     spiller->values[operand->value].pinned =
         operand->flags & MACHINE_UPDATES ? spiller->position : 0;
-    if (operand->flags & MACHINE_FIXED) {
-      evict_all(spiller);
-    } else if (index >= instruction->result_count && (operand->flags & MACHINE_DIES)) {
+    if (index >= instruction->result_count && (operand->flags & MACHINE_DIES)) {
       evict(spiller, operand->value);
     }
   }
-  make_room(spiller, early + ordinary);
+  make_room(spiller,
+            MAX(early + ordinary, machine_clobbered_units(spiller->liveness, instruction)));
   for (uint32_t index = 0; index < instruction->result_count; index++) {
     const struct machine_operand *result = &instruction->results[index];
     if (is_own(spiller, result)) {

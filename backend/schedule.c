@@ -72,7 +72,8 @@ static bool is_movable(const struct machine_instruction *instruction) {
 }
 
 static bool stops_climb(const struct machine_instruction *instruction) {
-  return instruction->latency ||
+  static const uint16_t none[MACHINE_MOST_FILES];
+  return instruction->latency || memcmp(instruction->clobbered, none, sizeof none) != 0 ||
          (machine_operand_count(instruction) && (instruction->results[0].flags & MACHINE_FIXED));
 }
 

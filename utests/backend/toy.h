@@ -13,6 +13,7 @@ enum toy_opcode {
   TOY_EVALUATE, // details.pointer is the IR value
   TOY_PASS_ON,  // result = source, in the active lanes
   TOY_REVERSE,  // a tuple, backward
+  TOY_CALL,     // result = first source, leaving rubbish in the clobbered units
   TOY_STORE,
   TOY_BRANCH, // the condition's `immediate` is `when`
   TOY_OPEN,   // these have the join in details.pointer

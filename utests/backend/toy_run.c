@@ -45,11 +45,14 @@ static void write_lanes(struct unit *target, const struct unit *source, uint32_t
   }
 }
 
+static uint32_t lanes_moved_in(const struct machine *machine, unsigned file) {
+  return machine->function->files[file].graph == MACHINE_LINEAR ? ALL_LANES : machine->active;
+}
+
 static void transfer(struct machine *machine, const struct machine_instruction *instruction) {
   const struct machine_operand *first = &instruction->results[0];
   unsigned file = file_of(machine, first);
-  uint32_t lanes =
-      machine->function->files[file].graph == MACHINE_LINEAR ? ALL_LANES : machine->active;
+  uint32_t lanes = lanes_moved_in(machine, file);
   struct unit *units = units_of(machine, first);
   struct unit held = *units;
   EXPECT(instruction->details.words[0] + first->size <= MOST_SLOTS);
@@ -91,6 +94,12 @@ static void compute(struct machine *machine, const struct machine_instruction *i
     }
     for (uint32_t lane = 0; lane < TOY_LANES; lane++) {
       units[part].lanes[lane] = evaluate(machine, instruction, lane);
+    }
+  }
+  for (unsigned file = 0; file < TOY_FILE_COUNT; file++) {
+    for (uint32_t unit = 0; unit < instruction->clobbered[file]; unit++) {
+      write_lanes(&machine->units[file][unit], &(struct unit){{0}}, 1,
+                  lanes_moved_in(machine, file));
     }
   }
   write_lanes(units_of(machine, result), units, result->size,

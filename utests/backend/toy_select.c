@@ -67,6 +67,21 @@ static uint32_t through_tuple(struct machine_selector *selector, uint32_t value,
   return pieces[shape.size - 1].value;
 }
 
+// Calls a function that gives back its first argument.
+static uint32_t through_call(struct machine_selector *selector, uint32_t value, uint32_t variety) {
+  struct machine_function *function = selector->cursor.function;
+  uint32_t result = machine_new_value(function, machine_shape_of(function, value));
+  machine_emit(
+      &selector->cursor,
+      &(struct machine_instruction){
+          .opcode = TOY_CALL,
+          .clobbered = {variety % 5, variety % 11},
+          MACHINE_RESULTS({.value = result, .assigned = variety % 3, .flags = MACHINE_FIXED}),
+          MACHINE_SOURCES({.value = value, .assigned = 1, .flags = MACHINE_FIXED},
+                          {.value = value, .assigned = 0, .flags = MACHINE_FIXED})});
+  return result;
+}
+
 static void enter(struct machine_selector *selector) {
   struct machine_shape shape = {.file = TOY_UNIFORM, .size = 1, .alignment = 1};
   machine_emit(&selector->cursor,
@@ -93,6 +108,8 @@ static void select_value(struct machine_selector *selector, const struct ir_valu
     uint32_t result = evaluate(selector, value, sources);
     if (value->opcode == IR_ADD && ir_operand(value, 0)->is_divergent == value->is_divergent) {
       result = through_tuple(selector, result, sources[0].value, value->id);
+    } else if (value->opcode == IR_SUBTRACT) {
+      result = through_call(selector, result, value->id);
     }
     selector->values[value->id] = result;
   }
