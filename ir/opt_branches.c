@@ -198,11 +198,12 @@ static bool thread_edge(struct ir_function *function, struct ir_block *block, ui
     ir_fold(test, (uint64_t[]){outcome, ir_operand(test, 1)->attributes.constant, 0}, &outcome);
   }
   struct ir_block *to = block->successors[!outcome];
-  // A side of a branch that came to lead out of a loop would wait for all lanes to finish that
-  // loop, which never happens if they wait for it, as for a lock.
-  bool leaves = block->loop && !ir_loop_contains(block->loop, to);
+  // The paths that meet at a loop's test must stay in the loop. One that came to lead out of it
+  // would wait for all lanes to finish the loop, which never happens if they wait for it, as for a
+  // lock.
+  bool ends_loop = block->loop && ir_exit_side(block->loop, block) >= 0;
   if (ir_is_loop_header(to) || from->successors[0] == to || from->successors[1] == to ||
-      (leaves && from != block->dominator)) {
+      (ends_loop && (from != block->dominator || ir_loop_contains(block->loop, to)))) {
     return false;
   }
   ir_bypass_block(function, from, block, to);

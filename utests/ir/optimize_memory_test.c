@@ -1,0 +1,245 @@
+// The passes that deal with memory.
+#include "utests/ir/optimizer.h"
+#include "utests/suite.h"
+
+PASS(ir_infer_spaces)
+PASS(ir_mark_invariant_loads)
+PASS(ir_merge_accesses)
+PASS(ir_number_values)
+PASS(ir_promote_indexed_objects)
+PASS(ir_promote_objects)
+PASS(ir_remove_dead_code)
+PASS(ir_trim_loads)
+
+static const struct pass_test rows[] = {
+    // Stores to an object that is never read go.
+    {.pass = run_ir_promote_objects,
+     .input = KERNEL("%o = object_address $o\n"
+                     "%a = add.32 %o, %x\n"
+                     "store private %a, %x\n"
+                     "return\n"),
+     .lacks = {"store"}},
+    // A union is taken apart with shifts.
+    {.pass = run_ir_promote_objects,
+     .input = KERNEL("%o = object_address $o\n"
+                     "store private %o, %x\n"
+                     "store private %o, 7:8 offset=1\n"
+                     "%v = load.32 private %o\n"
+                     "store global %p, %v\n"
+                     "return\n"),
+     .contains = {"-65281", "1792"},
+     .lacks = {"load"}},
+    // An address that is stored elsewhere keeps its object.
+    {.pass = run_ir_promote_objects,
+     .input = KERNEL("%o = object_address $o\n"
+                     "store global %p, %o\n"
+                     "%v = load.32 private %o\n"
+                     "store global %q, %v\n"
+                     "return\n"),
+     .contains = {"load"}},
+    // So does a volatile access.
+    {.pass = run_ir_promote_objects,
+     .input = KERNEL("%o = object_address $o\n"
+                     "store private %o, %x volatile\n"
+                     "return\n"),
+     .contains = {"store"}},
+    // A pointer that is held in another object is followed.
+    {.pass = ir_optimize,
+     .input = KERNEL("%o = object_address $o\n"
+                     "%h = object_address $holder\n"
+                     "store private %h, %o\n"
+                     "%a = load.32 private %h\n"
+                     "store private %a, %x\n"
+                     "%v = load.32 private %o\n"
+                     "store global %p, %v\n"
+                     "return\n"),
+     .lacks = {"private"}},
+    // A small array is indexed with selects.
+    {.pass = run_ir_promote_indexed_objects,
+     .input = KERNEL("%o = object_address $o\n"
+                     "store private %o, %x, 1, 2, 3\n"
+                     "%a = add.32 %o, %x\n"
+                     "%v = load.32 private %a\n"
+                     "store global %p, %v\n"
+                     "return\n"),
+     .contains = {"select"},
+     .lacks = {"load"}},
+    // But not by an index that may be misaligned.
+    {.pass = run_ir_promote_indexed_objects,
+     .input = KERNEL("%o = object_address $o\n"
+                     "%a = add.32 %o, %x\n"
+                     "%v = load.32 private %a align=1\n"
+                     "store global %p, %v\n"
+                     "return\n"),
+     .contains = {"load"}},
+    // A generic pointer keeps its space round a loop.
+    {.pass = run_ir_infer_spaces,
+     .input = KERNEL("%g = cast_space generic from_local %x\n"
+                     "jump loop\n"
+                     "loop:\n"
+                     "%a = phi.64 [entry %g], [loop %b]\n"
+                     "%v = load.32 generic %a\n"
+                     "%b = add.64 %a, 4\n"
+                     "%c = compare_unsigned equal %v, 0\n"
+                     "branch %c, loop, done\n"
+                     "done:\n"
+                     "return\n"),
+     .contains = {"load.32 local"}},
+    // One that may be in either of two stays generic.
+    {.pass = run_ir_infer_spaces,
+     .input = KERNEL("%g = cast_space generic from_local %x\n"
+                     "%h = cast_space generic from_global %p\n"
+                     "%a = select.64 %t, %g, %h\n"
+                     "store generic %a, %x\n"
+                     "return\n"),
+     .contains = {"store generic"}},
+    // A stored value is forwarded past a store to other bytes.
+    {.pass = run_ir_number_values,
+     .input = KERNEL("store global %p, %x\n"
+                     "store global %p, 1:32 offset=4\n"
+                     "%v = load.32 global %p\n"
+                     "store global %q, %v\n"
+                     "return\n"),
+     .lacks = {"load"}},
+    // Not past one through another argument.
+    {.pass = run_ir_number_values,
+     .input = KERNEL("store global %p, %x\n"
+                     "store global %q, 1:32\n"
+                     "%v = load.32 global %p\n"
+                     "store local %x, %v\n"
+                     "return\n"),
+     .contains = {"load"}},
+    // Unless that is restricted.
+    {.pass = run_ir_number_values,
+     .input = RESTRICTED_KERNEL("store global %p, %x\n"
+                                "store global %q, 1:32\n"
+                                "%v = load.32 global %p\n"
+                                "store local %x, %v\n"
+                                "return\n"),
+     .lacks = {"load"}},
+    // The distance between two buffers leads from one to the other.
+    {.pass = run_ir_number_values,
+     .input = RESTRICTED_KERNEL("%d = subtract.64 %q, %p\n"
+                                "%e = add.64 %d, 4\n"
+                                "%a = add.64 %p, %e\n"
+                                "store global %q, %x offset=4\n"
+                                "store global %a, 1:32\n"
+                                "%v = load.32 global %q offset=4\n"
+                                "store local %x, %v\n"
+                                "return\n"),
+     .contains = {"load"}},
+    // Nothing is forwarded past a barrier.
+    {.pass = run_ir_number_values,
+     .input = KERNEL("store local %x, %x\n"
+                     "barrier index=1\n"
+                     "%v = load.32 local %x\n"
+                     "store global %q, %v\n"
+                     "return\n"),
+     .contains = {"load"}},
+    // An overwritten store goes.
+    {.pass = run_ir_number_values,
+     .input = KERNEL("store global %p, 77:32\n"
+                     "store global %p, %x\n"
+                     "return\n"),
+     .lacks = {"77"}},
+    // Not if a fence publishes it.
+    {.pass = run_ir_number_values,
+     .input = KERNEL("store global %p, 77:32\n"
+                     "fence index=2\n"
+                     "store global %p, %x\n"
+                     "return\n"),
+     .contains = {"77"}},
+    // A vector's unchanged part is not stored back.
+    {.pass = ir_optimize,
+     .input = KERNEL("%v = load.32x2 global %p\n"
+                     "%a = extract.32 index=0 %v\n"
+                     "store global %p, %a, %x\n"
+                     "return\n"),
+     .contains = {"offset=4"},
+     .lacks = {"load"}},
+    // An unused volatile load stays.
+    {.pass = run_ir_remove_dead_code,
+     .input = KERNEL("%v = load.32 global %p volatile\n"
+                     "return\n"),
+     .contains = {"load"}},
+    // A load before any store is invariant.
+    {.pass = run_ir_mark_invariant_loads,
+     .input = KERNEL("%v = load.32 global %p\n"
+                     "store global %p, %x\n"
+                     "return\n"),
+     .contains = {"invariant"}},
+    // Not if a loop brings the store round first.
+    {.pass = run_ir_mark_invariant_loads,
+     .input = KERNEL("jump loop\n"
+                     "loop:\n"
+                     "%v = load.32 global %p\n"
+                     "store global %q, %v\n"
+                     "branch %t, loop, done\n"
+                     "done:\n"
+                     "return\n"),
+     .lacks = {"invariant"}},
+    // Unless the buffers are restricted.
+    {.pass = run_ir_mark_invariant_loads,
+     .input = RESTRICTED_KERNEL("store global %q, %x\n"
+                                "%v = load.32 global %p\n"
+                                "return\n"),
+     .contains = {"invariant"}},
+    // After an atomic, another group's later store may come first.
+    {.pass = run_ir_mark_invariant_loads,
+     .input = RESTRICTED_KERNEL("%a = atomic.32 global add %q, 1\n"
+                                "%v = load.32 global %p\n"
+                                "store global %p, %x\n"
+                                "return\n"),
+     .lacks = {"invariant"}},
+    // Neighbouring accesses merge.
+    {.pass = run_ir_merge_accesses,
+     .input = KERNEL("%a = load.32 global %p offset=4\n"
+                     "%b = load.32 global %p\n"
+                     "store global %q, %a\n"
+                     "store global %q, %b offset=4\n"
+                     "return\n"),
+     .contains = {"load.32x2"},
+     .lacks = {"offset"}},
+    // Not across a store that may overlap.
+    {.pass = run_ir_merge_accesses,
+     .input = KERNEL("%a = load.32 global %p\n"
+                     "store global %q, %a\n"
+                     "%b = load.32 global %p offset=4\n"
+                     "return\n"),
+     .lacks = {"x2"}},
+    // A load shrinks to what is used.
+    {.pass = run_ir_trim_loads,
+     .input = KERNEL("%v = load.32x4 global %p align=16\n"
+                     "%a = extract.32 index=2 %v\n"
+                     "store global %q, %a\n"
+                     "return\n"),
+     .contains = {"offset=8 align=8"},
+     .lacks = {"extract"}},
+    // An index's constant joins the offset if the sum cannot wrap.
+    {.pass = ir_optimize,
+     .input = KERNEL("%a = add.32 %x, 3 no_signed_wrap\n"
+                     "%b = sign_extend.64 %a\n"
+                     "%c = multiply.64 %b, 4\n"
+                     "%d = add.64 %p, %c\n"
+                     "store global %d, %x\n"
+                     "return\n"),
+     .contains = {"offset=12"}},
+    // And only then.
+    {.pass = ir_optimize,
+     .input = KERNEL("%a = add.32 %x, 3\n"
+                     "%b = sign_extend.64 %a\n"
+                     "%c = multiply.64 %b, 4\n"
+                     "%d = add.64 %p, %c\n"
+                     "store global %d, %x\n"
+                     "return\n"),
+     .lacks = {"offset"}},
+};
+
+START_TEST(a_pass_does_what_it_should_and_no_more) {
+  check_pass(&rows[_i]);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+  tcase_add_loop_test(tests, a_pass_does_what_it_should_and_no_more, 0, ARRAY_LENGTH(rows));
+}
