@@ -7,7 +7,10 @@
 // at most one constant, one global and one string segment. Relocations are absolute; in code, an
 // offset is that of the immediate itself. An argument with no field is declared as unused, but the
 // runtime needs a field for every local pointer. Fields of a kind that has three dimensions lie
-// side by side, 4 bytes each, from dimension 0 on.
+// side by side, 4 bytes each, from dimension 0 on, and no kind but an argument comes twice.
+//
+// A local pointer's field counts from the end of the kernel's own local memory: the code adds
+// `local_size`, which it pads to suit the arguments' alignment.
 #ifndef OBJECT_ZEBIN_H
 #define OBJECT_ZEBIN_H
 
@@ -92,6 +95,11 @@ struct zebin_kernel {
 
 static inline uint32_t object_zebin_registers_per_local_id(const struct object_kernel *kernel) {
   return kernel->lane_count == 32 ? 2 : 1;
+}
+
+// The runtime keeps it in a byte; no type needs more.
+static inline uint32_t object_zebin_local_alignment(const struct object_argument *argument) {
+  return argument->alignment && argument->alignment < 128 ? argument->alignment : 128;
 }
 
 // The register where the cross-thread payload starts. The runtime delivers one register of

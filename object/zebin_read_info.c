@@ -211,6 +211,14 @@ static bool read_launch_field(struct reader *reader, const char *type, struct ob
     return false;
   }
   field.kind = known->kind;
+  // ocloc lists local_size twice, and the runtime fills in only the last entry of a kind.
+  uint32_t kept = 0;
+  VECTOR_EACH (earlier, &kernel->fields) {
+    if (earlier->kind != field.kind) {
+      kernel->fields.items[kept++] = *earlier;
+    }
+  }
+  kernel->fields.count = kept;
   uint32_t count = 1;
   if (known->has_dimensions) {
     count = MIN(field.size / sizeof(uint32_t), 3);

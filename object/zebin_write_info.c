@@ -127,8 +127,7 @@ static void write_argument(struct list *list, const struct object_kernel *kernel
   write_word(text, "addrspace", object_zebin_address_spaces[argument->kind]);
   write_word(text, "access_type", access_type(argument));
   if (is_local) {
-    // The runtime keeps it in a byte; no type needs more.
-    write_number(text, "slm_alignment", argument->alignment ? MIN(argument->alignment, 128) : 128);
+    write_number(text, "slm_alignment", object_zebin_local_alignment(argument));
   } else if (argument->kind == OBJECT_ARGUMENT_IMAGE) {
     write_image_type(text, argument->type_name);
   }
@@ -157,6 +156,7 @@ static void write_payload(struct context *context, struct text *text,
                           const struct object_kernel *kernel) {
   struct list list = {.text = text, .key = "payload_arguments"};
   bool *is_declared = ARENA_ARRAY(&context->arena, bool, kernel->arguments.count);
+  uint64_t written_kinds = 0;
   VECTOR_EACH (binding, &kernel->zebin->bindings) {
     write_argument(&list, kernel, (struct object_field){.index = binding->argument});
     if (kernel->arguments.items[binding->argument].kind == OBJECT_ARGUMENT_SAMPLER) {
@@ -172,6 +172,9 @@ static void write_payload(struct context *context, struct text *text,
       is_declared[field->index] = true;
       index++;
     } else {
+      // The runtime would fill in only the last of two entries.
+      REQUIRE(context, !((written_kinds >> field->kind) & 1));
+      written_kinds |= UINT64_C(1) << field->kind;
       index +=
           write_launch_field(context, &list, field, kernel->fields.items + kernel->fields.count);
     }

@@ -7,6 +7,10 @@ enum {
   SCRATCH_BIT = 1 << 18,
   END_OF_THREAD_DESCRIPTOR = 0x10,
   GATEWAY_BARRIER = 4,
+  SAMPLER_SAMPLE_LEVEL_0 = 24,
+  SAMPLER_LOAD_LEVEL_0 = 26,
+  SAMPLER_HALF_INPUT_BIT = 1 << 29,
+  SAMPLER_HALF_RESULT_BIT = 1 << 30,
 };
 
 static const unsigned first_float_atomic = 16;
@@ -23,6 +27,8 @@ enum control {
   CONTROL_ATOMIC,
   CONTROL_FLOAT_ATOMIC,
   CONTROL_FENCE,
+  CONTROL_TYPED,
+  CONTROL_IMAGE_BLOCK,
 };
 
 struct message_type {
@@ -48,7 +54,11 @@ static const struct message_type message_types[] = {
     {70, PORT_0, 0x0c, .control = CONTROL_BYTES, .is_write = true},
     {75, PORT_1, 0x01, .control = CONTROL_UNTYPED},
     {75, PORT_1, 0x02, .control = CONTROL_ATOMIC},
+    {75, PORT_1, 0x04, .control = CONTROL_IMAGE_BLOCK},
+    {75, PORT_1, 0x05, .control = CONTROL_TYPED},
     {75, PORT_1, 0x09, .control = CONTROL_UNTYPED, .is_write = true},
+    {75, PORT_1, 0x0a, .control = CONTROL_IMAGE_BLOCK, .is_write = true},
+    {75, PORT_1, 0x0d, .control = CONTROL_TYPED, .is_write = true},
     {90, PORT_1, 0x10, .control = CONTROL_A64_SCATTERED, .is_a64 = true},
     {80, PORT_1, 0x11, .control = CONTROL_UNTYPED, .is_a64 = true},
     {80, PORT_1, 0x12, .control = CONTROL_ATOMIC, .is_a64 = true},
@@ -92,6 +102,7 @@ struct gen_message_lengths gen_message_lengths(const struct gen_message *message
     break;
   case GEN_MESSAGE_BLOCK:
   case GEN_MESSAGE_SCRATCH:
+  case GEN_MESSAGE_IMAGE_BLOCK:
     moved = divide_rounding_up(message->block_size, GEN_REGISTER_SIZE);
     break;
   case GEN_MESSAGE_ATOMIC:
@@ -100,6 +111,13 @@ struct gen_message_lengths gen_message_lengths(const struct gen_message *message
     break;
   case GEN_MESSAGE_FENCE:
     moved = message->has_result;
+    break;
+  case GEN_MESSAGE_SAMPLE:
+  case GEN_MESSAGE_TEXEL:
+  case GEN_MESSAGE_TYPED:
+    lengths.addresses *= message->coordinate_count;
+    moved = (message->returns_halves ? 1 : dword_registers) *
+            __builtin_popcount(message->component_mask);
     break;
   case GEN_MESSAGE_BARRIER:
   case GEN_MESSAGE_END_OF_THREAD:
@@ -172,8 +190,45 @@ static const char *decode_control(enum control layout, unsigned control,
     message->fence_flushes = control & 31;
     message->has_result = control & 32;
     break;
+  case CONTROL_TYPED:
+    message->kind = GEN_MESSAGE_TYPED;
+    message->component_mask = ~control & 15;
+    message->lane_count = 8;
+    message->is_high_half = control >> 4 == 2;
+    return control >> 4 == 1 || control >> 4 == 2 ? NULL : "SIMD4x2 messages are not supported";
+  case CONTROL_IMAGE_BLOCK:
+    message->kind = GEN_MESSAGE_IMAGE_BLOCK;
+    return control ? "interlaced image blocks are not supported" : NULL;
   }
   return NULL;
+}
+
+static const char *decode_sampler(const struct target *target, uint32_t descriptor,
+                                  struct gen_message *message) {
+  unsigned type = descriptor >> 12 & 31;
+  unsigned mode = descriptor >> 17 & 3;
+  if (target->generation < 90 || (type != SAMPLER_SAMPLE_LEVEL_0 && type != SAMPLER_LOAD_LEVEL_0) ||
+      (mode != 1 && mode != 2) || descriptor & SAMPLER_HALF_INPUT_BIT) {
+    return "the sampler message is not supported";
+  }
+  message->kind = type == SAMPLER_LOAD_LEVEL_0 ? GEN_MESSAGE_TEXEL : GEN_MESSAGE_SAMPLE;
+  message->surface = descriptor & 0xff;
+  message->sampler = descriptor >> 8 & 15;
+  message->lane_count = mode * 8;
+  message->returns_halves = descriptor & SAMPLER_HALF_RESULT_BIT;
+  unsigned components = gen_response_length(descriptor) / (message->returns_halves ? 1 : mode);
+  message->component_mask = low_bits(MIN(components, 4));
+  return NULL;
+}
+
+void gen_fit_message(struct gen_message *message, unsigned payload_length) {
+  struct gen_message_lengths known = gen_message_lengths(message);
+  unsigned rest = payload_length - MIN(payload_length, (unsigned)known.header + known.data);
+  if (message->kind == GEN_MESSAGE_IMAGE_BLOCK && message->is_write) {
+    message->block_size = rest * GEN_REGISTER_SIZE;
+  } else if (message->kind >= GEN_MESSAGE_SAMPLE && message->kind <= GEN_MESSAGE_TYPED) {
+    message->coordinate_count = MIN(rest / (message->lane_count / 8), 4);
+  }
 }
 
 const char *gen_decode_message(const struct target *target, unsigned shared_function,
@@ -186,6 +241,9 @@ const char *gen_decode_message(const struct target *target, unsigned shared_func
   if (shared_function == GEN_SHARED_THREAD_SPAWNER) {
     message->kind = GEN_MESSAGE_END_OF_THREAD;
     return descriptor & 1 ? "spawning threads is not supported" : NULL;
+  }
+  if (shared_function == GEN_SHARED_SAMPLER) {
+    return decode_sampler(target, descriptor, message);
   }
   if (shared_function == PORT_0 && descriptor & SCRATCH_BIT) {
     message->kind = GEN_MESSAGE_SCRATCH;
@@ -206,6 +264,9 @@ const char *gen_decode_message(const struct target *target, unsigned shared_func
       message->surface = descriptor & 0xff;
       message->is_write = type->is_write;
       message->is_a64 = type->is_a64;
+      if (type->control == CONTROL_IMAGE_BLOCK && !type->is_write) {
+        message->block_size = gen_response_length(descriptor) * GEN_REGISTER_SIZE;
+      }
       return decode_control(type->control, descriptor >> 8 & 63, message);
     }
   }
@@ -244,6 +305,12 @@ static unsigned encode_control(const struct gen_message *message, enum control *
     return message->atomic % first_float_atomic |
            (message->is_a64 ? message->element_size == 8 : !is_simd16) << 4 |
            message->has_result << 5;
+  case GEN_MESSAGE_TYPED:
+    *layout = CONTROL_TYPED;
+    return (~message->component_mask & 15) | (1 + message->is_high_half) << 4;
+  case GEN_MESSAGE_IMAGE_BLOCK:
+    *layout = CONTROL_IMAGE_BLOCK;
+    return 0;
   default:
     *layout = CONTROL_FENCE;
     return message->fence_flushes | message->has_result << 5;
@@ -266,6 +333,13 @@ static uint32_t encode_function(const struct target *target, const struct gen_me
     return SCRATCH_BIT | message->is_write << 17 | message->is_dword_masked << 16 |
            __builtin_ctz(message->block_size / GEN_REGISTER_SIZE) << 12 |
            message->scratch_offset / GEN_REGISTER_SIZE;
+  case GEN_MESSAGE_SAMPLE:
+  case GEN_MESSAGE_TEXEL:
+    *shared_function = target->generation >= 90 ? GEN_SHARED_SAMPLER : GEN_SHARED_NULL;
+    return (message->returns_halves ? SAMPLER_HALF_RESULT_BIT : 0) | message->lane_count / 8 << 17 |
+           (message->kind == GEN_MESSAGE_TEXEL ? SAMPLER_LOAD_LEVEL_0 : SAMPLER_SAMPLE_LEVEL_0)
+               << 12 |
+           message->sampler << 8 | message->surface;
   default:
     break;
   }

@@ -41,6 +41,17 @@ enum __attribute__((packed)) gen_message_kind {
   GEN_MESSAGE_FENCE,
   GEN_MESSAGE_BARRIER,
   GEN_MESSAGE_END_OF_THREAD,
+  // The addresses of the next three are `coordinate_count` dwords for each lane, one coordinate
+  // after the other; those left out are 0. The sampler filters at float coordinates, or loads at
+  // integer ones, from level 0. It returns as many components as `component_mask` has bits: the
+  // first of those that bits 12 to 15 of the header's dword 2 do not disable.
+  GEN_MESSAGE_SAMPLE,
+  GEN_MESSAGE_TEXEL,
+  // Eight lanes of an image, converted from or to its format.
+  GEN_MESSAGE_TYPED,
+  // A rectangle of an image's bytes, in `block_size` bytes of registers. The header holds x in
+  // bytes, y, and the width less 1 with the height less 1 from bit 16.
+  GEN_MESSAGE_IMAGE_BLOCK,
 };
 
 enum __attribute__((packed)) gen_atomic {
@@ -73,15 +84,18 @@ struct gen_message {
   uint8_t component_mask; // bit 0 set if the first dword is moved
   uint8_t element_size;   // also of an atomic
   uint8_t element_count;
+  uint8_t coordinate_count;
+  uint8_t sampler;       // an index in the sampler table
   uint8_t fence_flushes; // the descriptor's bits 12 to 8
   bool is_write;
   bool is_a64; // addresses are 64 bits, and `surface` says only whether access is coherent
   bool has_header;
   bool has_result;      // of an atomic, or of a fence that reports when it is done
   bool is_unaligned;    // a block's address counts bytes and is a multiple of 4
-  bool is_high_half;    // a block of one OWord is in the register's upper half
+  bool is_high_half;    // of the register, for a block of one OWord; of 16 lanes, if typed
   bool is_dword_masked; // a scratch block obeys the execution mask, a dword for each channel
   bool is_constant_cache;
+  bool returns_halves; // from the sampler; each component still starts a register
   uint16_t block_size;
   uint32_t scratch_offset; // in bytes
 };
@@ -112,6 +126,8 @@ struct gen_message_lengths gen_message_lengths(const struct gen_message *message
 // Returns NULL, or why the descriptor is no message that we know.
 const char *gen_decode_message(const struct target *target, unsigned shared_function,
                                uint32_t descriptor, struct gen_message *message);
+// Completes a decoded image message with what only the length of its whole payload says.
+void gen_fit_message(struct gen_message *message, unsigned payload_length);
 // Sets the send's opcode, shared function, descriptors and end-of-thread bit. A message with data
 // becomes a split send whose second payload is the data.
 void gen_encode_message(const struct target *target, const struct gen_message *message,

@@ -303,8 +303,10 @@ static const char *check_message(const struct target *target, const struct gen_i
     // A message that we do not know breaks no rule that we know.
     return send->shared_function == GEN_SHARED_NULL ? "a send goes to a shared function" : NULL;
   }
+  gen_fit_message(&message, payload_length);
   struct gen_message_lengths lengths = gen_message_lengths(&message);
-  bool is_block = message.kind == GEN_MESSAGE_BLOCK || message.kind == GEN_MESSAGE_SCRATCH;
+  bool is_block = message.kind == GEN_MESSAGE_BLOCK || message.kind == GEN_MESSAGE_SCRATCH ||
+                  message.kind == GEN_MESSAGE_IMAGE_BLOCK;
   if (is_block && !message.has_header) {
     return "a block message has a header";
   }

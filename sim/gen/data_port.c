@@ -97,13 +97,23 @@ static struct access begin_access(const struct sim_gen_request *request, uint64_
   return access;
 }
 
+static bool is_bound_read(const struct access *access) {
+  const struct gen_message *message = access->request->message;
+  return access->kind == SIM_READ && !message->is_a64 && !is_stateless(message) &&
+         message->surface != GEN_SURFACE_LOCAL;
+}
+
 static __attribute__((noinline)) uint8_t *locate_elsewhere(const struct access *access, int channel,
                                                            uint64_t address) {
   const struct sim_gen_machine *machine = access->request->machine;
   struct sim_gen_surface surface = access->request->message->is_a64
                                        ? surface_around(machine, address, access->kind)
                                        : access->surface;
-  if (contains(&surface, address, access->size)) {
+  // The runtime rounds a bound buffer up to whole dwords, and Intel's compiler reads them whole.
+  bool reads_last_dword = is_bound_read(access) && access->size % 4 == 0 && address % 4 == 0 &&
+                          (uintptr_t)surface.bytes % 4 == 0 && contains(&surface, address, 1) &&
+                          address + access->size == align_up(surface.size, 4);
+  if (contains(&surface, address, access->size) || reads_last_dword) {
     sim_require_aligned(machine->thread, channel, address, access->alignment);
     return surface.bytes + (address - surface.start);
   }
@@ -145,8 +155,17 @@ void sim_gen_access_block(const struct sim_gen_request *request) {
   unsigned size = message->block_size;
   struct access access =
       begin_access(request, address, size, message->is_unaligned ? 4 : OWORD_SIZE, 1);
-  uint8_t *memory = locate(&access, 0, address);
   unsigned start = message->is_high_half ? OWORD_SIZE : 0;
+  // Intel's compiler rounds a block's size up. Past a bound buffer the bounds check covers that,
+  // and otherwise it is safe to the end of the OWord.
+  uint64_t end = access.surface.start + access.surface.size;
+  if (contains(&access.surface, address, 1) && address + size > end &&
+      (is_bound_read(&access) ||
+       (message->is_a64 && !message->is_write && address + size <= align_up(end, OWORD_SIZE)))) {
+    sim_fill_with_garbage(request->response + start, size);
+    size = access.size = end - address;
+  }
+  uint8_t *memory = locate(&access, 0, address);
   uint8_t *to = message->is_write ? memory : request->response + start;
   const uint8_t *from = message->is_write ? request->data + start : memory;
   unsigned lane_count = MAX(request->operation->lane_count, 8);
@@ -258,9 +277,6 @@ void sim_gen_access_lanes(const struct sim_gen_request *request) {
   const struct gen_message *message = request->message;
   enum gen_message_kind kind = message->kind;
   uint32_t mask = request->mask;
-  if (mask >> message->lane_count) {
-    sim_fault(request->machine->thread, SIM_NO_LANE, "the send has more lanes than its message");
-  }
   uint32_t base = header_base(request);
   if (request->header && (kind == GEN_MESSAGE_UNTYPED || kind == GEN_MESSAGE_ATOMIC)) {
     mask &= sim_gen_dword(request->header, HEADER_LANE_MASK);

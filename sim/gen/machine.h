@@ -16,6 +16,9 @@ enum {
   SIM_GEN_ROW_SIZE = SIM_GEN_LANES * sizeof(uint64_t), // a value for every lane
   SIM_GEN_MACRO_LANES = 8,
   SIM_GEN_SURFACE_COUNT = 256,
+  SIM_GEN_SAMPLER_COUNT = 16,
+  SIM_GEN_SMALLEST_SCRATCH = 1024,
+  SIM_GEN_PRINTF_BUFFER_SIZE = 4 << 20,
 };
 
 // Where each register starts in sim_gen_machine's `registers`.
@@ -50,6 +53,8 @@ struct sim_gen_surface {
 
 struct sim_gen_launch {
   struct sim_gen_surface surfaces[SIM_GEN_SURFACE_COUNT];
+  const struct sim_image *images[SIM_GEN_SURFACE_COUNT];
+  const struct sim_sampler *samplers[SIM_GEN_SAMPLER_COUNT];
   const struct sim_region *private_memory; // NULL if the kernel has none
   uint32_t scratch_size;                   // for each thread
 };
@@ -165,6 +170,11 @@ struct sim_gen_code {
   uint32_t size;
   uint32_t meeting_count;
 };
+
+// What Intel's runtime does before and after a launch.
+void sim_gen_prepare(struct context *context, struct sim_dispatch *dispatch);
+void sim_gen_read_printf_buffer(struct context *context, const struct sim_dispatch *dispatch,
+                                struct text *output);
 
 // Decoding. Each sim_gen_plan_* sets an operation's handler and its own member of the union, and
 // returns NULL or why the instruction cannot run.

@@ -1,4 +1,5 @@
-// Resolves an arithmetic instruction's operands, and runs it lane by lane.
+// Resolves an arithmetic instruction's operands, and runs it lane by lane. All sources are read
+// before any result is written, however they overlap: Intel's compiler relies on that for Gen9.
 #include "sim/gen/lane.h"
 
 enum { ACCUMULATOR_PITCH = sizeof(uint64_t) };
@@ -95,32 +96,6 @@ static struct gen_operand implicit_accumulator(const struct gen_instruction *ins
   return operand;
 }
 
-// An instruction whose operands span two registers runs as two halves, one after the other. We
-// read all sources first, which is the same unless the second half reads what the first wrote.
-static bool second_half_reads_first(const struct sim_gen_operation *operation, unsigned index) {
-  const struct gen_instruction *instruction = operation->instruction;
-  const struct sim_gen_region *destination = &operation->arithmetic.destination;
-  unsigned half = operation->lane_count / 2;
-  if (half == 0 || instruction->destination.file != GEN_FILE_GENERAL ||
-      instruction->sources[index].file != GEN_FILE_GENERAL ||
-      sim_gen_lane_offset(destination, half) / GEN_REGISTER_SIZE ==
-          destination->offset / GEN_REGISTER_SIZE) {
-    return false;
-  }
-  unsigned written_size = gen_types[instruction->destination.type].size;
-  unsigned read_size = gen_types[instruction->sources[index].type].size;
-  for (unsigned lane = half; lane < operation->lane_count; lane++) {
-    unsigned start = sim_gen_lane_offset(&operation->arithmetic.sources[index], lane);
-    for (unsigned byte = start; byte < start + read_size; byte++) {
-      unsigned distance = byte - destination->offset;
-      if (distance < half * destination->step && distance % destination->step < written_size) {
-        return true;
-      }
-    }
-  }
-  return false;
-}
-
 bool sim_gen_computes(const struct gen_instruction *instruction) {
   bool is_float = gen_types[instruction->sources[0].type].is_float;
   switch (instruction->opcode) {
@@ -195,9 +170,6 @@ const char *sim_gen_plan_arithmetic(struct sim_gen_operation *operation) {
   }
   for (unsigned index = 0; !problem && index < gen_source_count(instruction); index++) {
     problem = resolve(&instruction->sources[index], lane_count, &arithmetic->sources[index]);
-    if (!problem && second_half_reads_first(operation, index)) {
-      problem = "its first half overwrites a source of its second";
-    }
   }
   return problem;
 }

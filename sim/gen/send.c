@@ -22,11 +22,15 @@ static const char *plan_message(const struct target *target,
   bool is_split = gen_opcodes[instruction->opcode].form == GEN_FORM_SPLIT_SEND;
   unsigned first = gen_payload_length(descriptor);
   unsigned second = is_split ? gen_second_payload_length(extended_descriptor) : 0;
+  gen_fit_message(&send->message, first + second);
   struct gen_message_lengths lengths = gen_message_lengths(&send->message);
   unsigned before_data = lengths.header + lengths.addresses;
   if (first + second != before_data + lengths.data ||
       gen_response_length(descriptor) != lengths.response) {
     return "the lengths of its payload and response are not those of the message";
+  }
+  if (send->message.lane_count && instruction->execution_size > send->message.lane_count) {
+    return "it has more lanes than its message";
   }
   send->lengths = lengths;
   send->drops_response = gen_is_null(instruction->destination) || lengths.response == 0;
@@ -131,6 +135,19 @@ static const struct sim_gen_operation *deliver(struct sim_gen_machine *machine,
   case GEN_MESSAGE_BLOCK:
   case GEN_MESSAGE_SCRATCH:
     sim_gen_access_block(&request);
+    break;
+  case GEN_MESSAGE_SAMPLE:
+  case GEN_MESSAGE_TEXEL:
+    if (request.header && send->message.kind == GEN_MESSAGE_SAMPLE) {
+      require_from_header(machine, payload, 3, ~UINT32_C(0x1f), "the sampler table's address");
+    }
+    sim_gen_sample(&request);
+    break;
+  case GEN_MESSAGE_TYPED:
+    sim_gen_access_typed(&request);
+    break;
+  case GEN_MESSAGE_IMAGE_BLOCK:
+    sim_gen_access_image_block(&request);
     break;
   case GEN_MESSAGE_FENCE:
     __atomic_thread_fence(__ATOMIC_SEQ_CST);

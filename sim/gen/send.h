@@ -19,4 +19,9 @@ struct sim_gen_request {
 void sim_gen_access_lanes(const struct sim_gen_request *request);
 void sim_gen_access_block(const struct sim_gen_request *request);
 
+// Images.
+void sim_gen_sample(const struct sim_gen_request *request);
+void sim_gen_access_typed(const struct sim_gen_request *request);
+void sim_gen_access_image_block(const struct sim_gen_request *request);
+
 #endif

@@ -1,12 +1,12 @@
-// Sets up launches and threads as Intel's runtime and the thread dispatcher do, and runs threads.
+// Starts threads as the thread dispatcher does, and runs them.
 #include "sim/gen/machine.h"
 
 enum {
-  SMALLEST_SCRATCH = 1024,
   // Where a thread's scratch starts among the 32-bit stateless addresses. A thread reaches only
   // its own, so all have the same place.
   SCRATCH_ADDRESS = 0x400000,
   THREAD_ID_COUNT = 512,
+  SAMPLER_TABLE = 0x1c0,
   BARRIER_ID = 0x05000000,
 };
 
@@ -14,7 +14,7 @@ enum {
 enum {
   HEADER_GROUP_X = 1,
   HEADER_BARRIER = 2,
-  HEADER_SCRATCH_SIZE = 3,
+  HEADER_SAMPLERS_AND_SCRATCH_SIZE = 3,
   HEADER_SCRATCH_AND_THREAD = 5,
   HEADER_GROUP_Y = 6,
   HEADER_GROUP_Z = 7,
@@ -22,56 +22,6 @@ enum {
 
 // Dwords of sr0.
 enum { STATE_IDENTITY = 0, STATE_DISPATCH_MASK = 2, STATE_VECTOR_MASK = 3 };
-
-static void bind_buffer(const struct sim_dispatch *dispatch, const struct sim_argument *argument,
-                        struct sim_gen_surface *surface) {
-  const struct sim_region *region = sim_memory_region(dispatch->memory, argument->address);
-  *surface = (struct sim_gen_surface){.name = "a null buffer"};
-  if (region && region->bytes && argument->address - region->address <= region->size) {
-    uint64_t offset = argument->address - region->address;
-    *surface = (struct sim_gen_surface){
-        .bytes = region->bytes + offset,
-        .size = MIN(argument->size, region->size - offset),
-        .name = region->name,
-    };
-    surface->is_writable =
-        sim_memory_find(dispatch->memory, argument->address, surface->size, SIM_WRITE) != NULL;
-  }
-}
-
-static void prepare(struct context *context, struct sim_dispatch *dispatch) {
-  const struct object_kernel *kernel = dispatch->kernel;
-  const struct zebin_kernel *zebin = kernel->zebin;
-  if (zebin->register_count != GEN_REGISTER_COUNT ||
-      object_zebin_payload_register(kernel) * GEN_REGISTER_SIZE + kernel->payload_size >
-          SIM_GEN_GENERAL_SIZE) {
-    context_fail(context, NO_LOCATION,
-                 "cannot launch kernel '%s': a thread has %u registers, and the kernel declares "
-                 "%u and a payload of %u bytes",
-                 kernel->name, GEN_REGISTER_COUNT, zebin->register_count, kernel->payload_size);
-  }
-  struct sim_gen_launch *launch = ARENA_NEW(&context->arena, struct sim_gen_launch);
-  dispatch->core_state = launch;
-  VECTOR_EACH (binding, &zebin->bindings) {
-    enum object_argument_kind kind = kernel->arguments.items[binding->argument].kind;
-    if (kind == OBJECT_ARGUMENT_GLOBAL || kind == OBJECT_ARGUMENT_CONSTANT) {
-      bind_buffer(dispatch, &dispatch->arguments[binding->argument],
-                  &launch->surfaces[binding->index]);
-    }
-  }
-  for (launch->scratch_size = zebin->scratch_size ? SMALLEST_SCRATCH : 0;
-       launch->scratch_size < zebin->scratch_size;) {
-    launch->scratch_size *= 2;
-  }
-  if (zebin->private_size) {
-    launch->private_memory = sim_dispatch_allocate(
-        context, dispatch,
-        (struct sim_allocation){.name = "private memory",
-                                .size = (uint64_t)zebin->private_size * dispatch->slot_count,
-                                .spans_carry = true});
-    dispatch->private_base = launch->private_memory->address;
-  }
-}
 
 static void *create_thread(struct sim_thread *thread) {
   struct arena *arena = &thread->group->context->arena;
@@ -147,9 +97,10 @@ static void build_initial_registers(struct sim_gen_machine *machine) {
   machine->dispatched = low_bits(thread->active_lane_count);
   sim_fill_with_garbage(registers, sizeof machine->initial_registers);
 
-  uint32_t scratch_size = MAX(machine->scratch.size, SMALLEST_SCRATCH);
+  uint32_t scratch_size = MAX(machine->scratch.size, SIM_GEN_SMALLEST_SCRATCH);
   sim_gen_set_dword(registers, HEADER_BARRIER, BARRIER_ID);
-  sim_gen_set_dword(registers, HEADER_SCRATCH_SIZE, __builtin_ctz(scratch_size / SMALLEST_SCRATCH));
+  sim_gen_set_dword(registers, HEADER_SAMPLERS_AND_SCRATCH_SIZE,
+                    SAMPLER_TABLE | __builtin_ctz(scratch_size / SIM_GEN_SMALLEST_SCRATCH));
   sim_gen_set_dword(registers, HEADER_SCRATCH_AND_THREAD,
                     SCRATCH_ADDRESS | thread->slot % THREAD_ID_COUNT);
   load_local_ids(thread, registers + GEN_REGISTER_SIZE);
@@ -203,8 +154,9 @@ const uint8_t *sim_gen_registers(const struct sim_thread *thread) {
 
 const struct sim_core sim_gen_core = {
     .decode = sim_gen_decode,
-    .prepare = prepare,
+    .prepare = sim_gen_prepare,
     .create_thread = create_thread,
     .start_thread = start_thread,
     .run_thread = run_thread,
+    .read_printf_buffer = sim_gen_read_printf_buffer,
 };
