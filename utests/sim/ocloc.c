@@ -1,0 +1,14 @@
+#include "utests/sim/ocloc.h"
+
+#include "utests/isa/filter.h"
+
+struct text ocloc_compile(struct context *context, const char *source, const char *options) {
+  // ocloc writes several files, and only into a folder.
+  const char *rest = arena_format(&context->arena,
+                                  "-device skl --format zebin -out_dir \"$folder\" -output zebin "
+                                  "-output_no_suffix -options '%s' >&2 && cat \"$folder/zebin\"",
+                                  options);
+  return run_filter(
+      context, "folder=$(mktemp -d) && trap 'rm -r \"$folder\"' EXIT && ocloc compile -q -file",
+      rest, source, strlen(source));
+}
