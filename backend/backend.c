@@ -53,6 +53,7 @@ static struct ir_function *lower_kernel(struct context *context, const struct bu
                                         const struct ir_function *source) {
   struct ir_function *function = ir_instantiate_kernel(context, source);
   ir_optimize(function);
+  ir_check_images(function);
   if (build->family->lower) {
     IR_RUN_PASS(build->family->lower, function, build->options);
   }

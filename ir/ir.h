@@ -68,6 +68,12 @@ struct ir_region {
   uint8_t horizontal_stride;
 };
 
+struct ir_image_access {
+  uint8_t kind;  // an ir_image_kind
+  uint8_t texel; // an ir_texel
+  bool has_float_coordinates;
+};
+
 // Unused attributes are zero, so that two sets can be compared as bytes.
 struct ir_attributes {
   union {
@@ -76,6 +82,7 @@ struct ir_attributes {
     struct ir_object *object;
     struct ir_function *callee;
     struct ir_region region;
+    struct ir_image_access image;
   };
   uint32_t index;
   uint16_t alignment;
@@ -137,6 +144,8 @@ enum ir_argument_kind {
   IR_ARGUMENT_SAMPLER,
 };
 
+enum ir_image_use { IR_IMAGE_READ_ONLY, IR_IMAGE_WRITE_ONLY, IR_IMAGE_READ_WRITE };
+
 struct ir_argument {
   enum ir_argument_kind kind;
   enum ir_space space; // of a pointer
@@ -144,6 +153,8 @@ struct ir_argument {
   uint32_t alignment;
   uint32_t pointee_alignment;
   bool is_restrict;
+  enum ir_image_kind image_kind;
+  enum ir_image_use image_use;
   const char *name;
   const char *type_name;
   const char *type_qualifiers;
@@ -155,6 +166,9 @@ struct ir_kernel {
   uint32_t required_size[3]; // zeros where any work-group size will do
   uint32_t required_sub_group_size;
   bool has_uniform_groups; // the work-group size divides the global size
+
+  // Set before lowering, by the target, if ir_uses_sub_groups.
+  uint32_t sub_group_width;
 
   // Set by lowering.
   uint32_t thread_width; // W of the cross-lane intrinsics, or 0 where the kernel has none
@@ -181,6 +195,22 @@ struct ir_function {
   struct ir_value *undefined[5];
 };
 
+// An argument after C's promotions: a vector's elements have none, and a float may stay a float.
+struct ir_printf_argument {
+  const char *string; // the literal of a %s, which has no operands; else NULL
+  uint8_t bits;       // of each component
+  uint8_t components;
+  bool is_float;
+  struct ir_object *object; // holds the string, where the target's runtime wants its address
+};
+
+// Of one call. The arguments are exactly those that the format's conversions take.
+struct ir_printf_format {
+  const char *format;
+  VECTOR(struct ir_printf_argument) arguments;
+  struct ir_object *object; // likewise
+};
+
 // Functions stand callees first, as there is no recursion.
 struct ir_module {
   struct context *context;
@@ -188,6 +218,7 @@ struct ir_module {
   bool validates_passes;                      // after each one
   VECTOR(struct ir_function *) functions;
   VECTOR(struct ir_object *) objects;
+  VECTOR(struct ir_printf_format) printf_formats;
 };
 
 // Blocks that the body adds are visited too.

@@ -28,7 +28,16 @@ bool ir_is_lowered(const struct ir_function *function, const struct ir_value *va
     return ir_address_bits(attributes->object->space) == 64;
   case IR_CAST_SPACE:
   case IR_FORCE_WIDTH:
+  case IR_SUB_GROUP_WIDTH:
+  case IR_PRINTF:
     return false;
+  case IR_SHUFFLE:
+  case IR_READ_FIRST:
+    return (widths[value->opcode] | 32) & value->bits;
+  case IR_REDUCE:
+  case IR_SCAN_INCLUSIVE:
+  case IR_SCAN_EXCLUSIVE:
+    return widths[value->opcode] & widths[attributes->index] & value->bits;
   case IR_LOAD:
   case IR_STORE:
     return ir_is_native_access(function, value);
@@ -40,7 +49,8 @@ bool ir_is_lowered(const struct ir_function *function, const struct ir_value *va
   case IR_VOTE_ALL:
   case IR_BLOCK_READ:
   case IR_BLOCK_WRITE:
-    return attributes->cluster != 0 && attributes->space != IR_SPACE_GENERIC;
+    return attributes->cluster % IR_WHOLE_SUB_GROUP != 0 && attributes->space != IR_SPACE_GENERIC;
+  case IR_IMAGE_QUERY:
   case IR_SELECT:
   case IR_EXTRACT:
   case IR_TRUNCATE:
@@ -138,6 +148,10 @@ static bool lower_instruction(struct ir_function *function, struct ir_value *val
     return false;
   }
   struct ir_builder builder = ir_builder_before(function, value);
+  if (ir_has_property(value, IR_CONVERGENT) || value->opcode == IR_SUB_GROUP_WIDTH) {
+    ir_replace(value, ir_expand_sub_group(&builder, value));
+    return true;
+  }
   if (!ir_has_property(value, IR_PURE)) {
     ir_lower_access(&builder, value, tuples);
     return true;

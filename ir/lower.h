@@ -13,6 +13,13 @@ enum { IR_GENERIC_LOCAL_TAG = 0x20000000, IR_GENERIC_PRIVATE_TAG = 0x40000000 };
 // repeated instructions for ir_clean_up.
 void ir_lower(struct ir_function *function);
 
+// Fails unless each image and sampler is as ir/opcodes.h says, which a target may then rely on.
+void ir_check_images(const struct ir_function *function);
+// Whether the function's results depend on the width of a sub-group.
+bool ir_uses_sub_groups(const struct ir_function *function);
+// The width that the kernel's cross-lane intrinsics have, or 0 where it has none.
+uint32_t ir_thread_width(const struct ir_function *function);
+
 // Whether the selector takes the instruction as it is.
 bool ir_is_lowered(const struct ir_function *function, const struct ir_value *value);
 

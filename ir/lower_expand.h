@@ -35,6 +35,9 @@ struct ir_value *ir_expand_float_quotient(struct ir_builder *builder, const stru
 struct ir_value *ir_expand_square_root(struct ir_builder *builder, const struct ir_value *value);
 struct ir_value *ir_expand_space_cast(struct ir_builder *builder, const struct ir_value *value);
 
+// Takes any sub-group operation that is not lowered.
+struct ir_value *ir_expand_sub_group(struct ir_builder *builder, const struct ir_value *value);
+
 // A 32-bit value whose low bits are those of a narrower one, and whose other bits may be anything.
 struct ir_value *ir_widen(struct ir_builder *builder, struct ir_value *narrow);
 // All ones if the integer is negative, else zero.

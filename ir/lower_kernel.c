@@ -1,5 +1,6 @@
 // What holds for a kernel as a whole: its work-group size, its thread width, and where its local
 // and private objects lie. Only objects that the code still names take room.
+#include "ir/lower.h"
 #include "ir/lower_expand.h"
 #include "ir/signature.h"
 
@@ -25,23 +26,56 @@ static void check_work_group(const struct ir_function *function) {
   }
 }
 
-static void set_thread_width(struct ir_function *function, const ir_value_vector *requests,
-                             const ir_value_vector *users) {
-  uint32_t width = users->count ? DEFAULT_THREAD_WIDTH : 0;
-  VECTOR_EACH (request, requests) {
-    const struct ir_value *first = requests->items[0];
-    width = (*request)->attributes.index;
-    if (width != first->attributes.index) {
-      context_fail(function->context, (*request)->location,
-                   "kernel '%s' asks for two thread widths: SIMD%u here, and SIMD%u at line %u",
-                   function->name, width, first->attributes.index, first->location.line);
+static bool awaits_thread_width(const struct ir_value *value) {
+  return ir_attributes_of(value->opcode) & IR_HAS_CLUSTER && value->attributes.cluster == 0;
+}
+
+uint32_t ir_thread_width(const struct ir_function *function) {
+  const struct ir_value *first = NULL;
+  bool is_needed = false;
+  IR_EACH_BLOCK (block, function) {
+    IR_EACH_INSTRUCTION (value, block) {
+      is_needed |= awaits_thread_width(value);
+      if (value->opcode != IR_FORCE_WIDTH) {
+        continue;
+      }
+      first = first ? first : value;
+      if (value->attributes.index != first->attributes.index) {
+        context_fail(function->context, value->location,
+                     "kernel '%s' asks for two thread widths: SIMD%u here, and SIMD%u at line %u",
+                     function->name, value->attributes.index, first->attributes.index,
+                     first->location.line);
+      }
     }
-    ir_remove(*request);
   }
-  VECTOR_EACH (user, users) {
-    (*user)->attributes.cluster = width;
+  return first ? first->attributes.index : is_needed * DEFAULT_THREAD_WIDTH;
+}
+
+// Hardware finds an image or a sampler by a binding that is fixed in the instruction.
+static void check_handle(const struct ir_function *function, const struct ir_value *value,
+                         uint32_t index, enum ir_argument_kind kind) {
+  const struct ir_value *handle = ir_operand(value, index);
+  if (handle->opcode == IR_PARAMETER
+          ? function->kernel->arguments.items[handle->attributes.index].kind != kind
+          : !ir_is_constant(handle) || kind == IR_ARGUMENT_IMAGE) {
+    context_fail(function->context, value->location,
+                 "the %s must be known when compiling: one of the kernel's arguments%s",
+                 ir_word(ir_argument_words, kind),
+                 kind == IR_ARGUMENT_IMAGE ? "" : ", or a literal");
   }
-  function->kernel->thread_width = width;
+}
+
+void ir_check_images(const struct ir_function *function) {
+  IR_EACH_BLOCK (block, function) {
+    IR_EACH_INSTRUCTION (value, block) {
+      if (ir_attributes_of(value->opcode) & IR_HAS_IMAGE) {
+        check_handle(function, value, 0, IR_ARGUMENT_IMAGE);
+      }
+      if (value->opcode == IR_IMAGE_SAMPLE) {
+        check_handle(function, value, 1, IR_ARGUMENT_SAMPLER);
+      }
+    }
+  }
 }
 
 // The strictest alignment first, so that little is lost to padding.
@@ -103,21 +137,22 @@ void ir_lower_kernel(struct ir_function *function) {
   struct arena *scratch = &function->context->scratch;
   const struct ir_capabilities *capabilities = function->module->capabilities;
   ir_value_vector addresses[IR_SPACE_COUNT] = {0};
-  ir_value_vector width_requests = {0};
-  ir_value_vector width_users = {0};
+  function->kernel->thread_width = ir_thread_width(function);
   IR_EACH_BLOCK (block, function) {
     IR_EACH_INSTRUCTION (value, block) {
       if (value->opcode == IR_OBJECT_ADDRESS) {
         VECTOR_PUSH(scratch, &addresses[value->attributes.object->space], value);
       } else if (value->opcode == IR_FORCE_WIDTH) {
-        VECTOR_PUSH(scratch, &width_requests, value);
-      } else if (ir_attributes_of(value->opcode) & IR_HAS_CLUSTER && !value->attributes.cluster) {
-        VECTOR_PUSH(scratch, &width_users, value);
+        ir_remove(value);
+      } else if (awaits_thread_width(value)) {
+        value->attributes.cluster = function->kernel->thread_width;
+      } else if (value->attributes.cluster == IR_WHOLE_SUB_GROUP) {
+        REQUIRE(function->context, function->kernel->sub_group_width != 0);
+        value->attributes.cluster = function->kernel->sub_group_width;
       }
     }
   }
   check_work_group(function);
-  set_thread_width(function, &width_requests, &width_users);
   function->kernel->local_size = place_objects(function, IR_SPACE_LOCAL, &addresses[IR_SPACE_LOCAL],
                                                capabilities->local_memory_size);
   function->kernel->private_size = place_objects(

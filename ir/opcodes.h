@@ -160,6 +160,43 @@ enum { IR_VARIADIC = UINT8_MAX };
   /* Asks for a thread width of `index`. Lowering removes it. */                                   \
   X(FORCE_WIDTH, "force_width", 0, IR_EFFECT)                                                      \
                                                                                                    \
+  /* A sub-group is the hardware thread or wave, and LANE_ID the place in it. A vote over it has   \
+   */                                                                                              \
+  /* IR_WHOLE_SUB_GROUP as its `cluster`. Lowering makes that, and this, the sub-group's width. */ \
+  X(SUB_GROUP_WIDTH, "sub_group_width", 0, IR_PURE)                                                \
+  /* A uniform 64-bit mask of the active lanes in which the 1-bit operand is true. */              \
+  X(BALLOT, "ballot", 1, IR_CONVERGENT)                                                            \
+  /* Operand 0 in the lane that a 32-bit operand 1 names: some value if that is inactive or */     \
+  /* absent. Uniform if operand 1 is. Every selector takes this and the next at 32 bits. */        \
+  X(SHUFFLE, "shuffle", 2, IR_CONVERGENT)                                                          \
+  /* The operand in the first active lane. Uniform. */                                             \
+  X(READ_FIRST, "read_first", 1, IR_CONVERGENT)                                                    \
+  /* Combines the operand over all lanes (uniform), those up to this one, or those before it. */   \
+  /* `index` is the opcode: an add, multiply, minimum, maximum, and, or or xor, of integers or */  \
+  /* floats. The active lanes are the first ones. Lowering expands what a target does not list. */ \
+  X(REDUCE, "reduce", 1, IR_CONVERGENT)                                                            \
+  X(SCAN_INCLUSIVE, "scan_inclusive", 1, IR_CONVERGENT | IR_PER_LANE)                              \
+  X(SCAN_EXCLUSIVE, "scan_exclusive", 1, IR_CONVERGENT | IR_PER_LANE)                              \
+                                                                                                   \
+  /* OpenCL's image functions; `image` describes the access. Images and samplers are 64 bits. */   \
+  /* By lowering, each is a kernel's parameter, or for a sampler a constant with the bits of an */ \
+  /* OpenCL literal. Coordinates are 32 bits, as many as ir_coordinate_count, with an array's */   \
+  /* layer last. A texel is 4 components of 32 bits. */                                            \
+  /* Image, sampler, coordinates. */                                                               \
+  X(IMAGE_SAMPLE, "image_sample", IR_VARIADIC, IR_READS | IR_PER_LANE)                             \
+  /* Image, integer coordinates. */                                                                \
+  X(IMAGE_READ, "image_read", IR_VARIADIC, IR_READS | IR_PER_LANE)                                 \
+  /* Image, integer coordinates, texel. */                                                         \
+  X(IMAGE_WRITE, "image_write", IR_VARIADIC, IR_EFFECT)                                            \
+  /* 32 bits; `index` is an ir_image_query. Of `image`, only the kind is set. */                   \
+  X(IMAGE_QUERY, "image_query", 1, IR_PURE)                                                        \
+                                                                                                   \
+  /* Prints the module's format `index`. The operands are the components of its arguments, bar */  \
+  /* strings. Gives a 32-bit 0, or -1 if the buffer is full. Lowering makes it stores. */          \
+  X(PRINTF, "printf", IR_VARIADIC, IR_READS | IR_EFFECT | IR_PER_LANE)                             \
+  /* The global address of the launch's printf buffer. */                                          \
+  X(PRINTF_BUFFER, "printf_buffer", 0, IR_PURE)                                                    \
+                                                                                                   \
   /* Component `index` of a tuple. Nothing else uses a value of several components. */             \
   X(EXTRACT, "extract", 1, IR_PURE)                                                                \
   /* One operand for each predecessor, in their order. Phis come first in a block. */              \
@@ -227,6 +264,35 @@ enum ir_atomic {
   IR_ATOMIC_EXCHANGE,
   IR_ATOMIC_COMPARE_EXCHANGE,
   IR_ATOMIC_COUNT,
+};
+
+enum { IR_WHOLE_SUB_GROUP = 128 };
+
+enum ir_image_kind {
+  IR_IMAGE_1D,
+  IR_IMAGE_1D_BUFFER,
+  IR_IMAGE_1D_ARRAY,
+  IR_IMAGE_2D,
+  IR_IMAGE_2D_ARRAY,
+  IR_IMAGE_3D,
+  IR_IMAGE_KIND_COUNT,
+};
+
+static inline unsigned ir_coordinate_count(enum ir_image_kind kind) {
+  return kind <= IR_IMAGE_1D_BUFFER ? 1 : kind <= IR_IMAGE_2D ? 2 : 3;
+}
+
+enum ir_texel { IR_TEXEL_FLOAT, IR_TEXEL_SIGNED, IR_TEXEL_UNSIGNED, IR_TEXEL_COUNT };
+
+// A channel type or order is OpenCL's CLK_ number.
+enum ir_image_query {
+  IR_QUERY_WIDTH,
+  IR_QUERY_HEIGHT,
+  IR_QUERY_DEPTH,
+  IR_QUERY_ARRAY_SIZE,
+  IR_QUERY_CHANNEL_TYPE,
+  IR_QUERY_CHANNEL_ORDER,
+  IR_QUERY_COUNT,
 };
 
 // What a fence orders. Its scope is the work-group unless it says the device.

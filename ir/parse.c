@@ -208,7 +208,13 @@ static void parse_argument(struct parser *parser, const struct ir_scanner *start
     ir_fail_expecting(scanner, "value, pointer, image or sampler");
   }
   ir_accept_one_of(scanner, ir_space_words, &space);
+  uint32_t image_kind = 0;
+  uint32_t image_use = 0;
+  ir_accept_one_of(scanner, ir_image_kind_words, &image_kind);
+  ir_accept_one_of(scanner, ir_image_use_words, &image_use);
   struct ir_argument argument = {
+      .image_kind = image_kind,
+      .image_use = image_use,
       .kind = kind,
       .space = space,
       .size = kind == IR_ARGUMENT_VALUE ? 4 : ir_address_bits(space) / 8,
@@ -235,6 +241,24 @@ static unsigned parse_width(struct ir_scanner *scanner) {
     ir_fail_expecting(&start, "a width of 1, 8, 16, 32 or 64");
   }
   return bits;
+}
+
+static void parse_format(struct parser *parser) {
+  struct ir_scanner *scanner = parser->scanner;
+  struct ir_printf_format format = {.format = ir_expect_name(scanner)};
+  while (!ir_accept_line_end(scanner)) {
+    struct ir_printf_argument argument = {.is_float = ir_accept_word(scanner, "float")};
+    if (argument.is_float || ir_accept_word(scanner, "integer")) {
+      ir_expect_symbol(scanner, '.');
+      argument.bits = parse_width(scanner);
+      ir_expect_symbol(scanner, 'x');
+      argument.components = ir_expect_number(scanner, IR_MOST_COMPONENTS);
+    } else {
+      argument.string = ir_expect_name(scanner);
+    }
+    VECTOR_PUSH(parser->arena, &format.arguments, argument);
+  }
+  VECTOR_PUSH(parser->arena, &parser->module->printf_formats, format);
 }
 
 static bool accept_operand(struct ir_scanner *scanner, struct operand *operand) {
@@ -268,6 +292,12 @@ static bool accept_attribute(struct parser *parser, struct statement *statement,
     model->flags |= 1U << number;
   } else if (set & IR_HAS_SPACE && ir_accept_one_of(scanner, ir_space_words, &number)) {
     attributes->space = number;
+  } else if (set & IR_HAS_IMAGE && ir_accept_one_of(scanner, ir_image_kind_words, &number)) {
+    attributes->image.kind = number;
+  } else if (set & IR_HAS_IMAGE && ir_accept_one_of(scanner, ir_texel_words, &number)) {
+    attributes->image.texel = number;
+  } else if (set & IR_HAS_IMAGE && ir_accept_word(scanner, "float_coordinates")) {
+    attributes->image.has_float_coordinates = true;
   } else if (set & IR_HAS_OFFSET && ir_accept_key(scanner, "offset")) {
     attributes->offset = (int64_t)ir_expect_integer(scanner);
   } else if (set & IR_HAS_ALIGNMENT && ir_accept_key(scanner, "align")) {
@@ -469,6 +499,7 @@ static void parse_heading(struct parser *parser, const struct ir_scanner *start)
     }
     kernel->has_uniform_groups = ir_accept_word(scanner, "uniform_groups");
     accept_field(scanner, "sub_group_size", &kernel->required_sub_group_size);
+    accept_field(scanner, "sub_group_width", &kernel->sub_group_width);
     accept_field(scanner, "thread_width", &kernel->thread_width);
     accept_field(scanner, "local_size", &kernel->local_size);
     accept_field(scanner, "private_size", &kernel->private_size);
@@ -526,12 +557,14 @@ struct ir_module *ir_parse(struct context *context, const char *name, const char
       VECTOR_PUSH(arena, &parser.files, context_add_file(context, ir_expect_name(&scanner)));
     } else if (ir_accept_word(&scanner, "object")) {
       parse_object(&parser, &line);
+    } else if (ir_accept_word(&scanner, "format")) {
+      parse_format(&parser);
     } else if (ir_accept_word(&scanner, "function")) {
       parse_function(&parser, &line, NULL);
     } else if (ir_accept_word(&scanner, "kernel")) {
       parse_function(&parser, &line, ARENA_NEW(arena, struct ir_kernel));
     } else {
-      ir_fail_expecting(&scanner, "file, object, function or kernel");
+      ir_fail_expecting(&scanner, "file, object, format, function or kernel");
     }
     ir_accept_line_end(&scanner);
   }

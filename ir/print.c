@@ -153,6 +153,11 @@ static void print_leading_attributes(struct text *text, const struct ir_value *v
   if (set & IR_HAS_SPACE) {
     print_word(text, ir_space_words, attributes->space, "space");
   }
+  if (set & IR_HAS_IMAGE) {
+    print_word(text, ir_image_kind_words, attributes->image.kind, "kind");
+    print_word(text, ir_texel_words, attributes->image.texel, "texel");
+    text_append_string(text, attributes->image.has_float_coordinates ? " float_coordinates" : "");
+  }
   if (set & IR_HAS_INDEX) {
     print_word(text, ir_index_words(value->opcode), attributes->index, "index");
   }
@@ -250,6 +255,10 @@ static void print_argument(struct text *text, const struct ir_argument *argument
   if (argument->kind == IR_ARGUMENT_POINTER || argument->space != IR_SPACE_GLOBAL) {
     print_word(text, ir_space_words, argument->space, "space");
   }
+  if (argument->kind == IR_ARGUMENT_IMAGE) {
+    print_word(text, ir_image_kind_words, argument->image_kind, "kind");
+    print_word(text, ir_image_use_words, argument->image_use, "use");
+  }
   text_format(text, " size=%u align=%u", argument->size, argument->alignment);
   print_number_field(text, "pointee_align", argument->pointee_alignment);
   text_append_string(text, argument->is_restrict ? " restrict" : "");
@@ -275,6 +284,7 @@ static void print_heading(const struct printer *printer) {
     }
     text_append_string(text, kernel->has_uniform_groups ? " uniform_groups" : "");
     print_number_field(text, "sub_group_size", kernel->required_sub_group_size);
+    print_number_field(text, "sub_group_width", kernel->sub_group_width);
     print_number_field(text, "thread_width", kernel->thread_width);
     print_number_field(text, "local_size", kernel->local_size);
     print_number_field(text, "private_size", kernel->private_size);
@@ -329,6 +339,21 @@ void ir_print_function(struct text *text, const struct ir_function *function,
   text_append_string(text, "}\n");
 }
 
+static void print_format(struct text *text, const struct ir_printf_format *format) {
+  text_append_string(text, "format ");
+  print_string(text, format->format);
+  VECTOR_EACH (argument, &format->arguments) {
+    if (argument->string) {
+      text_append_string(text, " ");
+      print_string(text, argument->string);
+    } else {
+      text_format(text, " %s.%ux%u", argument->is_float ? "float" : "integer", argument->bits,
+                  argument->components);
+    }
+  }
+  text_append_string(text, "\n");
+}
+
 void ir_print_module(struct text *text, const struct ir_module *module,
                      enum ir_print_locations locations) {
   if (locations == IR_WITH_LOCATIONS) {
@@ -337,6 +362,9 @@ void ir_print_module(struct text *text, const struct ir_module *module,
       print_string(text, *file);
       text_append_string(text, "\n");
     }
+  }
+  VECTOR_EACH (format, &module->printf_formats) {
+    print_format(text, format);
   }
   struct printer printer = {.text = text, .locations = locations};
   VECTOR_EACH (object, &module->objects) {

@@ -13,6 +13,7 @@ enum ir_attribute {
   IR_HAS_OBJECT = 1 << 5,
   IR_HAS_CALLEE = 1 << 6,
   IR_HAS_REGION = 1 << 7,
+  IR_HAS_IMAGE = 1 << 8,
 };
 
 // A set of ir_attribute.
@@ -31,6 +32,9 @@ struct ir_words {
 extern const struct ir_words ir_space_words;
 extern const struct ir_words ir_flag_words; // by bit number
 extern const struct ir_words ir_argument_words;
+extern const struct ir_words ir_image_kind_words;
+extern const struct ir_words ir_image_use_words;
+extern const struct ir_words ir_texel_words;
 // The names for an operation's `index`; empty where it is a plain number.
 struct ir_words ir_index_words(enum ir_opcode opcode);
 

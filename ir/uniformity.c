@@ -105,6 +105,12 @@ static bool is_divergent(const struct analysis *analysis, const struct ir_value 
   case IR_VOTE_ANY:
   case IR_VOTE_ALL:
     return value->attributes.cluster < analysis->lane_count;
+  case IR_BALLOT:
+  case IR_READ_FIRST:
+  case IR_REDUCE:
+    return false;
+  case IR_SHUFFLE:
+    return ir_operand(value, 0)->is_divergent && ir_operand(value, 1)->is_divergent;
   case IR_LOAD:
     if (value->attributes.space == IR_SPACE_PRIVATE) {
       return true;

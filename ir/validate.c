@@ -211,6 +211,12 @@ static void check_operand_count(const struct validator *validator) {
   case IR_ATOMIC:
     least = most = value->attributes.index == IR_ATOMIC_COMPARE_EXCHANGE ? 3 : 2;
     break;
+  case IR_IMAGE_SAMPLE:
+  case IR_IMAGE_READ:
+  case IR_IMAGE_WRITE:
+    least = value->opcode == IR_IMAGE_WRITE ? 5 : 1 + (value->opcode == IR_IMAGE_SAMPLE);
+    least = most = least + ir_coordinate_count(value->attributes.image.kind);
+    break;
   case IR_STORE:
     least = 2;
     most = 1 + IR_MOST_COMPONENTS;
@@ -250,6 +256,12 @@ static bool has_suitable_widths(const struct ir_value *value) {
     return value->bits >= 16 && first->bits >= 8;
   case IR_ATOMIC:
     return value->bits >= 32;
+  case IR_SHUFFLE:
+  case IR_READ_FIRST:
+  case IR_REDUCE:
+  case IR_SCAN_INCLUSIVE:
+  case IR_SCAN_EXCLUSIVE:
+    return value->bits >= 8;
   case IR_STORE:
   case IR_BLOCK_WRITE:
     for (uint32_t index = 2; index < value->operand_count; index++) {
@@ -281,7 +293,9 @@ static void check_widths(const struct validator *validator) {
   unsigned most = value->opcode == IR_CALL   ? UINT8_MAX
                   : value->opcode == IR_LOAD ? IR_MOST_COMPONENTS
                                              : 1;
-  require(validator, value->components >= 1 && value->components <= most,
+  bool is_texel = value->opcode == IR_IMAGE_SAMPLE || value->opcode == IR_IMAGE_READ;
+  require(validator,
+          is_texel ? value->components == 4 : value->components >= 1 && value->components <= most,
           "the wrong number of components");
   require(validator, !ir_has_property(value, IR_FLOAT) || ir_operand(value, 0)->bits >= 16,
           "a float is too narrow");
@@ -300,6 +314,22 @@ static bool is_piece_of_argument(const struct ir_kernel *kernel, const struct ir
   }
   uint32_t whole = kernel->arguments.items[value->attributes.index].size;
   return offset % size == 0 && offset < whole && offset + size <= whole;
+}
+
+static bool suits_format(const struct ir_module *module, const struct ir_value *value) {
+  if (value->attributes.index >= module->printf_formats.count) {
+    return false;
+  }
+  uint32_t next = 0;
+  VECTOR_EACH (argument, &module->printf_formats.items[value->attributes.index].arguments) {
+    for (unsigned index = 0; !argument->string && index < argument->components; index++, next++) {
+      if (next == value->operand_count || !value->operands[next] ||
+          value->operands[next]->bits != argument->bits) {
+        return false;
+      }
+    }
+  }
+  return next == value->operand_count;
 }
 
 static bool has_suitable_attributes(const struct ir_function *function,
@@ -335,6 +365,19 @@ static bool has_suitable_attributes(const struct ir_function *function,
     return attributes->region.offset < 8 && is_power_of_two(attributes->region.width) &&
            attributes->region.width <= 8 && is_stride(attributes->region.vertical_stride) &&
            is_stride(attributes->region.horizontal_stride);
+  case IR_REDUCE:
+  case IR_SCAN_INCLUSIVE:
+  case IR_SCAN_EXCLUSIVE:
+    return ir_word(ir_index_words(value->opcode), index);
+  case IR_IMAGE_SAMPLE:
+  case IR_IMAGE_READ:
+  case IR_IMAGE_WRITE:
+  case IR_IMAGE_QUERY:
+    return attributes->image.kind < IR_IMAGE_KIND_COUNT &&
+           attributes->image.texel < IR_TEXEL_COUNT && index < IR_QUERY_COUNT &&
+           (value->opcode == IR_IMAGE_SAMPLE || !attributes->image.has_float_coordinates);
+  case IR_PRINTF:
+    return suits_format(function->module, value);
   case IR_FORCE_WIDTH:
     return is_width(index) && index >= 8;
   case IR_READ_VARIABLE:
@@ -360,6 +403,8 @@ static void check_attributes(const struct validator *validator) {
   };
   if (set & IR_HAS_REGION) {
     used.region = attributes->region;
+  } else if (set & IR_HAS_IMAGE) {
+    used.image = attributes->image;
   }
   require(validator,
           used.constant == attributes->constant && used.index == attributes->index &&
@@ -368,7 +413,7 @@ static void check_attributes(const struct validator *validator) {
           "an unused attribute is not zero");
   require(validator, value->flags >> ir_flag_words.count == 0, "an unknown flag");
   require(validator, used.space < IR_SPACE_COUNT, "an unknown address space");
-  require(validator, used.cluster == 0 || (is_width(used.cluster) && used.cluster >= 8),
+  require(validator, used.cluster == 0 || (is_power_of_two(used.cluster) && used.cluster >= 8),
           "the cluster is not 8, 16, 32 or 64 lanes");
   if (value->opcode == IR_LOAD || value->opcode == IR_STORE || used.alignment != 0) {
     require(validator, is_power_of_two(used.alignment) && used.alignment <= IR_LARGEST_ALIGNMENT,
