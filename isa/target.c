@@ -23,6 +23,7 @@ static const struct target targets[] = {
         .local_memory_size = 64 << 10,
         .largest_work_group = 1024,
         .has_double = true,
+        .has_accurate_estimates = true,
         .has_64_bit_atomics = true,
     },
 };

@@ -20,6 +20,7 @@ struct target {
   uint32_t largest_work_group;
   bool has_double;
   bool has_64_bit_atomics;
+  bool has_accurate_estimates; // of exp2, log2 and the reciprocal root: within 1 ULP
 };
 
 size_t target_count(void);

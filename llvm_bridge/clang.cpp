@@ -4,6 +4,7 @@
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
+#include <clang/Basic/Stack.h>
 #include <clang/CodeGen/BackendUtil.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
@@ -12,6 +13,7 @@
 #include <clang/Lex/PreprocessorOptions.h>
 #include <llvm/IR/Module.h>
 
+#include <alloca.h>
 #include <cstring>
 
 namespace {
@@ -168,6 +170,11 @@ void clang::EmbedObject(llvm::Module *, const CodeGenOptions &, llvm::vfs::FileS
 }
 
 bridge_clang_output bridge_run_clang(LLVMContextRef llvm, const bridge_clang_input *input) {
+  // Near 8 MiB of stack, Clang warns and moves to a thread with only that much again. Past that
+  // depth it trusts the stack, so start there.
+  clang::noteBottomOfStack(true);
+  *static_cast<volatile char *>(alloca(clang::DesiredStackSize)) = 0;
+
   std::string log;
   llvm::raw_string_ostream stream(log);
   std::unique_ptr<llvm::Module> module = compile(*llvm::unwrap(llvm), *input, stream);

@@ -29,6 +29,9 @@ static struct choice choose_for_type(const struct bridge_call *call, const char 
     return (struct choice){.function = function, .takes_whole = true};
   }
   function = call->builder->flags & IR_APPROXIMATE ? find(call, "relaxed_", type, 1) : NULL;
+  if (!function && call->translator->target->has_accurate_estimates) {
+    function = find(call, "estimated_", type, 1);
+  }
   return (struct choice){.function = function ? function : find(call, "", type, 1)};
 }
 

@@ -4,9 +4,9 @@
 // Adding a half first would round up the number just below it.
 #define ROUND(type)                                                                                \
   type TYPED(round, type)(type x) {                                                                \
-    type whole = __builtin_elementwise_trunc(x);                                                   \
-    type step = __builtin_elementwise_abs(x - whole) >= (type)0.5f ? 1 : 0;                        \
-    return whole + __builtin_elementwise_copysign(step, x);                                        \
+    type whole = round_to_zero(x);                                                                 \
+    type step = magnitude(x - whole) >= (type)0.5f ? 1 : 0;                                        \
+    return whole + with_sign(step, x);                                                             \
   }
 ROUND(float)
 ROUND(double)
@@ -19,38 +19,33 @@ double_and_int TYPED(frexp, double)(double x) {
   return (double_and_int){__builtin_amdgcn_frexp_mant(x), __builtin_amdgcn_frexp_exp(x)};
 }
 
-float TYPED(native_exp, float)(float x) {
-  return __builtin_amdgcn_exp2f(x * M_LOG2E_F);
+// One Newton step, since Gen's estimate may be 3 ULP off and OpenCL allows 2.
+float TYPED(rsqrt, float)(float x) {
+  bool is_tiny = x < FLT_MIN;
+  x *= is_tiny ? 0x1p24f : 1.0f;
+  float root = estimate_reciprocal_root(x);
+  float error = fused(-x * root, root, 1.0f);
+  float refined = fused(0.5f * root, error, root);
+  return (error == error ? refined : root) * (is_tiny ? 0x1p12f : 1.0f);
 }
 
-float TYPED(native_exp10, float)(float x) {
-  return __builtin_amdgcn_exp2f(x * (float)(M_LN10 / M_LN2));
-}
-
-float TYPED(native_log, float)(float x) {
-  return __builtin_amdgcn_logf(x) * M_LN2_F;
-}
-
-float TYPED(native_log10, float)(float x) {
-  return __builtin_amdgcn_logf(x) * (float)(M_LN2 / M_LN10);
-}
-
-float TYPED(native_powr, float)(float x, float y) {
-  return __builtin_amdgcn_exp2f(y * __builtin_amdgcn_logf(x));
+float TYPED(estimated_rsqrt, float)(float x) {
+  bool is_tiny = x < FLT_MIN;
+  return estimate_reciprocal_root(x * (is_tiny ? 0x1p24f : 1.0f)) * (is_tiny ? 0x1p12f : 1.0f);
 }
 
 #define FAST_GEOMETRIC(vector, square)                                                             \
   float TYPED(fast_length, vector)(vector v) {                                                     \
-    return __builtin_amdgcn_sqrtf(square);                                                         \
+    return estimate_root(square);                                                                  \
   }                                                                                                \
   float TYPED(fast_distance, vector)(vector from, vector to) {                                     \
     return TYPED(fast_length, vector)(from - to);                                                  \
   }                                                                                                \
   vector TYPED(fast_normalize, vector)(vector v) {                                                 \
     float sum = square;                                                                            \
-    return v * (sum < FLT_MIN ? 1.0f : __builtin_amdgcn_rsqf(sum));                                \
+    return v * (sum < FLT_MIN ? 1.0f : estimate_reciprocal_root(sum));                             \
   }
-#define PLUS_SQUARE(sum, x) __builtin_fmaf(x, x, sum)
+#define PLUS_SQUARE(sum, x) fused(x, x, sum)
 
 FAST_GEOMETRIC(float, v *v)
 FAST_GEOMETRIC(float2, PLUS_SQUARE(v.x *v.x, v.y))

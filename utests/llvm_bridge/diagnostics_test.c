@@ -1,0 +1,138 @@
+#include "utests/llvm_bridge/compile.h"
+#include "utests/suite.h"
+
+#define KERNEL(body) "kernel void k(global int *p) {\n" body "\n}\n"
+
+static const struct message_test {
+  struct compilation compilation;
+  enum status status;
+  const char *message;
+} messages[] = {
+    {{.source = KERNEL("*p = 1 +;")},
+     STATUS_BAD_INPUT,
+     "test.cl:2:9: error: expected expression\n    2 | *p = 1 +;\n      |         ^\n"},
+    {{.source = KERNEL("int a; int a;")},
+     STATUS_BAD_INPUT,
+     "test.cl:2:5: note: previous definition"},
+    {{.source = "int unused(void) { return nothing; }"}, STATUS_BAD_INPUT, "test.cl:1:27: error"},
+    {{.source = "int f(int);\nint g(int x) { return f(x); }\nint f(int x) {\nreturn g(x); }" KERNEL(
+          "*p = g(*p);")},
+     STATUS_BAD_INPUT,
+     "test.cl:4:8: error: recursion is not supported: this call to 'g'"},
+    {{.source = KERNEL("k(p);")}, STATUS_BAD_INPUT, "test.cl:2:1: error: recursion"},
+    {{.source = "int f(int);" KERNEL("*p = f(1);")},
+     STATUS_BAD_INPUT,
+     "test.cl:2:6: error: undefined function 'f'"},
+    {{.source = "__attribute__((overloadable)) int clamp(int);" KERNEL("*p = clamp(1);")},
+     STATUS_BAD_INPUT,
+     "test.cl:2:6: error: undefined function 'clamp'"},
+    {{.source = "extern constant int table[];" KERNEL("*p = table[*p];")},
+     STATUS_BAD_INPUT,
+     "error: undefined variable 'table'"},
+    {{.source = KERNEL("__asm__(\"s_nop 0\");")},
+     STATUS_BAD_INPUT,
+     "test.cl:2:1: error: inline assembly"},
+    {{.source = KERNEL("*p = __gen_ocl_region(8, 1, 1, 1, *p);")},
+     STATUS_BAD_INPUT,
+     "test.cl:2:6: error: the offset of __gen_ocl_region must be 0 to 7, not 8"},
+    {{.source = KERNEL("*p = __gen_ocl_region(0, -1, 1, 1, *p);")},
+     STATUS_BAD_INPUT,
+     "the vstride"},
+    {{.source = KERNEL("*p = __gen_ocl_region(0, 1, 0, 1, *p);")}, STATUS_BAD_INPUT, "the width"},
+    {{.source = KERNEL("*p = __gen_ocl_region(0, 1, 1, *p, *p);")},
+     STATUS_BAD_INPUT,
+     "the hstride of __gen_ocl_region must be a compile-time constant"},
+    {{.source = KERNEL("local int a[1L << 32];\n*p = a[*p];")},
+     STATUS_BAD_INPUT,
+     "error: a variable of 17179869184 bytes is too large"},
+    {{.source = KERNEL("char a[(1L << 32) + 4]; *p = a[*p];")}, STATUS_BAD_INPUT, "too large"},
+    {{.source = KERNEL("__int128 a = *p; *p = a * a >> 70;")},
+     STATUS_BAD_INPUT,
+     "wider than 64 bits"},
+    {{.source = KERNEL("printf(\"a\");")}, STATUS_BAD_INPUT, "test.cl:2:1: error: printf is not"},
+    {{.source = "kernel void k(read_only image2d_t picture) {}"},
+     STATUS_BAD_INPUT,
+     "'picture': images"},
+    {{.source = "kernel void k(read_only pipe int in) {}", .options = {"-cl-std=CL2.0"}},
+     STATUS_BAD_INPUT,
+     "'in': pipes are not supported"},
+    {{.source = "#line 70 \"other.cl\"\n" KERNEL("k(p);")},
+     STATUS_BAD_INPUT,
+     "other.cl:71:1: error"},
+    {{.source = "", .options = {"-load"}}, STATUS_BAD_USAGE, "unknown build option '-load'"},
+    {{.source = "", .options = {"-I"}}, STATUS_BAD_USAGE, "'-I' needs a value"},
+    {{.source = "", .options = {"-cl-std=CL9"}},
+     STATUS_BAD_USAGE,
+     "unknown language version 'CL9'"},
+    {{.source = "", .options = {"-include", "absent.h"}},
+     STATUS_BAD_INPUT,
+     "'absent.h' file not found"},
+    {{.source = KERNEL("*p = 0 < *p <= 4;")}, STATUS_SUCCESS, "test.cl:2:13: warning"},
+    {{.source = KERNEL("global float *q = p; *q = 1;")},
+     STATUS_SUCCESS,
+     "warning: incompatible pointer"},
+    {{.source = KERNEL("*p = 0 < *p <= 4;"), .options = {"-Werror"}},
+     STATUS_BAD_INPUT,
+     "2:13: error"},
+    {{.source = "#warning V\n#if V == 3 && !defined W\n#error three\n#endif",
+      .options = {"-D", "V=3", "-DW", "-UW"}},
+     STATUS_BAD_INPUT,
+     "error: three"},
+};
+
+START_TEST(messages_name_the_cause_and_place) {
+  const struct message_test *test = &messages[_i];
+  struct context context;
+  try_compile(&context, &test->compilation);
+  ck_assert_msg(context.status == test->status && strstr(context_messages(&context), test->message),
+                "status %d, and no \"%s\" in:\n%.1000s", context.status, test->message,
+                context_messages(&context));
+  context_release(&context);
+}
+END_TEST
+
+static const struct compilation accepted[] = {
+    {.source = ""},
+    {.source = KERNEL("*p = 0 < *p <= 4;"), .options = {"-w"}},
+    {.source = "inline int f(int x) { return x; }" KERNEL("*p = f(*p);")},
+    {.source = "int f(int); int unreached(int x) { return unreached(f(x)); }" KERNEL("")},
+    {.source = "#pragma clang __debug crash\n"},
+    {.source =
+         "#if defined __AMDGCN__ || defined __AMD__ || defined __IMAGE_SUPPORT__\n#error\n#endif"},
+    {.source = "#if defined __opencl_c_pipes || defined __opencl_c_device_enqueue || defined "
+               "__opencl_c_images || defined cl_khr_subgroups\n#error\n#endif",
+     .options = {"-cl-std=CL2.0"}},
+    {.source = "#if !__opencl_c_generic_address_space || !__opencl_c_fp64 || !cl_khr_fp16 || "
+               "!__FAST_RELAXED_MATH__\n#error\n#endif",
+     .options = {"-cl-std=CL3.0", "-cl-fast-relaxed-math"}},
+};
+
+START_TEST(good_programs_compile_in_silence) {
+  struct context context;
+  compile(&context, &accepted[_i]);
+  ck_assert_str_eq(context_messages(&context), "");
+  context_release(&context);
+}
+END_TEST
+
+START_TEST(a_target_without_doubles_refuses_them) {
+  struct target target = *target_find("skl");
+  target.has_double = false;
+  struct context context;
+  ck_assert(!bridge_offers(&target, "cl_khr_fp64") && bridge_offers(&target, "cl_khr_fp16"));
+  compile(&context,
+          &(struct compilation){.source = KERNEL("*p = tgamma(sin(*p * 0.5)) + exp(*p * 1.f);"),
+                                .target = &target});
+  context_release(&context);
+  ck_assert(!try_compile(&context, &(struct compilation){.source = KERNEL("double d = *p; *p = d;"),
+                                                         .target = &target}));
+  ck_assert_ptr_nonnull(strstr(context_messages(&context), "test.cl:2:1: error"));
+  context_release(&context);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+  tcase_add_loop_test(tests, messages_name_the_cause_and_place, 0, ARRAY_LENGTH(messages));
+  tcase_add_loop_test(tests, good_programs_compile_in_silence, 0, ARRAY_LENGTH(accepted));
+  tcase_add_test(tests, a_target_without_doubles_refuses_them);
+}
