@@ -49,6 +49,15 @@ static struct build prepare_module(struct context *context, struct ir_module *mo
   return build;
 }
 
+static void lower_function(struct ir_function *function) {
+  ir_lower(function);
+  ir_clean_up(function);
+  if (function->module->validates_passes) {
+    ir_validate_lowered(function, "ir_clean_up");
+  }
+  IR_RUN_PASS(ir_shape_for_selection, function);
+}
+
 static struct ir_function *lower_kernel(struct context *context, const struct build *build,
                                         const struct ir_function *source) {
   struct ir_function *function = ir_instantiate_kernel(context, source);
@@ -57,12 +66,11 @@ static struct ir_function *lower_kernel(struct context *context, const struct bu
   if (build->family->lower) {
     IR_RUN_PASS(build->family->lower, function, build->options);
   }
-  ir_lower(function);
-  ir_clean_up(function);
-  if (function->module->validates_passes) {
-    ir_validate_lowered(function, "ir_clean_up");
+  IR_RUN_PASS(ir_lower_calls, function);
+  VECTOR_EACH (callee, &function->kernel->callees) {
+    lower_function(*callee);
   }
-  IR_RUN_PASS(ir_shape_for_selection, function);
+  lower_function(function);
   return function;
 }
 
@@ -92,7 +100,12 @@ const char *backend_emit_ir(struct context *context, struct ir_module *module,
   struct ir_module lowered = *module;
   memset(&lowered.functions, 0, sizeof lowered.functions);
   VECTOR_EACH (source, &build.sources) {
-    ir_add_function(&lowered, lower_kernel(context, &build, *source));
+    struct ir_function *function = lower_kernel(context, &build, *source);
+    VECTOR_EACH (callee, &function->kernel->callees) {
+      (*callee)->name = arena_format(&context->arena, "%s.%s", function->name, (*callee)->name);
+      ir_add_function(&lowered, *callee);
+    }
+    ir_add_function(&lowered, function);
   }
   struct text text = {.arena = &context->arena};
   ir_print_module(&text, &lowered, IR_WITH_LOCATIONS);

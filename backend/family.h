@@ -28,7 +28,8 @@ struct backend_family {
   // knows and to rewrite operations into the form that its hardware wants.
   void (*lower)(struct ir_function *function, const struct backend_options *options);
   // `function` is lowered, has been through ir_shape_for_selection, and is in this thread's own
-  // context. The target calls ir_analyze_uniformity and the passes of backend/passes.h.
+  // context, as are its `callees`. The target calls ir_analyze_uniformity and the passes of
+  // backend/passes.h.
   void (*compile)(struct ir_function *function, const struct backend_options *options,
                   struct backend_kernel *kernel);
 };

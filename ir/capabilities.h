@@ -22,6 +22,7 @@ struct ir_capabilities {
   // between an integer and a float or double. `float_convert` is always 16 <-> 32 <-> 64.
   uint8_t widths[IR_OPCODE_COUNT];
   struct ir_memory_capability memory[IR_SPACE_COUNT];
+  struct ir_call_capability calls;
   uint32_t local_memory_size;
   uint32_t private_memory_size; // for each work-item
   uint32_t largest_work_group;

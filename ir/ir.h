@@ -161,6 +161,12 @@ struct ir_argument {
   const char *access;
 };
 
+// How many dwords a call passes in registers.
+struct ir_call_capability {
+  uint32_t parameter_count; // 0 where the target makes no calls, so that all are inlined
+  uint32_t result_count;
+};
+
 struct ir_kernel {
   VECTOR(struct ir_argument) arguments;
   uint32_t required_size[3]; // zeros where any work-group size will do
@@ -169,6 +175,10 @@ struct ir_kernel {
 
   // Set before lowering, by the target, if ir_uses_sub_groups.
   uint32_t sub_group_width;
+
+  // Set by ir_instantiate_kernel. The target's `lower` hook may change `calls`.
+  VECTOR(struct ir_function *) callees; // the kernel's own copies, each after those that it calls
+  struct ir_call_capability calls;
 
   // Set by lowering.
   uint32_t thread_width; // W of the cross-lane intrinsics, or 0 where the kernel has none
@@ -184,6 +194,11 @@ struct ir_function {
   uint32_t index;           // in the module's list
   struct ir_kernel *kernel; // NULL for an ordinary function; a kernel is never a callee
   bool is_noinline;
+  bool must_inline;         // set when prepared: it does something that only a kernel can
+  uint8_t preserved_spaces; // set when prepared: a bit for each that a call leaves as it was
+  // Of a lowered callee: the dwords that it takes and gives, all per-lane.
+  uint32_t parameter_count;
+  uint32_t result_count;
   bool is_builtin;        // inlined, its instructions take the location of the call
   bool awaits_lowering;   // the optimiser is at work, and may use arithmetic that the target lacks
   ir_block_vector blocks; // the entry first, which has no predecessors

@@ -8,7 +8,12 @@
 // a global address, or null if it is 0.
 enum { IR_GENERIC_LOCAL_TAG = 0x20000000, IR_GENERIC_PRIVATE_TAG = 0x40000000 };
 
-// Takes an inlined, optimised kernel, and fills in the rest of its ir_kernel. Fails on a kernel
+// Comes before ir_lower of the kernel and of its callees. A callee then reads no work-item value
+// but `lane_id`, and its `parameter`s and the operands of its returns are 32 bits wide, as are a
+// call's operands and the `extract`s that follow it. Its private objects have their addresses.
+void ir_lower_calls(struct ir_function *kernel);
+
+// Takes an optimised kernel or callee, and fills in the rest of an ir_kernel. Fails on a kernel
 // that the target cannot run. It leaves the control-flow analysis up to date, and leaves dead and
 // repeated instructions for ir_clean_up.
 void ir_lower(struct ir_function *function);

@@ -89,6 +89,8 @@ void ir_lower_access(struct ir_builder *builder, struct ir_value *value, struct 
 // Removes an access whose results are `components`, an array that lasts as long as `tuples`.
 void ir_replace_access(struct ir_value *value, struct ir_value **components, struct map *tuples);
 
+// Gives the private objects addresses from `start` up, and returns the first one after them.
+uint32_t ir_place_frame(struct ir_function *function, uint32_t start);
 // Checks the work-group size, and sets the thread width and the objects' addresses.
 void ir_lower_kernel(struct ir_function *function);
 

@@ -1,6 +1,6 @@
 // Generic pointers whose space is not known until run time. The high half of one to local or
-// private memory is a tag that no global address has, and an access branches on it. Every call has
-// been inlined, so a space that the kernel never casts from needs no path.
+// private memory is a tag that no global address has, and an access branches on it. In a kernel
+// that makes no calls, a space that it never casts from needs no path.
 #include "ir/lower.h"
 #include "ir/lower_expand.h"
 
@@ -67,7 +67,8 @@ static void dispatch(struct ir_builder *builder, struct ir_value *access, unsign
 
 bool ir_lower_generic_accesses(struct ir_function *function, struct map *tuples) {
   ir_value_vector accesses = {0};
-  unsigned spaces = 0;
+  bool is_alone = function->kernel && !function->kernel->callees.count;
+  unsigned spaces = is_alone ? 0 : 1U << IR_SPACE_LOCAL | 1U << IR_SPACE_PRIVATE;
   IR_EACH_BLOCK (block, function) {
     IR_EACH_INSTRUCTION (value, block) {
       if (value->opcode == IR_CAST_SPACE) {

@@ -92,9 +92,9 @@ static uint64_t add_saturating(uint64_t left, uint64_t right) {
   return left + MIN(right, UINT64_MAX - left);
 }
 
-// Returns the bytes taken.
+// Returns the first address after them.
 static uint32_t place_objects(struct ir_function *function, enum ir_space space,
-                              const ir_value_vector *addresses, uint32_t limit) {
+                              const ir_value_vector *addresses, uint32_t start, uint32_t limit) {
   struct arena *scratch = &function->context->scratch;
   struct map by_index = {.arena = scratch};
   VECTOR(struct placement *) placements = {0};
@@ -107,10 +107,10 @@ static uint32_t place_objects(struct ir_function *function, enum ir_space space,
     }
   }
   if (placements.count == 0) {
-    return 0;
+    return start;
   }
   qsort(placements.items, placements.count, sizeof *placements.items, compare_placements);
-  uint64_t end = 0;
+  uint64_t end = start;
   const struct ir_object *largest = placements.items[0]->object;
   VECTOR_EACH (placement, &placements) {
     const struct ir_object *object = (*placement)->object;
@@ -120,9 +120,10 @@ static uint32_t place_objects(struct ir_function *function, enum ir_space space,
   }
   if (end > limit) {
     context_fail(function->context, largest->location.line ? largest->location : function->location,
-                 "kernel '%s' needs %" PRIu64 " bytes of %s memory%s, but the target has %u; "
+                 "%s '%s' needs %" PRIu64 " bytes of %s memory%s, but the target has %u; "
                  "'%s' takes %" PRIu64,
-                 function->name, end, ir_word(ir_space_words, space),
+                 function->kernel ? "kernel" : "function", function->name, end,
+                 ir_word(ir_space_words, space),
                  space == IR_SPACE_PRIVATE ? " for each work-item" : "", limit,
                  largest->name && *largest->name ? largest->name : "this variable", largest->size);
   }
@@ -133,15 +134,32 @@ static uint32_t place_objects(struct ir_function *function, enum ir_space space,
   return end;
 }
 
+uint32_t ir_place_frame(struct ir_function *function, uint32_t start) {
+  if (!function->objects.count) {
+    return start;
+  }
+  ir_value_vector addresses = {0};
+  IR_EACH_BLOCK (block, function) {
+    IR_EACH_INSTRUCTION (value, block) {
+      if (value->opcode == IR_OBJECT_ADDRESS &&
+          value->attributes.object->space == IR_SPACE_PRIVATE) {
+        VECTOR_PUSH(&function->context->scratch, &addresses, value);
+      }
+    }
+  }
+  return place_objects(function, IR_SPACE_PRIVATE, &addresses, start,
+                       function->module->capabilities->private_memory_size);
+}
+
 void ir_lower_kernel(struct ir_function *function) {
   struct arena *scratch = &function->context->scratch;
   const struct ir_capabilities *capabilities = function->module->capabilities;
-  ir_value_vector addresses[IR_SPACE_COUNT] = {0};
+  ir_value_vector local_addresses = {0};
   function->kernel->thread_width = ir_thread_width(function);
   IR_EACH_BLOCK (block, function) {
     IR_EACH_INSTRUCTION (value, block) {
-      if (value->opcode == IR_OBJECT_ADDRESS) {
-        VECTOR_PUSH(scratch, &addresses[value->attributes.object->space], value);
+      if (value->opcode == IR_OBJECT_ADDRESS && value->attributes.object->space == IR_SPACE_LOCAL) {
+        VECTOR_PUSH(scratch, &local_addresses, value);
       } else if (value->opcode == IR_FORCE_WIDTH) {
         ir_remove(value);
       } else if (awaits_thread_width(value)) {
@@ -153,8 +171,7 @@ void ir_lower_kernel(struct ir_function *function) {
     }
   }
   check_work_group(function);
-  function->kernel->local_size = place_objects(function, IR_SPACE_LOCAL, &addresses[IR_SPACE_LOCAL],
-                                               capabilities->local_memory_size);
-  function->kernel->private_size = place_objects(
-      function, IR_SPACE_PRIVATE, &addresses[IR_SPACE_PRIVATE], capabilities->private_memory_size);
+  function->kernel->local_size =
+      place_objects(function, IR_SPACE_LOCAL, &local_addresses, 0, capabilities->local_memory_size);
+  function->kernel->private_size = ir_place_frame(function, function->kernel->private_size);
 }

@@ -165,6 +165,8 @@ unsigned ir_changed_spaces(const struct ir_value *value) {
     return shared;
   case IR_FORCE_WIDTH:
     return 0;
+  case IR_CALL:
+    return all & ~value->attributes.callee->preserved_spaces;
   default:
     return all;
   }

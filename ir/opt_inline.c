@@ -1,16 +1,11 @@
 // Inlines by copying a function from the top down: on meeting a call it copies the callee in its
 // place, with the arguments already known. Calls in progress are a chain of frames, not recursion.
+#include "ir/opt_inline.h"
+
 #include "ir/opt_clone.h"
 #include "ir/opt_passes.h"
-#include "ir/optimize.h"
-#include "ir/pass.h"
 
-// Of instructions visited, so that it also bounds calls that leave nothing behind.
-enum { MOST_INLINED_INSTRUCTIONS = 4000000 };
 enum { LARGEST_SMALL_CALLEE = 40 };
-
-// Says whether to inline a call.
-typedef bool inlining_policy(const struct ir_function *callee);
 
 struct frame {
   struct frame *caller;
@@ -85,9 +80,9 @@ static struct frame *pop_frame(struct frame *frame) {
 
 // Copies one instruction, and gives the frame to go on in.
 static struct frame *step(struct frame *frame, const struct ir_value *value,
-                          inlining_policy *takes) {
+                          const struct ir_inlining_policy *policy) {
   struct ir_cloner *cloner = &frame->cloner;
-  if (value->opcode == IR_CALL && takes(value->attributes.callee)) {
+  if (value->opcode == IR_CALL && policy->takes(policy, value->attributes.callee)) {
     return push_frame(frame, value, value->attributes.callee, cloner->builder);
   }
   const struct ir_value *tuple =
@@ -107,17 +102,17 @@ static struct frame *step(struct frame *frame, const struct ir_value *value,
   return frame;
 }
 
-static void inline_calls(struct ir_function *function, const struct ir_function *source,
-                         inlining_policy *takes) {
+bool ir_inline_calls(struct ir_function *function, const struct ir_function *source,
+                     const struct ir_inlining_policy *policy) {
   struct frame *frame =
       push_frame(NULL, NULL, source,
                  (struct ir_builder){.function = function, .block = ir_add_block(function)});
-  for (uint32_t count = 0; count < MOST_INLINED_INSTRUCTIONS; count++) {
+  for (uint64_t count = 0; count < policy->budget; count++) {
     const struct ir_value *value = frame->next;
     const struct ir_block *block = ir_block_at(frame->cloner.source, frame->next_block);
     if (value) {
       frame->next = value->next;
-      frame = step(frame, value, takes);
+      frame = step(frame, value, policy);
     } else if (block) {
       frame->next_block++;
       frame->next = ir_enter_block(&frame->cloner, block);
@@ -125,15 +120,14 @@ static void inline_calls(struct ir_function *function, const struct ir_function 
       frame = pop_frame(frame);
     } else {
       ir_analyze_control_flow(function);
-      return;
+      return true;
     }
   }
-  context_fail(function->context, source->location,
-               "'%s' is too large: it has over %d instructions with its calls inlined",
-               source->name, MOST_INLINED_INSTRUCTIONS);
+  return false;
 }
 
-static bool is_small(const struct ir_function *callee) {
+static bool is_small(const struct ir_inlining_policy *policy, const struct ir_function *callee) {
+  (void)policy;
   unsigned size = 0;
   IR_EACH_BLOCK (block, callee) {
     IR_EACH_INSTRUCTION (value, block) {
@@ -148,7 +142,7 @@ static bool is_small(const struct ir_function *callee) {
 static bool has_small_callee(const struct ir_function *function) {
   IR_EACH_BLOCK (block, function) {
     IR_EACH_INSTRUCTION (value, block) {
-      if (value->opcode == IR_CALL && is_small(value->attributes.callee)) {
+      if (value->opcode == IR_CALL && is_small(NULL, value->attributes.callee)) {
         return true;
       }
     }
@@ -162,25 +156,8 @@ bool ir_inline_small_calls(struct ir_function *function) {
   }
   struct ir_function source = *function;
   ir_clear_function(function);
-  inline_calls(function, &source, is_small);
-  return true;
-}
-
-static bool is_any(const struct ir_function *callee) {
-  (void)callee;
-  return true;
-}
-
-struct ir_function *ir_instantiate_kernel(struct context *context,
-                                          const struct ir_function *kernel) {
-  struct ir_function *function = ir_create_function(context, kernel->module, kernel->name);
-  function->location = kernel->location;
-  function->index = kernel->index;
-  function->kernel = arena_copy(&context->arena, kernel->kernel, sizeof *kernel->kernel);
-  function->awaits_lowering = true;
-  IR_RUN_PASS(inline_calls, function, kernel, is_any);
-  function->awaits_lowering = false;
-  return function;
+  return ir_inline_calls(function, &source,
+                         &(struct ir_inlining_policy){.takes = is_small, .budget = UINT64_MAX});
 }
 
 // There is no recursion, so two copies of one callee's object are never in use at once. That holds

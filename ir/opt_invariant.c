@@ -31,7 +31,8 @@ static bool is_traced(const struct ir_origins *origins, const struct ir_value *a
 }
 
 static bool is_restricted(const struct ir_kernel *kernel, uint32_t argument) {
-  return argument < kernel->arguments.count && kernel->arguments.items[argument].is_restrict;
+  return kernel && argument < kernel->arguments.count &&
+         kernel->arguments.items[argument].is_restrict;
 }
 
 static void note(uint32_t *first, uint32_t time) {
@@ -73,12 +74,9 @@ static uint32_t first_write_for(const struct writes *writes, const struct ir_ori
 }
 
 bool ir_mark_invariant_loads(struct ir_function *function) {
-  if (!function->kernel) {
-    return false;
-  }
   struct arena *scratch = &function->context->scratch;
   struct ir_origins origins = ir_trace_origins(function, ir_memory_origin);
-  size_t size = function->kernel->arguments.count * sizeof(uint32_t);
+  size_t size = function->kernel ? function->kernel->arguments.count * sizeof(uint32_t) : 0;
   struct writes writes = {.to_argument = memset(arena_allocate(scratch, size), UINT8_MAX, size),
                           .to_anything = NEVER,
                           .to_unrestricted = NEVER,
@@ -102,8 +100,8 @@ bool ir_mark_invariant_loads(struct ir_function *function) {
   VECTOR_EACH (timed, &loads) {
     enum ir_space space = timed->load->attributes.space;
     uint32_t latest = writes.synchronization <= timed->time ? time : timed->time;
-    if (space == IR_SPACE_CONSTANT ||
-        (space == IR_SPACE_GLOBAL && first_write_for(&writes, &origins, timed->load) > latest)) {
+    if (space == IR_SPACE_CONSTANT || (space == IR_SPACE_GLOBAL && function->kernel &&
+                                       first_write_for(&writes, &origins, timed->load) > latest)) {
       timed->load->flags |= IR_INVARIANT;
       has_changed = true;
     }

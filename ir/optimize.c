@@ -1,5 +1,6 @@
 #include "ir/optimize.h"
 
+#include "ir/opt_inline.h"
 #include "ir/opt_passes.h"
 #include "ir/pass.h"
 
@@ -55,6 +56,7 @@ void ir_prepare_function(struct ir_function *function) {
   if (RUN(ir_convert_branches)) {
     tidy(function);
   }
+  ir_summarize_function(function);
   function->awaits_lowering = false;
 }
 
@@ -67,7 +69,7 @@ static void unroll(struct ir_function *function) {
   }
 }
 
-void ir_optimize(struct ir_function *function) {
+static void optimize(struct ir_function *function) {
   function->awaits_lowering = true;
   RUN(ir_remove_dead_code);
   promote_and_thread(function);
@@ -91,6 +93,29 @@ void ir_optimize(struct ir_function *function) {
   RUN(ir_merge_accesses);
   RUN(ir_sink_instructions);
   function->awaits_lowering = false;
+}
+
+// Callers come first, so that no work goes into a callee whose calls were all dead.
+void ir_optimize(struct ir_function *kernel) {
+  optimize(kernel);
+  if (!kernel->kernel || !kernel->kernel->callees.count) {
+    return;
+  }
+  struct arena_mark mark = arena_mark(&kernel->context->scratch);
+  uint64_t *calls = ARENA_ARRAY(&kernel->context->scratch, uint64_t, kernel->index);
+  ir_count_calls(kernel, 1, calls);
+  struct ir_function **callees = kernel->kernel->callees.items;
+  uint32_t first = kernel->kernel->callees.count;
+  for (uint32_t index = first; index-- > 0;) {
+    if (calls[callees[index]->index]) {
+      optimize(callees[index]);
+      ir_count_calls(callees[index], 1, calls);
+      callees[--first] = callees[index];
+    }
+  }
+  kernel->kernel->callees.count -= first;
+  memmove(callees, callees + first, kernel->kernel->callees.count * sizeof(struct ir_function *));
+  arena_rewind(&kernel->context->scratch, mark);
 }
 
 void ir_clean_up(struct ir_function *function) {

@@ -8,13 +8,14 @@
 // Its callees must have been prepared, as it inlines the small ones.
 void ir_prepare_function(struct ir_function *function);
 
-// A copy of `kernel` in `context` with every call inlined, and with its own `struct ir_kernel`.
-// All functions must have been prepared. It only reads the module.
+// A copy of `kernel` in `context`, with its own `struct ir_kernel`. Calls are inlined, except to
+// `noinline` functions, and to large ones that would make it huge; it lists its own copies of
+// those. All functions must have been prepared. It only reads the module.
 struct ir_function *ir_instantiate_kernel(struct context *context,
                                           const struct ir_function *kernel);
 
-// Everything that comes between ir_instantiate_kernel and lowering.
-void ir_optimize(struct ir_function *function);
+// Everything that comes between ir_instantiate_kernel and lowering, for the callees too.
+void ir_optimize(struct ir_function *kernel);
 
 // After lowering: simplifies, numbers values and removes dead code.
 // It brings back no operation that lowering removed.

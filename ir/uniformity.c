@@ -35,8 +35,18 @@ static void unify_returns(struct ir_function *function) {
                                .block = ir_add_block(function),
                                .location = VECTOR_LAST(&ends)->last->location};
   struct ir_block *exit = builder.block;
-  ir_insert(&builder, &(struct ir_value){.opcode = IR_RETURN});
+  struct ir_value *joint = ir_insert(
+      &builder, &(struct ir_value){.opcode = IR_RETURN, .operand_count = function->result_count});
+  for (uint32_t index = 0; index < function->result_count; index++) {
+    joint->operands[index] = ir_phi(&builder, exit, 32);
+  }
   VECTOR_EACH (end, &ends) {
+    const struct ir_value *last = (*end)->last;
+    for (uint32_t index = 0; index < function->result_count; index++) {
+      ir_add_phi_operand(function, joint->operands[index],
+                         last->opcode == IR_RETURN ? last->operands[index]
+                                                   : ir_undefined(function, 32));
+    }
     builder.block = *end;
     builder.location = (*end)->last->location;
     ir_remove((*end)->last);
@@ -102,6 +112,8 @@ static bool follows_divergent_loop(const struct ir_block *block) {
 
 static bool is_divergent(const struct analysis *analysis, const struct ir_value *value) {
   switch (value->opcode) {
+  case IR_PARAMETER:
+    return !analysis->function->kernel;
   case IR_VOTE_ANY:
   case IR_VOTE_ALL:
     return value->attributes.cluster < analysis->lane_count;

@@ -1,7 +1,7 @@
 // The optimiser against the interpreter, which evaluates with ir/fold.h, on seeded programs.
 #include "ir/lower.h"
-#include "ir/opt_passes.h"
 #include "ir/optimize.h"
+#include "ir/uniformity.h"
 #include "ir/validate.h"
 #include "utests/ir/pass.h"
 #include "utests/ir/random_program.h"
@@ -63,6 +63,35 @@ static struct ir_function *optimize(struct context *context, struct ir_function 
   return kernel;
 }
 
+// Few registers, so that frames carry arguments too.
+static struct ir_function *lower_with_calls(struct context *context, struct ir_function *kernel) {
+  struct ir_module *module = (struct ir_module *)kernel->module;
+  struct ir_capabilities *capabilities =
+      arena_copy(&context->arena, module->capabilities, sizeof *capabilities);
+  capabilities->calls =
+      (struct ir_call_capability){1 + kernel->value_count % 8, kernel->value_count % 3};
+  module->capabilities = capabilities;
+  VECTOR_EACH (function, &module->functions) {
+    (*function)->is_noinline = (*function)->value_count % 4;
+  }
+  kernel = optimize(context, kernel);
+  ir_lower_calls(kernel);
+  for (uint32_t index = 0; index <= kernel->kernel->callees.count; index++) {
+    struct ir_function *function =
+        index < kernel->kernel->callees.count ? kernel->kernel->callees.items[index] : kernel;
+    ir_lower(function);
+    ir_clean_up(function);
+    ir_shape_for_selection(function);
+    ir_validate_lowered(function, "lowering");
+  }
+  return kernel;
+}
+
+START_TEST(lowered_programs_with_calls_write_the_same) {
+  run_trials((struct trial){.shape = WHOLE_PROGRAM, .transform = lower_with_calls}, 200);
+}
+END_TEST
+
 START_TEST(simplified_expressions_keep_their_values) {
   run_trials((struct trial){.shape = ONLY_EXPRESSIONS, .transform = clean_up}, 3000);
 }
@@ -82,4 +111,5 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, simplified_expressions_keep_their_values);
   tcase_add_test(tests, optimised_expressions_keep_their_values);
   tcase_add_test(tests, optimised_programs_write_the_same);
+  tcase_add_test(tests, lowered_programs_with_calls_write_the_same);
 }
