@@ -131,9 +131,10 @@ void configure(clang::CompilerInvocation &invocation, const bridge_clang_input &
   preprocessor.Includes.insert(preprocessor.Includes.begin(), prelude_name);
   preprocessor.addRemappedFile(
       prelude_name, llvm::MemoryBuffer::getMemBuffer(input.prelude, prelude_name).release());
-  preprocessor.addRemappedFile(input.name, llvm::MemoryBuffer::getMemBufferCopy(
-                                               {input.source, input.source_length}, input.name)
-                                               .release());
+  // On a last line with no newline, Clang counts each column from the line's start.
+  std::string source = std::string(input.source, input.source_length) + '\n';
+  preprocessor.addRemappedFile(input.name,
+                               llvm::MemoryBuffer::getMemBufferCopy(source, input.name).release());
 }
 
 std::unique_ptr<llvm::Module> compile(llvm::LLVMContext &llvm, const bridge_clang_input &input,
