@@ -164,6 +164,7 @@ unsigned ir_changed_spaces(const struct ir_value *value) {
   case IR_BARRIER:
     return shared;
   case IR_FORCE_WIDTH:
+  case IR_PRINTF:
     return 0;
   case IR_CALL:
     return all & ~value->attributes.callee->preserved_spaces;

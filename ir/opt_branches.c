@@ -140,7 +140,7 @@ static bool combine_tests(struct ir_function *function, struct ir_block *head, u
   struct ir_block *second = head->successors[side];
   struct ir_block *shared = head->successors[!side];
   struct ir_block *ends[] = {side ? head : second, side ? second : head};
-  if (!second->successors[1] || second->loop != head->loop ||
+  if (second == head || !second->successors[1] || second->loop != head->loop ||
       (second->successors[0] != shared && second->successors[1] != shared) ||
       !is_worth_converting(head, ends, shared)) {
     return false;

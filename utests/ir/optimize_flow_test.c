@@ -113,6 +113,10 @@ static const struct pass_test rows[] = {
                      "c:\n"
                      "return\n"),
      .contains = {"and.1"}},
+    // A block that loops to itself is not two tests.
+    {.pass = run_ir_convert_branches,
+     .input = KERNEL("jump loop\n loop:\n branch %t, loop, done\n done:\n return\n"),
+     .contains = {"branch"}},
     // A known outcome skips the test.
     {.pass = run_ir_thread_jumps,
      .input = KERNEL("branch %t, a, b\n"

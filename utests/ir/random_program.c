@@ -403,13 +403,20 @@ static void for_statement(struct generator *generator, unsigned depth) {
   store(generator, loop.counter, descends ? bound : constant(generator, 32, below(generator, 2)));
   struct ir_block *header = new_block(generator);
   header->unroll = ANY_OF(generator, 0, 0, 0, 2, IR_UNROLL_NEVER, IR_UNROLL_FULLY);
-  continue_at(generator, header);
+  struct ir_block *body = new_block(generator);
+  // A `goto` into the body makes the loop irreducible, and starting there makes it a `do` loop.
+  unsigned entry = below(generator, 8);
+  if (entry == 0) {
+    ir_branch(&generator->builder, condition(generator, 0), header, body);
+  } else {
+    ir_jump(&generator->builder, entry < 3 ? body : header);
+  }
+  move_to(generator, header);
   struct ir_value *counter = load(generator, loop.counter, 32);
   unsigned relation = (descends ? IR_GREATER : IR_LESS) | ANY_OF(generator, 0, IR_EQUAL);
   struct ir_value *test =
       perhaps_and(generator, compare(generator, IR_COMPARE_SIGNED, relation, counter,
                                      descends ? constant(generator, 32, 0) : bound));
-  struct ir_block *body = new_block(generator);
   ir_branch(&generator->builder, test, body, loop.exit);
   move_to(generator, body);
   generator->loop = &loop;
