@@ -120,8 +120,8 @@ static const char *const lines[] = {
     "v_fma_f16 v0, v1, v2, v3 op_sel:[1,0,1,1]",
     "v_pk_add_f16 v0, v1, 1.0 op_sel:[1,0] op_sel_hi:[1,0] neg_lo:[0,1] neg_hi:[1,0]",
     "v_mad_mix_f32 v0, -v1, |v2|, v3 op_sel_hi:[1,0,1] clamp",
-    "v_or_b32_sdwa v0, sext(s1), v2 dst_sel:WORD_1 dst_unused:UNUSED_PRESERVE src0_sel:BYTE_2 "
-    "src1_sel:DWORD",
+    ("v_or_b32_sdwa v0, sext(s1), v2 dst_sel:WORD_1 dst_unused:UNUSED_SEXT src0_sel:BYTE_2 "
+     "src1_sel:DWORD"),
     "v_cvt_f32_f16_sdwa v0, -v1 mul:2 dst_sel:DWORD dst_unused:UNUSED_PAD src0_sel:WORD_1",
     "v_cmp_eq_u16_sdwa s[4:5], v1, 3 src0_sel:BYTE_0 src1_sel:DWORD",
     "v_cmp_eq_u16_sdwa vcc, v1, v2 src0_sel:BYTE_0 src1_sel:BYTE_1",
