@@ -21,18 +21,13 @@ struct build {
   struct backend_kernel *kernels;
 };
 
-static const struct backend_family *family_of(struct context *context,
-                                              const struct target *target) {
-  if (target->family == TARGET_GEN) {
-    return &gen_backend;
-  }
-  context_fail_usage(context, "there is no back end for %s", target->name);
+static const struct backend_family *family_of(const struct target *target) {
+  return target->family == TARGET_GEN ? &gen_backend : &amdgpu_backend;
 }
 
 static struct build prepare_module(struct context *context, struct ir_module *module,
                                    const struct backend_options *options) {
-  struct build build = {
-      .module = module, .options = options, .family = family_of(context, options->target)};
+  struct build build = {.module = module, .options = options, .family = family_of(options->target)};
   struct ir_capabilities *capabilities = ARENA_NEW(&context->arena, struct ir_capabilities);
   build.family->describe(options->target, capabilities);
   module->capabilities = capabilities;

@@ -197,9 +197,11 @@ static void follow(struct amdgpu_step *steps, uint32_t count, uint32_t start, un
       step->hazard = hazard;
       continue;
     }
-    unsigned elapsed = path.elapsed + step->missing + 1 +
+    unsigned elapsed = path.elapsed + step->missing + !step->is_absent +
                        (instruction->opcode == AMDGPU_S_NOP ? instruction->immediate & 0xf : 0);
-    paths[pending++] = (struct path){.step = step->branch_target, .elapsed = elapsed};
+    if (step->branch_target != AMDGPU_NO_STEP) {
+      paths[pending++] = (struct path){.step = step->branch_target, .elapsed = elapsed};
+    }
     if (!amdgpu_has(instruction->opcode, AMDGPU_ENDS_FLOW)) {
       paths[pending++] = (struct path){.step = path.step + 1, .elapsed = elapsed};
     }

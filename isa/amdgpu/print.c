@@ -95,7 +95,12 @@ static void print_code(struct printer *printer, struct amdgpu_operand operand,
     uint64_t value = amdgpu_constant_value(code, type, literal);
     bool could_be_inline = amdgpu_constant_code(value, type) != AMDGPU_LITERAL &&
                            !(printer->info->properties & AMDGPU_SHORT_ONLY);
-    text_format(text, could_be_inline ? "lit(0x%x)" : "0x%x", literal);
+    bool is_16_bit = type == AMDGPU_TYPE_B16 || type == AMDGPU_TYPE_F16;
+    if (is_16_bit && (int32_t)literal < 0) { // the only way to write its upper half
+      text_format(text, "%d", (int32_t)literal);
+    } else {
+      text_format(text, could_be_inline ? "lit(0x%x)" : "0x%x", literal);
+    }
   } else {
     text_format(text, "reserved_%u", code);
   }

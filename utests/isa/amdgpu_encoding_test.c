@@ -111,6 +111,7 @@ static const char *const lines[] = {
     "v_add_f32_e32 v0, 0.15915494309189532, v255",
     "v_add_f32_e64 v0, -|v1|, neg(2.0) clamp div:2",
     "v_add_f16_e32 v0, 0x3c01, v1",
+    "v_add_u16_e32 v0, -18432, v1",
     "v_cmp_lt_f64_e32 vcc, 0x40590000, v[2:3]",
     "v_cmp_lt_i32_e64 s[4:5], 64, v2",
     "v_cndmask_b32_e64 v0, -v1, |v2|, s[4:5]",

@@ -1,0 +1,148 @@
+// Encodes the listing, with its waits and wait states. Branches are short until the code turns out
+// too large for one, and then the layout is made again.
+#include "backend/amdgpu/passes.h"
+
+struct assembler {
+  struct amdgpu_compilation *compilation;
+  struct text *code;
+  uint32_t *starts;   // of each step, with what precedes it
+  uint32_t *branches; // where each branch itself starts
+};
+
+void amdgpu_relative_address(struct amdgpu_instruction sequence[AMDGPU_RELATIVE_ADDRESS_LENGTH],
+                             unsigned pair, int64_t distance) {
+  sequence[0] = (struct amdgpu_instruction){.opcode = AMDGPU_S_GETPC_B64,
+                                            .format = AMDGPU_SOP1,
+                                            .destination = {.code = pair, .size = 2}};
+  for (unsigned half = 0; half < 2; half++) {
+    struct amdgpu_operand sum = {.code = pair + half, .size = 1};
+    sequence[1 + half] =
+        (struct amdgpu_instruction){.opcode = half ? AMDGPU_S_ADDC_U32 : AMDGPU_S_ADD_U32,
+                                    .format = AMDGPU_SOP2,
+                                    .destination = sum,
+                                    .sources = {sum, {.code = AMDGPU_LITERAL, .size = 1}},
+                                    .immediate = (int32_t)(distance >> (32 * half))};
+  }
+}
+
+static unsigned encode(const struct assembler *assembler,
+                       const struct amdgpu_instruction *instruction, uint32_t *words) {
+  return amdgpu_encode(assembler->compilation->target, instruction, words);
+}
+
+static struct amdgpu_instruction control(enum amdgpu_opcode opcode, int32_t immediate) {
+  return (struct amdgpu_instruction){
+      .opcode = opcode, .format = AMDGPU_SOPP, .immediate = immediate};
+}
+
+static void append(struct assembler *assembler, struct amdgpu_instruction instruction) {
+  uint32_t words[AMDGPU_LONGEST_INSTRUCTION];
+  text_append(assembler->code, words, encode(assembler, &instruction, words) * sizeof *words);
+}
+
+enum { LONG_JUMP_DWORDS = 6 };
+
+// A long one goes through VCC and SCC, which carry nothing between blocks. Returns its dwords.
+static unsigned encode_branch(const struct assembler *assembler, uint32_t index,
+                              uint32_t words[LONG_JUMP_DWORDS + 2]) {
+  const struct amdgpu_step *step = &assembler->compilation->steps.items[index];
+  enum amdgpu_opcode opcode = step->instruction.opcode;
+  int64_t distance =
+      (int64_t)assembler->starts[step->branch_target] - assembler->branches[index] - 4;
+  if (!assembler->compilation->notes.items[index].is_long_branch) {
+    struct amdgpu_instruction branch = control(opcode, (int32_t)(distance / 4));
+    return encode(assembler, &branch, words);
+  }
+  struct amdgpu_instruction sequence[AMDGPU_RELATIVE_ADDRESS_LENGTH + 2];
+  unsigned count = 0;
+  if (opcode != AMDGPU_S_BRANCH) {
+    sequence[count++] = control(amdgpu_opposite_branch(opcode), LONG_JUMP_DWORDS);
+    distance -= 4;
+  }
+  amdgpu_relative_address(sequence + count, AMDGPU_VCC, distance);
+  count += AMDGPU_RELATIVE_ADDRESS_LENGTH;
+  sequence[count++] = (struct amdgpu_instruction){.opcode = AMDGPU_S_SETPC_B64,
+                                                  .format = AMDGPU_SOP1,
+                                                  .sources = {{.code = AMDGPU_VCC, .size = 2}}};
+  unsigned length = 0;
+  for (unsigned i = 0; i < count; i++) {
+    length += encode(assembler, &sequence[i], words + length);
+  }
+  return length;
+}
+
+// s_getpc gives the address of the addition after it, and each literal is relative to itself.
+static void relocate(struct assembler *assembler, const struct ir_object *object, bool is_high) {
+  VECTOR_PUSH(&assembler->compilation->context->arena, &assembler->compilation->kernel->relocations,
+              (struct backend_relocation){.kind = is_high ? OBJECT_RELOCATION_RELATIVE_HIGH
+                                                          : OBJECT_RELOCATION_RELATIVE_LOW,
+                                          .offset = assembler->code->length - 4,
+                                          .object = object,
+                                          .addend = is_high ? 12 : 4});
+}
+
+static void lay_out(struct assembler *assembler) {
+  struct amdgpu_compilation *compilation = assembler->compilation;
+  assembler->code->length = 0;
+  compilation->kernel->relocations.count = 0;
+  for (uint32_t index = 0; index < compilation->steps.count; index++) {
+    const struct amdgpu_step *step = &compilation->steps.items[index];
+    const struct amdgpu_note *note = &compilation->notes.items[index];
+    assembler->starts[index] = assembler->code->length;
+    if (note->waits) {
+      append(assembler,
+             control(AMDGPU_S_WAITCNT, amdgpu_pack_wait(compilation->target, note->wait)));
+    }
+    if (step->missing > note->waits) {
+      append(assembler, control(AMDGPU_S_NOP, step->missing - note->waits - 1));
+    }
+    if (step->branch_target != AMDGPU_NO_STEP) {
+      uint32_t words[LONG_JUMP_DWORDS + 2];
+      assembler->branches[index] = assembler->code->length;
+      text_append_zeros(assembler->code, encode_branch(assembler, index, words) * sizeof *words);
+    } else if (!step->is_absent) {
+      append(assembler, step->instruction);
+    }
+    if (note->object) {
+      relocate(assembler, note->object, step->instruction.opcode == AMDGPU_S_ADDC_U32);
+    }
+  }
+}
+
+// Returns whether all branches reach. If not, marks the others as long.
+static bool patch_branches(struct assembler *assembler) {
+  struct amdgpu_compilation *compilation = assembler->compilation;
+  bool all_reach = true;
+  for (uint32_t index = 0; index < compilation->steps.count; index++) {
+    uint32_t target = compilation->steps.items[index].branch_target;
+    if (target == AMDGPU_NO_STEP) {
+      continue;
+    }
+    uint32_t words[LONG_JUMP_DWORDS + 2];
+    size_t size = encode_branch(assembler, index, words) * sizeof *words;
+    memcpy(assembler->code->bytes + assembler->branches[index], words, size);
+    int64_t dwords = ((int64_t)assembler->starts[target] - assembler->branches[index]) / 4 - 1;
+    struct amdgpu_note *note = &compilation->notes.items[index];
+    if (dwords != (int16_t)dwords && !note->is_long_branch) {
+      note->is_long_branch = true;
+      all_reach = false;
+    }
+  }
+  return all_reach;
+}
+
+void amdgpu_assemble(struct amdgpu_compilation *compilation) {
+  struct context *context = compilation->context;
+  struct arena_mark mark = arena_mark(&context->scratch);
+  uint32_t count = compilation->steps.count;
+  struct assembler assembler = {.compilation = compilation,
+                                .code = &compilation->kernel->code,
+                                .starts = ARENA_ARRAY(&context->scratch, uint32_t, count),
+                                .branches = ARENA_ARRAY(&context->scratch, uint32_t, count)};
+  assembler.code->arena = &context->arena;
+  amdgpu_find_hazards(compilation->target, compilation->steps.items, count);
+  do {
+    lay_out(&assembler);
+  } while (!patch_branches(&assembler));
+  arena_rewind(&context->scratch, mark);
+}

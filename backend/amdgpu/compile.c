@@ -1,0 +1,65 @@
+#include "backend/amdgpu/passes.h"
+#include "backend/passes.h"
+#include "isa/amdgpu/rules.h"
+
+static void describe_kernel(struct context *context, const struct target *target,
+                            const struct ir_kernel *source, struct object_kernel *kernel) {
+  const uint32_t *required = source->required_size;
+  kernel->lane_count = AMDGPU_WAVE_SIZE;
+  kernel->largest_work_group =
+      required[0] ? required[0] * required[1] * required[2] : target->largest_work_group;
+  kernel->hsa = ARENA_NEW(&context->arena, struct hsa_kernel);
+  // With XNACK, a load could not overwrite its own address, nor that of the loads next to it.
+  *kernel->hsa = (struct hsa_kernel){.private_size = source->private_size,
+                                     .denormals_32 = HSA_DENORMALS_KEEP,
+                                     .denormals_16_64 = HSA_DENORMALS_KEEP,
+                                     .dx10_clamp = true,
+                                     .xnack = HSA_FEATURE_OFF};
+}
+
+static void check_rules(const struct amdgpu_compilation *compilation) {
+  const struct object_kernel *kernel = &compilation->kernel->description;
+  struct amdgpu_code code = {.target = compilation->target,
+                             .name = kernel->name,
+                             .bytes = (const uint8_t *)compilation->kernel->code.bytes,
+                             .size = compilation->kernel->code.length,
+                             .sgpr_count = kernel->hsa->scalar_register_count,
+                             .vgpr_count = kernel->hsa->vector_register_count};
+  REQUIRE(compilation->context, amdgpu_check(compilation->context, &code));
+}
+
+static void lower(struct ir_function *function, const struct backend_options *options) {
+  (void)options;
+  function->kernel->sub_group_width = AMDGPU_WAVE_SIZE;
+}
+
+static void compile(struct ir_function *function, const struct backend_options *options,
+                    struct backend_kernel *kernel) {
+  struct context *context = function->context;
+  uint32_t sub_group_size = function->kernel->required_sub_group_size;
+  if (sub_group_size && sub_group_size != AMDGPU_WAVE_SIZE) {
+    context_fail(context, function->location,
+                 "kernel '%s' requires sub-groups of %u, and those of %s have %d work-items",
+                 function->name, sub_group_size, options->target->name, AMDGPU_WAVE_SIZE);
+  }
+  struct amdgpu_compilation compilation = {.context = context,
+                                           .target = options->target,
+                                           .kernel = kernel,
+                                           .side_masks.arena = &context->arena};
+  describe_kernel(context, options->target, function->kernel, &kernel->description);
+  amdgpu_select(&compilation, function);
+  amdgpu_allocate(&compilation, options);
+  machine_finish_layout(compilation.function);
+  amdgpu_simplify_masks(&compilation);
+  amdgpu_linearize(&compilation);
+  amdgpu_insert_waits(&compilation);
+  amdgpu_assemble(&compilation);
+  if (options->validates) {
+    check_rules(&compilation);
+  }
+}
+
+const struct backend_family amdgpu_backend = {.code_alignment = HSA_ENTRY_ALIGNMENT,
+                                              .describe = amdgpu_describe,
+                                              .lower = lower,
+                                              .compile = compile};

@@ -1,0 +1,242 @@
+// Turns allocated machine IR into a listing of real instructions, with jumps between the blocks.
+#include "backend/amdgpu/passes.h"
+
+static struct amdgpu_note *append(struct amdgpu_compilation *compilation,
+                                  struct amdgpu_instruction instruction) {
+  struct arena *arena = &compilation->context->arena;
+  if (instruction.format == 0) {
+    instruction.format = amdgpu_opcodes[instruction.opcode].format;
+  }
+  VECTOR_PUSH(arena, &compilation->steps,
+              (struct amdgpu_step){.instruction = instruction,
+                                   .branch_target = AMDGPU_NO_STEP,
+                                   .is_absent = instruction.opcode == AMDGPU_S_WAITCNT});
+  VECTOR_PUSH(arena, &compilation->notes, (struct amdgpu_note){0});
+  return &VECTOR_LAST(&compilation->notes);
+}
+
+static struct amdgpu_operand dword(unsigned code) {
+  return (struct amdgpu_operand){.code = code, .size = 1};
+}
+
+static struct amdgpu_operand register_of(struct machine_operand operand) {
+  unsigned code = operand.kind == AMDGPU_SCALAR_FILE   ? AMDGPU_SGPR0 + operand.assigned
+                  : operand.kind == AMDGPU_VECTOR_FILE ? AMDGPU_VGPR0 + operand.assigned
+                  : operand.kind == AMDGPU_KIND_CODE   ? (int)operand.immediate
+                                                       : AMDGPU_LITERAL;
+  return (struct amdgpu_operand){
+      .code = code, .size = operand.size, .modifiers = operand.modifiers};
+}
+
+static void append_move(struct amdgpu_compilation *compilation, struct amdgpu_operand destination,
+                        struct amdgpu_operand source) {
+  append(compilation,
+         (struct amdgpu_instruction){.opcode = amdgpu_is_vgpr(destination.code) ? AMDGPU_V_MOV_B32
+                                               : destination.size == 2          ? AMDGPU_S_MOV_B64
+                                                                                : AMDGPU_S_MOV_B32,
+                                     .destination = destination,
+                                     .sources = {source}});
+}
+
+// Nothing else uses M0, and unlike three exclusive ors, moves through it keep SCC.
+static void append_swap(struct amdgpu_compilation *compilation, struct amdgpu_operand first,
+                        struct amdgpu_operand second) {
+  if (amdgpu_is_vgpr(first.code)) {
+    append(compilation, (struct amdgpu_instruction){.opcode = AMDGPU_V_SWAP_B32,
+                                                    .destination = first,
+                                                    .sources = {second}});
+    return;
+  }
+  append_move(compilation, dword(AMDGPU_M0), first);
+  append_move(compilation, first, second);
+  append_move(compilation, second, dword(AMDGPU_M0));
+}
+
+static void point_at_spills(struct amdgpu_compilation *compilation, uint32_t page) {
+  int32_t offset = (int32_t)(compilation->spill_offset + page);
+  append(compilation, (struct amdgpu_instruction){
+                          .opcode = AMDGPU_S_MOV_B32,
+                          .destination = dword(compilation->spill_sgpr),
+                          .sources = {dword(amdgpu_constant_code(offset, AMDGPU_TYPE_B32))},
+                          .immediate = offset});
+}
+
+static void transfer_vgprs(struct amdgpu_compilation *compilation, struct amdgpu_operand registers,
+                           uint32_t slot, bool is_spill) {
+  enum { PAGE_SIZE = 4096 }; // what the instruction's offset reaches
+  for (unsigned done = 0; done < registers.size; done += 4) {
+    struct amdgpu_operand piece = {.code = registers.code + done,
+                                   .size = MIN(registers.size - done, 4)};
+    uint32_t offset = 4 * (slot + done);
+    struct amdgpu_instruction access = {
+        .opcode = (is_spill ? AMDGPU_FLAT_STORE_DWORD : AMDGPU_FLAT_LOAD_DWORD) + piece.size - 1,
+        .format = AMDGPU_SCRATCH,
+        .sources[AMDGPU_BASE] = dword(compilation->spill_sgpr),
+        .immediate = (int32_t)(offset % PAGE_SIZE)};
+    *(is_spill ? &access.sources[AMDGPU_DATA] : &access.destination) = piece;
+    if (offset >= PAGE_SIZE) {
+      point_at_spills(compilation, offset - offset % PAGE_SIZE);
+    }
+    append(compilation, access);
+    if (offset >= PAGE_SIZE) {
+      point_at_spills(compilation, 0);
+    }
+  }
+}
+
+static void transfer(struct amdgpu_compilation *compilation, struct amdgpu_operand registers,
+                     uint32_t slot, bool is_spill) {
+  if (amdgpu_is_vgpr(registers.code)) {
+    transfer_vgprs(compilation, registers, slot, is_spill);
+    return;
+  }
+  for (unsigned i = 0; i < registers.size; i++) {
+    struct amdgpu_operand sgpr = dword(registers.code + i);
+    struct amdgpu_operand vgpr =
+        dword(AMDGPU_VGPR0 + compilation->spill_vgpr + (slot + i) / AMDGPU_WAVE_SIZE);
+    append(compilation, (struct amdgpu_instruction){
+                            .opcode = is_spill ? AMDGPU_V_WRITELANE_B32 : AMDGPU_V_READLANE_B32,
+                            .destination = is_spill ? vgpr : sgpr,
+                            .sources = {is_spill ? sgpr : vgpr,
+                                        dword(AMDGPU_ZERO + (slot + i) % AMDGPU_WAVE_SIZE)}});
+  }
+}
+
+static void append_object_address(struct amdgpu_compilation *compilation,
+                                  struct amdgpu_operand pair, const struct ir_object *object) {
+  struct amdgpu_instruction sequence[AMDGPU_RELATIVE_ADDRESS_LENGTH];
+  amdgpu_relative_address(sequence, pair.code, 0);
+  for (unsigned i = 0; i < ARRAY_LENGTH(sequence); i++) {
+    append(compilation, sequence[i])->object = i > 0 ? object : NULL;
+  }
+}
+
+static void append_plain(struct amdgpu_compilation *compilation,
+                         const struct machine_instruction *source) {
+  struct amdgpu_details details = amdgpu_details_of(source);
+  struct amdgpu_instruction instruction = {.opcode = amdgpu_opcode_of(source),
+                                           .format = details.format,
+                                           .immediate = details.immediate,
+                                           .flags = details.flags};
+  for (unsigned i = 0; i < source->result_count; i++) {
+    *(i == 0 ? &instruction.destination : &instruction.carry) = register_of(source->results[i]);
+  }
+  for (unsigned i = 0; i < source->source_count; i++) {
+    instruction.sources[i] = register_of(source->sources[i]);
+    if (source->sources[i].kind == AMDGPU_KIND_LITERAL) {
+      instruction.immediate = (int32_t)source->sources[i].immediate;
+    }
+  }
+  if (details.format == AMDGPU_DPP) {
+    instruction.dpp.control = details.dpp_control;
+    instruction.dpp.row_mask = instruction.dpp.bank_mask = 0xf;
+  }
+  append(compilation, instruction)->reads_writable_memory = source->reads & MACHINE_GLOBAL_MEMORY;
+}
+
+static void append_instruction(struct amdgpu_compilation *compilation,
+                               const struct machine_instruction *instruction) {
+  const struct machine_operand *operands = instruction->results;
+  switch (instruction->opcode) {
+  case MACHINE_MOVE:
+    append_move(compilation, register_of(operands[0]), register_of(operands[1]));
+    break;
+  case MACHINE_SWAP:
+    append_swap(compilation, register_of(operands[0]), register_of(operands[1]));
+    break;
+  case MACHINE_SPILL:
+  case MACHINE_RELOAD:
+    transfer(compilation, register_of(operands[0]), instruction->details.words[0],
+             instruction->opcode == MACHINE_SPILL);
+    break;
+  case MACHINE_FIRST_TARGET_OPCODE + AMDGPU_NOTHING:
+    break;
+  case MACHINE_FIRST_TARGET_OPCODE + AMDGPU_OBJECT_ADDRESS:
+    append_object_address(compilation, register_of(operands[0]), instruction->details.pointer);
+    break;
+  default:
+    REQUIRE(compilation->context, amdgpu_opcode_of(instruction) != AMDGPU_INVALID);
+    append_plain(compilation, instruction);
+    break;
+  }
+}
+
+// FLAT_SCRATCH is the queue's scratch memory plus this wave's offset in it.
+static void append_prologue(struct amdgpu_compilation *compilation) {
+  const struct hsa_kernel *hsa = compilation->kernel->description.hsa;
+  for (unsigned half = 0; half < 2 && hsa->inputs[HSA_INPUT_FLAT_SCRATCH_INIT]; half++) {
+    append(compilation,
+           (struct amdgpu_instruction){
+               .opcode = half ? AMDGPU_S_ADDC_U32 : AMDGPU_S_ADD_U32,
+               .destination = dword(AMDGPU_FLAT_SCRATCH + half),
+               .sources = {dword(hsa_input_register(hsa, HSA_INPUT_FLAT_SCRATCH_INIT) + half),
+                           dword(half ? AMDGPU_ZERO
+                                      : hsa_input_register(hsa, HSA_INPUT_SCRATCH_WAVE_OFFSET))}});
+  }
+  if (compilation->spills_vgprs) {
+    point_at_spills(compilation, 0);
+  }
+}
+
+// Until the end, a branch's target is a block's index.
+static void append_branch(struct amdgpu_compilation *compilation, enum amdgpu_opcode opcode,
+                          const struct machine_block *target) {
+  append(compilation, (struct amdgpu_instruction){.opcode = opcode});
+  VECTOR_LAST(&compilation->steps).branch_target = target->index;
+}
+
+static void append_block(struct amdgpu_compilation *compilation, const struct machine_block *block,
+                         const struct machine_block *next, const struct machine_block **resolved) {
+  struct machine_block *const *successors = block->edges[MACHINE_LINEAR].successors;
+  MACHINE_EACH_INSTRUCTION (instruction, block) {
+    if (instruction != block->last || !successors[1]) {
+      append_instruction(compilation, instruction);
+    }
+  }
+  const struct machine_block *otherwise = successors[0] ? resolved[successors[0]->index] : next;
+  const struct machine_block *taken = successors[1] ? resolved[successors[1]->index] : otherwise;
+  if (taken != otherwise && taken == next) {
+    append_branch(compilation, amdgpu_opposite_branch(amdgpu_opcode_of(block->last)), otherwise);
+    return;
+  }
+  if (taken != otherwise) {
+    append_branch(compilation, amdgpu_opcode_of(block->last), taken);
+  }
+  if (otherwise != next) {
+    append_branch(compilation, AMDGPU_S_BRANCH, otherwise);
+  }
+}
+
+void amdgpu_linearize(struct amdgpu_compilation *compilation) {
+  struct arena *scratch = &compilation->context->scratch;
+  struct arena_mark mark = arena_mark(scratch);
+  struct machine_block *const *blocks = compilation->function->blocks.items;
+  uint32_t count = compilation->function->blocks.count;
+  const struct machine_block **resolved = ARENA_ARRAY(scratch, const struct machine_block *, count);
+  const struct machine_block **following =
+      ARENA_ARRAY(scratch, const struct machine_block *, count);
+  uint32_t *starts = ARENA_ARRAY(scratch, uint32_t, count);
+  const struct machine_block *next = NULL;
+  for (uint32_t index = count; index-- > 0;) {
+    following[index] = next;
+    const struct machine_block *successor = blocks[index]->edges[MACHINE_LINEAR].successors[0];
+    if (!amdgpu_is_transparent(blocks[index])) {
+      next = resolved[index] = blocks[index];
+    } else {
+      resolved[index] = successor->index > index ? resolved[successor->index] : successor;
+    }
+  }
+  append_prologue(compilation);
+  for (uint32_t index = 0; index < count; index++) {
+    starts[index] = compilation->steps.count;
+    if (resolved[index] == blocks[index]) {
+      append_block(compilation, blocks[index], following[index], resolved);
+    }
+  }
+  VECTOR_EACH (step, &compilation->steps) {
+    if (step->branch_target != AMDGPU_NO_STEP) {
+      step->branch_target = starts[step->branch_target];
+    }
+  }
+  arena_rewind(scratch, mark);
+}

@@ -1,0 +1,56 @@
+// What the target's own parts of the machine IR mean on AMDGPU.
+//
+// An instruction's results are its destination and its carry, and its sources are in the places
+// that struct amdgpu_instruction gives them. An operand of size 0 is absent.
+#ifndef BACKEND_AMDGPU_MACHINE_H
+#define BACKEND_AMDGPU_MACHINE_H
+
+#include "backend/machine.h"
+#include "isa/amdgpu/instruction.h"
+
+enum { AMDGPU_WAVE_SIZE = 64, AMDGPU_MASK_SIZE = AMDGPU_WAVE_SIZE / 32 };
+
+// An operand's kind. For a value, that is its file.
+enum amdgpu_kind {
+  AMDGPU_SCALAR_FILE,
+  AMDGPU_VECTOR_FILE,
+  AMDGPU_FILE_COUNT,
+  AMDGPU_KIND_CODE = AMDGPU_FILE_COUNT, // `immediate` is a special register or an inline constant
+  AMDGPU_KIND_LITERAL,
+};
+
+// Neither is ever live between blocks.
+enum amdgpu_state {
+  AMDGPU_SCC_STATE = MACHINE_FIRST_PASSING_STATE,
+  AMDGPU_VCC_STATE = MACHINE_FIRST_PASSING_STATE << 1,
+};
+
+enum amdgpu_pseudo_opcode {
+  AMDGPU_NOTHING = AMDGPU_OPCODE_COUNT, // the entry, or what turned out not to be needed
+  AMDGPU_OBJECT_ADDRESS,                // of the ir_object at details.pointer
+};
+
+struct amdgpu_details {
+  int32_t immediate;
+  uint16_t flags;
+  uint16_t dpp_control;
+  uint8_t format;
+};
+
+_Static_assert(sizeof(struct amdgpu_details) <= sizeof(((struct machine_instruction *)0)->details),
+               "the details fit in an instruction");
+
+static inline unsigned amdgpu_opcode_of(const struct machine_instruction *instruction) {
+  return instruction->opcode < MACHINE_FIRST_TARGET_OPCODE
+             ? AMDGPU_INVALID
+             : instruction->opcode - MACHINE_FIRST_TARGET_OPCODE;
+}
+
+static inline struct amdgpu_details
+amdgpu_details_of(const struct machine_instruction *instruction) {
+  struct amdgpu_details details;
+  memcpy(&details, &instruction->details, sizeof details);
+  return details;
+}
+
+#endif

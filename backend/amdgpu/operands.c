@@ -1,0 +1,257 @@
+// Where each IR value is, and moves between the register files.
+#include "backend/amdgpu/selector.h"
+
+// In IR instructions. Reusing or folding something older would keep registers busy for longer than
+// the saved instruction is worth.
+enum { VECTOR_COPY_LIFETIME = 48, SCALAR_COPY_LIFETIME = 400, FOLDING_DISTANCE = 48 };
+
+struct machine_shape amdgpu_shape(enum amdgpu_kind file, unsigned size) {
+  // SGPR pairs start at even registers, and wider tuples at multiples of 4.
+  return (struct machine_shape){
+      .file = file, .size = size, .alignment = file == AMDGPU_SCALAR_FILE ? MIN(size, 4) : 1};
+}
+
+struct amdgpu_source amdgpu_new_value(struct amdgpu_selector *selector, enum amdgpu_kind file,
+                                      unsigned size) {
+  return (struct amdgpu_source){
+      .value = machine_new_value(selector->base.cursor.function, amdgpu_shape(file, size)),
+      .size = size};
+}
+
+static enum amdgpu_kind file_of(const struct amdgpu_selector *selector,
+                                struct amdgpu_source source) {
+  return amdgpu_in_vgprs(selector, source) ? AMDGPU_VECTOR_FILE : AMDGPU_SCALAR_FILE;
+}
+
+struct machine_operand amdgpu_value_operand(const struct amdgpu_selector *selector,
+                                            struct amdgpu_source source) {
+  return (struct machine_operand){.value = source.value,
+                                  .part = source.part,
+                                  .size = source.size,
+                                  .kind = file_of(selector, source),
+                                  .modifiers = source.modifiers};
+}
+
+struct amdgpu_source amdgpu_part(struct amdgpu_source source, unsigned part, unsigned size) {
+  if (amdgpu_is_constant(source)) {
+    source.constant = (source.constant >> (32 * part)) & low_bits(32 * size);
+  } else {
+    source.part += part;
+  }
+  source.size = size;
+  return source;
+}
+
+static struct amdgpu_source move_dword(struct amdgpu_selector *selector, enum amdgpu_kind file,
+                                       struct amdgpu_source source) {
+  struct amdgpu_operation move = {
+      .opcode = file == AMDGPU_VECTOR_FILE          ? AMDGPU_V_MOV_B32
+                : amdgpu_in_vgprs(selector, source) ? AMDGPU_V_READFIRSTLANE_B32
+                                                    : AMDGPU_S_MOV_B32,
+      .sources = {source},
+      .machine_flags = amdgpu_is_constant(source) ? MACHINE_REMATERIALIZABLE : 0};
+  int32_t constant = (int32_t)source.constant;
+  if (move.opcode == AMDGPU_S_MOV_B32 && constant == (int16_t)constant &&
+      amdgpu_constant_code(source.constant, AMDGPU_TYPE_B32) == AMDGPU_LITERAL) {
+    move.opcode = AMDGPU_S_MOVK_I32;
+    move.details.immediate = constant;
+    move.sources[0].size = 0;
+  }
+  return amdgpu_emit(selector, &move);
+}
+
+static bool is_in_file(const struct amdgpu_selector *selector, struct amdgpu_source source,
+                       enum amdgpu_kind file) {
+  return source.value && file_of(selector, source) == file;
+}
+
+struct amdgpu_source amdgpu_collect(struct amdgpu_selector *selector, enum amdgpu_kind file,
+                                    const struct amdgpu_source *sources, unsigned count) {
+  struct machine_operand operands[IR_MOST_COMPONENTS];
+  unsigned operand_count = 0;
+  unsigned size = 0;
+  struct amdgpu_source moved = {0};
+  for (unsigned i = 0; i < count; i++) {
+    size += sources[i].size;
+    if (is_in_file(selector, sources[i], file)) {
+      operands[operand_count++] = amdgpu_value_operand(selector, sources[i]);
+      continue;
+    }
+    for (unsigned part = 0; part < sources[i].size; part++) {
+      moved = move_dword(selector, file, amdgpu_part(sources[i], part, 1));
+      operands[operand_count++] = amdgpu_value_operand(selector, moved);
+    }
+  }
+  if (size == 1 && moved.size) {
+    return moved;
+  }
+  struct amdgpu_source tuple = amdgpu_new_value(selector, file, size);
+  machine_emit(&selector->base.cursor,
+               &(struct machine_instruction){.opcode = MACHINE_COLLECT,
+                                             MACHINE_RESULTS(amdgpu_value_operand(selector, tuple)),
+                                             .sources = operands,
+                                             .source_count = operand_count});
+  return tuple;
+}
+
+void amdgpu_split(struct amdgpu_selector *selector, struct amdgpu_source tuple,
+                  struct amdgpu_source *parts, unsigned count) {
+  if (count == 1) {
+    parts[0] = tuple;
+    return;
+  }
+  struct machine_operand results[IR_MOST_COMPONENTS];
+  for (unsigned i = 0; i < count; i++) {
+    parts[i] = amdgpu_new_value(selector, file_of(selector, tuple), parts[i].size);
+    results[i] = amdgpu_value_operand(selector, parts[i]);
+  }
+  machine_emit(&selector->base.cursor, &(struct machine_instruction){
+                                           .opcode = MACHINE_SPLIT,
+                                           .results = results,
+                                           .result_count = count,
+                                           MACHINE_SOURCES(amdgpu_value_operand(selector, tuple))});
+}
+
+struct amdgpu_source amdgpu_copy(struct amdgpu_selector *selector, enum amdgpu_kind file,
+                                 struct amdgpu_source source) {
+  if (file == AMDGPU_SCALAR_FILE && source.size == 2 && amdgpu_is_constant(source) &&
+      amdgpu_is_scalar_immediate(source)) {
+    return amdgpu_emit(selector,
+                       &(struct amdgpu_operation){.opcode = AMDGPU_S_MOV_B64,
+                                                  .sources = {source},
+                                                  .machine_flags = MACHINE_REMATERIALIZABLE});
+  }
+  return amdgpu_collect(selector, file, &source, 1);
+}
+
+struct amdgpu_source amdgpu_in_file(struct amdgpu_selector *selector, enum amdgpu_kind file,
+                                    struct amdgpu_source source) {
+  if (is_in_file(selector, source, file)) {
+    return source;
+  }
+  uint8_t modifiers = source.modifiers;
+  source.modifiers = 0;
+  uint64_t hash = (source.constant + source.value * 2 + source.part) * UINT64_C(0x9e3779b97f4a7c15);
+  struct amdgpu_recent_copy *copy = &selector->copies[file][hash >> 58];
+  unsigned lifetime = file == AMDGPU_VECTOR_FILE ? VECTOR_COPY_LIFETIME : SCALAR_COPY_LIFETIME;
+  if (copy->block != selector->base.cursor.block || !amdgpu_is_same(copy->original, source) ||
+      selector->position - copy->position > lifetime) {
+    *copy = (struct amdgpu_recent_copy){.original = source,
+                                        .block = selector->base.cursor.block,
+                                        .value = amdgpu_copy(selector, file, source).value};
+  }
+  copy->position = selector->position;
+  return (struct amdgpu_source){.value = copy->value, .size = source.size, .modifiers = modifiers};
+}
+
+// Absent for a 64-bit value that is only in halves.
+static struct amdgpu_source whole_of(const struct amdgpu_selector *selector,
+                                     const struct ir_value *value) {
+  struct amdgpu_source source = {.size = amdgpu_size_of(value)};
+  switch (value->opcode) {
+  case IR_CONSTANT:
+    source.constant = value->bits == 1 ? -value->attributes.constant : value->attributes.constant;
+    return source;
+  case IR_UNDEFINED:
+    return source;
+  case IR_PHI:
+    source.value = selector->base.values[value->id];
+    return source;
+  default:
+    return selector->places[value->id].whole;
+  }
+}
+
+static const struct amdgpu_source *halves_of(const struct amdgpu_selector *selector,
+                                             const struct ir_value *value) {
+  return value->block ? selector->places[value->id].parts : NULL;
+}
+
+struct amdgpu_source amdgpu_source_of(struct amdgpu_selector *selector,
+                                      const struct ir_value *value) {
+  struct amdgpu_source whole = whole_of(selector, value);
+  if (whole.size) {
+    return whole;
+  }
+  REQUIRE(selector->context, halves_of(selector, value));
+  return amdgpu_collect(selector, AMDGPU_VECTOR_FILE, halves_of(selector, value), 2);
+}
+
+struct amdgpu_source amdgpu_half_of(struct amdgpu_selector *selector, const struct ir_value *value,
+                                    unsigned half) {
+  const struct amdgpu_source *halves = halves_of(selector, value);
+  return halves ? halves[half] : amdgpu_part(whole_of(selector, value), half, 1);
+}
+
+struct amdgpu_pair amdgpu_pair_of(struct amdgpu_selector *selector, const struct ir_value *value) {
+  return (struct amdgpu_pair){.low = amdgpu_half_of(selector, value, 0),
+                              .high = amdgpu_half_of(selector, value, 1)};
+}
+
+bool amdgpu_is_scalar(struct amdgpu_selector *selector, const struct ir_value *value) {
+  struct amdgpu_source whole = whole_of(selector, value);
+  return whole.size && !amdgpu_in_vgprs(selector, whole);
+}
+
+bool amdgpu_suits_scalar_unit(struct amdgpu_selector *selector, const struct ir_value *value) {
+  bool suits = !value->is_divergent;
+  for (uint32_t i = 0; suits && i < value->operand_count; i++) {
+    suits = amdgpu_is_scalar(selector, ir_operand(value, i));
+  }
+  return suits;
+}
+
+bool amdgpu_can_fold(const struct amdgpu_selector *selector, const struct ir_value *value,
+                     enum ir_opcode opcode) {
+  return value->opcode == opcode && selector->base.use_counts[value->id] == 1 &&
+         value->block == selector->base.cursor.block->source &&
+         selector->position - selector->places[value->id].position <= FOLDING_DISTANCE;
+}
+
+static bool is_fresh(const struct amdgpu_selector *selector, struct amdgpu_source source) {
+  return source.value >= selector->first_fresh_value;
+}
+
+static struct amdgpu_source *new_halves(struct amdgpu_selector *selector, struct amdgpu_source low,
+                                        struct amdgpu_source high) {
+  struct amdgpu_source halves[] = {low, high};
+  return arena_copy(&selector->context->arena, halves, sizeof halves);
+}
+
+void amdgpu_define(struct amdgpu_selector *selector, const struct ir_value *value,
+                   struct amdgpu_source source) {
+  struct amdgpu_place *place = &selector->places[value->id];
+  if (value->bits == 64 && !(place->uses & AMDGPU_USED_WHOLE) && is_fresh(selector, source) &&
+      amdgpu_in_vgprs(selector, source)) {
+    place->parts = new_halves(selector, amdgpu_constant(0), amdgpu_constant(0));
+    amdgpu_split(selector, source, place->parts, 2);
+  } else {
+    place->whole = source;
+  }
+}
+
+void amdgpu_define_halves(struct amdgpu_selector *selector, const struct ir_value *value,
+                          struct amdgpu_source low, struct amdgpu_source high) {
+  struct amdgpu_place *place = &selector->places[value->id];
+  bool is_vector = amdgpu_in_vgprs(selector, low) || amdgpu_in_vgprs(selector, high);
+  place->parts = new_halves(selector, low, high);
+  if (is_vector && !(place->uses & AMDGPU_USED_WHOLE)) {
+    return;
+  }
+  enum amdgpu_kind file = is_vector ? AMDGPU_VECTOR_FILE : AMDGPU_SCALAR_FILE;
+  place->whole = amdgpu_collect(selector, file, place->parts, 2);
+  // Halves that were made for this value alone then die, so collecting them costs nothing.
+  if (is_fresh(selector, low) && is_fresh(selector, high) &&
+      file_of(selector, low) == file_of(selector, high)) {
+    place->parts = NULL;
+  }
+}
+
+void amdgpu_define_dwords(struct amdgpu_selector *selector, const struct ir_value *value,
+                          const struct amdgpu_source *dwords) {
+  if (value->bits == 64) {
+    amdgpu_define_halves(selector, value, dwords[0], dwords[1]);
+  } else {
+    amdgpu_define(selector, value, dwords[0]);
+  }
+}

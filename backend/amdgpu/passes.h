@@ -1,0 +1,69 @@
+// The AMDGPU back end's own passes, in the order in which they run.
+#ifndef BACKEND_AMDGPU_PASSES_H
+#define BACKEND_AMDGPU_PASSES_H
+
+#include "backend/amdgpu/machine.h"
+#include "backend/family.h"
+#include "isa/amdgpu/counters.h"
+#include "isa/amdgpu/hazards.h"
+#include "object/hsa.h"
+
+// What the listing knows of an instruction besides its step.
+struct amdgpu_note {
+  const struct ir_object *object; // the literal is relocated to reach this
+  struct amdgpu_wait wait;        // comes first
+  bool waits;
+  bool reads_writable_memory;
+  bool is_long_branch;
+};
+
+struct amdgpu_compilation {
+  struct context *context;
+  const struct target *target;
+  struct backend_kernel *kernel;
+  struct machine_function *function;
+  struct map side_masks; // by the join of a branch's side: the instruction that makes its mask
+
+  // Spills use registers above those that allocation gave out.
+  uint32_t spill_vgpr;   // the first of those whose lanes hold SGPRs
+  uint32_t spill_sgpr;   // holds `spill_offset`
+  uint32_t spill_offset; // where spilled VGPRs start in private memory
+  bool spills_vgprs;
+
+  // The listing.
+  VECTOR(struct amdgpu_step) steps;
+  VECTOR(struct amdgpu_note) notes;
+};
+
+void amdgpu_describe(const struct target *target, struct ir_capabilities *capabilities);
+
+// Sets `function`, and the kernel's inputs and argument layout.
+void amdgpu_select(struct amdgpu_compilation *compilation, struct ir_function *source);
+// Schedules, allocates, and sets the kernel's register counts and private size.
+void amdgpu_allocate(struct amdgpu_compilation *compilation, const struct backend_options *options);
+// Removes changes of EXEC, and branches around a few instructions, that gain nothing.
+void amdgpu_simplify_masks(struct amdgpu_compilation *compilation);
+// Makes the listing.
+void amdgpu_linearize(struct amdgpu_compilation *compilation);
+// Sets each note's wait. An s_waitcnt in the listing only asks for one, and emits nothing itself.
+void amdgpu_insert_waits(struct amdgpu_compilation *compilation);
+// Adds wait states, and makes the kernel's code and relocations.
+void amdgpu_assemble(struct amdgpu_compilation *compilation);
+
+enum { AMDGPU_RELATIVE_ADDRESS_LENGTH = 3 };
+
+// Sets a pair of SGPRs to `distance` from the sequence's second instruction.
+void amdgpu_relative_address(struct amdgpu_instruction sequence[AMDGPU_RELATIVE_ADDRESS_LENGTH],
+                             unsigned pair, int64_t distance);
+
+// Conditional branches come in pairs.
+static inline enum amdgpu_opcode amdgpu_opposite_branch(enum amdgpu_opcode opcode) {
+  return AMDGPU_S_CBRANCH_SCC0 + ((opcode - AMDGPU_S_CBRANCH_SCC0) ^ 1);
+}
+
+// Whether the block makes no code and is no loop's start, so that a jump may go to its successor.
+bool amdgpu_is_transparent(const struct machine_block *block);
+// The first block from `block` on that is not transparent.
+const struct machine_block *amdgpu_skip_transparent(const struct machine_block *block);
+
+#endif

@@ -1,0 +1,257 @@
+// Operations across the lanes of a cluster, by DPP, ds_bpermute and lane masks.
+#include "backend/amdgpu/selector.h"
+
+enum { ROW_SIZE = 16, PERMUTE_LATENCY = 64, NOT_READ = -1 };
+
+static struct amdgpu_source with_constant(struct amdgpu_selector *selector, enum ir_opcode opcode,
+                                          struct amdgpu_source source, uint32_t constant) {
+  return amdgpu_integer(selector, opcode, source, amdgpu_constant(constant));
+}
+
+static struct amdgpu_source lane_id(struct amdgpu_selector *selector) {
+  struct amdgpu_source all = amdgpu_constant(UINT32_MAX);
+  return AMDGPU_EMIT(selector, AMDGPU_V_MBCNT_HI_U32_B32, all,
+                     AMDGPU_EMIT(selector, AMDGPU_V_MBCNT_LO_U32_B32, all, amdgpu_constant(0)));
+}
+
+// What ds_bpermute takes to read lane `index`, modulo the cluster, of each lane's own cluster.
+static struct amdgpu_source permute_address(struct amdgpu_selector *selector, unsigned cluster,
+                                            struct amdgpu_source lane, struct amdgpu_source index) {
+  return with_constant(
+      selector, IR_SHIFT_LEFT,
+      AMDGPU_EMIT(selector, AMDGPU_V_BFI_B32, amdgpu_constant(cluster - 1), index, lane), 2);
+}
+
+static struct amdgpu_source permute(struct amdgpu_selector *selector, struct amdgpu_source address,
+                                    struct amdgpu_source source) {
+  if (!amdgpu_in_vgprs(selector, source)) {
+    return source;
+  }
+  return amdgpu_emit(selector, &(struct amdgpu_operation){.opcode = AMDGPU_DS_BPERMUTE_B32,
+                                                          .sources = {address, source},
+                                                          .latency = PERMUTE_LATENCY});
+}
+
+// The DPP control that makes each lane read `lanes[lane]` of its cluster, or -1 if there is none.
+static int find_dpp_control(const int *lanes, int cluster) {
+  int quad[4] = {NOT_READ, NOT_READ, NOT_READ, NOT_READ};
+  bool is_quad = true;
+  bool is_shift = true;
+  int distance = INT32_MAX;
+  for (int lane = 0; lane < cluster; lane++) {
+    if (lanes[lane] != NOT_READ) {
+      is_quad &= lanes[lane] / 4 == lane / 4 &&
+                 (quad[lane % 4] == NOT_READ || quad[lane % 4] == lanes[lane] % 4);
+      quad[lane % 4] = lanes[lane] % 4;
+      is_shift &= lanes[lane] / ROW_SIZE == lane / ROW_SIZE &&
+                  (distance == INT32_MAX || distance == lanes[lane] - lane);
+      distance = lanes[lane] - lane;
+    }
+  }
+  if (is_shift) {
+    return distance >= 0 ? AMDGPU_DPP_ROW_SHIFT_LEFT + distance
+                         : AMDGPU_DPP_ROW_SHIFT_RIGHT - distance;
+  }
+  return is_quad ? (quad[0] & 3) | (quad[1] & 3) << 2 | (quad[2] & 3) << 4 | (quad[3] & 3) << 6
+                 : -1;
+}
+
+static struct amdgpu_source region_address(struct amdgpu_selector *selector,
+                                           const struct ir_value *value) {
+  struct ir_region region = value->attributes.region;
+  unsigned cluster = value->attributes.cluster;
+  unsigned column_bits = __builtin_ctz(region.width);
+  struct amdgpu_source lane = lane_id(selector);
+  struct amdgpu_source row =
+      amdgpu_bit_field(selector, lane, column_bits, __builtin_ctz(cluster) - column_bits, false);
+  struct amdgpu_source index =
+      AMDGPU_EMIT(selector, AMDGPU_V_MAD_U32_U24, row, amdgpu_constant(region.vertical_stride),
+                  amdgpu_constant(region.offset));
+  if (region.width > 1 && region.horizontal_stride > 0) {
+    index = AMDGPU_EMIT(selector, AMDGPU_V_MAD_U32_U24,
+                        with_constant(selector, IR_AND, lane, region.width - 1),
+                        amdgpu_constant(region.horizontal_stride), index);
+  }
+  return permute_address(selector, cluster, lane, index);
+}
+
+static struct amdgpu_source region_half(struct amdgpu_selector *selector,
+                                        const struct ir_value *value, struct amdgpu_source address,
+                                        unsigned half) {
+  struct ir_region region = value->attributes.region;
+  unsigned cluster = value->attributes.cluster;
+  unsigned elements[AMDGPU_WAVE_SIZE];
+  bool reads_past_end = false;
+  for (unsigned lane = 0; lane < AMDGPU_WAVE_SIZE; lane++) {
+    unsigned place = lane % cluster;
+    elements[lane] = region.offset + place / region.width * region.vertical_stride +
+                     place % region.width * region.horizontal_stride;
+    reads_past_end |= elements[lane] / cluster >= value->operand_count;
+  }
+  struct amdgpu_source result = reads_past_end ? amdgpu_constant(0) : (struct amdgpu_source){0};
+  for (uint32_t operand = 0; operand < value->operand_count; operand++) {
+    int lanes[AMDGPU_WAVE_SIZE];
+    uint64_t readers = 0;
+    for (unsigned lane = 0; lane < AMDGPU_WAVE_SIZE; lane++) {
+      bool reads = elements[lane] / cluster == operand;
+      lanes[lane] = reads ? (int)(elements[lane] % cluster) : NOT_READ;
+      readers |= (uint64_t)reads << lane;
+    }
+    if (!readers) {
+      continue;
+    }
+    struct amdgpu_source source = amdgpu_half_of(selector, ir_operand(value, operand), half);
+    int control = find_dpp_control(lanes, (int)cluster);
+    if (control < 0) {
+      source = permute(selector, address, source);
+    } else if (control != AMDGPU_DPP_ROW_SHIFT_LEFT && amdgpu_in_vgprs(selector, source)) {
+      source = amdgpu_emit(selector,
+                           &(struct amdgpu_operation){.opcode = AMDGPU_V_MOV_B32,
+                                                      .sources = {source},
+                                                      .details = {.format = AMDGPU_DPP,
+                                                                  .dpp_control = control,
+                                                                  .flags = AMDGPU_BOUND_CONTROL}});
+    }
+    result = result.size ? AMDGPU_EMIT(selector, AMDGPU_V_CNDMASK_B32, result, source,
+                                       amdgpu_wide_constant(readers))
+                         : source;
+  }
+  return result;
+}
+
+static struct amdgpu_source gather_half(struct amdgpu_selector *selector,
+                                        const struct ir_value *value, struct amdgpu_source address,
+                                        unsigned half) {
+  const struct ir_value *index = ir_operand(value, 0);
+  unsigned cluster = value->attributes.cluster;
+  struct amdgpu_source result = amdgpu_constant(0);
+  for (uint32_t count = value->operand_count - 1; count > 0; count--) {
+    struct amdgpu_source source =
+        permute(selector, address, amdgpu_half_of(selector, ir_operand(value, count), half));
+    if (ir_range_of(&selector->ranges, index).maximum < count * cluster) {
+      result = source;
+      continue;
+    }
+    AMDGPU_EMIT_TO(selector, AMDGPU_VCC_MASK, AMDGPU_V_CMP_LT_U32,
+                   amdgpu_source_of(selector, index), amdgpu_constant(count * cluster));
+    result = AMDGPU_EMIT(selector, AMDGPU_V_CNDMASK_B32, result, source, AMDGPU_VCC_MASK);
+  }
+  return result;
+}
+
+static void select_exchange(struct amdgpu_selector *selector, const struct ir_value *value) {
+  REQUIRE(selector->context, value->bits > 1);
+  bool is_region = value->opcode == IR_REGION;
+  struct amdgpu_source address =
+      is_region ? region_address(selector, value)
+                : permute_address(selector, value->attributes.cluster, lane_id(selector),
+                                  amdgpu_operand_of(selector, value, 0));
+  struct amdgpu_source halves[2];
+  for (unsigned half = 0; half < amdgpu_size_of(value); half++) {
+    halves[half] = (is_region ? region_half : gather_half)(selector, value, address, half);
+  }
+  amdgpu_define_dwords(selector, value, halves);
+}
+
+// The active lanes where `condition` equals `when`. SCC says whether there are any.
+static struct amdgpu_source ballot(struct amdgpu_selector *selector,
+                                   const struct ir_value *condition, bool when) {
+  struct amdgpu_condition lanes = amdgpu_condition_of(selector, condition);
+  return AMDGPU_EMIT(selector, when != lanes.is_inverted ? AMDGPU_S_AND_B64 : AMDGPU_S_ANDN2_B64,
+                     AMDGPU_EXEC_MASK, lanes.mask);
+}
+
+// All lanes agree if none dissents, so both votes look for any lane of the cluster in a mask.
+static struct amdgpu_source vote(struct amdgpu_selector *selector, const struct ir_value *value) {
+  bool wants_all = value->opcode == IR_VOTE_ALL;
+  unsigned cluster = value->attributes.cluster;
+  if (!ir_operand(value, 0)->is_divergent) {
+    return amdgpu_operand_of(selector, value, 0);
+  }
+  struct amdgpu_source lanes = ballot(selector, ir_operand(value, 0), !wants_all);
+  if (cluster == AMDGPU_WAVE_SIZE) {
+    return AMDGPU_EMIT(selector, AMDGPU_S_CSELECT_B64, amdgpu_wide_constant(wants_all ? 0 : -1),
+                       amdgpu_wide_constant(wants_all ? -1 : 0));
+  }
+  struct amdgpu_source first =
+      with_constant(selector, IR_AND, lane_id(selector), AMDGPU_WAVE_SIZE - cluster);
+  struct amdgpu_source own = amdgpu_bit_field(
+      selector, amdgpu_part(AMDGPU_EMIT(selector, AMDGPU_V_LSHRREV_B64, first, lanes), 0, 1), 0,
+      cluster, false);
+  return AMDGPU_EMIT(selector, wants_all ? AMDGPU_V_CMP_EQ_U32 : AMDGPU_V_CMP_NE_U32,
+                     amdgpu_constant(0), own);
+}
+
+static struct amdgpu_address block_address(struct amdgpu_selector *selector,
+                                           const struct ir_value *value) {
+  const struct ir_value *pointer = ir_operand(value, 0);
+  unsigned cluster = value->attributes.cluster;
+  struct amdgpu_source lane = lane_id(selector);
+  struct amdgpu_address address = {
+      .space = value->attributes.space,
+      .vector = with_constant(selector, IR_SHIFT_LEFT,
+                              with_constant(selector, IR_AND, lane, cluster - 1), 2),
+      .alignment = 4};
+  if (pointer->bits == 64 && amdgpu_is_scalar(selector, pointer)) {
+    address.scalar = amdgpu_source_of(selector, pointer);
+    return address;
+  }
+  struct amdgpu_source first = permute_address(selector, cluster, lane, amdgpu_constant(0));
+  struct amdgpu_pair start = {.low =
+                                  permute(selector, first, amdgpu_half_of(selector, pointer, 0))};
+  if (pointer->bits == 32) {
+    address.vector = amdgpu_integer(selector, IR_ADD, start.low, address.vector);
+    return address;
+  }
+  start.high = permute(selector, first, amdgpu_half_of(selector, pointer, 1));
+  struct amdgpu_pair sum = amdgpu_carry_chain(
+      selector, IR_ADD, start, (struct amdgpu_pair){address.vector, amdgpu_constant(0)});
+  address.vector =
+      amdgpu_collect(selector, AMDGPU_VECTOR_FILE, (struct amdgpu_source[]){sum.low, sum.high}, 2);
+  return address;
+}
+
+static struct amdgpu_source shuffle(struct amdgpu_selector *selector,
+                                    const struct ir_value *value) {
+  struct amdgpu_source source = amdgpu_operand_of(selector, value, 0);
+  struct amdgpu_source lane = amdgpu_operand_of(selector, value, 1);
+  if (ir_operand(value, 1)->is_divergent || !amdgpu_in_vgprs(selector, source)) {
+    return permute(selector, with_constant(selector, IR_SHIFT_LEFT, lane, 2), source);
+  }
+  return AMDGPU_EMIT(selector, AMDGPU_V_READLANE_B32, source,
+                     amdgpu_is_constant(lane) ? amdgpu_constant(lane.constant % AMDGPU_WAVE_SIZE)
+                                              : amdgpu_in_file(selector, AMDGPU_SCALAR_FILE, lane));
+}
+
+void amdgpu_select_cross_lane(struct amdgpu_selector *selector, const struct ir_value *value) {
+  switch (value->opcode) {
+  case IR_LANE_ID:
+    amdgpu_define(selector, value, lane_id(selector));
+    break;
+  case IR_VOTE_ANY:
+  case IR_VOTE_ALL:
+    amdgpu_define(selector, value, vote(selector, value));
+    break;
+  case IR_BALLOT:
+    amdgpu_define(selector, value, ballot(selector, ir_operand(value, 0), true));
+    break;
+  case IR_SHUFFLE:
+    amdgpu_define(selector, value, shuffle(selector, value));
+    break;
+  case IR_READ_FIRST:
+    amdgpu_define(
+        selector, value,
+        amdgpu_in_file(selector, AMDGPU_SCALAR_FILE, amdgpu_operand_of(selector, value, 0)));
+    break;
+  case IR_BLOCK_READ:
+    amdgpu_define(selector, value, amdgpu_load(selector, block_address(selector, value), 4, false));
+    break;
+  case IR_BLOCK_WRITE:
+    amdgpu_store(selector, block_address(selector, value), 4,
+                 amdgpu_operand_of(selector, value, 1));
+    break;
+  default:
+    select_exchange(selector, value);
+    break;
+  }
+}

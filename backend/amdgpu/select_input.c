@@ -1,0 +1,271 @@
+// The kernel's entry, its arguments, work-item values and the addresses of its constant data.
+#include "backend/amdgpu/selector.h"
+
+// Arguments beyond this many dwords are loaded where they are used, to spare SGPRs.
+enum { MOST_PRELOADED = 48 };
+
+static void lay_out_arguments(struct amdgpu_selector *selector) {
+  const struct ir_kernel *source = selector->base.source->kernel;
+  struct arena *arena = &selector->context->arena;
+  selector->argument_offsets = ARENA_ARRAY(arena, uint32_t, source->arguments.count);
+  uint32_t end = 0;
+  selector->kernel->hsa->argument_alignment = 16;
+  for (uint32_t i = 0; i < source->arguments.count; i++) {
+    const struct ir_argument *argument = &source->arguments.items[i];
+    bool is_value = argument->kind == IR_ARGUMENT_VALUE;
+    bool is_local = argument->kind == IR_ARGUMENT_POINTER && argument->space == IR_SPACE_LOCAL;
+    uint32_t size = is_value ? argument->size : is_local ? 4 : 8;
+    uint32_t alignment = is_value ? MAX(argument->alignment, 1) : size;
+    selector->argument_offsets[i] = align_up(end, alignment);
+    end = selector->argument_offsets[i] + size;
+    selector->kernel->hsa->argument_alignment =
+        MAX(selector->kernel->hsa->argument_alignment, alignment);
+    VECTOR_PUSH(arena, &selector->kernel->fields,
+                (struct object_field){.kind = OBJECT_FIELD_ARGUMENT,
+                                      .offset = selector->argument_offsets[i],
+                                      .size = size,
+                                      .index = i});
+  }
+  selector->kernel->payload_size = align_up(end, 4);
+  selector->hidden_offset = align_up(end, HSA_HIDDEN_ALIGNMENT);
+}
+
+// Declares the hidden argument, and returns its offset.
+static uint32_t hidden_offset(struct amdgpu_selector *selector, enum object_field_kind kind,
+                              uint32_t dimension) {
+  struct object_kernel *kernel = selector->kernel;
+  struct object_field field = hsa_hidden_field(kind, dimension, selector->hidden_offset);
+  uint32_t index = kernel->arguments.count;
+  while (index < kernel->fields.count && kernel->fields.items[index].offset < field.offset) {
+    index++;
+  }
+  if (index == kernel->fields.count || kernel->fields.items[index].offset != field.offset) {
+    VECTOR_PUSH(&selector->context->arena, &kernel->fields, field);
+    struct object_field *place = &kernel->fields.items[index];
+    memmove(place + 1, place, (kernel->fields.count - 1 - index) * sizeof field);
+    *place = field;
+    kernel->payload_size = selector->hidden_offset + HSA_HIDDEN_SIZE;
+  }
+  return field.offset;
+}
+
+struct piece {
+  uint32_t offset;
+  uint32_t size;
+};
+
+// What a value reads from the argument segment. Returns the number of pieces.
+static unsigned pieces_of(struct amdgpu_selector *selector, const struct ir_value *value,
+                          struct piece pieces[3]) {
+  uint32_t index = value->attributes.index;
+  switch (value->opcode) {
+  case IR_PARAMETER:
+    pieces[0] = (struct piece){selector->argument_offsets[index] + value->attributes.offset,
+                               value->bits / 8};
+    return 1;
+  case IR_WORK_DIMENSIONS:
+    pieces[0] = (struct piece){hidden_offset(selector, OBJECT_FIELD_WORK_DIMENSIONS, 0), 2};
+    return 1;
+  case IR_PRINTF_BUFFER:
+    pieces[0] = (struct piece){hidden_offset(selector, OBJECT_FIELD_PRINTF_BUFFER, 0), 8};
+    return 1;
+  case IR_GLOBAL_OFFSET:
+    pieces[0] = (struct piece){hidden_offset(selector, OBJECT_FIELD_GLOBAL_OFFSET, index), 4};
+    return 1;
+  case IR_ENQUEUED_LOCAL_SIZE:
+    pieces[0] = (struct piece){hidden_offset(selector, OBJECT_FIELD_ENQUEUED_LOCAL_SIZE, index), 2};
+    return 1;
+  case IR_GROUP_COUNT:
+  case IR_LOCAL_SIZE:
+  case IR_GLOBAL_SIZE:
+    pieces[0] = (struct piece){hidden_offset(selector, OBJECT_FIELD_FULL_GROUP_COUNT, index), 4};
+    pieces[1] = (struct piece){hidden_offset(selector, OBJECT_FIELD_GROUP_REMAINDER, index), 2};
+    if (value->opcode == IR_GROUP_COUNT) {
+      return 2;
+    }
+    pieces[2] = (struct piece){hidden_offset(selector, OBJECT_FIELD_ENQUEUED_LOCAL_SIZE, index), 2};
+    return 3;
+  default:
+    return 0;
+  }
+}
+
+// Finds the inputs that the kernel uses. `payload` gets the size of what starts at each dword.
+static void survey(struct amdgpu_selector *selector) {
+  struct hsa_kernel *hsa = selector->kernel->hsa;
+  selector->payload = ARENA_ARRAY(&selector->context->arena, struct amdgpu_source,
+                                  (selector->hidden_offset + HSA_HIDDEN_SIZE) / 4);
+  IR_EACH_BLOCK (block, selector->base.source) {
+    IR_EACH_INSTRUCTION (value, block) {
+      uint32_t index = value->attributes.index;
+      if (value->opcode == IR_LOCAL_ID) {
+        hsa->local_id_count = MAX(hsa->local_id_count, index + 1);
+      } else if (value->opcode == IR_GROUP_ID || value->opcode == IR_LOCAL_SIZE) {
+        hsa->inputs[HSA_INPUT_GROUP_ID_X + index] = true;
+      }
+      struct piece pieces[3];
+      for (unsigned i = pieces_of(selector, value, pieces); i-- > 0;) {
+        struct amdgpu_source *dword = &selector->payload[pieces[i].offset / 4];
+        dword->size = MAX(dword->size, divide_rounding_up(pieces[i].size, 4));
+      }
+    }
+  }
+}
+
+static struct amdgpu_source load_payload(struct amdgpu_selector *selector, uint32_t dword,
+                                         unsigned count) {
+  struct amdgpu_address address = {
+      .space = IR_SPACE_CONSTANT, .scalar = selector->argument_pointer, .offset = 4 * dword};
+  return amdgpu_scalar_load(selector, address, count, 0);
+}
+
+// The widest load from `first` that is more than half used, and cuts no pair in two.
+static unsigned choose_run(const struct amdgpu_selector *selector, uint32_t first) {
+  const struct amdgpu_source *payload = selector->payload + first;
+  unsigned room = selector->kernel->payload_size / 4 - first;
+  unsigned best = payload[0].size;
+  unsigned used = 0;
+  for (unsigned end = 0; end < MIN(room, 16);) {
+    if (payload[end].size == 2 && end % 2 != 0) {
+      break;
+    }
+    used += payload[end].size;
+    end += MAX(payload[end].size, 1);
+    best = is_power_of_two(end) && 2 * used > end ? end : best;
+  }
+  return best;
+}
+
+static void preload_payload(struct amdgpu_selector *selector) {
+  unsigned loaded = 0;
+  for (uint32_t first = 0; first < selector->kernel->payload_size / 4;) {
+    struct amdgpu_source *payload = selector->payload + first;
+    bool is_hidden = 4 * first >= selector->hidden_offset;
+    if (!payload[0].size || (loaded >= MOST_PRELOADED && !is_hidden)) {
+      first++;
+      continue;
+    }
+    unsigned dwords = choose_run(selector, first);
+    struct amdgpu_source parts[16];
+    unsigned count = 0;
+    for (unsigned i = 0; i < dwords; i += parts[count++].size) {
+      parts[count].size = MAX(payload[i].size, 1);
+    }
+    amdgpu_split(selector, load_payload(selector, first, dwords), parts, count);
+    for (unsigned i = 0, part = 0; i < dwords; i += parts[part++].size) {
+      payload[i] = parts[part];
+      if (parts[part].size == 2) {
+        payload[i + 1] = amdgpu_part(parts[part], 1, 1);
+      }
+    }
+    first += dwords;
+    loaded += dwords;
+  }
+}
+
+static void add_input(struct amdgpu_selector *selector, struct machine_instruction *entry,
+                      struct amdgpu_source input, unsigned unit) {
+  struct machine_operand *result = &entry->results[entry->result_count++];
+  *result = amdgpu_value_operand(selector, input);
+  result->flags = MACHINE_FIXED;
+  result->assigned = unit;
+}
+
+void amdgpu_enter(struct machine_selector *base) {
+  struct amdgpu_selector *selector = amdgpu_selector_of(base);
+  struct hsa_kernel *hsa = selector->kernel->hsa;
+  hsa->local_id_count = 1;
+  hsa->inputs[HSA_INPUT_GROUP_ID_X] = true;
+  hsa->inputs[HSA_INPUT_ARGUMENT_POINTER] = true;
+  // Whether anything spills is not known yet, so the scratch address has its place either way.
+  hsa->user_register_count =
+      hsa_implied_user_registers(hsa) + hsa_input_size(HSA_INPUT_FLAT_SCRATCH_INIT);
+  lay_out_arguments(selector);
+  survey(selector);
+
+  struct machine_operand results[7];
+  struct machine_instruction entry = {.opcode = MACHINE_FIRST_TARGET_OPCODE + AMDGPU_NOTHING,
+                                      .flags = MACHINE_EFFECT,
+                                      .writes = MACHINE_ACTIVE_LANES,
+                                      .results = results};
+  selector->argument_pointer = amdgpu_new_value(selector, AMDGPU_SCALAR_FILE, 2);
+  add_input(selector, &entry, selector->argument_pointer,
+            hsa_input_register(hsa, HSA_INPUT_ARGUMENT_POINTER));
+  for (unsigned i = 0; i < 3; i++) {
+    if (hsa->inputs[HSA_INPUT_GROUP_ID_X + i]) {
+      selector->group_ids[i] = amdgpu_new_value(selector, AMDGPU_SCALAR_FILE, 1);
+      add_input(selector, &entry, selector->group_ids[i],
+                hsa_input_register(hsa, HSA_INPUT_GROUP_ID_X + i));
+    }
+    if (i < hsa->local_id_count) {
+      selector->local_ids[i] = amdgpu_new_value(selector, AMDGPU_VECTOR_FILE, 1);
+      add_input(selector, &entry, selector->local_ids[i], i);
+    }
+  }
+  machine_emit(&base->cursor, &entry);
+  preload_payload(selector);
+}
+
+// Bits above a piece are zeros if `bits` is larger than it.
+static struct amdgpu_source read_piece(struct amdgpu_selector *selector, struct piece piece,
+                                       unsigned bits) {
+  unsigned size = divide_rounding_up(piece.size, 4);
+  struct amdgpu_source source = selector->payload[piece.offset / 4];
+  source = source.value && source.size >= size ? amdgpu_part(source, 0, size)
+                                               : load_payload(selector, piece.offset / 4, size);
+  unsigned shift = piece.offset % 4 * 8;
+  if (piece.size * 8 < bits) {
+    return amdgpu_bit_field(selector, source, shift, piece.size * 8, false);
+  }
+  return amdgpu_integer(selector, IR_SHIFT_RIGHT_UNSIGNED, source, amdgpu_constant(shift));
+}
+
+// A launch has whole work-groups, and then a smaller one if there is a remainder.
+static struct amdgpu_source read_payload(struct amdgpu_selector *selector,
+                                         const struct ir_value *value) {
+  enum { WHOLE_GROUPS, REMAINDER, GROUP_SIZE };
+  struct piece pieces[3];
+  struct amdgpu_source read[3] = {0};
+  unsigned count = pieces_of(selector, value, pieces);
+  for (unsigned i = 0; i < count; i++) {
+    read[i] = read_piece(selector, pieces[i], value->bits);
+  }
+  switch (value->opcode) {
+  case IR_GROUP_COUNT:
+    return amdgpu_integer(
+        selector, IR_ADD, read[WHOLE_GROUPS],
+        amdgpu_integer(selector, IR_MINIMUM_UNSIGNED, read[REMAINDER], amdgpu_constant(1)));
+  case IR_LOCAL_SIZE:
+    AMDGPU_EMIT(selector, AMDGPU_S_CMP_LT_U32, selector->group_ids[value->attributes.index],
+                read[WHOLE_GROUPS]);
+    return AMDGPU_EMIT(selector, AMDGPU_S_CSELECT_B32, read[GROUP_SIZE], read[REMAINDER]);
+  case IR_GLOBAL_SIZE:
+    return amdgpu_integer(
+        selector, IR_ADD, read[REMAINDER],
+        amdgpu_integer(selector, IR_MULTIPLY, read[WHOLE_GROUPS], read[GROUP_SIZE]));
+  default:
+    return read[0];
+  }
+}
+
+static struct amdgpu_source object_address(struct amdgpu_selector *selector,
+                                           const struct ir_object *object) {
+  struct amdgpu_source address = amdgpu_new_value(selector, AMDGPU_SCALAR_FILE, 2);
+  machine_emit(
+      &selector->base.cursor,
+      &(struct machine_instruction){.opcode = MACHINE_FIRST_TARGET_OPCODE + AMDGPU_OBJECT_ADDRESS,
+                                    .writes = AMDGPU_SCC_STATE,
+                                    .details.pointer = object,
+                                    MACHINE_RESULTS(amdgpu_value_operand(selector, address))});
+  return address;
+}
+
+void amdgpu_select_input(struct amdgpu_selector *selector, const struct ir_value *value) {
+  uint32_t index = value->attributes.index;
+  amdgpu_define(selector, value,
+                value->opcode == IR_LOCAL_ID   ? selector->local_ids[index]
+                : value->opcode == IR_GROUP_ID ? selector->group_ids[index]
+                : value->opcode == IR_OBJECT_ADDRESS
+                    ? object_address(selector, value->attributes.object)
+                    : read_payload(selector, value));
+}

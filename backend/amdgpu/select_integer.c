@@ -1,0 +1,441 @@
+// Integer arithmetic on 32 and 64 bits.
+#include "backend/amdgpu/selector.h"
+
+static const struct integer_row {
+  uint16_t scalar; // AMDGPU_INVALID where there is none
+  uint16_t vector;
+  uint16_t scalar_64;
+  uint16_t vector_64;
+  bool takes_count_first; // the vector instructions
+  bool clamps;
+} rows[IR_OPCODE_COUNT] = {
+    [IR_ADD] = {AMDGPU_S_ADD_I32, AMDGPU_V_ADD_U32},
+    [IR_SUBTRACT] = {AMDGPU_S_SUB_I32, AMDGPU_V_SUB_U32},
+    [IR_MULTIPLY] = {AMDGPU_S_MUL_I32, AMDGPU_V_MUL_LO_U32},
+    [IR_MULTIPLY_HIGH_SIGNED] = {AMDGPU_S_MUL_HI_I32, AMDGPU_V_MUL_HI_I32},
+    [IR_MULTIPLY_HIGH_UNSIGNED] = {AMDGPU_S_MUL_HI_U32, AMDGPU_V_MUL_HI_U32},
+    [IR_ADD_SATURATE_SIGNED] = {.vector = AMDGPU_V_ADD_I32, .clamps = true},
+    [IR_ADD_SATURATE_UNSIGNED] = {.vector = AMDGPU_V_ADD_U32, .clamps = true},
+    [IR_SUBTRACT_SATURATE_SIGNED] = {.vector = AMDGPU_V_SUB_I32, .clamps = true},
+    [IR_SUBTRACT_SATURATE_UNSIGNED] = {.vector = AMDGPU_V_SUB_U32, .clamps = true},
+    [IR_MINIMUM_SIGNED] = {AMDGPU_S_MIN_I32, AMDGPU_V_MIN_I32},
+    [IR_MINIMUM_UNSIGNED] = {AMDGPU_S_MIN_U32, AMDGPU_V_MIN_U32},
+    [IR_MAXIMUM_SIGNED] = {AMDGPU_S_MAX_I32, AMDGPU_V_MAX_I32},
+    [IR_MAXIMUM_UNSIGNED] = {AMDGPU_S_MAX_U32, AMDGPU_V_MAX_U32},
+    [IR_AND] = {AMDGPU_S_AND_B32, AMDGPU_V_AND_B32, AMDGPU_S_AND_B64},
+    [IR_OR] = {AMDGPU_S_OR_B32, AMDGPU_V_OR_B32, AMDGPU_S_OR_B64},
+    [IR_XOR] = {AMDGPU_S_XOR_B32, AMDGPU_V_XOR_B32, AMDGPU_S_XOR_B64},
+    [IR_NOT] = {AMDGPU_S_NOT_B32, AMDGPU_V_NOT_B32, AMDGPU_S_NOT_B64},
+    [IR_SHIFT_LEFT] = {AMDGPU_S_LSHL_B32, AMDGPU_V_LSHLREV_B32, AMDGPU_S_LSHL_B64,
+                       AMDGPU_V_LSHLREV_B64, .takes_count_first = true},
+    [IR_SHIFT_RIGHT_SIGNED] = {AMDGPU_S_ASHR_I32, AMDGPU_V_ASHRREV_I32, AMDGPU_S_ASHR_I64,
+                               AMDGPU_V_ASHRREV_I64, .takes_count_first = true},
+    [IR_SHIFT_RIGHT_UNSIGNED] = {AMDGPU_S_LSHR_B32, AMDGPU_V_LSHRREV_B32, AMDGPU_S_LSHR_B64,
+                                 AMDGPU_V_LSHRREV_B64, .takes_count_first = true},
+    // These two give -1 for zero.
+    [IR_COUNT_LEADING_ZEROS] = {AMDGPU_S_FLBIT_I32_B32, AMDGPU_V_FFBH_U32},
+    [IR_COUNT_TRAILING_ZEROS] = {AMDGPU_S_FF1_I32_B32, AMDGPU_V_FFBL_B32},
+    [IR_COUNT_ONES] = {AMDGPU_S_BCNT1_I32_B32, AMDGPU_V_BCNT_U32_B32},
+    [IR_REVERSE_BITS] = {AMDGPU_S_BREV_B32, AMDGPU_V_BFREV_B32},
+};
+
+// outer(inner(a, b), c) as one vector instruction with sources a, b, c.
+static const struct fusion {
+  uint8_t outer;
+  uint8_t inner;
+  uint16_t opcode;
+} fusions[] = {
+    {IR_ADD, IR_SHIFT_LEFT, AMDGPU_V_LSHL_ADD_U32},
+    {IR_ADD, IR_XOR, AMDGPU_V_XAD_U32},
+    {IR_ADD, IR_ADD, AMDGPU_V_ADD3_U32},
+    {IR_ADD, IR_COUNT_ONES, AMDGPU_V_BCNT_U32_B32},
+    {IR_SHIFT_LEFT, IR_ADD, AMDGPU_V_ADD_LSHL_U32},
+    {IR_OR, IR_SHIFT_LEFT, AMDGPU_V_LSHL_OR_B32},
+    {IR_OR, IR_AND, AMDGPU_V_AND_OR_B32},
+    {IR_OR, IR_OR, AMDGPU_V_OR3_B32},
+    {IR_MINIMUM_SIGNED, IR_MINIMUM_SIGNED, AMDGPU_V_MIN3_I32},
+    {IR_MINIMUM_UNSIGNED, IR_MINIMUM_UNSIGNED, AMDGPU_V_MIN3_U32},
+    {IR_MAXIMUM_SIGNED, IR_MAXIMUM_SIGNED, AMDGPU_V_MAX3_I32},
+    {IR_MAXIMUM_UNSIGNED, IR_MAXIMUM_UNSIGNED, AMDGPU_V_MAX3_U32},
+};
+
+void amdgpu_describe_integers(uint8_t *widths) {
+  for (unsigned opcode = 0; opcode < IR_OPCODE_COUNT; opcode++) {
+    widths[opcode] |= (rows[opcode].vector ? 32 : 0) | (rows[opcode].scalar_64 ? 64 : 0);
+  }
+  widths[IR_ADD] = widths[IR_SUBTRACT] = 32 | 64;
+  widths[IR_MULTIPLY_WIDE_SIGNED] = widths[IR_MULTIPLY_WIDE_UNSIGNED] = 32 | 64;
+  widths[IR_ABSOLUTE] = widths[IR_FUNNEL_SHIFT_RIGHT] = widths[IR_REVERSE_BYTES] = 32;
+}
+
+// Halves of 64-bit values are often constants that the IR never saw.
+static struct amdgpu_source fold_identity(enum ir_opcode opcode, struct amdgpu_source other,
+                                          struct amdgpu_source constant) {
+  bool is_ones = amdgpu_is_constant(constant) && constant.constant == UINT32_MAX;
+  if (opcode == IR_AND ? amdgpu_is_zero(constant) : opcode == IR_OR && is_ones) {
+    return constant;
+  }
+  bool keeps_other =
+      opcode == IR_ADD || opcode == IR_OR || opcode == IR_XOR || rows[opcode].takes_count_first;
+  if (opcode == IR_AND ? is_ones : keeps_other && amdgpu_is_zero(constant)) {
+    return other;
+  }
+  return (struct amdgpu_source){0};
+}
+
+struct amdgpu_source amdgpu_integer(struct amdgpu_selector *selector, enum ir_opcode opcode,
+                                    struct amdgpu_source left, struct amdgpu_source right) {
+  const struct integer_row *row = &rows[opcode];
+  REQUIRE(selector->context, row->vector != AMDGPU_INVALID);
+  struct amdgpu_source folded = fold_identity(opcode, left, right);
+  if (!folded.size && (ir_opcodes[opcode].properties & IR_COMMUTES)) {
+    folded = fold_identity(opcode, right, left);
+  }
+  if (folded.size) {
+    return folded;
+  }
+  if (row->scalar && !amdgpu_in_vgprs(selector, left) && !amdgpu_in_vgprs(selector, right)) {
+    return AMDGPU_EMIT(selector, row->scalar, left, right);
+  }
+  if (row->takes_count_first) {
+    return AMDGPU_EMIT(selector, row->vector, right, left);
+  }
+  return amdgpu_emit(selector,
+                     &(struct amdgpu_operation){
+                         .opcode = row->vector,
+                         .sources = {left, opcode == IR_COUNT_ONES ? amdgpu_constant(0) : right},
+                         .details.flags = row->clamps ? AMDGPU_CLAMP : 0});
+}
+
+struct amdgpu_pair amdgpu_carry_chain(struct amdgpu_selector *selector, enum ir_opcode opcode,
+                                      struct amdgpu_pair left, struct amdgpu_pair right) {
+  bool adds = opcode == IR_ADD;
+  if (amdgpu_is_zero(right.low) || (adds && amdgpu_is_zero(left.low))) {
+    return (struct amdgpu_pair){.low = amdgpu_is_zero(right.low) ? left.low : right.low,
+                                .high = amdgpu_integer(selector, opcode, left.high, right.high)};
+  }
+  struct amdgpu_pair sum;
+  if (amdgpu_in_vgprs(selector, left.low) || amdgpu_in_vgprs(selector, left.high) ||
+      amdgpu_in_vgprs(selector, right.low) || amdgpu_in_vgprs(selector, right.high)) {
+    sum.low = AMDGPU_EMIT(selector, adds ? AMDGPU_V_ADD_CO_U32 : AMDGPU_V_SUB_CO_U32, left.low,
+                          right.low);
+    sum.high = AMDGPU_EMIT(selector, adds ? AMDGPU_V_ADDC_CO_U32 : AMDGPU_V_SUBB_CO_U32, left.high,
+                           right.high, AMDGPU_VCC_MASK);
+  } else {
+    sum.low =
+        AMDGPU_EMIT(selector, adds ? AMDGPU_S_ADD_U32 : AMDGPU_S_SUB_U32, left.low, right.low);
+    sum.high =
+        AMDGPU_EMIT(selector, adds ? AMDGPU_S_ADDC_U32 : AMDGPU_S_SUBB_U32, left.high, right.high);
+  }
+  return sum;
+}
+
+struct amdgpu_source amdgpu_bit_field(struct amdgpu_selector *selector, struct amdgpu_source source,
+                                      unsigned offset, unsigned width, bool is_signed) {
+  if (offset + width >= 32) {
+    return amdgpu_integer(selector, is_signed ? IR_SHIFT_RIGHT_SIGNED : IR_SHIFT_RIGHT_UNSIGNED,
+                          source, amdgpu_constant(offset));
+  }
+  if (offset == 0 && !is_signed) {
+    return amdgpu_integer(selector, IR_AND, source, amdgpu_constant(low_bits(width)));
+  }
+  if (amdgpu_in_vgprs(selector, source)) {
+    return AMDGPU_EMIT(selector, is_signed ? AMDGPU_V_BFE_I32 : AMDGPU_V_BFE_U32, source,
+                       amdgpu_constant(offset), amdgpu_constant(width));
+  }
+  return AMDGPU_EMIT(selector, is_signed ? AMDGPU_S_BFE_I32 : AMDGPU_S_BFE_U32, source,
+                     amdgpu_constant(width << 16 | offset));
+}
+
+static struct amdgpu_source funnel_shift(struct amdgpu_selector *selector, struct amdgpu_pair pair,
+                                         struct amdgpu_source count) {
+  if (amdgpu_is_constant(count) && (amdgpu_is_zero(pair.high) || amdgpu_is_zero(pair.low)) &&
+      count.constant % 32 != 0) {
+    return amdgpu_is_zero(pair.high)
+               ? amdgpu_integer(selector, IR_SHIFT_RIGHT_UNSIGNED, pair.low, count)
+               : amdgpu_integer(selector, IR_SHIFT_LEFT, pair.high,
+                                amdgpu_constant(32 - count.constant % 32));
+  }
+  if (amdgpu_in_vgprs(selector, pair.low) || amdgpu_in_vgprs(selector, pair.high) ||
+      amdgpu_in_vgprs(selector, count)) {
+    return AMDGPU_EMIT(selector, AMDGPU_V_ALIGNBIT_B32, pair.high, pair.low, count);
+  }
+  count = amdgpu_is_constant(count) ? amdgpu_constant(count.constant % 32)
+                                    : amdgpu_integer(selector, IR_AND, count, amdgpu_constant(31));
+  struct amdgpu_source halves[] = {pair.low, pair.high};
+  struct amdgpu_source both = amdgpu_collect(selector, AMDGPU_SCALAR_FILE, halves, 2);
+  amdgpu_split(selector, AMDGPU_EMIT(selector, AMDGPU_S_LSHR_B64, both, count), halves, 2);
+  return halves[0];
+}
+
+// The 24-bit multiply-add that can do a product, which is four times as fast as a 32-bit multiply.
+static enum amdgpu_opcode short_multiply_add(struct amdgpu_selector *selector,
+                                             const struct ir_value *product) {
+  const struct ir_value *left = ir_operand(product, 0);
+  const struct ir_value *right = ir_operand(product, 1);
+  const struct ir_ranges *ranges = &selector->ranges;
+  if (ir_fits_unsigned(ranges, left, 24) && ir_fits_unsigned(ranges, right, 24)) {
+    return AMDGPU_V_MAD_U32_U24;
+  }
+  return ir_fits_signed(ranges, left, 24) && ir_fits_signed(ranges, right, 24)
+             ? AMDGPU_V_MAD_I32_I24
+             : AMDGPU_INVALID;
+}
+
+static bool define_if_it_fits(struct amdgpu_selector *selector, const struct ir_value *value,
+                              enum amdgpu_opcode opcode, const struct ir_value *first,
+                              const struct ir_value *second, const struct ir_value *third) {
+  struct amdgpu_operation operation = {
+      .opcode = opcode,
+      .sources = {amdgpu_source_of(selector, first), amdgpu_source_of(selector, second),
+                  third ? amdgpu_source_of(selector, third) : (struct amdgpu_source){0}}};
+  if (!amdgpu_fit_constant_bus(selector, operation.sources)) {
+    return false;
+  }
+  amdgpu_define(selector, value, amdgpu_emit(selector, &operation));
+  return true;
+}
+
+// The operand of a commutative operation that is not `known`, or NULL if neither is.
+static const struct ir_value *other_operand(const struct ir_value *value,
+                                            const struct ir_value *known) {
+  return ir_operand(value, 0) == known   ? ir_operand(value, 1)
+         : ir_operand(value, 1) == known ? ir_operand(value, 0)
+                                         : NULL;
+}
+
+// Takes each bit from a or b by a mask: ((a ^ b) & mask) ^ b, or (a & mask) | (b & ~mask).
+static bool select_bit_choice(struct amdgpu_selector *selector, const struct ir_value *value,
+                              const struct ir_value *masked, const struct ir_value *rest) {
+  if (!amdgpu_can_fold(selector, masked, IR_AND)) {
+    return false;
+  }
+  for (unsigned i = 0; i < 2; i++) {
+    const struct ir_value *first = ir_operand(masked, i);
+    const struct ir_value *second = ir_operand(masked, 1 - i);
+    if (value->opcode == IR_XOR && first->opcode == IR_XOR && other_operand(first, rest)) {
+      return define_if_it_fits(selector, value, AMDGPU_V_BFI_B32, second,
+                               other_operand(first, rest), rest);
+    }
+    if (first->opcode == IR_NOT && rest->opcode == IR_AND &&
+        other_operand(rest, ir_operand(first, 0))) {
+      return define_if_it_fits(selector, value, AMDGPU_V_BFI_B32, ir_operand(first, 0),
+                               other_operand(rest, ir_operand(first, 0)), second);
+    }
+  }
+  return false;
+}
+
+static bool select_fused(struct amdgpu_selector *selector, const struct ir_value *value,
+                         const struct ir_value *inner, const struct ir_value *rest) {
+  if (!amdgpu_can_fold(selector, inner, inner->opcode) || amdgpu_is_scalar(selector, inner)) {
+    return false;
+  }
+  enum amdgpu_opcode opcode = AMDGPU_INVALID;
+  if (value->opcode == IR_ADD && inner->opcode == IR_MULTIPLY) {
+    opcode = short_multiply_add(selector, inner);
+  }
+  for (size_t i = 0; i < ARRAY_LENGTH(fusions); i++) {
+    if (fusions[i].outer == value->opcode && fusions[i].inner == inner->opcode) {
+      opcode = fusions[i].opcode;
+    }
+  }
+  if (opcode == AMDGPU_INVALID) {
+    return false;
+  }
+  return inner->operand_count == 1
+             ? define_if_it_fits(selector, value, opcode, ir_operand(inner, 0), rest, NULL)
+             : define_if_it_fits(selector, value, opcode, ir_operand(inner, 0),
+                                 ir_operand(inner, 1), rest);
+}
+
+// (x >> a) & mask, or (x << a) >> b.
+static bool select_bit_field(struct amdgpu_selector *selector, const struct ir_value *value) {
+  const struct ir_value *inner = ir_operand(value, 0);
+  bool masks = value->opcode == IR_AND;
+  if (!ir_is_constant(ir_operand(value, 1)) ||
+      inner->opcode != (masks ? IR_SHIFT_RIGHT_UNSIGNED : IR_SHIFT_LEFT) ||
+      !ir_is_constant(ir_operand(inner, 1))) {
+    return false;
+  }
+  uint64_t outer = ir_operand(value, 1)->attributes.constant;
+  unsigned count = ir_operand(inner, 1)->attributes.constant % 32;
+  if (masks ? !is_power_of_two(outer + 1) : outer % 32 < count) {
+    return false;
+  }
+  amdgpu_define(selector, value,
+                amdgpu_bit_field(selector, amdgpu_operand_of(selector, inner, 0),
+                                 masks ? count : outer % 32 - count,
+                                 masks ? (unsigned)__builtin_popcountll(outer) : 32 - outer % 32,
+                                 value->opcode == IR_SHIFT_RIGHT_SIGNED));
+  return true;
+}
+
+static bool select_pattern(struct amdgpu_selector *selector, const struct ir_value *value) {
+  enum ir_opcode opcode = value->opcode;
+  if (opcode == IR_AND || opcode == IR_SHIFT_RIGHT_SIGNED || opcode == IR_SHIFT_RIGHT_UNSIGNED) {
+    return select_bit_field(selector, value);
+  }
+  if (amdgpu_suits_scalar_unit(selector, value)) {
+    return false;
+  }
+  const struct ir_value *left = ir_operand(value, 0);
+  const struct ir_value *right = ir_operand(value, 1);
+  if (opcode == IR_MULTIPLY) {
+    enum amdgpu_opcode fused = short_multiply_add(selector, value);
+    return fused && define_if_it_fits(selector, value,
+                                      fused == AMDGPU_V_MAD_U32_U24 ? AMDGPU_V_MUL_U32_U24
+                                                                    : AMDGPU_V_MUL_I32_I24,
+                                      left, right, NULL);
+  }
+  if ((opcode == IR_XOR || opcode == IR_OR) && (select_bit_choice(selector, value, left, right) ||
+                                                select_bit_choice(selector, value, right, left))) {
+    return true;
+  }
+  return select_fused(selector, value, left, right) ||
+         (ir_has_property(value, IR_COMMUTES) && select_fused(selector, value, right, left));
+}
+
+static struct amdgpu_source select_32(struct amdgpu_selector *selector,
+                                      const struct ir_value *value) {
+  struct amdgpu_source first = amdgpu_operand_of(selector, value, 0);
+  struct amdgpu_source second =
+      value->operand_count > 1 ? amdgpu_operand_of(selector, value, 1) : (struct amdgpu_source){0};
+  switch (value->opcode) {
+  case IR_ABSOLUTE:
+    if (!amdgpu_in_vgprs(selector, first)) {
+      return AMDGPU_EMIT(selector, AMDGPU_S_ABS_I32, first);
+    }
+    return amdgpu_integer(selector, IR_MAXIMUM_SIGNED, first,
+                          amdgpu_integer(selector, IR_SUBTRACT, amdgpu_constant(0), first));
+  case IR_FUNNEL_SHIFT_RIGHT:
+    return funnel_shift(selector, (struct amdgpu_pair){.low = second, .high = first},
+                        amdgpu_operand_of(selector, value, 2));
+  case IR_REVERSE_BYTES:
+    return AMDGPU_EMIT(selector, AMDGPU_V_PERM_B32, amdgpu_constant(0), first,
+                       amdgpu_constant(0x00010203));
+  case IR_COUNT_LEADING_ZEROS:
+  case IR_COUNT_TRAILING_ZEROS: {
+    struct amdgpu_source count = amdgpu_integer(selector, value->opcode, first, second);
+    bool may_be_zero = ir_range_of(&selector->ranges, ir_operand(value, 0)).minimum == 0;
+    return may_be_zero ? amdgpu_integer(selector, IR_MINIMUM_UNSIGNED, count, amdgpu_constant(32))
+                       : count;
+  }
+  default:
+    return amdgpu_integer(selector, value->opcode, first, second);
+  }
+}
+
+// `addend` is NULL for none.
+static void select_wide_product(struct amdgpu_selector *selector, const struct ir_value *value,
+                                const struct ir_value *product, const struct ir_value *addend) {
+  bool is_signed = product->opcode == IR_MULTIPLY_WIDE_SIGNED;
+  struct amdgpu_source left = amdgpu_operand_of(selector, product, 0);
+  struct amdgpu_source right = amdgpu_operand_of(selector, product, 1);
+  if (amdgpu_suits_scalar_unit(selector, product)) {
+    struct amdgpu_source low = amdgpu_integer(selector, IR_MULTIPLY, left, right);
+    amdgpu_define_halves(
+        selector, value, low,
+        amdgpu_integer(selector, is_signed ? IR_MULTIPLY_HIGH_SIGNED : IR_MULTIPLY_HIGH_UNSIGNED,
+                       left, right));
+    return;
+  }
+  amdgpu_define(selector, value,
+                AMDGPU_EMIT(selector, is_signed ? AMDGPU_V_MAD_I64_I32 : AMDGPU_V_MAD_U64_U32, left,
+                            right,
+                            addend ? amdgpu_source_of(selector, addend) : amdgpu_wide_constant(0)));
+}
+
+static void select_add_64(struct amdgpu_selector *selector, const struct ir_value *value) {
+  for (unsigned i = 0; i < 2 && value->opcode == IR_ADD; i++) {
+    const struct ir_value *product = ir_operand(value, i);
+    if ((amdgpu_can_fold(selector, product, IR_MULTIPLY_WIDE_SIGNED) ||
+         amdgpu_can_fold(selector, product, IR_MULTIPLY_WIDE_UNSIGNED)) &&
+        !amdgpu_is_scalar(selector, product)) {
+      select_wide_product(selector, value, product, ir_operand(value, 1 - i));
+      return;
+    }
+  }
+  struct amdgpu_pair sum =
+      amdgpu_carry_chain(selector, value->opcode, amdgpu_pair_of(selector, ir_operand(value, 0)),
+                         amdgpu_pair_of(selector, ir_operand(value, 1)));
+  amdgpu_define_halves(selector, value, sum.low, sum.high);
+}
+
+// Two full-rate instructions cost what one 64-bit shift does, and need no register pair.
+static struct amdgpu_pair shift_halves(struct amdgpu_selector *selector, enum ir_opcode opcode,
+                                       struct amdgpu_pair source, unsigned count) {
+  struct amdgpu_source rest = amdgpu_constant(count % 32);
+  struct amdgpu_pair result = {.low = amdgpu_constant(0), .high = amdgpu_constant(0)};
+  if (count == 0) {
+    return source;
+  }
+  if (opcode == IR_SHIFT_LEFT && count >= 32) {
+    result.high = amdgpu_integer(selector, opcode, source.low, rest);
+  } else if (opcode == IR_SHIFT_LEFT) {
+    result.high = funnel_shift(selector, source, amdgpu_constant(32 - count));
+    result.low = amdgpu_integer(selector, opcode, source.low, rest);
+  } else if (count < 32) {
+    result.low = funnel_shift(selector, source, rest);
+    result.high = amdgpu_integer(selector, opcode, source.high, rest);
+  } else {
+    result.low = amdgpu_integer(selector, opcode, source.high, rest);
+    if (opcode == IR_SHIFT_RIGHT_SIGNED) {
+      result.high = amdgpu_integer(selector, opcode, source.high, amdgpu_constant(31));
+    }
+  }
+  return result;
+}
+
+static void select_shift_64(struct amdgpu_selector *selector, const struct ir_value *value) {
+  const struct integer_row *row = &rows[value->opcode];
+  struct amdgpu_source count = amdgpu_operand_of(selector, value, 1);
+  bool is_scalar = amdgpu_suits_scalar_unit(selector, value);
+  if (amdgpu_is_constant(count) && (!is_scalar || count.constant % 64 >= 32)) {
+    struct amdgpu_pair result =
+        shift_halves(selector, value->opcode, amdgpu_pair_of(selector, ir_operand(value, 0)),
+                     count.constant % 64);
+    amdgpu_define_halves(selector, value, result.low, result.high);
+    return;
+  }
+  struct amdgpu_source source = amdgpu_operand_of(selector, value, 0);
+  amdgpu_define(selector, value,
+                is_scalar ? AMDGPU_EMIT(selector, row->scalar_64, source, count)
+                          : AMDGPU_EMIT(selector, row->vector_64, count, source));
+}
+
+static void select_logic_64(struct amdgpu_selector *selector, const struct ir_value *value) {
+  const struct ir_value *left = ir_operand(value, 0);
+  const struct ir_value *right = value->operand_count > 1 ? ir_operand(value, 1) : NULL;
+  if (amdgpu_suits_scalar_unit(selector, value) && !(right && ir_is_constant(right))) {
+    amdgpu_define(
+        selector, value,
+        AMDGPU_EMIT(selector, rows[value->opcode].scalar_64, amdgpu_source_of(selector, left),
+                    right ? amdgpu_source_of(selector, right) : (struct amdgpu_source){0}));
+    return;
+  }
+  struct amdgpu_pair first = amdgpu_pair_of(selector, left);
+  struct amdgpu_pair second = right ? amdgpu_pair_of(selector, right) : (struct amdgpu_pair){0};
+  struct amdgpu_source low = amdgpu_integer(selector, value->opcode, first.low, second.low);
+  amdgpu_define_halves(selector, value, low,
+                       amdgpu_integer(selector, value->opcode, first.high, second.high));
+}
+
+void amdgpu_select_integer(struct amdgpu_selector *selector, const struct ir_value *value) {
+  enum ir_opcode opcode = value->opcode;
+  if (value->bits != 64) {
+    REQUIRE(selector->context, value->bits == 32);
+    if (value->operand_count != 2 || !select_pattern(selector, value)) {
+      amdgpu_define(selector, value, select_32(selector, value));
+    }
+  } else if (opcode == IR_MULTIPLY_WIDE_SIGNED || opcode == IR_MULTIPLY_WIDE_UNSIGNED) {
+    select_wide_product(selector, value, value, NULL);
+  } else if (opcode == IR_ADD || opcode == IR_SUBTRACT) {
+    select_add_64(selector, value);
+  } else if (rows[opcode].takes_count_first) {
+    select_shift_64(selector, value);
+  } else {
+    REQUIRE(selector->context, rows[opcode].scalar_64 != AMDGPU_INVALID);
+    select_logic_64(selector, value);
+  }
+}
