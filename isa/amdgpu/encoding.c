@@ -105,7 +105,7 @@ static const struct layout {
          FLAG(SLC, 17), BUFFER_FIELDS, CODE(SOURCE_3, 56, 8)}},
     [AMDGPU_MIMG] = {0x3c, 6, 18, 7, 2,
         {BYTE(data_mask, 8, 4), FLAG(UNNORMALIZED, 12), FLAG(GLC, 13), FLAG(ARRAY, 14),
-         FLAG(SLC, 25), BUFFER_FIELDS, TUPLE(SOURCE_3, 53, 5, 2), FLAG(D16, 63)}},
+         FLAG(A16, 15), FLAG(SLC, 25), BUFFER_FIELDS, TUPLE(SOURCE_3, 53, 5, 2), FLAG(D16, 63)}},
     [AMDGPU_FLAT] = {0x37, 6, 18, 7, 2,
         {SIGNED(0, 13), FLAG(GLC, 16), FLAG(SLC, 17), VGPR(SOURCE_0, 32), VGPR(SOURCE_1, 40),
          CODE(SOURCE_2, 48, 7), VGPR(DESTINATION, 56)}},

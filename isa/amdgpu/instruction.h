@@ -68,6 +68,7 @@ enum amdgpu_flag {
   AMDGPU_UNNORMALIZED = 1 << 6, // MIMG
   AMDGPU_ARRAY = 1 << 7,
   AMDGPU_D16 = 1 << 8,
+  AMDGPU_A16 = 1 << 9, // the coordinates are packed halves
 };
 
 enum amdgpu_output_scale { AMDGPU_TIMES_1, AMDGPU_TIMES_2, AMDGPU_TIMES_4, AMDGPU_TIMES_HALF };

@@ -362,6 +362,7 @@ static void print_memory(struct printer *printer) {
   }
   print_flag(printer, AMDGPU_GLC, "glc");
   print_flag(printer, AMDGPU_SLC, "slc");
+  print_flag(printer, AMDGPU_A16, "a16");
   print_flag(printer, AMDGPU_ARRAY, "da");
   print_flag(printer, AMDGPU_D16, "d16");
 }

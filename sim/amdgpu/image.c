@@ -75,7 +75,7 @@ static union sim_texel get_texel(struct channels channels, bool is_signed, const
 
 // Only the descriptor says how many registers the address takes.
 static const uint32_t *address_rows(struct wave *wave, const struct operation *operation,
-                                    const struct sim_image *image) {
+                                    const struct sim_image *image, uint32_t *widened) {
   struct operation sized = *operation;
   struct amdgpu_instruction *instruction = &sized.instruction;
   struct amdgpu_operand *address = &instruction->sources[AMDGPU_ADDRESS];
@@ -95,6 +95,9 @@ static const uint32_t *address_rows(struct wave *wave, const struct operation *o
       problem = "and its descriptor disagree on whether the image is an array";
     }
   }
+  unsigned count = address->size;
+  bool is_packed = instruction->flags & AMDGPU_A16;
+  address->size = is_packed ? (count + 1) / 2 : count;
   if ((uint32_t)address->code + address->size > AMDGPU_VGPR0 + wave->kernel->vector_count) {
     problem = "takes coordinates from past the kernel's registers";
   }
@@ -102,7 +105,17 @@ static const uint32_t *address_rows(struct wave *wave, const struct operation *o
     sim_fault(wave->thread, SIM_NO_LANE, "'%s' %s", sim_amdgpu_describe(wave, operation), problem);
   }
   sim_amdgpu_check_operands(wave, &sized);
-  return vector_row(wave, address->code);
+  const uint32_t *rows = vector_row(wave, address->code);
+  if (!is_packed) {
+    return rows;
+  }
+  bool are_floats = amdgpu_has(instruction->opcode, AMDGPU_SAMPLES);
+  for (unsigned index = 0; index < count * WAVE_LANES; index++) {
+    unsigned axis = index / WAVE_LANES;
+    uint16_t half = rows[axis / 2 * WAVE_LANES + index % WAVE_LANES] >> axis % 2 * 16;
+    widened[index] = are_floats ? float_to_bits(half_to_float(half)) : half;
+  }
+  return widened;
 }
 
 // The texture unit holds a position with eight bits of fraction. It rounds to that even for the
@@ -188,7 +201,8 @@ void sim_amdgpu_execute_image(struct wave *wave, const struct operation *operati
   const struct amdgpu_instruction *instruction = &operation->instruction;
   if (active_lanes(wave)) {
     const struct sim_image *image = find_image(wave, operation);
-    const uint32_t *rows = address_rows(wave, operation, image);
+    uint32_t widened[4 * WAVE_LANES];
+    const uint32_t *rows = address_rows(wave, operation, image, widened);
     if (amdgpu_has(instruction->opcode, AMDGPU_SAMPLES)) {
       sample(wave, operation, image, rows);
     } else if (instruction->opcode == AMDGPU_IMAGE_GET_RESINFO) {

@@ -289,6 +289,7 @@ START_TEST(images_go_through_their_descriptors) {
                   "image_load v2, v[4:5], s[16:23] dmask:9 unorm d16" WAIT,
       DESCRIPTORS "s_load_dword s28, s[12:13], 40" WAIT
                   "v_mov_b32 v2, s28\n s_bfe_u32 s28, s18, 0xe000e\n v_mov_b32 v3, s28",
+      DESCRIPTORS "v_mov_b32 v4, 0x10003\n image_load v2, v4, s[16:23] dmask:1 unorm a16" WAIT,
       SAMPLE(0.5, 0.25),
       SAMPLE(1.0, 0.5),
       SAMPLE(0.3751, 0.25),
@@ -301,8 +302,8 @@ START_TEST(images_go_through_their_descriptors) {
       DESCRIPTORS "s_add_u32 s18, s18, 1\n image_load v2, v[2:3], s[16:23] dmask:1 unorm",
   };
   static const uint64_t expected[] = {0x3f80000040c00000, 0x3c004600, UINT64_C(1) << 32 | 4,
-                                      0x3fc00000,         0x40600000, 0x3f800000,
-                                      0x40800000,         0x40800000};
+                                      0x40e00000,         0x3fc00000, 0x40600000,
+                                      0x3f800000,         0x40800000, 0x40800000};
   struct machine machine;
   machine_start(&machine);
   memcpy(machine.buffer->bytes + 4096, (float[]){0, 1, 2, 3, 4, 5, 6, 7}, 8 * sizeof(float));

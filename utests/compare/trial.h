@@ -1,0 +1,49 @@
+// One launch of a kernel on generated arguments, which any executor can run.
+#ifndef UTESTS_COMPARE_TRIAL_H
+#define UTESTS_COMPARE_TRIAL_H
+
+#include "sim/launch.h"
+
+struct trial_argument {
+  const struct object_argument *declared;
+  bool is_float;
+  uint32_t element_size;
+  uint32_t side; // of an image, which is square, with four channels of 32 bits
+  size_t size;
+  const uint8_t *bytes; // before the launch
+};
+
+struct trial {
+  const struct object_kernel *kernel;
+  struct trial_argument *arguments;
+  struct sim_range range;
+};
+
+// By argument: its bytes after a launch, or NULL where the kernel cannot write.
+typedef uint8_t **trial_outcome;
+
+struct trial_rule {
+  const char *kernel; // these three are patterns for fnmatch
+  const char *type;
+  const char *name;
+  const char *values;
+};
+
+typedef VECTOR(struct trial_rule) trial_rules;
+
+// generate.c. The format of the rules is at the top of darktable_arguments.tsv.
+trial_rules trial_read_rules(struct context *context, const char *path);
+struct trial trial_generate(struct context *context, const trial_rules *rules,
+                            const struct object_kernel *kernel, uint32_t seed);
+bool trial_is_writable(const struct trial_argument *argument);
+
+// simulate.c. Returns NULL and sets `fault` if the kernel faults.
+trial_outcome trial_simulate(struct context *context, const struct trial *trial,
+                             const struct object_program *program, const char **fault);
+
+// pocl.c
+struct pocl;
+struct pocl *pocl_build(struct context *context, const char *path, const char *options);
+trial_outcome pocl_run(struct context *context, struct pocl *pocl, const struct trial *trial);
+
+#endif
