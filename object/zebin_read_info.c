@@ -355,6 +355,12 @@ static void read_kernel(struct reader *reader, const yaml_node_t *node, const ch
       .zebin = ARENA_NEW(&reader->context->arena, struct zebin_kernel),
   };
   read_environment(reader, need(reader, node, "execution_env"), &kernel);
+  // ocloc gives the required sub-group size only here.
+  const yaml_node_t *attributes = find(reader, node, "user_attributes");
+  if (attributes && !kernel.zebin->required_sub_group_size) {
+    kernel.zebin->required_sub_group_size =
+        number_or_zero(reader, attributes, "intel_reqd_sub_group_size", 32);
+  }
   read_each(reader, node, "payload_arguments", read_payload_entry, &kernel);
   read_each(reader, node, "per_thread_payload_arguments", read_thread_entry, &kernel);
   read_each(reader, node, "binding_table_indices", read_binding, &kernel);

@@ -32,6 +32,7 @@ endforeach()
 foreach(user utest_sim_helpers object_hsa_test)
   target_link_libraries(${user} PRIVATE utest_isa_helpers)
 endforeach()
+target_link_libraries(object_zebin_test PRIVATE utest_sim_helpers)
 target_link_libraries(utest_backend_helpers PUBLIC utest_ir_helpers)
 
 # These run the command as a user does.

@@ -50,8 +50,8 @@ static unsigned issue_cycles(const struct gen_instruction *instruction) {
   }
 }
 
-static struct sim_gen_operation describe(const struct gen_instruction *instruction,
-                                         uint32_t offset) {
+struct sim_gen_operation sim_gen_describe(const struct gen_instruction *instruction,
+                                          uint32_t offset) {
   uint32_t lanes = low_bits(instruction->execution_size);
   return (struct sim_gen_operation){
       .instruction = instruction,
@@ -134,7 +134,7 @@ const void *sim_gen_decode(struct context *context, const struct sim_program *pr
   code->operations = ARENA_ARRAY(&context->arena, struct sim_gen_operation, instructions.count);
   uint32_t offset = 0;
   for (uint32_t index = 0; index < instructions.count; index++) {
-    code->operations[index] = describe(&instructions.items[index], offset);
+    code->operations[index] = sim_gen_describe(&instructions.items[index], offset);
     offset += gen_instruction_size(&instructions.items[index]);
   }
   for (uint32_t index = 0; index < instructions.count; index++) {

@@ -180,6 +180,8 @@ void sim_gen_read_printf_buffer(struct context *context, const struct sim_dispat
 // returns NULL or why the instruction cannot run.
 const void *sim_gen_decode(struct context *context, const struct sim_program *program,
                            const struct object_kernel *kernel);
+struct sim_gen_operation sim_gen_describe(const struct gen_instruction *instruction,
+                                          uint32_t offset);
 const char *sim_gen_plan_arithmetic(struct sim_gen_operation *operation);
 const char *sim_gen_plan_branch(struct sim_gen_code *code, struct sim_gen_operation *operation);
 const char *sim_gen_plan_send(const struct target *target, struct sim_gen_operation *operation);

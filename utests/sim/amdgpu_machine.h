@@ -2,27 +2,7 @@
 #ifndef UTESTS_SIM_AMDGPU_MACHINE_H
 #define UTESTS_SIM_AMDGPU_MACHINE_H
 
-#include "sim/launch.h"
-
-enum { MACHINE_BUFFER_SIZE = 1 << 20 };
-
-struct machine {
-  struct context context;
-  struct sim_memory memory;
-  struct sim_region *buffer; // the first argument
-  struct object_program *program;
-  uint32_t kernel;
-  struct sim_argument arguments[3];
-  uint32_t work_item_count;
-  uint32_t group_size;
-  struct text output;
-  struct sim_statistics statistics;
-};
-
-void machine_start(struct machine *machine);
-// Returns NULL, or the message of the fault.
-const char *machine_run(struct machine *machine);
-void machine_stop(struct machine *machine);
+#include "utests/sim/machine.h"
 
 // Makes a kernel of each piece of assembly, by way of a code object of our own. Each has 256 bytes
 // of local and 64 of private memory, and starts with the scratch descriptor in s[0:3], the address

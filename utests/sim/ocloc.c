@@ -12,3 +12,11 @@ struct text ocloc_compile(struct context *context, const char *source, const cha
       context, "folder=$(mktemp -d) && trap 'rm -r \"$folder\"' EXIT && ocloc compile -q -file",
       rest, source, strlen(source));
 }
+
+void ocloc_load(struct machine *machine, const char *options, const char *source) {
+  const char *whole =
+      arena_format(&machine->context.arena, "#define id ((uint)get_global_id(0))\n%s", source);
+  machine->program = NULL;
+  machine->output = ocloc_compile(&machine->context, whole, options);
+  machine_load(machine);
+}
