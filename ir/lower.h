@@ -2,7 +2,7 @@
 #ifndef IR_LOWER_H
 #define IR_LOWER_H
 
-#include "ir/ir.h"
+#include "ir/builder.h"
 
 // A generic pointer to local or private memory has one of these as its high half. Any other is
 // a global address, or null if it is 0.
@@ -24,6 +24,10 @@ void ir_check_images(const struct ir_function *function);
 bool ir_uses_sub_groups(const struct ir_function *function);
 // The width that the kernel's cross-lane intrinsics have, or 0 where it has none.
 uint32_t ir_thread_width(const struct ir_function *function);
+
+// Builds a load and a store that do what `atomic` does, where nothing else can come between them.
+// Returns the old value.
+struct ir_value *ir_update_in_place(struct ir_builder *builder, const struct ir_value *atomic);
 
 // Whether the selector takes the instruction as it is.
 bool ir_is_lowered(const struct ir_function *function, const struct ir_value *value);

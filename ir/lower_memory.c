@@ -1,6 +1,7 @@
 // Loads and stores as the largest accesses that their alignment and the target allow. An access is
 // taken as a run of bytes, so bytes and shorts move as dwords where they are aligned, and wide
 // values move in parts where they are not. No byte outside the run is touched.
+#include "ir/lower.h"
 #include "ir/lower_expand.h"
 
 enum { LONGEST_ACCESS = IR_MOST_COMPONENTS * 8 };
@@ -147,7 +148,7 @@ static void split_access(struct ir_builder *builder, struct ir_value *access, st
 }
 
 // Nothing else can see a work-item's private memory.
-static void lower_private_atomic(struct ir_builder *builder, struct ir_value *atomic) {
+struct ir_value *ir_update_in_place(struct ir_builder *builder, const struct ir_value *atomic) {
   static const uint8_t operations[IR_ATOMIC_COUNT] = {
       [IR_ATOMIC_ADD] = IR_ADD,
       [IR_ATOMIC_SUBTRACT] = IR_SUBTRACT,
@@ -159,7 +160,7 @@ static void lower_private_atomic(struct ir_builder *builder, struct ir_value *at
       [IR_ATOMIC_MAXIMUM_SIGNED] = IR_MAXIMUM_SIGNED,
       [IR_ATOMIC_MAXIMUM_UNSIGNED] = IR_MAXIMUM_UNSIGNED,
   };
-  struct ir_attributes attributes = {.space = IR_SPACE_PRIVATE,
+  struct ir_attributes attributes = {.space = atomic->attributes.space,
                                      .offset = atomic->attributes.offset,
                                      .alignment = atomic->bits / 8};
   struct ir_value *address = ir_operand(atomic, 0);
@@ -176,12 +177,12 @@ static void lower_private_atomic(struct ir_builder *builder, struct ir_value *at
   ir_insert(builder, &(struct ir_value){.opcode = IR_STORE,
                                         .attributes = attributes,
                                         IR_OPERANDS(address, stored)});
-  ir_replace(atomic, old);
+  return old;
 }
 
 void ir_lower_access(struct ir_builder *builder, struct ir_value *value, struct map *tuples) {
   if (value->opcode == IR_ATOMIC) {
-    lower_private_atomic(builder, value);
+    ir_replace(value, ir_update_in_place(builder, value));
     return;
   }
   REQUIRE(builder->function->context, value->opcode == IR_LOAD || value->opcode == IR_STORE);

@@ -48,6 +48,8 @@ enum {
 enum gen_sequence {
   // Defines the payload, and for each bit of `number` that local id.
   GEN_SEQUENCE_ENTER = GEN_OPCODE_COUNT,
+  GEN_SEQUENCE_ENTER_CALLEE,
+  GEN_SEQUENCE_RETURN, // to the address that is the last source
   GEN_SEQUENCE_SET_FLOAT_MODE,
   GEN_SEQUENCE_END,
   GEN_SEQUENCE_CONSTANT,       // the 64 bits of `number`
@@ -58,7 +60,7 @@ enum gen_sequence {
   GEN_SEQUENCE_FENCE,
   GEN_SEQUENCE_BARRIER,
   GEN_SEQUENCE_REGION, // `region` of the source
-  GEN_SEQUENCE_GATHER, // from the first source, at the second's byte offsets
+  GEN_SEQUENCE_GATHER, // from the first source's dwords, at the second's byte offsets
 };
 
 struct gen_test {
@@ -78,6 +80,7 @@ struct gen_details {
     const struct ir_object *object;
     const struct gen_message *message; // without its lane count
     const struct machine_join *join;   // where a goto parks lanes
+    const struct gen_function *callee;
     struct ir_region region;
   };
 };
@@ -102,7 +105,7 @@ struct gen_frame {
   uint32_t bank_units;
   // The thread's scratch space holds uniform slots, each bank's slots, then private memory.
   uint32_t lane_slots_offset;
-  uint32_t bank_slots;
+  uint32_t bank_slots; // of all functions
   uint32_t private_offset;
   uint32_t private_stride; // from one lane to the next
 };

@@ -2,7 +2,7 @@
 // registers. r0 keeps the thread's header, the uniform file follows, then the per-lane file.
 #include "backend/gen/emit.h"
 #include "backend/gen/select.h"
-#include "backend/passes.h"
+#include "ir/lower.h"
 #include "object/zebin.h"
 
 enum {
@@ -12,6 +12,10 @@ enum {
   UNIFORM_SLACK = 4,
   // What the uniform file may keep when the lanes need the registers too.
   UNIFORM_SHARE = 32,
+  DEFAULT_WIDTH = 16, // where the width is needed before register demand is known
+  // As Intel's compiler has them.
+  ARGUMENT_REGISTERS = 12,
+  RESULT_REGISTERS = 8,
   LARGEST_SPILL_SIZE = 128 << 10, // the reach of a scratch message's offset
   LARGEST_SCRATCH_SIZE = 2 << 20,
 };
@@ -57,19 +61,19 @@ static void describe(const struct target *target, struct ir_capabilities *capabi
               [IR_REVERSE_BITS] = 32,
               [IR_COMPARE_SIGNED] = ANY,
               [IR_COMPARE_UNSIGNED] = ANY,
-              [IR_COMPARE_FLOAT] = WIDE,
+              [IR_COMPARE_FLOAT] = 16 | WIDE,
               [IR_FLOAT_TO_SIGNED] = WIDE,
               [IR_FLOAT_TO_UNSIGNED] = WIDE,
               [IR_SIGNED_TO_FLOAT] = WIDE,
               [IR_UNSIGNED_TO_FLOAT] = WIDE,
               [IR_FLOAT_CONVERT] = 16 | WIDE,
-              [IR_FLOAT_ADD] = WIDE,
-              [IR_FLOAT_MULTIPLY] = WIDE,
+              [IR_FLOAT_ADD] = 16 | WIDE,
+              [IR_FLOAT_MULTIPLY] = 16 | WIDE,
               [IR_FUSED_MULTIPLY_ADD] = WIDE,
               [IR_FLOAT_NEGATE] = 16 | WIDE,
               [IR_FLOAT_ABSOLUTE] = 16 | WIDE,
-              [IR_FLOAT_MINIMUM] = WIDE,
-              [IR_FLOAT_MAXIMUM] = WIDE,
+              [IR_FLOAT_MINIMUM] = 16 | WIDE,
+              [IR_FLOAT_MAXIMUM] = 16 | WIDE,
               [IR_ROUND_DOWN] = 32,
               [IR_ROUND_UP] = 32,
               [IR_ROUND_TO_ZERO] = 32,
@@ -90,6 +94,7 @@ static void describe(const struct target *target, struct ir_capabilities *capabi
               [IR_SPACE_LOCAL] = {0x1e},
               [IR_SPACE_PRIVATE] = {0x1e},
           },
+      .calls = {ARGUMENT_REGISTERS, RESULT_REGISTERS},
       .private_memory_size = (LARGEST_SCRATCH_SIZE - LARGEST_SPILL_SIZE) / 8,
   };
   *capabilities = gen9;
@@ -140,6 +145,7 @@ static uint32_t widest_useful(const struct ir_function *function) {
   const uint32_t *size = function->kernel->required_size;
   uint32_t items = size[0] * size[1] * size[2];
   uint32_t width = items == 0 || items > 16 ? 32 : items > 8 ? 16 : 8;
+  width = function->kernel->callees.count ? MIN(width, DEFAULT_WIDTH) : width;
   VECTOR_EACH (loop, &function->loops) {
     width = (*loop)->is_divergent ? MIN(width, 16) : width;
   }
@@ -166,32 +172,102 @@ static uint32_t lane_limit(uint32_t uniform_registers, uint32_t width) {
   return (SHARED_REGISTERS - uniform_registers) / (width / 8);
 }
 
-static uint32_t required_width(const struct ir_function *function) {
-  const struct ir_kernel *kernel = function->kernel;
+static bool uses_sub_groups(const struct ir_function *function) {
+  bool is_used = ir_uses_sub_groups(function);
+  VECTOR_EACH (callee, &function->kernel->callees) {
+    is_used |= ir_uses_sub_groups(*callee);
+  }
+  return is_used;
+}
+
+// Fixes the width where results depend on it, and says what a call passes at that width.
+static void lower(struct ir_function *function, const struct backend_options *options) {
+  struct ir_kernel *kernel = function->kernel;
   uint32_t size = kernel->required_sub_group_size;
+  uint32_t thread_width = ir_thread_width(function);
   if (size && size != 8 && size != 16 && size != 32) {
     context_fail(function->context, function->location,
                  "kernel '%s' requires sub-groups of %u, but Gen has 8, 16 and 32", function->name,
                  size);
   }
-  if (size && kernel->thread_width && size != kernel->thread_width) {
+  if (size && thread_width && size != thread_width) {
     context_fail(function->context, function->location,
                  "kernel '%s' requires sub-groups of %u, but its intrinsics need threads of %u",
-                 function->name, size, kernel->thread_width);
+                 function->name, size, thread_width);
   }
-  return size ? size : kernel->thread_width;
+  uint32_t required = size ? size : thread_width;
+  uint32_t width = required ? required : options->simd_width ? options->simd_width : DEFAULT_WIDTH;
+  kernel->sub_group_width = required || uses_sub_groups(function) ? width : 0;
+  kernel->calls =
+      (struct ir_call_capability){ARGUMENT_REGISTERS / (width / 8), RESULT_REGISTERS / (width / 8)};
 }
 
-static struct gen_frame allocate(struct machine_function *code, struct plan plan,
+static struct gen_functions list_functions(struct ir_function *kernel) {
+  struct gen_functions functions = {.count = kernel->kernel->callees.count + 1};
+  functions.items = ARENA_ARRAY(&kernel->context->arena, struct gen_function, functions.count);
+  for (uint32_t i = 0; i < functions.count; i++) {
+    functions.items[i].source = i + 1 < functions.count ? kernel->kernel->callees.items[i] : kernel;
+    functions.items[i].code = machine_create_function(kernel->context, files, ARRAY_LENGTH(files));
+  }
+  return functions;
+}
+
+static void clobber_what_callees_use(struct gen_function *function, unsigned file) {
+  VECTOR_EACH (call, &function->calls) {
+    (*call)->clobbered[file] = gen_details_of(*call).callee->unit_counts[file];
+  }
+}
+
+// A callee that spills needs no more than its `least`, so that is measured with nothing clobbered.
+static struct machine_demand measure_demand(struct gen_functions functions, unsigned file) {
+  struct machine_demand total = {0};
+  VECTOR_EACH (function, &functions) {
+    struct machine_demand demand = machine_measure_demand(function->code, file);
+    if (function->calls.count) {
+      clobber_what_callees_use(function, file);
+      demand.most = machine_measure_demand(function->code, file).most;
+    }
+    function->unit_counts[file] = demand.most;
+    total = (struct machine_demand){MAX(total.most, demand.most), MAX(total.least, demand.least)};
+  }
+  return total;
+}
+
+static struct machine_allocation allocate_file(struct gen_functions functions, unsigned file,
+                                               uint32_t limit,
+                                               const struct backend_options *options) {
+  struct machine_allocation total = {0};
+  VECTOR_EACH (function, &functions) {
+    clobber_what_callees_use(function, file);
+    struct machine_allocation allocation = machine_allocate(function->code, file, limit, options);
+    function->unit_counts[file] = allocation.unit_count;
+    function->first_slots[file] = total.slot_count;
+    total.unit_count = MAX(total.unit_count, allocation.unit_count);
+    total.slot_count += allocation.slot_count;
+    total.spill_count += allocation.spill_count;
+  }
+  return total;
+}
+
+static struct gen_frame allocate(struct gen_functions functions, struct plan plan,
                                  const struct backend_options *options,
                                  struct object_kernel *description) {
   uint32_t uniform_limit = plan.uniform_registers * GEN_DWORDS_PER_REGISTER;
-  machine_schedule(code, (uint32_t[MACHINE_MOST_FILES]){
-                             uniform_limit, lane_limit(plan.uniform_registers, plan.width)});
-  struct machine_allocation uniform = machine_allocate(code, GEN_UNIFORM, uniform_limit, options);
+  struct machine_instruction *entry = VECTOR_LAST(&functions).entry;
+  for (unsigned i = 0; i < entry->result_count; i++) {
+    if (entry->results[i].flags & MACHINE_FIXED) {
+      entry->results[i].assigned += plan.payload_start * GEN_DWORDS_PER_REGISTER;
+    }
+  }
+  VECTOR_EACH (function, &functions) {
+    machine_schedule(function->code,
+                     (uint32_t[MACHINE_MOST_FILES]){
+                         uniform_limit, lane_limit(plan.uniform_registers, plan.width)});
+  }
+  struct machine_allocation uniform = allocate_file(functions, GEN_UNIFORM, uniform_limit, options);
   uint32_t uniform_registers = MAX(plan.payload_end, registers_for(uniform.unit_count));
   struct machine_allocation lanes =
-      machine_allocate(code, GEN_PER_LANE, lane_limit(uniform_registers, plan.width), options);
+      allocate_file(functions, GEN_PER_LANE, lane_limit(uniform_registers, plan.width), options);
   description->spill_count = uniform.spill_count + lanes.spill_count;
   struct gen_frame frame = {
       plan.width, .first_lane_register = 1 + uniform_registers, .bank_units = lanes.unit_count,
@@ -206,27 +282,24 @@ static void compile(struct ir_function *function, const struct backend_options *
   struct context *context = function->context;
   struct object_kernel *description = &kernel->description;
   description->largest_work_group = options->target->largest_work_group;
-  description->lane_count = required_width(function);
+  description->lane_count = function->kernel->sub_group_width;
   description->zebin = ARENA_NEW(&context->arena, struct zebin_kernel);
   *description->zebin =
       (struct zebin_kernel){GEN_REGISTER_COUNT, LOCAL_ID_COUNT,
                             function->kernel->required_sub_group_size, .has_large_buffers = true};
 
-  struct machine_function *code = machine_create_function(context, files, ARRAY_LENGTH(files));
-  struct machine_instruction *entry = gen_select(code, function, description);
-  struct needs needs = {machine_measure_demand(code, GEN_UNIFORM),
-                        machine_measure_demand(code, GEN_PER_LANE), description->payload_size,
+  struct gen_functions functions = list_functions(function);
+  gen_lock_long_local_atomics(functions, description);
+  gen_select(functions, description);
+  struct needs needs = {measure_demand(functions, GEN_UNIFORM),
+                        measure_demand(functions, GEN_PER_LANE), description->payload_size,
                         .private_stride = align_up(function->kernel->private_size, 8)};
   struct plan plan = choose_plan(function, &needs, description->lane_count, options->simd_width);
   description->lane_count = plan.width;
-  for (unsigned i = 0; i < entry->result_count; i++) {
-    entry->results[i].assigned +=
-        entry->results[i].flags & MACHINE_FIXED ? plan.payload_start * GEN_DWORDS_PER_REGISTER : 0;
-  }
 
   struct gen_emitter emitter = {context, options->target,
-                                allocate(code, plan, options, description), kernel,
-                                options->validates};
+                                allocate(functions, plan, options, description), kernel,
+                                .validates = options->validates};
   if (emitter.frame.private_offset > LARGEST_SPILL_SIZE) {
     context_fail(
         context, function->location,
@@ -236,11 +309,12 @@ static void compile(struct ir_function *function, const struct backend_options *
   emitter.frame.private_stride = needs.private_stride;
   description->zebin->scratch_size =
       emitter.frame.private_offset + (needs.private_stride * plan.width);
-  machine_finish_layout(code);
-  gen_tidy_branches(code);
-  kernel->code.arena = &context->arena;
-  gen_emit_kernel(&emitter, code);
+  VECTOR_EACH (each, &functions) {
+    machine_finish_layout(each->code);
+    gen_tidy_branches(each->code);
+  }
+  gen_emit_kernel(&emitter, functions);
 }
 
 const struct backend_family gen_backend = {
-    .code_alignment = 64, .describe = describe, .compile = compile};
+    .code_alignment = 64, .describe = describe, .lower = lower, .compile = compile};

@@ -11,6 +11,7 @@ struct pending_branch {
   uint32_t offset;
   const struct machine_block *jump; // NULL for the next instruction
   const struct machine_block *rejoin;
+  const struct gen_function *callee;
 };
 
 typedef VECTOR(struct pending_branch) branch_vector;
@@ -215,6 +216,12 @@ static void write_block(struct gen_emitter *emitter, const struct machine_block 
       gen_write_sequence(emitter, instruction);
     } else if (opcode == GEN_SEND) {
       write_send(emitter, instruction);
+    } else if (opcode == GEN_CALL) {
+      write_branch(emitter, branches,
+                   (struct pending_branch){
+                       {GEN_CALL, emitter->frame.width, .destination = gen_return_address(emitter)},
+                       .callee = gen_details_of(instruction).callee});
+      gen_write_thread_switch(emitter);
     } else if (gen_opcodes[opcode].form < GEN_FORM_JUMP) {
       write_operation(emitter, instruction, opcode);
     } else {
@@ -226,20 +233,44 @@ static void write_block(struct gen_emitter *emitter, const struct machine_block 
   }
 }
 
-void gen_emit_kernel(struct gen_emitter *emitter, const struct machine_function *function) {
-  struct text *code = &emitter->kernel->code;
-  uint32_t *offsets = ARENA_ARRAY(&emitter->context->arena, uint32_t, function->blocks.count);
+static void patch(struct gen_emitter *emitter, const struct pending_branch *branch) {
+  gen_encode(emitter->target, &branch->instruction,
+             (uint8_t *)emitter->kernel->code.bytes + branch->offset);
+}
+
+static void write_function(struct gen_emitter *emitter, struct gen_function *function,
+                           branch_vector *calls) {
+  struct arena *arena = &emitter->context->arena;
+  uint32_t *offsets = ARENA_ARRAY(arena, uint32_t, function->code->blocks.count);
   branch_vector branches = {0};
-  MACHINE_EACH_BLOCK (block, function) {
-    offsets[block->index] = code->length;
+  emitter->function = function;
+  function->code_offset = emitter->kernel->code.length;
+  MACHINE_EACH_BLOCK (block, function->code) {
+    offsets[block->index] = emitter->kernel->code.length;
     write_block(emitter, block, &branches);
   }
   VECTOR_EACH (branch, &branches) {
+    if (branch->callee) {
+      VECTOR_PUSH(arena, calls, *branch);
+      continue;
+    }
     branch->instruction.jump =
         branch->jump ? (int32_t)(offsets[branch->jump->index] - branch->offset) : GEN_NATIVE_SIZE;
     branch->instruction.rejoin =
         branch->rejoin ? (int32_t)(offsets[branch->rejoin->index] - branch->offset) : 0;
-    gen_encode(emitter->target, &branch->instruction, (uint8_t *)code->bytes + branch->offset);
+    patch(emitter, branch);
+  }
+}
+
+void gen_emit_kernel(struct gen_emitter *emitter, struct gen_functions functions) {
+  struct text *code = &emitter->kernel->code;
+  branch_vector calls = {0};
+  for (uint32_t index = functions.count; index-- > 0;) {
+    write_function(emitter, &functions.items[index], &calls);
+  }
+  VECTOR_EACH (call, &calls) {
+    call->instruction.jump = (int32_t)(call->callee->code_offset - call->offset);
+    patch(emitter, call);
   }
   text_append_zeros(code, align_up(code->length + PREFETCH_SIZE, CODE_ALIGNMENT) - code->length);
 }

@@ -3,7 +3,7 @@
 #define BACKEND_GEN_EMIT_H
 
 #include "backend/family.h"
-#include "backend/gen/code.h"
+#include "backend/gen/function.h"
 
 struct gen_emitter {
   struct context *context;
@@ -11,11 +11,12 @@ struct gen_emitter {
   struct gen_frame frame;
   struct backend_kernel *kernel;
   bool validates;
+  const struct gen_function *function; // being written
 };
 
 // Follows machine_finish_layout. Predecessors are not kept up.
 void gen_tidy_branches(struct machine_function *function);
-void gen_emit_kernel(struct gen_emitter *emitter, const struct machine_function *function);
+void gen_emit_kernel(struct gen_emitter *emitter, struct gen_functions functions);
 
 // Appends one hardware instruction, compacted if it can be.
 void gen_write(struct gen_emitter *emitter, struct gen_instruction instruction);
@@ -65,6 +66,13 @@ static inline struct gen_instruction gen_unmasked_move(unsigned count, struct ge
   return gen_unmasked(GEN_MOV, count, result, source, (struct gen_operand){0});
 }
 
+// The two dwords that call writes and ret reads.
+static inline struct gen_operand gen_return_address(const struct gen_emitter *emitter) {
+  return gen_register_region(gen_unit_byte(emitter, GEN_UNIFORM, 0, 0), GEN_TYPE_D, 1, 2);
+}
+
+// On Gen9, Intel's compiler puts one after each call and at its target, for an erratum.
+void gen_write_thread_switch(struct gen_emitter *emitter);
 // A message that does not depend on the active lanes. Its operands are register numbers.
 void gen_write_unmasked_send(struct gen_emitter *emitter, const struct gen_message *message,
                              unsigned header, unsigned data);

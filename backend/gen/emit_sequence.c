@@ -168,22 +168,57 @@ static void write_region(struct gen_emitter *emitter,
   }
 }
 
+// With two banks, the upper half of the array is in the second. Returns offsets that allow for it.
+static struct gen_operand span_banks(struct gen_emitter *emitter, unsigned count,
+                                     struct gen_operand offsets) {
+  enum { BANK_BYTES = 4 * GEN_BANK_WIDTH };
+  struct gen_operand moved = gen_register_region(TEMPORARY, GEN_TYPE_UW, 1, count);
+  const struct {
+    enum gen_opcode opcode;
+    struct gen_operand left, right;
+  } steps[] = {
+      {GEN_AND, offsets, gen_literal(GEN_TYPE_UW, BANK_BYTES)},
+      {GEN_MUL, moved, gen_literal(GEN_TYPE_UW, emitter->frame.bank_units - 1)},
+      {GEN_ADD, moved, offsets},
+  };
+  for (size_t i = 0; i < ARRAY_LENGTH(steps); i++) {
+    gen_write(emitter, gen_unmasked(steps[i].opcode, count, moved, steps[i].left, steps[i].right));
+  }
+  return moved;
+}
+
 static void write_gather(struct gen_emitter *emitter,
                          const struct machine_instruction *instruction) {
-  unsigned count = emitter->frame.width;
-  unsigned start = gen_unit_byte(emitter, GEN_PER_LANE, instruction->sources[0].assigned, 0);
-  gen_write(emitter, (struct gen_instruction){
-                         GEN_ADD, count,
-                         .destination = gen_as_destination(
-                             architecture_register(GEN_ARF_ADDRESS, GEN_TYPE_UW)),
-                         .sources = {gen_locate(emitter, instruction->sources[1], 0, count),
-                                     gen_literal(GEN_TYPE_UW, start)}});
-  gen_write(emitter, (struct gen_instruction){
-                         GEN_MOV, count,
-                         .destination = gen_as_destination(
-                             gen_locate(emitter, instruction->results[0], 0, count)),
-                         .sources = {{GEN_FILE_INDIRECT, GEN_TYPE_D,
-                                      .vertical_stride = GEN_STRIDE_PER_ROW, .width = 1}}});
+  bool is_uniform = gen_details_of(instruction).is_uniform;
+  unsigned lanes = is_uniform ? 1 : emitter->frame.width;
+  unsigned count = gen_bank_width(lanes);
+  struct machine_operand array = instruction->sources[0];
+  for (unsigned lane = 0; lane < lanes; lane += count) {
+    struct gen_instruction step = {GEN_ADD, count, lane, .no_mask = is_uniform};
+    struct gen_operand offsets = gen_locate(emitter, instruction->sources[1], lane, count);
+    struct gen_operand source = {GEN_FILE_INDIRECT, GEN_TYPE_D,
+                                 .vertical_stride = is_uniform ? 0 : GEN_STRIDE_PER_ROW,
+                                 .width = 1};
+    if (offsets.file == GEN_FILE_IMMEDIATE) {
+      source = gen_locate(emitter, array, offsets.immediate / 4, 1);
+    } else {
+      step.destination = gen_as_destination(architecture_register(GEN_ARF_ADDRESS, GEN_TYPE_UW));
+      step.sources[0] =
+          emitter->frame.width > GEN_BANK_WIDTH ? span_banks(emitter, count, offsets) : offsets;
+      step.sources[1] =
+          gen_literal(GEN_TYPE_UW, gen_unit_byte(emitter, GEN_PER_LANE, array.assigned, 0));
+      gen_write(emitter, step);
+    }
+    gen_write(emitter, (struct gen_instruction){GEN_MOV, count, lane, .no_mask = is_uniform,
+                                                .destination = gen_as_destination(gen_locate(
+                                                    emitter, instruction->results[0], lane, count)),
+                                                .sources = {source}});
+  }
+}
+
+void gen_write_thread_switch(struct gen_emitter *emitter) {
+  write_switching(emitter, gen_unmasked_move(1, architecture_register(GEN_ARF_NULL, GEN_TYPE_UD),
+                                             gen_literal(GEN_TYPE_UD, 0)));
 }
 
 static void write_constant(struct gen_emitter *emitter, struct machine_operand result,
@@ -198,6 +233,13 @@ void gen_write_sequence(struct gen_emitter *emitter,
   switch ((enum gen_sequence)(instruction->opcode - MACHINE_FIRST_TARGET_OPCODE)) {
   case GEN_SEQUENCE_ENTER:
     write_entry(emitter, instruction);
+    break;
+  case GEN_SEQUENCE_ENTER_CALLEE:
+    gen_write_thread_switch(emitter);
+    break;
+  case GEN_SEQUENCE_RETURN:
+    gen_write(emitter, (struct gen_instruction){GEN_RET, emitter->frame.width,
+                                                .sources = {gen_return_address(emitter)}});
     break;
   case GEN_SEQUENCE_SET_FLOAT_MODE: {
     // A thread starts out rounding to nearest even, but flushing denormals.

@@ -87,7 +87,9 @@ void gen_write_transfer(struct gen_emitter *emitter,
       write_swap(emitter, byte, gen_unit_byte(emitter, file, operands[1].assigned, bank), size);
     } else {
       REQUIRE(emitter->context, is_spill || instruction->opcode == MACHINE_RELOAD);
-      unsigned offset = (bank * frame->bank_slots + instruction->details.words[0]) * unit_size;
+      unsigned offset = (bank * frame->bank_slots + emitter->function->first_slots[file] +
+                         instruction->details.words[0]) *
+                        unit_size;
       if (file == GEN_UNIFORM) {
         write_uniform_scratch(emitter, is_spill, byte, offset, size);
       } else {

@@ -27,12 +27,20 @@ static unsigned dwords_in(enum gen_type type) {
   return gen_types[type].size == 8 ? 2 : 1;
 }
 
+struct machine_instruction *gen_emit_model(struct gen_selector *selector, unsigned opcode,
+                                           struct gen_details details,
+                                           struct machine_instruction model) {
+  model.opcode = MACHINE_FIRST_TARGET_OPCODE + opcode;
+  memcpy(&model.details, &details, sizeof details);
+  return machine_emit(&selector->shared.cursor, &model);
+}
+
 struct machine_instruction *gen_emit(struct gen_selector *selector,
                                      const struct gen_operation *operation) {
   struct machine_operand result = operation->result;
   struct gen_details details = operation->details;
   struct machine_instruction model = {
-      .opcode = MACHINE_FIRST_TARGET_OPCODE + operation->opcode,
+
       .flags = operation->flags,
       .reads = operation->reads | (details.test.predicate ? GEN_FLAG_STATE : 0),
       .writes = operation->writes,
@@ -61,8 +69,7 @@ struct machine_instruction *gen_emit(struct gen_selector *selector,
       !selector->shared.cursor.function->values.items[result.value].is_variable) {
     model.flags |= MACHINE_WRITES_ACTIVE_LANES;
   }
-  memcpy(&model.details, &details, sizeof details);
-  return machine_emit(&selector->shared.cursor, &model);
+  return gen_emit_model(selector, operation->opcode, details, model);
 }
 
 void gen_emit_move(struct gen_selector *selector, struct machine_operand result,

@@ -31,6 +31,7 @@ static void select_value(struct machine_selector *shared, const struct ir_value 
   case IR_GLOBAL_SIZE:
   case IR_GLOBAL_OFFSET:
   case IR_WORK_DIMENSIONS:
+  case IR_PRINTF_BUFFER:
     // The entry has placed these.
     break;
   case IR_EXTRACT:
@@ -41,8 +42,10 @@ static void select_value(struct machine_selector *shared, const struct ir_value 
     break;
   case IR_RETURN:
   case IR_UNREACHABLE:
-    gen_emit(selector, &(struct gen_operation){GEN_SEQUENCE_END,
-                                               .flags = MACHINE_EFFECT | MACHINE_TERMINATOR});
+    gen_select_return(selector, value);
+    break;
+  case IR_CALL:
+    gen_select_call(selector, value);
     break;
   default:
     if (!gen_select_integer(selector, value) && !gen_select_float(selector, value) &&
@@ -68,24 +71,35 @@ static void enter(struct machine_selector *shared) {
       }
     }
   }
-  gen_select_entry(selector);
+  if (selector->function == &VECTOR_LAST(&selector->functions)) {
+    gen_select_kernel_entry(selector);
+  } else {
+    gen_select_callee_entry(selector);
+  }
+  selector->private_base = gen_temporary(selector, true, GEN_TYPE_D);
+  gen_emit(selector,
+           &(struct gen_operation){GEN_SEQUENCE_PRIVATE_BASE, .result = selector->private_base,
+                                   .flags = MACHINE_REMATERIALIZABLE});
 }
 
-struct machine_instruction *gen_select(struct machine_function *function,
-                                       struct ir_function *source,
-                                       struct object_kernel *description) {
-  struct context *context = source->context;
-  // What is uniform among 32 lanes is so among fewer.
-  const struct ir_block_lanes *lanes =
-      ir_analyze_uniformity(source, description->lane_count ? description->lane_count : 32);
-  struct gen_selector selector = {
-      .shared = {.cursor = {.function = function}, .source = source},
-      .context = context,
-      .description = description,
-      .constants = {{.arena = &context->arena}, {.arena = &context->arena}},
-  };
+void gen_select(struct gen_functions functions, struct object_kernel *description) {
+  struct context *context = functions.items[0].source->context;
+  struct map callees = {.arena = &context->arena};
   struct machine_hooks hooks = {.enter = enter, .select = select_value};
   gen_set_control_flow_hooks(&hooks);
-  machine_select(&selector.shared, &hooks, lanes);
-  return selector.entry;
+  VECTOR_EACH (function, &functions) {
+    struct gen_selector selector = {
+        .shared = {.cursor = {.function = function->code}, .source = function->source},
+        .context = context,
+        .description = description,
+        .functions = functions,
+        .function = function,
+        .callees = &callees,
+        .constants = {{.arena = &context->arena}, {.arena = &context->arena}},
+    };
+    // What is uniform among 32 lanes is so among fewer.
+    uint32_t width = description->lane_count ? description->lane_count : 32;
+    machine_select(&selector.shared, &hooks, ir_analyze_uniformity(function->source, width));
+    map_put(&callees, function->source->index, function);
+  }
 }

@@ -3,7 +3,7 @@
 #define BACKEND_GEN_SELECT_H
 
 #include "backend/family.h"
-#include "backend/gen/code.h"
+#include "backend/gen/function.h"
 #include "ir/range.h"
 
 // What is known of one IR value.
@@ -17,12 +17,15 @@ struct gen_selected {
 struct gen_selector {
   struct machine_selector shared;
   struct context *context;
-  struct object_kernel *description;
+  struct object_kernel *description; // its lane count is 0 unless the width is fixed
+  struct gen_functions functions;
+  struct gen_function *function;
+  const struct map *callees;     // each gen_function, by its source's index
   struct gen_selected *selected; // by IR id
   struct map constants[2];       // dwords and qwords that are in registers
   struct machine_operand private_base;
-  struct machine_instruction *entry;
-  struct ir_ranges ranges; // made when first needed
+  struct machine_operand return_address; // of a callee
+  struct ir_ranges ranges;               // made when first needed
 
   // What the flag register holds.
   struct {
@@ -46,11 +49,10 @@ struct gen_operation {
   uint16_t latency;
 };
 
-// Leaves the entry's fixed results counted from the start of the cross-thread payload, and
-// returns that instruction.
-struct machine_instruction *gen_select(struct machine_function *function,
-                                       struct ir_function *source,
-                                       struct object_kernel *description);
+// Comes before selection.
+void gen_lock_long_local_atomics(struct gen_functions functions, struct object_kernel *description);
+// Fills each function's `code`, and the description's payload.
+void gen_select(struct gen_functions functions, struct object_kernel *description);
 
 // Operands.
 
@@ -88,6 +90,10 @@ enum gen_type gen_container_type(const struct ir_value *value);
 
 struct machine_instruction *gen_emit(struct gen_selector *selector,
                                      const struct gen_operation *operation);
+// For an instruction with any number of operands.
+struct machine_instruction *gen_emit_model(struct gen_selector *selector, unsigned opcode,
+                                           struct gen_details details,
+                                           struct machine_instruction model);
 void gen_emit_move(struct gen_selector *selector, struct machine_operand result,
                    struct machine_operand source);
 
@@ -133,6 +139,9 @@ struct machine_operand gen_whole(struct gen_selector *selector, struct machine_o
 struct gen_test gen_test_condition(struct gen_selector *selector, const struct ir_value *condition,
                                    bool for_lanes);
 struct machine_operand gen_mask(struct gen_selector *selector, const struct ir_value *condition);
+// The active lanes in which the condition holds, or all of them if it is NULL.
+struct machine_operand gen_active_mask(struct gen_selector *selector,
+                                       const struct ir_value *condition);
 void gen_merge_mask(struct gen_selector *selector, struct machine_operand variable,
                     const struct ir_value *condition);
 // result = condition ? if_true : if_false
@@ -142,7 +151,10 @@ void gen_emit_choice(struct gen_selector *selector, struct machine_operand resul
 
 // The subjects. Those that return a bool say whether the operation is theirs.
 
-void gen_select_entry(struct gen_selector *selector);
+void gen_select_kernel_entry(struct gen_selector *selector);
+void gen_select_callee_entry(struct gen_selector *selector);
+void gen_select_return(struct gen_selector *selector, const struct ir_value *value);
+void gen_select_call(struct gen_selector *selector, const struct ir_value *value);
 void gen_select_boolean(struct gen_selector *selector, const struct ir_value *value);
 bool gen_select_integer(struct gen_selector *selector, const struct ir_value *value);
 bool gen_select_float(struct gen_selector *selector, const struct ir_value *value);

@@ -78,12 +78,14 @@ static void emit_comparison(struct gen_selector *selector, struct comparison com
                             struct gen_details details, bool keeps_other_lanes) {
   enum gen_type type = gen_type_of(comparison.left);
   details.condition = condition_of(comparison.relation, gen_types[type].is_float);
-  gen_emit(selector, &(struct gen_operation){
-                         GEN_CMP,
-                         .result = {.kind = GEN_NULL,
-                                    .modifiers = gen_types[type].size < 4 ? GEN_TYPE_D : type},
-                         .sources = {comparison.left, comparison.right}, .details = details,
-                         .reads = keeps_other_lanes ? GEN_FLAG_STATE : 0});
+  gen_emit(selector,
+           &(struct gen_operation){
+               GEN_CMP,
+               .result = {.kind = GEN_NULL,
+                          .modifiers =
+                              gen_types[type].size < 4 && type != GEN_TYPE_HF ? GEN_TYPE_D : type},
+               .sources = {comparison.left, comparison.right}, .details = details,
+               .reads = keeps_other_lanes ? GEN_FLAG_STATE : 0});
 }
 
 // A comparison that is the same in every lane.
@@ -115,12 +117,12 @@ static struct gen_test compare_twice(struct gen_selector *selector, const struct
   return (struct gen_test){GEN_PREDICATE_NORMAL, is_inverted};
 }
 
-// Sets the flag to `others`, then the active lanes' bits to the condition.
+// Sets the flag to `others`, then the active lanes' bits to the condition, or to 1 if it is NULL.
 static void test_active_lanes(struct gen_selector *selector, const struct ir_value *condition,
                               struct machine_operand others) {
   struct comparison comparison = {.is_inverted = true};
-  if (!condition->block) {
-    comparison = known_comparison(ir_equals_constant(condition, 1));
+  if (!condition || !condition->block) {
+    comparison = known_comparison(!condition || ir_equals_constant(condition, 1));
   } else if (is_one_comparison(condition) &&
              condition->block->loop == selector->shared.cursor.block->source->loop) {
     comparison = describe_comparison(selector, condition, false);
@@ -300,6 +302,14 @@ static struct machine_operand make_mask(struct gen_selector *selector,
 struct machine_operand gen_mask(struct gen_selector *selector, const struct ir_value *condition) {
   return is_deferred(selector, condition) ? make_mask(selector, condition)
                                           : gen_source(selector, condition, GEN_TYPE_D);
+}
+
+struct machine_operand gen_active_mask(struct gen_selector *selector,
+                                       const struct ir_value *condition) {
+  struct machine_operand mask = gen_temporary(selector, false, GEN_TYPE_D);
+  test_active_lanes(selector, condition, gen_immediate(GEN_TYPE_D, 0));
+  gen_emit_move(selector, mask, flag_register);
+  return gen_retype(mask, GEN_TYPE_UD);
 }
 
 void gen_merge_mask(struct gen_selector *selector, struct machine_operand variable,

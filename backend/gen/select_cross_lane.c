@@ -1,5 +1,5 @@
-// Operations that read other lanes. Their kernel's width is fixed and at most one bank, so values
-// that are collected side by side form exactly the array that the operations are defined on.
+// Operations that read other lanes. Their kernel's width is fixed. With `region` and `rgather` it
+// is one bank, so values collected side by side are exactly the array that those are defined on.
 #include "backend/gen/select.h"
 
 enum { MOST_SOURCES = 8 };
@@ -27,6 +27,22 @@ static void select_region(struct gen_selector *selector, const struct ir_value *
                                    .details = {.region = value->attributes.region}});
 }
 
+// The index must be within the array.
+static void emit_gather(struct gen_selector *selector, const struct ir_value *value,
+                        struct machine_operand array, struct machine_operand index) {
+  struct machine_operand offsets = gen_immediate(GEN_TYPE_UW, 4 * index.immediate);
+  if (index.kind != GEN_IMMEDIATE) {
+    offsets = gen_temporary(selector, value->is_divergent, GEN_TYPE_UD);
+    gen_emit(selector, &(struct gen_operation){GEN_SHL, .result = offsets,
+                                               .sources = {index, gen_immediate(GEN_TYPE_UD, 2)}});
+  }
+  struct gen_operation gather = {GEN_SEQUENCE_GATHER,
+                                 .result = gen_result(selector, value, GEN_TYPE_D),
+                                 .sources = {array, gen_retype(offsets, GEN_TYPE_UW)}};
+  gather.result.flags = MACHINE_EARLY_CLOBBER;
+  gen_emit(selector, &gather);
+}
+
 // An index past the end gives 0, and must not address a register.
 static void select_gather(struct gen_selector *selector, const struct ir_value *value) {
   if (!selector->ranges.items) {
@@ -45,15 +61,8 @@ static void select_gather(struct gen_selector *selector, const struct ir_value *
              &(struct gen_operation){GEN_SEL, .result = safe_index, .sources = {index, last},
                                      .details = {.condition = GEN_CONDITION_LESS}});
   }
-  struct machine_operand offsets = gen_temporary(selector, true, GEN_TYPE_UD);
-  gen_emit(selector,
-           &(struct gen_operation){GEN_SHL, .result = offsets,
-                                   .sources = {safe_index, gen_immediate(GEN_TYPE_UD, 2)}});
-  struct machine_operand gathered = gen_result(selector, value, GEN_TYPE_D);
-  struct gen_operation gather = {GEN_SEQUENCE_GATHER, .result = gathered,
-                                 .sources = {array, gen_retype(offsets, GEN_TYPE_UW)}};
-  gather.result.flags = MACHINE_EARLY_CLOBBER;
-  gen_emit(selector, &gather);
+  emit_gather(selector, value, array, safe_index);
+  struct machine_operand gathered = gen_selected(selector, value)->place;
   if (may_overrun) {
     gen_emit(selector, &(struct gen_operation){GEN_CMP, .result = {.kind = GEN_NULL},
                                                .sources = {index, last},
@@ -61,6 +70,35 @@ static void select_gather(struct gen_selector *selector, const struct ir_value *
     gen_emit_choice(selector, gen_result(selector, value, GEN_TYPE_D),
                     (struct gen_test){.predicate = GEN_PREDICATE_NORMAL}, gathered,
                     gen_immediate(GEN_TYPE_D, 0));
+  }
+}
+
+static struct machine_operand shuffled_lane(struct gen_selector *selector,
+                                            const struct ir_value *value) {
+  struct machine_operand last = gen_immediate(GEN_TYPE_UD, selector->description->lane_count - 1);
+  struct gen_operation operation = {
+      GEN_AND, .result = gen_temporary(selector, value->is_divergent, GEN_TYPE_UD)};
+  if (value->opcode == IR_READ_FIRST) {
+    operation.opcode = GEN_FBL;
+    operation.sources[0] = gen_active_mask(selector, NULL);
+  } else {
+    operation.sources[0] = gen_source(selector, ir_operand(value, 1), GEN_TYPE_UD);
+    operation.sources[1] = last;
+  }
+  if (operation.sources[0].kind == GEN_IMMEDIATE) {
+    return gen_immediate(GEN_TYPE_UD, operation.sources[0].immediate & last.immediate);
+  }
+  gen_emit(selector, &operation);
+  return operation.result;
+}
+
+static void select_shuffle(struct gen_selector *selector, const struct ir_value *value) {
+  struct machine_operand source = gen_source(selector, ir_operand(value, 0), GEN_TYPE_D);
+  if (source.kind == GEN_PER_LANE) {
+    struct machine_operand array = gen_whole(selector, source, GEN_TYPE_D, true);
+    emit_gather(selector, value, array, shuffled_lane(selector, value));
+  } else {
+    gen_emit_move(selector, gen_result(selector, value, GEN_TYPE_D), source);
   }
 }
 
@@ -73,6 +111,15 @@ bool gen_select_cross_lane(struct gen_selector *selector, const struct ir_value 
     break;
   case IR_REGION:
     select_region(selector, value);
+    break;
+  case IR_BALLOT: {
+    struct machine_operand mask = gen_active_mask(selector, ir_operand(value, 0));
+    gen_emit_move(selector, gen_result(selector, value, GEN_TYPE_UQ), mask);
+    break;
+  }
+  case IR_SHUFFLE:
+  case IR_READ_FIRST:
+    select_shuffle(selector, value);
     break;
   case IR_GATHER:
     select_gather(selector, value);

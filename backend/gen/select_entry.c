@@ -2,12 +2,15 @@
 // registers, so each piece is a result of the entry instruction and needs no load.
 #include "backend/gen/select.h"
 
+#include "object/zebin.h"
+
 struct payload {
   struct gen_selector *selector;
   struct arena *arena;
   VECTOR(struct machine_operand) results;
   struct map places; // by field kind, index, source offset and size
   struct machine_operand local_ids[3];
+  ir_value_vector local_pointers;
 };
 
 static uint64_t key_of(struct object_field field) {
@@ -61,6 +64,10 @@ static struct machine_operand place_parameter(struct payload *payload,
   return place;
 }
 
+static bool is_local_pointer(const struct ir_argument *argument) {
+  return argument->kind == IR_ARGUMENT_POINTER && argument->space == IR_SPACE_LOCAL;
+}
+
 static void place_value(struct payload *payload, const struct ir_value *value) {
   static const uint8_t group_id_dwords[3] = {1, 6, 7};
   static const enum object_field_kind kinds[] = {
@@ -75,6 +82,9 @@ static void place_value(struct payload *payload, const struct ir_value *value) {
   switch (value->opcode) {
   case IR_PARAMETER:
     *place = place_parameter(payload, value);
+    if (is_local_pointer(&payload->selector->shared.source->kernel->arguments.items[index])) {
+      VECTOR_PUSH(payload->arena, &payload->local_pointers, (struct ir_value *)value);
+    }
     break;
   case IR_LOCAL_ID:
     if (payload->local_ids[index].value == MACHINE_NO_VALUE) {
@@ -84,6 +94,9 @@ static void place_value(struct payload *payload, const struct ir_value *value) {
     break;
   case IR_GROUP_ID:
     *place = gen_dword_of((struct machine_operand){.kind = GEN_HEADER}, group_id_dwords[index]);
+    break;
+  case IR_PRINTF_BUFFER:
+    *place = place_field(payload, (struct object_field){OBJECT_FIELD_PRINTF_BUFFER, .size = 8});
     break;
   case IR_WORK_DIMENSIONS:
     *place = place_field(payload, (struct object_field){OBJECT_FIELD_WORK_DIMENSIONS, .size = 4});
@@ -108,46 +121,74 @@ static void emit_entry(struct payload *payload) {
       VECTOR_PUSH(payload->arena, &payload->results, payload->local_ids[i]);
     }
   }
-  struct machine_instruction model = {.opcode = MACHINE_FIRST_TARGET_OPCODE + GEN_SEQUENCE_ENTER,
-                                      .flags = MACHINE_EFFECT,
-                                      .results = payload->results.items,
-                                      .result_count = payload->results.count};
-  memcpy(&model.details, &details, sizeof details);
-  payload->selector->entry = machine_emit(&payload->selector->shared.cursor, &model);
+  payload->selector->function->entry =
+      gen_emit_model(payload->selector, GEN_SEQUENCE_ENTER, details,
+                     (struct machine_instruction){.flags = MACHINE_EFFECT,
+                                                  .results = payload->results.items,
+                                                  .result_count = payload->results.count});
 }
 
-void gen_select_entry(struct gen_selector *selector) {
+// Intel's runtime needs somewhere to write each local pointer, also an unused one.
+static void place_local_pointers(struct payload *payload) {
+  struct object_kernel *description = payload->selector->description;
+  for (uint32_t i = 0; i < description->arguments.count; i++) {
+    const struct object_argument *argument = &description->arguments.items[i];
+    if (argument->kind == OBJECT_ARGUMENT_LOCAL) {
+      place_field(payload, (struct object_field){OBJECT_FIELD_ARGUMENT, .size = 4, .index = i});
+      description->local_size =
+          align_up(description->local_size, object_zebin_local_alignment(argument));
+    }
+  }
+}
+
+// They count from the end of the kernel's own local memory.
+static void rebase_local_pointers(struct payload *payload) {
+  struct gen_selector *selector = payload->selector;
+  VECTOR_EACH (pointer, &payload->local_pointers) {
+    struct machine_operand offset = gen_source(selector, *pointer, GEN_TYPE_D);
+    gen_emit(selector, &(struct gen_operation){
+                           GEN_ADD, .result = gen_result(selector, *pointer, GEN_TYPE_D),
+                           .sources = {offset, gen_immediate(GEN_TYPE_D,
+                                                             selector->description->local_size)}});
+  }
+}
+
+static bool has_floats(struct gen_functions functions) {
+  VECTOR_EACH (function, &functions) {
+    IR_EACH_BLOCK (block, function->source) {
+      IR_EACH_INSTRUCTION (value, block) {
+        if (ir_has_property(value, IR_FLOAT)) {
+          return true;
+        }
+      }
+    }
+  }
+  return false;
+}
+
+void gen_select_kernel_entry(struct gen_selector *selector) {
   const struct ir_function *source = selector->shared.source;
+  struct object_kernel *description = selector->description;
   struct arena *arena = &selector->context->arena;
   struct payload payload = {selector, .arena = arena, .places = {.arena = arena}};
-  bool has_floats = false;
   IR_EACH_BLOCK (block, source) {
     IR_EACH_INSTRUCTION (value, block) {
       place_value(&payload, value);
-      has_floats |= ir_has_property(value, IR_FLOAT);
     }
   }
-  // Intel's runtime needs somewhere to write each local pointer, also an unused one.
-  for (uint32_t i = 0; i < source->kernel->arguments.count; i++) {
-    const struct ir_argument *argument = &source->kernel->arguments.items[i];
-    if (argument->kind == IR_ARGUMENT_POINTER && argument->space == IR_SPACE_LOCAL) {
-      place_field(&payload, (struct object_field){OBJECT_FIELD_ARGUMENT, .size = 4, .index = i});
-    }
-  }
-  selector->description->payload_size =
-      align_up(selector->description->payload_size, GEN_REGISTER_SIZE);
-  if (selector->description->payload_size > GEN_LARGEST_PAYLOAD) {
+  place_local_pointers(&payload);
+  description->payload_size = align_up(description->payload_size, GEN_REGISTER_SIZE);
+  if (description->payload_size > GEN_LARGEST_PAYLOAD) {
     context_fail(selector->context, source->location,
                  "kernel '%s' reads %u bytes of arguments, but Gen delivers at most %u",
-                 source->name, selector->description->payload_size, GEN_LARGEST_PAYLOAD);
+                 source->name, description->payload_size, GEN_LARGEST_PAYLOAD);
   }
   emit_entry(&payload);
-  if (has_floats) {
+  if (has_floats(selector->functions)) {
     gen_emit(selector,
              &(struct gen_operation){GEN_SEQUENCE_SET_FLOAT_MODE, .writes = MACHINE_MODE});
   }
-  selector->private_base = gen_temporary(selector, true, GEN_TYPE_D);
-  gen_emit(selector,
-           &(struct gen_operation){GEN_SEQUENCE_PRIVATE_BASE, .result = selector->private_base,
-                                   .flags = MACHINE_REMATERIALIZABLE});
+  if (description->local_size) {
+    rebase_local_pointers(&payload);
+  }
 }

@@ -294,10 +294,7 @@ static void select_atomic(struct gen_selector *selector, const struct ir_value *
       [IR_ATOMIC_COMPARE_EXCHANGE] = GEN_ATOMIC_COMPARE_WRITE,
   };
   bool is_a64 = ir_address_bits(value->attributes.space) == 64;
-  if (value->bits == 64 && !is_a64) {
-    context_fail(selector->context, value->location,
-                 "64-bit atomics on local memory are not supported: Gen has no message for them");
-  }
+  REQUIRE(selector->context, is_a64 || value->bits == 32);
   selector->description->zebin->has_global_atomics |= is_a64;
   struct gen_message message = {GEN_MESSAGE_ATOMIC, operations[value->attributes.index],
                                 .element_size = value->bits / 8,
@@ -343,7 +340,8 @@ static void select_synchronization(struct gen_selector *selector, const struct i
 static void select_block_access(struct gen_selector *selector, const struct ir_value *value) {
   struct gen_message message = {.is_write = value->opcode == IR_BLOCK_WRITE};
   struct gen_operation send = {0};
-  REQUIRE(selector->context, value->attributes.cluster == selector->description->lane_count);
+  REQUIRE(selector->context, value->attributes.cluster == selector->description->lane_count &&
+                                 value->attributes.cluster <= GEN_BANK_WIDTH);
   send.sources[0] = uniform_address(selector, value, 0, 1);
   if (value->attributes.space == IR_SPACE_LOCAL) {
     struct machine_operand offsets = gen_temporary(selector, true, GEN_TYPE_D);

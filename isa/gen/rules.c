@@ -188,6 +188,7 @@ static bool is_narrow(struct gen_operand operand) {
 static const char *check_types(const struct gen_instruction *instruction) {
   struct gen_operand destination = instruction->destination;
   struct gen_operand first = instruction->sources[0];
+  struct gen_operand last = instruction->sources[gen_source_count(instruction) - 1];
   for (unsigned i = 0; i < gen_source_count(instruction); i++) {
     struct gen_operand source = instruction->sources[i];
     if (is_float(source) != is_float(first)) {
@@ -196,7 +197,7 @@ static const char *check_types(const struct gen_instruction *instruction) {
     if (is_float(source) && (size_of(source) == 8) != (size_of(first) == 8)) {
       return "sources are all doubles or none is";
     }
-    if (!gen_is_null(destination) && ((is_narrow(source) && size_of(destination) == 8) ||
+    if (!gen_is_null(destination) && ((is_narrow(source) && size_of(destination) == 8 && size_of(first) < 8 && size_of(last) < 8) ||
                                       (is_narrow(destination) && size_of(source) == 8))) {
       return "bytes and halves do not convert directly to or from 64 bits";
     }
