@@ -33,6 +33,8 @@ void ir_make_reducible(struct ir_function *function);
 // in a jump: the preheader, then the latch, which is the loop's last block. A block that a loop
 // exits to then has that one predecessor.
 void ir_canonicalize_loops(struct ir_function *function);
+// The same, for a reducible graph whose analysis is up to date.
+void ir_canonicalize_analyzed_loops(struct ir_function *function);
 
 // Routes every use outside a loop of a value from inside it through a phi in an exit block.
 // Needs canonical loops. Some of the new phis may be dead.

@@ -42,6 +42,10 @@ static bool leaves_loop(const struct ir_block *from, const struct ir_block *to) 
 
 void ir_canonicalize_loops(struct ir_function *function) {
   ir_make_reducible(function);
+  ir_canonicalize_analyzed_loops(function);
+}
+
+void ir_canonicalize_analyzed_loops(struct ir_function *function) {
   struct arena_mark mark = arena_mark(&function->context->scratch);
   uint32_t count = function->blocks.count;
   VECTOR_EACH (loop, &function->loops) {

@@ -164,6 +164,7 @@ unsigned ir_changed_spaces(const struct ir_value *value) {
   case IR_BARRIER:
     return shared;
   case IR_FORCE_WIDTH:
+  case IR_IMAGE_WRITE: // a buffer that backs the image sees it only after a fence
   case IR_PRINTF:
     return 0;
   case IR_CALL:

@@ -87,7 +87,9 @@ static struct ir_block *prepare_edge(struct ir_cloner *cloner, const struct ir_b
 static void clone_edges(struct ir_cloner *cloner, const struct ir_value *terminator) {
   const struct ir_block *block = terminator->block;
   unsigned side = 0;
-  if (terminator->opcode == IR_BRANCH) {
+  if (block == cloner->always_stays) {
+    side = !ir_exit_side(block->loop, block);
+  } else if (terminator->opcode == IR_BRANCH) {
     struct ir_value *condition = ir_cloned_value(cloner, ir_operand(terminator, 0));
     if (!ir_is_constant(condition)) {
       struct ir_block *if_true = prepare_edge(cloner, block, 0);
@@ -163,6 +165,18 @@ bool ir_clone_trip(struct ir_cloner *cloner, const struct ir_loop *loop, uint32_
   }
   arena_rewind(scratch_of(cloner), mark);
   return start != NULL;
+}
+
+bool ir_clone_next_trip(struct ir_cloner *cloner, const struct ir_loop *loop,
+                        ir_value_vector *inputs) {
+  if (!ir_clone_trip(cloner, loop, loop->end, inputs)) {
+    return false;
+  }
+  uint32_t count = 0;
+  IR_EACH_PHI (phi, loop->header) {
+    inputs->items[count++] = ir_cloned_value(cloner, ir_operand(phi, 0));
+  }
+  return true;
 }
 
 ir_value_vector ir_open_edge(struct ir_cloner *cloner, struct ir_block *header,

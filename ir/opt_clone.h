@@ -14,6 +14,7 @@ struct ir_cloner {
   struct ir_object **objects; // by index
   uint32_t first;
   uint32_t end;
+  const struct ir_block *always_stays; // a loop's header whose exit is known not to be taken
   struct location location; // if there is one, it stands for every location in the source
 };
 
@@ -34,6 +35,10 @@ struct ir_cloner ir_loop_cloner(struct ir_function *function);
 // `inputs` has a value for each of the header's phis. Says whether the last block was reached.
 bool ir_clone_trip(struct ir_cloner *cloner, const struct ir_loop *loop, uint32_t end,
                    const ir_value_vector *inputs);
+// Copies a whole trip of a loop whose entry ir_open_edge has taken away, and puts in `inputs` what
+// it carries back. Says whether it comes back at all.
+bool ir_clone_next_trip(struct ir_cloner *cloner, const struct ir_loop *loop,
+                        ir_value_vector *inputs);
 // Takes away the jump from a predecessor to a loop's header, and puts the cursor there.
 // Gives what the phis took along it.
 ir_value_vector ir_open_edge(struct ir_cloner *cloner, struct ir_block *header,

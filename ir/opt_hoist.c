@@ -88,7 +88,7 @@ bool ir_hoist_invariants(struct ir_function *function) {
   if (!function->loops.count) {
     return false;
   }
-  ir_canonicalize_loops(function);
+  ir_canonicalize_analyzed_loops(function);
   struct arena *scratch = &function->context->scratch;
   struct hoisting hoisting = {
       .loops = ARENA_ARRAY(scratch, struct loop_state, function->blocks.count),

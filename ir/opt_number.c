@@ -18,11 +18,6 @@ struct numbering {
   bool has_changed;
 };
 
-static uint64_t mix(uint64_t hash, uint64_t word) {
-  hash = (hash ^ word) * UINT64_C(0xff51afd7ed558ccd);
-  return hash ^ hash >> 32;
-}
-
 static bool is_reversed(const struct ir_value *value) {
   return ir_has_property(value, IR_COMMUTES) && value->operands[0]->id > value->operands[1]->id;
 }
@@ -30,15 +25,15 @@ static bool is_reversed(const struct ir_value *value) {
 static uint64_t hash_of(const struct ir_value *value) {
   uint64_t hash = value->opcode | value->bits << 8 | (uint64_t)value->attributes.index << 16;
   if (value->opcode == IR_OBJECT_ADDRESS) {
-    hash = mix(hash, 2 * (uint64_t)value->attributes.object->index +
-                         (value->attributes.object->space == IR_SPACE_PRIVATE));
+    hash = ir_mix(hash, 2 * (uint64_t)value->attributes.object->index +
+                            (value->attributes.object->space == IR_SPACE_PRIVATE));
   } else {
-    hash = mix(hash, value->opcode == IR_PHI ? (uint64_t)value->block->index << 32
-                                             : value->attributes.constant << 32);
+    hash = ir_mix(hash, value->opcode == IR_PHI ? (uint64_t)value->block->index << 32
+                                                : value->attributes.constant << 32);
   }
   bool swaps = is_reversed(value);
   for (uint32_t index = 0; index < value->operand_count; index++) {
-    hash = mix(hash, value->operands[index ^ (swaps && index < 2)]->id);
+    hash = ir_mix(hash, value->operands[index ^ (swaps && index < 2)]->id);
   }
   return hash;
 }
@@ -88,13 +83,23 @@ static void update_operands(const struct numbering *numbering, struct ir_value *
   }
 }
 
+static bool reads_fixed_image(const struct ir_function *function, const struct ir_value *value) {
+  if (value->opcode != IR_IMAGE_SAMPLE && value->opcode != IR_IMAGE_READ) {
+    return false;
+  }
+  const struct ir_value *image = value->operands[0];
+  return function->kernel && image->opcode == IR_PARAMETER &&
+         function->kernel->arguments.items[image->attributes.index].image_use == IR_IMAGE_READ_ONLY;
+}
+
 static void number(struct numbering *numbering, struct ir_value *value) {
   struct ir_value *known = ir_forward(numbering->forwarder, value);
   if (known) {
     replace(numbering, value, known);
     return;
   }
-  if (!ir_has_property(value, IR_PURE) && value->opcode != IR_PHI) {
+  if (!ir_has_property(value, IR_PURE) && value->opcode != IR_PHI &&
+      !reads_fixed_image(numbering->function, value)) {
     return;
   }
   uint64_t hash = hash_of(value);

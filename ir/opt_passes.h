@@ -3,8 +3,8 @@
 #ifndef IR_OPT_PASSES_H
 #define IR_OPT_PASSES_H
 
-#include "ir/builder.h"
 #include "ir/control_flow.h"
+#include "ir/simplify.h"
 
 bool ir_inline_small_calls(struct ir_function *function);
 bool ir_remove_dead_code(struct ir_function *function);
@@ -18,10 +18,12 @@ bool ir_share_objects(struct ir_function *function);
 bool ir_thread_jumps(struct ir_function *function);
 bool ir_convert_branches(struct ir_function *function);
 bool ir_unroll_loops(struct ir_function *function);
+bool ir_unroll_partly(struct ir_function *function);
 bool ir_rotate_loops(struct ir_function *function);
 // The first leaves the loops canonical, which the second needs.
 bool ir_hoist_invariants(struct ir_function *function);
 bool ir_reduce_strength(struct ir_function *function);
+bool ir_share_addresses(struct ir_function *function);
 bool ir_apply_ranges(struct ir_function *function);
 bool ir_mark_invariant_loads(struct ir_function *function);
 bool ir_trim_loads(struct ir_function *function);
@@ -52,6 +54,15 @@ static inline int ir_exit_side(const struct ir_loop *loop, const struct ir_block
 
 // Roughly how many machine instructions an instruction becomes.
 unsigned ir_cost(const struct ir_value *value);
+
+static inline uint64_t ir_mix(uint64_t hash, uint64_t word) {
+  hash = (hash ^ word) * UINT64_C(0xff51afd7ed558ccd);
+  return hash ^ hash >> 32;
+}
+
+static inline bool ir_is_invariant(const struct ir_loop *loop, const struct ir_value *value) {
+  return !value->block || !ir_loop_contains(loop, value->block);
+}
 
 // Of a canonical loop.
 static inline struct ir_block *ir_preheader(const struct ir_loop *loop) {

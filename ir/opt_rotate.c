@@ -62,7 +62,7 @@ bool ir_rotate_loops(struct ir_function *function) {
   if (!function->loops.count) {
     return false;
   }
-  ir_canonicalize_loops(function);
+  ir_canonicalize_analyzed_loops(function);
   VECTOR(const struct ir_loop *) chosen = {0};
   VECTOR_EACH (loop, &function->loops) {
     if (should_rotate(*loop)) {

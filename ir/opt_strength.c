@@ -17,37 +17,26 @@ struct affine {
   struct ir_value *step;
 };
 
-static bool is_invariant(const struct ir_loop *loop, const struct ir_value *value) {
-  return !value->block || !ir_loop_contains(loop, value->block);
-}
-
-// The wrap flag that arithmetic needs under `value`, or 0 if that is no extension.
-static unsigned flag_under(const struct ir_value *value) {
-  return value->opcode == IR_SIGN_EXTEND   ? IR_NO_SIGNED_WRAP
-         : value->opcode == IR_ZERO_EXTEND ? IR_NO_UNSIGNED_WRAP
-                                           : 0;
-}
-
 // The cost of the arithmetic that a phi would replace, or else a negative number.
 static int measure(const struct ir_loop *loop, const struct ir_value *value, unsigned flag,
                    unsigned depth) {
-  if (is_invariant(loop, value)) {
+  if (ir_is_invariant(loop, value)) {
     return 0;
   }
   if (value->opcode == IR_PHI && value->block == loop->header) {
     const struct ir_value *next = ir_operand(value, 1);
     bool counts = next->opcode == IR_ADD && ir_operand(next, 0) == value &&
-                  is_invariant(loop, ir_operand(next, 1)) && (next->flags & flag) == flag;
+                  ir_is_invariant(loop, ir_operand(next, 1)) && (next->flags & flag) == flag;
     return counts ? 0 : NOT_AFFINE;
   }
-  if (depth && flag_under(value) && ir_operand(value, 0)->bits == 32) {
-    return 1 + measure(loop, ir_operand(value, 0), flag_under(value), depth - 1);
+  if (depth && ir_flag_under(value)) {
+    return 1 + measure(loop, ir_operand(value, 0), ir_flag_under(value), depth - 1);
   }
   bool is_linear = value->opcode == IR_ADD || value->opcode == IR_SUBTRACT ||
                    (value->opcode == IR_SHIFT_LEFT && ir_is_constant(ir_operand(value, 1)) &&
                     ir_operand(value, 1)->attributes.constant < value->bits) ||
-                   (value->opcode == IR_MULTIPLY && (is_invariant(loop, ir_operand(value, 0)) ||
-                                                     is_invariant(loop, ir_operand(value, 1))));
+                   (value->opcode == IR_MULTIPLY && (ir_is_invariant(loop, ir_operand(value, 0)) ||
+                                                     ir_is_invariant(loop, ir_operand(value, 1))));
   if (!depth || !is_linear || (value->flags & flag) != flag) {
     return NOT_AFFINE;
   }
@@ -64,18 +53,18 @@ static struct ir_value *widen(struct reduction *reduction, struct ir_value *valu
 
 static struct affine expand(struct reduction *reduction, struct ir_value *value, unsigned flag) {
   struct ir_builder *builder = &reduction->builder;
-  if (is_invariant(reduction->loop, value)) {
+  if (ir_is_invariant(reduction->loop, value)) {
     return (struct affine){widen(reduction, value, flag), ir_integer(builder, reduction->bits, 0)};
   }
   if (value->opcode == IR_PHI) {
     struct ir_value *start = widen(reduction, ir_operand(value, 0), flag);
     return (struct affine){start, widen(reduction, ir_operand(ir_operand(value, 1), 1), flag)};
   }
-  if (flag_under(value)) {
-    return expand(reduction, ir_operand(value, 0), flag_under(value));
+  if (ir_flag_under(value)) {
+    return expand(reduction, ir_operand(value, 0), ir_flag_under(value));
   }
   unsigned side =
-      value->opcode == IR_MULTIPLY && is_invariant(reduction->loop, ir_operand(value, 0));
+      value->opcode == IR_MULTIPLY && ir_is_invariant(reduction->loop, ir_operand(value, 0));
   struct affine left = expand(reduction, ir_operand(value, side), flag);
   struct affine right = {ir_operand(value, 1), ir_operand(value, 1)};
   if (value->opcode != IR_SHIFT_LEFT) {
@@ -109,7 +98,7 @@ static void reduce(struct ir_function *function, const struct ir_loop *loop,
 
 // The hardware adds a 32-bit offset to a base for nothing, so then only the offset is of interest.
 static struct ir_value *moving_part(const struct ir_loop *loop, struct ir_value *address) {
-  bool has_offset = address->opcode == IR_ADD && is_invariant(loop, ir_operand(address, 0)) &&
+  bool has_offset = address->opcode == IR_ADD && ir_is_invariant(loop, ir_operand(address, 0)) &&
                     ir_operand(address, 1)->opcode == IR_ZERO_EXTEND &&
                     ir_operand(ir_operand(address, 1), 0)->bits == 32;
   return has_offset ? ir_operand(ir_operand(address, 1), 0) : address;

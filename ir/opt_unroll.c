@@ -226,12 +226,8 @@ static void unroll(struct ir_cloner *cloner, const struct plan *plan) {
   struct ir_block *header = plan->loop->header;
   ir_value_vector inputs = ir_open_edge(cloner, header, ir_preheader(plan->loop));
   for (uint32_t trip = 0; trip < plan->trips; trip++) {
-    if (!ir_clone_trip(cloner, plan->loop, plan->loop->end, &inputs)) {
+    if (!ir_clone_next_trip(cloner, plan->loop, &inputs)) {
       return;
-    }
-    uint32_t count = 0;
-    IR_EACH_PHI (phi, header) {
-      inputs.items[count++] = ir_cloned_value(cloner, ir_operand(phi, 0));
     }
   }
   uint32_t count = 0;
@@ -246,7 +242,7 @@ bool ir_unroll_loops(struct ir_function *function) {
   if (!function->loops.count) {
     return false;
   }
-  ir_canonicalize_loops(function);
+  ir_canonicalize_analyzed_loops(function);
   const struct tally *tallies = tally_blocks(function);
   VECTOR(struct plan) plans = {0};
   uint64_t size = function->value_count;

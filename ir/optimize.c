@@ -75,13 +75,19 @@ static void optimize(struct ir_function *function) {
   promote_and_thread(function);
   unroll(function);
   bool has_changed = RUN(ir_promote_indexed_objects);
+  if (RUN(ir_unroll_partly)) {
+    has_changed = true;
+    RUN(ir_clean_control_flow);
+    unroll(function);
+  }
   has_changed |= RUN(ir_share_objects);
   has_changed |= RUN(ir_convert_branches);
   has_changed |= RUN(ir_rotate_loops);
   if (has_changed) {
     tidy(function);
   }
-  if (RUN(ir_apply_ranges)) {
+  has_changed = RUN(ir_share_addresses);
+  if (RUN(ir_apply_ranges) || has_changed) {
     tidy(function);
   }
   RUN(ir_mark_invariant_loads);

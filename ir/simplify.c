@@ -53,6 +53,11 @@ static struct ir_value *simplify_involution(const struct ir_rewrite *rewrite) {
   return rewrite->left->opcode == rewrite->opcode ? ir_operand(rewrite->left, 0) : NULL;
 }
 
+// Of an operation that gives another lane's operand.
+static struct ir_value *simplify_across_lanes(const struct ir_rewrite *rewrite) {
+  return ir_is_constant(rewrite->left) ? rewrite->left : NULL;
+}
+
 static ir_rule *const rules[IR_OPCODE_COUNT] = {
     [IR_LOCAL_ID] = simplify_work_item,
     [IR_LOCAL_SIZE] = simplify_work_item,
@@ -105,6 +110,8 @@ static ir_rule *const rules[IR_OPCODE_COUNT] = {
     [IR_LOAD] = ir_simplify_access,
     [IR_STORE] = ir_simplify_access,
     [IR_CAST_SPACE] = simplify_cast,
+    [IR_SHUFFLE] = simplify_across_lanes,
+    [IR_READ_FIRST] = simplify_across_lanes,
     [IR_EXTRACT] = ir_simplify_extract,
 };
 

@@ -10,4 +10,19 @@
 // two never undo each other.
 struct ir_value *ir_simplify(struct ir_builder *builder, const struct ir_value *model);
 
+// If `value` extends 32 bits, the wrap flag with which arithmetic under it gives the same at 64
+// bits. Otherwise 0.
+static inline unsigned ir_flag_under(const struct ir_value *value) {
+  unsigned flag = value->opcode == IR_SIGN_EXTEND   ? IR_NO_SIGNED_WRAP
+                  : value->opcode == IR_ZERO_EXTEND ? IR_NO_UNSIGNED_WRAP
+                                                    : 0;
+  return flag && value->operands[0]->bits == 32 ? flag : 0;
+}
+
+// A constant's value under such an extension.
+static inline uint64_t ir_widen_constant(const struct ir_value *constant, unsigned flag) {
+  uint64_t number = constant->attributes.constant;
+  return flag == IR_NO_SIGNED_WRAP ? (uint64_t)sign_extend(number, constant->bits) : number;
+}
+
 #endif

@@ -4,44 +4,33 @@
 
 enum { DEEPEST_ADDEND = 6, MOST_SEARCHED_RELOCATIONS = 64 };
 
-// What lies between an addend and the address.
-enum exactness { MAY_WRAP = 0, SIGNED = IR_NO_SIGNED_WRAP, UNSIGNED = IR_NO_UNSIGNED_WRAP };
-
-static uint64_t widen(const struct ir_value *constant, enum exactness exactness) {
-  uint64_t number = constant->attributes.constant;
-  return exactness == SIGNED ? (uint64_t)sign_extend(number, constant->bits) : number;
-}
-
-static enum exactness exactness_under(const struct ir_value *extension) {
-  return extension->opcode == IR_SIGN_EXTEND ? SIGNED : UNSIGNED;
-}
-
 // The constant that `value` adds to the rest of itself.
-static uint64_t find_addend(const struct ir_value *value, enum exactness exactness,
-                            unsigned depth) {
+static uint64_t find_addend(const struct ir_value *value, unsigned flag, unsigned depth) {
   if (ir_is_constant(value)) {
-    return widen(value, exactness);
+    return ir_widen_constant(value, flag);
   }
   if (depth == 0) {
     return 0;
   }
-  if (ir_extends(value, 32)) {
-    return find_addend(ir_operand(value, 0), exactness_under(value), depth - 1);
+  if (ir_flag_under(value)) {
+    return find_addend(ir_operand(value, 0), ir_flag_under(value), depth - 1);
   }
-  if ((value->flags & exactness) != exactness) {
+  if ((value->flags & flag) != flag) {
     return 0;
   }
   struct ir_value *inner;
   uint64_t count;
-  if (value->opcode == IR_ADD) {
-    return find_addend(ir_operand(value, 0), exactness, depth - 1) +
-           find_addend(ir_operand(value, 1), exactness, depth - 1);
+  // Adding two terms in 64 bits would cost more than the offset saves.
+  if (value->opcode == IR_ADD &&
+      (flag != IR_NO_SIGNED_WRAP || ir_is_constant(ir_operand(value, 1)))) {
+    return find_addend(ir_operand(value, 0), flag, depth - 1) +
+           find_addend(ir_operand(value, 1), flag, depth - 1);
   }
   if (ir_match_constant(value, IR_SHIFT_LEFT, &inner, &count)) {
-    return find_addend(inner, exactness, depth - 1) << count;
+    return find_addend(inner, flag, depth - 1) << count;
   }
   if (ir_match_constant(value, IR_MULTIPLY, &inner, &count)) {
-    return find_addend(inner, exactness, depth - 1) * widen(ir_operand(value, 1), exactness);
+    return find_addend(inner, flag, depth - 1) * ir_widen_constant(ir_operand(value, 1), flag);
   }
   return 0;
 }
@@ -49,30 +38,30 @@ static uint64_t find_addend(const struct ir_value *value, enum exactness exactne
 // `value` less what find_addend finds. Dropping terms keeps an unsigned sum from wrapping, but not
 // a signed one, so that is rebuilt at the address's width.
 static struct ir_value *drop_addend(const struct ir_rewrite *rewrite, struct ir_value *value,
-                                    enum exactness exactness, unsigned depth) {
-  unsigned bits = exactness == SIGNED ? 64 : value->bits;
+                                    unsigned flag, unsigned depth) {
+  unsigned bits = flag == IR_NO_SIGNED_WRAP ? 64 : value->bits;
   if (ir_is_constant(value)) {
     return ir_integer(rewrite->builder, bits, 0);
   }
-  if (!find_addend(value, exactness, depth)) {
+  if (!find_addend(value, flag, depth)) {
     return value->bits == bits ? value : ir_make_unary(rewrite, IR_SIGN_EXTEND, bits, value);
   }
   if (ir_is_extension(value)) {
-    value = drop_addend(rewrite, ir_operand(value, 0), exactness_under(value), depth - 1);
+    value = drop_addend(rewrite, ir_operand(value, 0), ir_flag_under(value), depth - 1);
     return value->bits == bits ? value : ir_make_unary(rewrite, IR_ZERO_EXTEND, bits, value);
   }
-  struct ir_value *left = drop_addend(rewrite, ir_operand(value, 0), exactness, depth - 1);
+  struct ir_value *left = drop_addend(rewrite, ir_operand(value, 0), flag, depth - 1);
   struct ir_value *right = ir_operand(value, 1);
   if (value->opcode == IR_ADD) {
-    right = drop_addend(rewrite, right, exactness, depth - 1);
+    right = drop_addend(rewrite, right, flag, depth - 1);
   } else if (value->opcode == IR_MULTIPLY) {
-    right = ir_integer(rewrite->builder, bits, widen(right, exactness));
+    right = ir_integer(rewrite->builder, bits, ir_widen_constant(right, flag));
   } else {
     right = ir_make_count(rewrite, right->attributes.constant % value->bits);
   }
   return ir_make(rewrite, &(struct ir_value){.opcode = value->opcode,
                                              .bits = bits,
-                                             .flags = exactness & UNSIGNED,
+                                             .flags = flag & IR_NO_UNSIGNED_WRAP,
                                              IR_OPERANDS(left, right)});
 }
 
@@ -130,9 +119,9 @@ struct ir_value *ir_simplify_access(const struct ir_rewrite *rewrite) {
   if (address->opcode == IR_ADD) {
     // Rebuilding more than the sum may take arithmetic that the target lacks.
     unsigned depth = rewrite->builder->function->awaits_lowering ? DEEPEST_ADDEND : 1;
-    uint64_t addend = find_addend(address, MAY_WRAP, depth);
+    uint64_t addend = find_addend(address, 0, depth);
     if (addend & low_bits(address->bits)) {
-      return move_access(rewrite, drop_addend(rewrite, address, MAY_WRAP, depth), addend);
+      return move_access(rewrite, drop_addend(rewrite, address, 0, depth), addend);
     }
   }
   bool is_scalar_load = rewrite->opcode == IR_LOAD && rewrite->model->components <= 1;

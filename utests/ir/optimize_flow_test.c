@@ -178,6 +178,15 @@ static const struct pass_test rows[] = {
     {.pass = run_ir_unroll_loops,
      .input = LOOP("400", "unroll=65535", "store local %i, %i\n"),
      .lacks = {"branch"}},
+    // A loop of unknown length makes as many trips at a time as are asked for.
+    {.pass = ir_optimize,
+     .input = LOOP("%x", "unroll=3", "store local %i, %i\n"),
+     .contains = {"offset=2"},
+     .lacks = {"offset=3"}},
+    // Not if lanes must make each trip together.
+    {.pass = ir_optimize,
+     .input = LOOP("%x", "unroll=3", "store local %i, %i\n barrier index=1\n"),
+     .lacks = {"offset"}},
     // Unrolling frees an array.
     {.pass = ir_optimize,
      .input = LOOP("4", "",

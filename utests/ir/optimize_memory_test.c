@@ -224,7 +224,21 @@ static const struct pass_test rows[] = {
                      "store global %d, %x\n"
                      "return\n"),
      .contains = {"offset=12"}},
-    // And only then.
+    // Sums that differ by a constant deep inside share one address.
+    {.pass = ir_optimize,
+     .input = KERNEL("%y = local_id index=0\n"
+                     "%a = add.32 %y, 3 no_signed_wrap\n"
+                     "%b = add.32 %x, %a no_signed_wrap\n"
+                     "%c = sign_extend.64 %b\n"
+                     "%d = add.64 %p, %c\n"
+                     "store global %d, 1:8\n"
+                     "%e = add.32 %y, %x no_signed_wrap\n"
+                     "%f = sign_extend.64 %e\n"
+                     "%g = add.64 %p, %f\n"
+                     "store global %g, 2:8\n"
+                     "return\n"),
+     .contains = {"offset=-3"}},
+    // No constant comes out of a sum that may wrap.
     {.pass = ir_optimize,
      .input = KERNEL("%a = add.32 %x, 3\n"
                      "%b = sign_extend.64 %a\n"
@@ -235,11 +249,26 @@ static const struct pass_test rows[] = {
      .lacks = {"offset"}},
 };
 
+#define READ_TWICE(use)                                                                            \
+  "kernel @k {\n argument image image1d " use "\n %i = parameter.64 index=0\n"                     \
+  "%a = image_read.32x4 image1d float %i, 0:32\n %x = extract.32 index=0 %a\n barrier index=4\n"   \
+  "%b = image_read.32x4 image1d float %i, 0:32\n %y = extract.32 index=0 %b\n"                     \
+  "%z = subtract.32 %x, %y\n store local 0:32, %z\n return\n }"
+
+START_TEST(only_an_image_that_cannot_change_is_read_once) {
+  check_pass(&(struct pass_test){
+      .pass = ir_optimize, .input = READ_TWICE("read_only"), .lacks = {"subtract"}});
+  check_pass(&(struct pass_test){
+      .pass = ir_optimize, .input = READ_TWICE("read_write"), .contains = {"subtract"}});
+}
+END_TEST
+
 START_TEST(a_pass_does_what_it_should_and_no_more) {
   check_pass(&rows[_i]);
 }
 END_TEST
 
 void add_tests(TCase *tests) {
+  tcase_add_test(tests, only_an_image_that_cannot_change_is_read_once);
   tcase_add_loop_test(tests, a_pass_does_what_it_should_and_no_more, 0, ARRAY_LENGTH(rows));
 }

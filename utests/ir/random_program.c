@@ -146,7 +146,11 @@ static struct ir_value *element(struct generator *generator, unsigned count) {
   }
   if (choice == 0 && generator->loop && count >= 8) {
     struct ir_value *counter = load(generator, generator->loop->counter, 32);
-    struct ir_value *addend = constant(generator, 32, below(generator, count - 7));
+    struct ir_value *addend = constant(generator, 32, below(generator, MAX(count / 2, 8) - 7));
+    if (count >= 16 && generator->loop->outer) {
+      struct ir_value *outer = load(generator, generator->loop->outer->counter, 32);
+      addend = EMIT(generator, IR_ADD, 32, .flags = IR_NO_SIGNED_WRAP, IR_OPERANDS(outer, addend));
+    }
     return EMIT(generator, IR_ADD, 32, .flags = IR_NO_SIGNED_WRAP, IR_OPERANDS(counter, addend));
   }
   if (choice == 1 && count >= 2) {
@@ -402,7 +406,7 @@ static void for_statement(struct generator *generator, unsigned depth) {
   struct ir_value *bound = element(generator, 8);
   store(generator, loop.counter, descends ? bound : constant(generator, 32, below(generator, 2)));
   struct ir_block *header = new_block(generator);
-  header->unroll = ANY_OF(generator, 0, 0, 0, 2, IR_UNROLL_NEVER, IR_UNROLL_FULLY);
+  header->unroll = ANY_OF(generator, 0, 0, 3, 2, IR_UNROLL_NEVER, IR_UNROLL_FULLY);
   struct ir_block *body = new_block(generator);
   // A `goto` into the body makes the loop irreducible, and starting there makes it a `do` loop.
   unsigned entry = below(generator, 8);
