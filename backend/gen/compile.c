@@ -128,8 +128,8 @@ static struct plan plan_for(const struct needs *needs, uint32_t width) {
   plan.payload_end = plan.payload_start + (needs->payload_size / GEN_REGISTER_SIZE);
   int least = MAX(plan.payload_end, registers_for(needs->uniform.least));
   int enough = MAX(least, (int)registers_for(needs->uniform.most));
-  int left_by_most = SHARED_REGISTERS - (int)(needs->lanes.most * width / 8);
-  int left_by_least = SHARED_REGISTERS - (int)(needs->lanes.least * width / 8);
+  int left_by_most = SHARED_REGISTERS - (int)(align_up(needs->lanes.most, 2) * width / 8);
+  int left_by_least = SHARED_REGISTERS - (int)(align_up(needs->lanes.least, 2) * width / 8);
   plan.spills = enough > left_by_most;
   plan.is_possible = least <= left_by_least &&
                      needs->private_stride * width <= LARGEST_SCRATCH_SIZE - LARGEST_SPILL_SIZE;
@@ -168,8 +168,9 @@ static struct plan choose_plan(const struct ir_function *function, const struct 
   return plan;
 }
 
+// Even, so that 64-bit values can fill the file.
 static uint32_t lane_limit(uint32_t uniform_registers, uint32_t width) {
-  return (SHARED_REGISTERS - uniform_registers) / (width / 8);
+  return (SHARED_REGISTERS - uniform_registers) / (width / 8) & ~1U;
 }
 
 static bool uses_sub_groups(const struct ir_function *function) {

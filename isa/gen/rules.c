@@ -197,7 +197,8 @@ static const char *check_types(const struct gen_instruction *instruction) {
     if (is_float(source) && (size_of(source) == 8) != (size_of(first) == 8)) {
       return "sources are all doubles or none is";
     }
-    if (!gen_is_null(destination) && ((is_narrow(source) && size_of(destination) == 8 && size_of(first) < 8 && size_of(last) < 8) ||
+    if (!gen_is_null(destination) && ((is_narrow(source) && size_of(destination) == 8 &&
+                                       size_of(first) < 8 && size_of(last) < 8) ||
                                       (is_narrow(destination) && size_of(source) == 8))) {
       return "bytes and halves do not convert directly to or from 64 bits";
     }
