@@ -50,20 +50,24 @@ static unsigned encode_branch(const struct assembler *assembler, uint32_t index,
   int64_t distance =
       (int64_t)assembler->starts[step->branch_target] - assembler->branches[index] - 4;
   if (!assembler->compilation->notes.items[index].is_long_branch) {
-    struct amdgpu_instruction branch = control(opcode, (int32_t)(distance / 4));
+    struct amdgpu_instruction branch = step->instruction;
+    branch.immediate = (int32_t)(distance / 4);
     return encode(assembler, &branch, words);
   }
   struct amdgpu_instruction sequence[AMDGPU_RELATIVE_ADDRESS_LENGTH + 2];
   unsigned count = 0;
-  if (opcode != AMDGPU_S_BRANCH) {
+  bool calls = opcode == AMDGPU_S_CALL_B64;
+  if (opcode != AMDGPU_S_BRANCH && !calls) {
     sequence[count++] = control(amdgpu_opposite_branch(opcode), LONG_JUMP_DWORDS);
     distance -= 4;
   }
   amdgpu_relative_address(sequence + count, AMDGPU_VCC, distance);
   count += AMDGPU_RELATIVE_ADDRESS_LENGTH;
-  sequence[count++] = (struct amdgpu_instruction){.opcode = AMDGPU_S_SETPC_B64,
-                                                  .format = AMDGPU_SOP1,
-                                                  .sources = {{.code = AMDGPU_VCC, .size = 2}}};
+  sequence[count++] =
+      (struct amdgpu_instruction){.opcode = calls ? AMDGPU_S_SWAPPC_B64 : AMDGPU_S_SETPC_B64,
+                                  .destination = step->instruction.destination,
+                                  .format = AMDGPU_SOP1,
+                                  .sources = {{.code = AMDGPU_VCC, .size = 2}}};
   unsigned length = 0;
   for (unsigned i = 0; i < count; i++) {
     length += encode(assembler, &sequence[i], words + length);

@@ -17,6 +17,19 @@ static void describe_kernel(struct context *context, const struct target *target
                                      .xnack = HSA_FEATURE_OFF};
 }
 
+static void select_routines(struct amdgpu_compilation *compilation, struct ir_function *kernel) {
+  uint32_t callee_count = kernel->kernel->callees.count;
+  compilation->routine_count = callee_count + 1;
+  compilation->routines =
+      ARENA_ARRAY(&compilation->context->arena, struct amdgpu_routine, callee_count + 1);
+  for (uint32_t i = 0; i <= callee_count; i++) {
+    struct amdgpu_routine *routine = &compilation->routines[i];
+    routine->source = i < callee_count ? kernel->kernel->callees.items[i] : kernel;
+    map_put(&compilation->routine_by_source, (uintptr_t)routine->source, routine);
+    amdgpu_select(compilation, routine);
+  }
+}
+
 static void check_rules(const struct amdgpu_compilation *compilation) {
   const struct object_kernel *kernel = &compilation->kernel->description;
   struct amdgpu_code code = {.target = compilation->target,
@@ -45,12 +58,15 @@ static void compile(struct ir_function *function, const struct backend_options *
   struct amdgpu_compilation compilation = {.context = context,
                                            .target = options->target,
                                            .kernel = kernel,
+                                           .routine_by_source.arena = &context->arena,
                                            .side_masks.arena = &context->arena};
   describe_kernel(context, options->target, function->kernel, &kernel->description);
-  amdgpu_select(&compilation, function);
+  select_routines(&compilation, function);
   amdgpu_allocate(&compilation, options);
-  machine_finish_layout(compilation.function);
-  amdgpu_simplify_masks(&compilation);
+  for (uint32_t i = 0; i < compilation.routine_count; i++) {
+    machine_finish_layout(compilation.routines[i].function);
+    amdgpu_simplify_masks(&compilation, compilation.routines[i].function);
+  }
   amdgpu_linearize(&compilation);
   amdgpu_insert_waits(&compilation);
   amdgpu_assemble(&compilation);

@@ -136,6 +136,7 @@ static void append_plain(struct amdgpu_compilation *compilation,
 
 static void append_instruction(struct amdgpu_compilation *compilation,
                                const struct machine_instruction *instruction) {
+  const struct amdgpu_operand return_address = {.code = AMDGPU_RETURN_ADDRESS, .size = 2};
   const struct machine_operand *operands = instruction->results;
   switch (instruction->opcode) {
   case MACHINE_MOVE:
@@ -146,13 +147,24 @@ static void append_instruction(struct amdgpu_compilation *compilation,
     break;
   case MACHINE_SPILL:
   case MACHINE_RELOAD:
-    transfer(compilation, register_of(operands[0]), instruction->details.words[0],
+    transfer(compilation, register_of(operands[0]),
+             compilation->current->first_slots[operands[0].kind] + instruction->details.words[0],
              instruction->opcode == MACHINE_SPILL);
     break;
   case MACHINE_FIRST_TARGET_OPCODE + AMDGPU_NOTHING:
     break;
   case MACHINE_FIRST_TARGET_OPCODE + AMDGPU_OBJECT_ADDRESS:
     append_object_address(compilation, register_of(operands[0]), instruction->details.pointer);
+    break;
+  case MACHINE_FIRST_TARGET_OPCODE + AMDGPU_CALL:
+    append(compilation,
+           (struct amdgpu_instruction){.opcode = AMDGPU_S_CALL_B64, .destination = return_address})
+        ->callee = instruction->details.pointer;
+    break;
+  case MACHINE_FIRST_TARGET_OPCODE + AMDGPU_RETURN:
+    append(compilation,
+           (struct amdgpu_instruction){.opcode = AMDGPU_S_SETPC_B64, .sources = {return_address}});
+    VECTOR_LAST(&compilation->steps).returns = true;
     break;
   default:
     REQUIRE(compilation->context, amdgpu_opcode_of(instruction) != AMDGPU_INVALID);
@@ -207,11 +219,11 @@ static void append_block(struct amdgpu_compilation *compilation, const struct ma
   }
 }
 
-void amdgpu_linearize(struct amdgpu_compilation *compilation) {
+static void append_routine(struct amdgpu_compilation *compilation, struct amdgpu_routine *routine) {
   struct arena *scratch = &compilation->context->scratch;
   struct arena_mark mark = arena_mark(scratch);
-  struct machine_block *const *blocks = compilation->function->blocks.items;
-  uint32_t count = compilation->function->blocks.count;
+  struct machine_block *const *blocks = routine->function->blocks.items;
+  uint32_t count = routine->function->blocks.count;
   const struct machine_block **resolved = ARENA_ARRAY(scratch, const struct machine_block *, count);
   const struct machine_block **following =
       ARENA_ARRAY(scratch, const struct machine_block *, count);
@@ -226,17 +238,33 @@ void amdgpu_linearize(struct amdgpu_compilation *compilation) {
       resolved[index] = successor->index > index ? resolved[successor->index] : successor;
     }
   }
-  append_prologue(compilation);
+  compilation->current = routine;
+  routine->first_step = compilation->steps.count;
   for (uint32_t index = 0; index < count; index++) {
     starts[index] = compilation->steps.count;
     if (resolved[index] == blocks[index]) {
       append_block(compilation, blocks[index], following[index], resolved);
     }
   }
-  VECTOR_EACH (step, &compilation->steps) {
+  for (uint32_t index = routine->first_step; index < compilation->steps.count; index++) {
+    struct amdgpu_step *step = &compilation->steps.items[index];
     if (step->branch_target != AMDGPU_NO_STEP) {
       step->branch_target = starts[step->branch_target];
     }
   }
   arena_rewind(scratch, mark);
+}
+
+// The kernel comes first, and every call goes forward.
+void amdgpu_linearize(struct amdgpu_compilation *compilation) {
+  append_prologue(compilation);
+  for (uint32_t index = compilation->routine_count; index-- > 0;) {
+    append_routine(compilation, &compilation->routines[index]);
+  }
+  for (uint32_t index = 0; index < compilation->steps.count; index++) {
+    const struct amdgpu_routine *callee = compilation->notes.items[index].callee;
+    if (callee) {
+      compilation->steps.items[index].branch_target = callee->first_step;
+    }
+  }
 }

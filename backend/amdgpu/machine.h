@@ -28,7 +28,12 @@ enum amdgpu_state {
 enum amdgpu_pseudo_opcode {
   AMDGPU_NOTHING = AMDGPU_OPCODE_COUNT, // the entry, or what turned out not to be needed
   AMDGPU_OBJECT_ADDRESS,                // of the ir_object at details.pointer
+  AMDGPU_CALL,                          // of the amdgpu_routine at details.pointer
+  AMDGPU_RETURN,
 };
+
+// A call passes its arguments and results from v0 up, and the return address here.
+enum { AMDGPU_RETURN_ADDRESS = 0, AMDGPU_MOST_CALL_VGPRS = 32 };
 
 struct amdgpu_details {
   int32_t immediate;

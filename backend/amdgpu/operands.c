@@ -32,6 +32,14 @@ struct machine_operand amdgpu_value_operand(const struct amdgpu_selector *select
                                   .modifiers = source.modifiers};
 }
 
+struct machine_operand amdgpu_fixed_operand(const struct amdgpu_selector *selector,
+                                            struct amdgpu_source source, unsigned unit) {
+  struct machine_operand operand = amdgpu_value_operand(selector, source);
+  operand.flags = MACHINE_FIXED;
+  operand.assigned = unit;
+  return operand;
+}
+
 struct amdgpu_source amdgpu_part(struct amdgpu_source source, unsigned part, unsigned size) {
   if (amdgpu_is_constant(source)) {
     source.constant = (source.constant >> (32 * part)) & low_bits(32 * size);

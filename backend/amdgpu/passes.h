@@ -12,16 +12,31 @@
 struct amdgpu_note {
   const struct ir_object *object; // the literal is relocated to reach this
   struct amdgpu_wait wait;        // comes first
+  const struct amdgpu_routine *callee;
   bool waits;
   bool reads_writable_memory;
   bool is_long_branch;
+};
+
+// The kernel or one of its callees.
+struct amdgpu_routine {
+  struct ir_function *source;
+  struct machine_function *function;
+  VECTOR(struct machine_instruction *) calls;
+  // By file, each with what its callees need. Its own spill slots come after theirs.
+  uint32_t unit_counts[AMDGPU_FILE_COUNT];
+  uint32_t first_slots[AMDGPU_FILE_COUNT];
+  uint32_t slot_ends[AMDGPU_FILE_COUNT];
+  uint32_t first_step;
 };
 
 struct amdgpu_compilation {
   struct context *context;
   const struct target *target;
   struct backend_kernel *kernel;
-  struct machine_function *function;
+  struct amdgpu_routine *routines; // each after those that it calls, so the kernel is last
+  uint32_t routine_count;
+  struct map routine_by_source;
   struct map side_masks; // by the join of a branch's side: the instruction that makes its mask
 
   // Spills use registers above those that allocation gave out.
@@ -29,6 +44,7 @@ struct amdgpu_compilation {
   uint32_t spill_sgpr;   // holds `spill_offset`
   uint32_t spill_offset; // where spilled VGPRs start in private memory
   bool spills_vgprs;
+  const struct amdgpu_routine *current; // whose instructions are being listed
 
   // The listing.
   VECTOR(struct amdgpu_step) steps;
@@ -37,12 +53,13 @@ struct amdgpu_compilation {
 
 void amdgpu_describe(const struct target *target, struct ir_capabilities *capabilities);
 
-// Sets `function`, and the kernel's inputs and argument layout.
-void amdgpu_select(struct amdgpu_compilation *compilation, struct ir_function *source);
+// Sets the routine's `function` and `calls`, and for the kernel its inputs and argument layout.
+void amdgpu_select(struct amdgpu_compilation *compilation, struct amdgpu_routine *routine);
 // Schedules, allocates, and sets the kernel's register counts and private size.
 void amdgpu_allocate(struct amdgpu_compilation *compilation, const struct backend_options *options);
 // Removes changes of EXEC, and branches around a few instructions, that gain nothing.
-void amdgpu_simplify_masks(struct amdgpu_compilation *compilation);
+void amdgpu_simplify_masks(struct amdgpu_compilation *compilation,
+                           struct machine_function *function);
 // Makes the listing.
 void amdgpu_linearize(struct amdgpu_compilation *compilation);
 // Sets each note's wait. An s_waitcnt in the listing only asks for one, and emits nothing itself.

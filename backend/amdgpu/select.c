@@ -1,5 +1,4 @@
 // Hands each IR instruction to the part of selection that knows it.
-#include "backend/amdgpu/passes.h"
 #include "backend/amdgpu/selector.h"
 
 static const struct machine_file files[AMDGPU_FILE_COUNT] = {
@@ -13,6 +12,8 @@ void amdgpu_describe(const struct target *target, struct ir_capabilities *capabi
   *capabilities = (struct ir_capabilities){.local_memory_size = target->local_memory_size,
                                            .private_memory_size = PRIVATE_SIZE,
                                            .largest_work_group = target->largest_work_group};
+  capabilities->calls = (struct ir_call_capability){.parameter_count = AMDGPU_MOST_CALL_VGPRS,
+                                                    .result_count = AMDGPU_MOST_CALL_VGPRS};
   uint8_t *widths = capabilities->widths;
   amdgpu_describe_integers(widths);
   amdgpu_describe_floats(widths);
@@ -29,15 +30,9 @@ void amdgpu_describe(const struct target *target, struct ir_capabilities *capabi
 static void select_extract(struct amdgpu_selector *selector, const struct ir_value *value) {
   const struct ir_value *tuple = ir_operand(value, 0);
   amdgpu_define(selector, value,
-                tuple->components > 1 ? selector->places[tuple->id].parts[value->attributes.index]
-                                      : amdgpu_source_of(selector, tuple));
-}
-
-static void select_return(struct amdgpu_selector *selector, const struct ir_value *value) {
-  (void)value;
-  amdgpu_emit(selector,
-              &(struct amdgpu_operation){.opcode = AMDGPU_S_ENDPGM,
-                                         .machine_flags = MACHINE_TERMINATOR | MACHINE_EFFECT});
+                tuple->components > 1 || tuple->opcode == IR_CALL
+                    ? selector->places[tuple->id].parts[value->attributes.index]
+                    : amdgpu_source_of(selector, tuple));
 }
 
 static void select_unknown(struct amdgpu_selector *selector, const struct ir_value *value) {
@@ -62,7 +57,8 @@ static const struct part {
     {IR_REGION, IR_BLOCK_WRITE, amdgpu_select_cross_lane},
     {IR_BALLOT, IR_READ_FIRST, amdgpu_select_cross_lane},
     {IR_PRINTF_BUFFER, IR_PRINTF_BUFFER, amdgpu_select_input},
-    {IR_RETURN, IR_UNREACHABLE, select_return},
+    {IR_RETURN, IR_UNREACHABLE, amdgpu_select_return},
+    {IR_CALL, IR_CALL, amdgpu_select_call},
     {0, IR_OPCODE_COUNT, select_unknown},
 };
 
@@ -120,19 +116,22 @@ static struct amdgpu_place *survey_uses(struct ir_function *source) {
   return places;
 }
 
-void amdgpu_select(struct amdgpu_compilation *compilation, struct ir_function *source) {
+void amdgpu_select(struct amdgpu_compilation *compilation, struct amdgpu_routine *routine) {
+  struct ir_function *source = routine->source;
   struct context *context = compilation->context;
   const struct ir_block_lanes *lanes = ir_analyze_uniformity(source, AMDGPU_WAVE_SIZE);
-  compilation->function = machine_create_function(context, files, AMDGPU_FILE_COUNT);
+  routine->function = machine_create_function(context, files, AMDGPU_FILE_COUNT);
   struct amdgpu_selector selector = {
-      .base = {.cursor.function = compilation->function, .source = source},
+      .base = {.cursor.function = routine->function, .source = source},
       .context = context,
       .target = compilation->target,
       .kernel = &compilation->kernel->description,
       .ranges = ir_analyze_ranges(source, &context->arena),
       .places = survey_uses(source),
-      .side_masks = &compilation->side_masks};
-  struct machine_hooks hooks = {.enter = amdgpu_enter, .select = select_value};
+      .compilation = compilation,
+      .routine = routine};
+  struct machine_hooks hooks = {.enter = source->kernel ? amdgpu_enter_kernel : amdgpu_enter_callee,
+                                .select = select_value};
   amdgpu_set_control_hooks(&hooks);
   machine_select(&selector.base, &hooks, lanes);
 }

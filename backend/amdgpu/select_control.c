@@ -100,7 +100,7 @@ static void park(struct machine_selector *base, struct machine_join *join,
   enum amdgpu_opcode find_parked = parks_ones ? AMDGPU_S_AND_B64 : AMDGPU_S_ANDN2_B64;
   if (join->is_branch_side && !join->gathers_all) {
     AMDGPU_EMIT_TO(selector, parked, find_parked, AMDGPU_EXEC_MASK, lanes.mask);
-    map_put(selector->side_masks, (uintptr_t)join, base->cursor.block->last);
+    map_put(&selector->compilation->side_masks, (uintptr_t)join, base->cursor.block->last);
   } else if (!join->gathers_all) {
     bool is_exact = parks_ones && lanes.mask.special == AMDGPU_VCC;
     AMDGPU_EMIT_TO(selector, parked, AMDGPU_S_OR_B64, parked,

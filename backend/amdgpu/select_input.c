@@ -163,15 +163,7 @@ static void preload_payload(struct amdgpu_selector *selector) {
   }
 }
 
-static void add_input(struct amdgpu_selector *selector, struct machine_instruction *entry,
-                      struct amdgpu_source input, unsigned unit) {
-  struct machine_operand *result = &entry->results[entry->result_count++];
-  *result = amdgpu_value_operand(selector, input);
-  result->flags = MACHINE_FIXED;
-  result->assigned = unit;
-}
-
-void amdgpu_enter(struct machine_selector *base) {
+void amdgpu_enter_kernel(struct machine_selector *base) {
   struct amdgpu_selector *selector = amdgpu_selector_of(base);
   struct hsa_kernel *hsa = selector->kernel->hsa;
   hsa->local_id_count = 1;
@@ -183,26 +175,23 @@ void amdgpu_enter(struct machine_selector *base) {
   lay_out_arguments(selector);
   survey(selector);
 
-  struct machine_operand results[7];
-  struct machine_instruction entry = {.opcode = MACHINE_FIRST_TARGET_OPCODE + AMDGPU_NOTHING,
-                                      .flags = MACHINE_EFFECT,
-                                      .writes = MACHINE_ACTIVE_LANES,
-                                      .results = results};
+  struct machine_operand inputs[7];
+  unsigned count = 0;
   selector->argument_pointer = amdgpu_new_value(selector, AMDGPU_SCALAR_FILE, 2);
-  add_input(selector, &entry, selector->argument_pointer,
-            hsa_input_register(hsa, HSA_INPUT_ARGUMENT_POINTER));
+  inputs[count++] = amdgpu_fixed_operand(selector, selector->argument_pointer,
+                                         hsa_input_register(hsa, HSA_INPUT_ARGUMENT_POINTER));
   for (unsigned i = 0; i < 3; i++) {
     if (hsa->inputs[HSA_INPUT_GROUP_ID_X + i]) {
       selector->group_ids[i] = amdgpu_new_value(selector, AMDGPU_SCALAR_FILE, 1);
-      add_input(selector, &entry, selector->group_ids[i],
-                hsa_input_register(hsa, HSA_INPUT_GROUP_ID_X + i));
+      inputs[count++] = amdgpu_fixed_operand(selector, selector->group_ids[i],
+                                             hsa_input_register(hsa, HSA_INPUT_GROUP_ID_X + i));
     }
     if (i < hsa->local_id_count) {
       selector->local_ids[i] = amdgpu_new_value(selector, AMDGPU_VECTOR_FILE, 1);
-      add_input(selector, &entry, selector->local_ids[i], i);
+      inputs[count++] = amdgpu_fixed_operand(selector, selector->local_ids[i], i);
     }
   }
-  machine_emit(&base->cursor, &entry);
+  amdgpu_emit_entry(selector, inputs, count);
   preload_payload(selector);
 }
 
@@ -262,6 +251,10 @@ static struct amdgpu_source object_address(struct amdgpu_selector *selector,
 
 void amdgpu_select_input(struct amdgpu_selector *selector, const struct ir_value *value) {
   uint32_t index = value->attributes.index;
+  if (value->opcode == IR_PARAMETER && !selector->base.source->kernel) {
+    amdgpu_define(selector, value, selector->parameters[index]);
+    return;
+  }
   amdgpu_define(selector, value,
                 value->opcode == IR_LOCAL_ID   ? selector->local_ids[index]
                 : value->opcode == IR_GROUP_ID ? selector->group_ids[index]

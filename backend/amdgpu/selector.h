@@ -6,7 +6,7 @@
 #ifndef BACKEND_AMDGPU_SELECTOR_H
 #define BACKEND_AMDGPU_SELECTOR_H
 
-#include "backend/amdgpu/machine.h"
+#include "backend/amdgpu/passes.h"
 #include "backend/select.h"
 #include "ir/range.h"
 #include "object/hsa.h"
@@ -49,6 +49,8 @@ struct amdgpu_recent_copy {
 struct amdgpu_selector {
   struct machine_selector base;
   struct context *context;
+  struct amdgpu_compilation *compilation;
+  struct amdgpu_routine *routine;
   const struct target *target;
   struct object_kernel *kernel;
   struct ir_ranges ranges;
@@ -59,8 +61,12 @@ struct amdgpu_selector {
 
   struct machine_instruction *exec_save; // the latest that `open` made, and its block
   const struct machine_block *exec_save_block;
-  struct map *side_masks;
 
+  // Of a callee.
+  struct amdgpu_source return_address;
+  struct amdgpu_source *parameters;
+
+  // Of a kernel.
   struct amdgpu_source argument_pointer;
   struct amdgpu_source group_ids[3];
   struct amdgpu_source local_ids[3];
@@ -111,6 +117,8 @@ struct amdgpu_source amdgpu_new_value(struct amdgpu_selector *selector, enum amd
                                       unsigned size);
 struct machine_operand amdgpu_value_operand(const struct amdgpu_selector *selector,
                                             struct amdgpu_source source);
+struct machine_operand amdgpu_fixed_operand(const struct amdgpu_selector *selector,
+                                            struct amdgpu_source source, unsigned unit);
 struct amdgpu_source amdgpu_part(struct amdgpu_source source, unsigned part, unsigned size);
 // A new value with the sources side by side. A source in VGPRs is uniform if `file` is scalar.
 struct amdgpu_source amdgpu_collect(struct amdgpu_selector *selector, enum amdgpu_kind file,
@@ -251,7 +259,13 @@ void amdgpu_select_conversion(struct amdgpu_selector *selector, const struct ir_
 void amdgpu_select_memory(struct amdgpu_selector *selector, const struct ir_value *value);
 void amdgpu_select_cross_lane(struct amdgpu_selector *selector, const struct ir_value *value);
 void amdgpu_select_input(struct amdgpu_selector *selector, const struct ir_value *value);
-void amdgpu_enter(struct machine_selector *base);
+void amdgpu_select_call(struct amdgpu_selector *selector, const struct ir_value *value);
+void amdgpu_select_return(struct amdgpu_selector *selector, const struct ir_value *value);
+void amdgpu_enter_kernel(struct machine_selector *base);
+void amdgpu_enter_callee(struct machine_selector *base);
+// Starts a function with its inputs in place.
+void amdgpu_emit_entry(struct amdgpu_selector *selector, struct machine_operand *inputs,
+                       unsigned count);
 // Sets all but `enter` and `select`.
 void amdgpu_set_control_hooks(struct machine_hooks *hooks);
 bool amdgpu_can_load_scalar(const struct ir_value *load);

@@ -85,8 +85,9 @@ static void remove_short_skip(struct machine_block *block) {
   drop_branch(block);
 }
 
-void amdgpu_simplify_masks(struct amdgpu_compilation *compilation) {
-  const machine_block_vector *blocks = &compilation->function->blocks;
+void amdgpu_simplify_masks(struct amdgpu_compilation *compilation,
+                           struct machine_function *function) {
+  const machine_block_vector *blocks = &function->blocks;
   for (uint32_t index = blocks->count; index-- > 0;) {
     struct machine_block *block = blocks->items[index];
     if (block->join) {

@@ -3,7 +3,7 @@
 // Each counter numbers its operations, and a register remembers the number of the one that will
 // write it. Where paths meet, a register keeps the smaller count of operations issued after it.
 // A branch back first waits for the loads that its loop started, so a loop's start need not be
-// visited twice: what was pending on entry only gets older.
+// visited twice: what was pending on entry only gets older. Calls and returns wait for all loads.
 #include "backend/amdgpu/passes.h"
 
 // Stands for the scalar loads of memory that a vector store might change before they read it.
@@ -89,6 +89,8 @@ static void wait_for_operand(struct tracker *tracker, unsigned index,
 static void find_wait(struct tracker *tracker, const struct target *target,
                       const struct amdgpu_step *step, uint32_t position) {
   const struct amdgpu_instruction *instruction = &step->instruction;
+  bool leaves = step->returns || instruction->opcode == AMDGPU_S_CALL_B64;
+  uint32_t flushed_from = leaves ? 0 : step->branch_target;
   tracker->wait = tracker->none;
   for (unsigned index = 0; index < AMDGPU_COUNTER_COUNT; index++) {
     const struct counter *counter = &tracker->counters[index];
@@ -107,8 +109,8 @@ static void find_wait(struct tracker *tracker, const struct target *target,
         amdgpu_has(instruction->opcode, AMDGPU_STORES | AMDGPU_ATOMIC)) {
       wait_for(tracker, index, SCALAR_READS);
     }
-    for (uint32_t i = 0; i < counter->listed_count && step->branch_target <= position; i++) {
-      if (counter->entries[counter->listed[i]].step >= step->branch_target) {
+    for (uint32_t i = 0; i < counter->listed_count && flushed_from <= position; i++) {
+      if (counter->entries[counter->listed[i]].step >= flushed_from) {
         wait_for(tracker, index, counter->listed[i]);
       }
     }
@@ -193,6 +195,7 @@ void amdgpu_insert_waits(struct amdgpu_compilation *compilation) {
         note->waits = true;
         retire(counter, note->wait.counts[index]);
       }
+      counter->is_busy |= note->callee != NULL;
       if (use.counters >> index & 1) {
         issue(counter, &step->instruction, note, position);
         counter->is_out_of_order |= use.out_of_order;

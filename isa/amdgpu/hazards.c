@@ -197,6 +197,9 @@ static void follow(struct amdgpu_step *steps, uint32_t count, uint32_t start, un
       step->hazard = hazard;
       continue;
     }
+    if (step->returns) {
+      step->missing = MAX(step->missing, row->wait_states - path.elapsed - 1);
+    }
     unsigned elapsed = path.elapsed + step->missing + !step->is_absent +
                        (instruction->opcode == AMDGPU_S_NOP ? instruction->immediate & 0xf : 0);
     if (step->branch_target != AMDGPU_NO_STEP) {

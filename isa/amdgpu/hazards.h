@@ -11,6 +11,7 @@ struct amdgpu_step {
   struct amdgpu_instruction instruction;
   uint32_t branch_target; // index of a step, or AMDGPU_NO_STEP
   bool is_absent;         // it will not be encoded, so it is no wait state
+  bool returns;           // to a place that is not known, so every hazard must end with it
   // Set by amdgpu_find_hazards:
   uint8_t missing; // wait states to add just before this step, on every way into it
   uint8_t hazard;  // the one that needs them
