@@ -16,8 +16,8 @@ foreach(name CodeGen Frontend Options Parse Serialization Sema APINotes Analysis
   list(APPEND archives ${llvm}/lib/libclang${name}.a)
 endforeach()
 execute_process(
-  COMMAND ${llvm}/bin/llvm-config --link-static --libfiles bitreader core coverage frontendhlsl
-          frontendopenmp option target
+  COMMAND ${llvm}/bin/llvm-config --link-static --libfiles asmparser bitreader bitwriter core coverage
+          frontendhlsl frontendopenmp linker option target
   OUTPUT_VARIABLE llvm_archives OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 separate_arguments(llvm_archives)
 

@@ -59,9 +59,7 @@ uint16_t bridge_float_flags(const struct bridge_translator *translator, LLVMValu
     flags |= stated & pairs[index].llvm ? pairs[index].ir : 0;
   }
   // OpenCL's relaxed accuracy is for float alone.
-  LLVMTypeRef type = LLVMTypeOf(instruction);
-  type = LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
-  return LLVMGetTypeKind(type) == LLVMDoubleTypeKind ? flags & ~IR_APPROXIMATE : flags;
+  return bridge_component_kind(instruction) == LLVMDoubleTypeKind ? flags & ~IR_APPROXIMATE : flags;
 }
 
 enum form {

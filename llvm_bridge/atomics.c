@@ -174,18 +174,12 @@ static struct bridge_value *compare_exchange(const struct bridge_call *call) {
   struct ir_value *old =
       update_first(call, IR_ATOMIC_COMPARE_EXCHANGE, desired, expected, ordering);
   struct ir_value *succeeded = ir_compare(builder, IR_COMPARE_UNSIGNED, IR_EQUAL, old, expected);
+  // After a success, other work-items may already own a shared place.
   if (place.address.space == IR_SPACE_PRIVATE) {
     bridge_store(call->translator, place, &old, 1);
-    return bridge_result(call, succeeded);
+  } else {
+    bridge_store_if(call->translator, ir_unary(builder, IR_NOT, succeeded), place, old);
   }
-  // After a success, other work-items may already own the expected value's place.
-  struct ir_block *failure = ir_add_block(builder->function);
-  struct ir_block *rest = ir_add_block(builder->function);
-  ir_branch(builder, succeeded, rest, failure);
-  builder->block = failure;
-  bridge_store(call->translator, place, &old, 1);
-  ir_jump(builder, rest);
-  builder->block = rest;
   return bridge_result(call, succeeded);
 }
 
@@ -234,14 +228,23 @@ static unsigned fenced_memory(const struct bridge_call *call) {
   return setting(call, 0, ALL_MEMORY) & ALL_MEMORY;
 }
 
+static unsigned barrier_scope(const struct bridge_call *call) {
+  return call->argument_count > 1 ? setting(call, 1, SCOPE_DEVICE) : SCOPE_WORK_GROUP;
+}
+
 static struct bridge_value *barrier(const struct bridge_call *call) {
-  unsigned scope = call->argument_count > 1 ? setting(call, 1, SCOPE_DEVICE) : SCOPE_WORK_GROUP;
-  fence(call->builder, IR_BARRIER, fenced_memory(call), scope);
+  fence(call->builder, IR_BARRIER, fenced_memory(call), barrier_scope(call));
   return NULL;
 }
 
 static struct bridge_value *wait_for_copies(const struct bridge_call *call) {
   fence(call->builder, IR_BARRIER, IR_FENCE_LOCAL | IR_FENCE_GLOBAL, SCOPE_WORK_GROUP);
+  return NULL;
+}
+
+// A sub-group runs in step, so it only has to wait for memory.
+static struct bridge_value *sub_group_barrier(const struct bridge_call *call) {
+  fence(call->builder, IR_FENCE, fenced_memory(call), barrier_scope(call));
   return NULL;
 }
 
@@ -264,6 +267,7 @@ static struct bridge_value *fence_work_item(const struct bridge_call *call) {
 const struct bridge_builtin bridge_atomic_builtins[] = {
     {.name = "barrier", .whole = barrier},
     {.name = "work_group_barrier", .whole = barrier},
+    {.name = "sub_group_barrier", .whole = sub_group_barrier},
     {.name = "wait_group_events", .whole = wait_for_copies},
     {.name = "mem_fence", .whole = fence_work_item},
     {.name = "read_mem_fence", .whole = fence_work_item},

@@ -7,6 +7,7 @@
 #include "llvm_bridge/options.h"
 #include "llvm_bridge/translator.h"
 
+#include <llvm-c/BitWriter.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <ucontext.h>
@@ -14,40 +15,114 @@
 // Clang recurses once for each term of a sum and each `else if`. Untouched pages cost nothing.
 enum { STACK_SIZE = 1 << 30, GUARD_SIZE = 1 << 20 };
 
+enum product { PRODUCT_IR, PRODUCT_TEXT, PRODUCT_BITCODE };
+
 struct job {
   struct context *context;
   const struct bridge_request *request;
-  bool wants_text;
+  enum product product;
+  struct text output; // text or bitcode
+  struct bridge_translator translator;
+  struct bridge_clang_file included; // the one being noted
+
   LLVMContextRef llvm;
   struct bridge_clang_output clang;
   char *printed;
-  struct bridge_translator translator;
-  const char *text;
+  LLVMMemoryBufferRef bitcode;
 };
 
-static void compile(struct context *context, void *data) {
+static void copy_included(struct context *context, void *data) {
   struct job *job = data;
+  struct arena *arena = &context->arena;
+  struct bridge_clang_file file = job->included;
+  VECTOR_PUSH(arena, job->request->included_files,
+              (struct bridge_file){.name = arena_copy_string(arena, file.name, strlen(file.name)),
+                                   .bytes = arena_copy_string(arena, file.bytes, file.size),
+                                   .size = file.size});
+}
+
+// Clang is the caller, so a failure stays in the context's status for now.
+static void note_included(void *data, struct bridge_clang_file file) {
+  struct job *job = data;
+  job->included = file;
+  context_run(job->context, copy_included, job);
+}
+
+static int compare_files(const void *left, const void *right) {
+  return strcmp(((const struct bridge_file *)left)->name,
+                ((const struct bridge_file *)right)->name);
+}
+
+static struct bridge_clang_file for_clang(struct bridge_file file) {
+  // Clang would read "-" from standard input.
+  bool has_name = file.name && *file.name && strcmp(file.name, "-") != 0;
+  return (struct bridge_clang_file){.name = has_name ? file.name : "<source>",
+                                    .bytes = file.size ? file.bytes : "",
+                                    .size = file.size};
+}
+
+static struct bridge_clang_file *list_units(struct context *context,
+                                            const struct bridge_request *request) {
+  struct bridge_clang_file *units =
+      ARENA_ARRAY(&context->arena, struct bridge_clang_file, request->further_input_count + 1);
+  struct bridge_file source = {
+      .name = request->name, .bytes = request->source, .size = request->source_length};
+  for (size_t index = 0; index <= request->further_input_count; index++) {
+    units[index] = for_clang(index == 0 ? source : request->further_inputs[index - 1]);
+    static const uint8_t spir_v[] = {0x03, 0x02, 0x23, 0x07};
+    if (units[index].size >= sizeof spir_v && !memcmp(units[index].bytes, spir_v, sizeof spir_v)) {
+      context_fail(context, NO_LOCATION, "SPIR-V input is not supported");
+    }
+  }
+  return units;
+}
+
+static void run_clang(struct context *context, struct job *job) {
   const struct bridge_request *request = job->request;
   bridge_word_vector arguments = bridge_clang_arguments(context, request);
-  // Clang would read "-" from standard input.
-  bool has_name = request->name && *request->name && strcmp(request->name, "-") != 0;
-  job->clang = bridge_run_clang(job->llvm, &(struct bridge_clang_input){
-                                               .arguments = arguments.items,
-                                               .argument_count = arguments.count,
-                                               .name = has_name ? request->name : "<source>",
-                                               .source = request->source,
-                                               .source_length = request->source_length,
-                                               .prelude = bridge_prelude,
-                                           });
+  struct bridge_clang_file *headers =
+      ARENA_ARRAY(&context->arena, struct bridge_clang_file, request->header_count);
+  for (size_t index = 0; index < request->header_count; index++) {
+    headers[index] = for_clang(request->headers[index]);
+  }
+  struct bridge_clang_input input = {
+      .arguments = arguments.items,
+      .argument_count = arguments.count,
+      .units = list_units(context, request),
+      .unit_count = request->further_input_count + 1,
+      .headers = headers,
+      .header_count = request->header_count,
+      .prelude = bridge_prelude,
+      .is_whole = job->product == PRODUCT_IR,
+      .note_file = request->included_files ? note_included : NULL,
+      .data = job,
+  };
+  job->clang = bridge_run_clang(job->llvm, &input);
+  job->translator.first_file = context_add_file(context, input.units[0].name);
   if (!job->clang.log) {
     context_fail_out_of_memory(context);
   }
   text_append_string(&context->log, job->clang.log);
   if (!job->clang.module) {
     context->status = MAX(context->status, STATUS_BAD_INPUT);
-  } else if (job->wants_text) {
+  }
+  bridge_file_vector *files = request->included_files;
+  if (files && files->count > 1) {
+    qsort(files->items, files->count, sizeof *files->items, compare_files);
+  }
+  context_propagate(context);
+}
+
+static void compile(struct context *context, void *data) {
+  struct job *job = data;
+  run_clang(context, job);
+  job->output.arena = &context->arena;
+  if (job->product == PRODUCT_TEXT) {
     job->printed = LLVMPrintModuleToString(job->clang.module);
-    job->text = arena_copy_string(&context->arena, job->printed, strlen(job->printed));
+    text_append_string(&job->output, job->printed);
+  } else if (job->product == PRODUCT_BITCODE) {
+    job->bitcode = LLVMWriteBitcodeToMemoryBuffer(job->clang.module);
+    text_append(&job->output, LLVMGetBufferStart(job->bitcode), LLVMGetBufferSize(job->bitcode));
   } else {
     bridge_translate_module(&job->translator, job->clang.module);
   }
@@ -68,6 +143,7 @@ static void run_job(unsigned low, unsigned high) {
   arena_release(&job->translator.arena);
   arena_release(&job->translator.function_arena);
   LLVMDisposeMessage(job->printed);
+  LLVMDisposeMemoryBuffer(job->bitcode);
   free(job->clang.log);
   LLVMContextDispose(job->llvm);
 }
@@ -103,7 +179,13 @@ struct ir_module *bridge_compile(struct context *context, const struct bridge_re
 }
 
 const char *bridge_emit_llvm(struct context *context, const struct bridge_request *request) {
-  struct job job = {.context = context, .request = request, .wants_text = true};
+  struct job job = {.context = context, .request = request, .product = PRODUCT_TEXT};
   run_on_large_stack(&job);
-  return job.text;
+  return text_string(&job.output);
+}
+
+struct text bridge_emit_bitcode(struct context *context, const struct bridge_request *request) {
+  struct job job = {.context = context, .request = request, .product = PRODUCT_BITCODE};
+  run_on_large_stack(&job);
+  return job.output;
 }

@@ -10,7 +10,8 @@ struct bridge_callee {
   const char *name;
   const char *suffix; // what the row's `*` matched
   // The first parameter, or what it points to.
-  const char *type_name; // of a component
+  const char *mangled_type; // what follows any qualifiers
+  const char *type_name;    // of a component
   unsigned bits;
   unsigned components;
   bool is_signed;
@@ -62,6 +63,9 @@ extern const struct bridge_builtin bridge_conversion_builtins[];
 extern const struct bridge_builtin bridge_memory_builtins[];
 extern const struct bridge_builtin bridge_atomic_builtins[];
 extern const struct bridge_builtin bridge_thread_builtins[];
+extern const struct bridge_builtin bridge_group_builtins[];
+extern const struct bridge_builtin bridge_image_builtins[];
+extern const struct bridge_builtin bridge_printf_builtins[];
 
 static inline struct bridge_value *bridge_argument(const struct bridge_call *call, unsigned index) {
   return bridge_operand(call->translator, call->instruction, index);
@@ -70,6 +74,11 @@ static inline struct bridge_value *bridge_argument(const struct bridge_call *cal
 static inline struct ir_value *bridge_scalar_argument(const struct bridge_call *call,
                                                       unsigned index) {
   return bridge_argument(call, index)->parts[0];
+}
+
+static inline bool bridge_is_float_argument(const struct bridge_call *call, unsigned index) {
+  LLVMTypeKind kind = bridge_component_kind(LLVMGetOperand(call->instruction, index));
+  return kind != LLVMIntegerTypeKind && kind != LLVMPointerTypeKind;
 }
 
 static inline struct bridge_access bridge_pointer_argument(const struct bridge_call *call,
@@ -96,6 +105,8 @@ static inline struct ir_value *bridge_is_negative(struct ir_builder *builder,
 
 // Calls the library for a built-in that has no row. NULL if the library lacks it too.
 struct bridge_value *bridge_call_library(const struct bridge_call *call);
+// The low 32 bits of what a function with no parameters gives.
+struct ir_value *bridge_ask_library(const struct bridge_call *call, const char *name);
 
 // Rounds as a suffix such as "4_sat_rtz" says.
 struct ir_value *bridge_convert_float(struct ir_builder *builder, struct ir_value *value,

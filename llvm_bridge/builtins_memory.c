@@ -149,12 +149,6 @@ static struct bridge_value *transfer_block(const struct bridge_call *call) {
   return NULL;
 }
 
-static struct ir_value *ask_library(const struct bridge_call *call, const char *name) {
-  return bridge_call_function(call->translator, bridge_find_in_library(call->translator, name),
-                              NULL, 0)
-      ->parts[0];
-}
-
 // The work-items take the elements in turn, and wait_group_events is a barrier.
 static struct bridge_value *copy_for_group(const struct bridge_call *call) {
   struct ir_builder *builder = call->builder;
@@ -165,10 +159,8 @@ static struct bridge_value *copy_for_group(const struct bridge_call *call) {
                               .from = bridge_pointer_argument(call, 1, size)};
   // One side is local memory, so the count fits 32 bits.
   struct ir_value *count = ir_convert(builder, IR_TRUNCATE, 32, bridge_scalar_argument(call, 2));
-  struct ir_value *first =
-      ir_convert(builder, IR_TRUNCATE, 32, ask_library(call, "get_local_linear_id"));
-  struct ir_value *step =
-      ir_convert(builder, IR_TRUNCATE, 32, ask_library(call, "get_local_linear_size"));
+  struct ir_value *first = bridge_ask_library(call, "get_local_linear_id");
+  struct ir_value *step = bridge_ask_library(call, "get_local_linear_size");
   struct bridge_loop loop = bridge_begin_loop(call->translator, first, count);
   struct ir_value *strided = ir_convert(builder, IR_ZERO_EXTEND, 64, loop.counter);
   if (call->detail) {

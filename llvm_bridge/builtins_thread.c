@@ -112,6 +112,8 @@ const struct bridge_builtin bridge_thread_builtins[] = {
     WORK_ITEM("global_size", IR_GLOBAL_SIZE),
     WORK_ITEM("global_offset", IR_GLOBAL_OFFSET),
     {.name = "get_work_dim", .whole = work_item_value, .opcode = IR_WORK_DIMENSIONS},
+    {.name = "get_sub_group_local_id", .whole = work_item_value, .opcode = IR_LANE_ID},
+    {.name = "get_max_sub_group_size", .whole = work_item_value, .opcode = IR_SUB_GROUP_WIDTH},
     {.name = "__gen_ocl_exact_sum", .each = apply_without_wrap, .opcode = IR_ADD},
     {.name = "__gen_ocl_exact_product", .each = apply_without_wrap, .opcode = IR_MULTIPLY},
     {.name = "__gen_ocl_force_simd8", .whole = force_width, .detail = 8},

@@ -7,15 +7,6 @@
 #include <stdlib.h>
 
 static const struct bridge_builtin refused_builtins[] = {
-    {.name = "printf", .refusal = "printf is"},
-    {.name = "__printf_alloc", .refusal = "printf is"},
-    {.name = "read_image*", .refusal = "images are"},
-    {.name = "write_image*", .refusal = "images are"},
-    {.name = "get_image_*", .refusal = "images are"},
-    {.name = "__translate_sampler_initializer", .refusal = "images and samplers are"},
-    {.name = "sub_group_*", .refusal = "sub-groups are"},
-    {.name = "get_sub_group_*", .refusal = "sub-groups are"},
-    {.name = "work_group_*", .refusal = "work-group functions are"},
     {.name = "__read_pipe*", .refusal = "pipes are"},
     {.name = "__write_pipe*", .refusal = "pipes are"},
     {.name = "__enqueue_kernel*", .refusal = "device-side enqueue is"},
@@ -29,6 +20,7 @@ static const struct bridge_builtin refused_builtins[] = {
 static const struct bridge_builtin *const tables[] = {
     bridge_thread_builtins, bridge_float_builtins,      bridge_integer_builtins,
     bridge_memory_builtins, bridge_conversion_builtins, bridge_atomic_builtins,
+    bridge_group_builtins,  bridge_image_builtins,      bridge_printf_builtins,
     refused_builtins,
 };
 
@@ -103,6 +95,7 @@ static void demangle(struct arena *arena, struct bridge_callee *callee, const ch
       skip_counted(&text);
     }
   }
+  callee->mangled_type = text;
   if (bridge_starts_with(text, "Dv")) {
     char *end = NULL;
     callee->components = strtoul(text + strlen("Dv"), &end, 10);
@@ -131,7 +124,7 @@ static const struct bridge_callee *describe(struct bridge_translator *translator
   }
   const char *symbol = bridge_name(function);
   callee = ARENA_NEW(&translator->arena, struct bridge_callee);
-  *callee = (struct bridge_callee){.name = symbol, .components = 1};
+  *callee = (struct bridge_callee){.name = symbol, .mangled_type = "", .components = 1};
   if (bridge_starts_with(symbol, "_Z")) {
     demangle(&translator->arena, callee, symbol);
   } else if (bridge_starts_with(symbol, "llvm.")) {

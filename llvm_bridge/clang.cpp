@@ -1,5 +1,6 @@
-// Parses the whole program, then makes all but its kernels static, so that Clang generates only
-// what a kernel reaches. Only its IR generator runs: no pass and no code generator.
+// Parses a whole program, then makes all but its kernels static, so that Clang generates only what
+// a kernel reaches. Only its IR generator runs: no pass and no code generator. Reading and linking
+// modules are here too, since the C API aborts on a broken one.
 #include "llvm_bridge/clang.h"
 
 #include <clang/AST/ASTContext.h>
@@ -10,8 +11,16 @@
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/HeaderSearchOptions.h>
 #include <clang/Lex/PreprocessorOptions.h>
+#include <llvm/AsmParser/LLParser.h>
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/Linker/Linker.h>
+#include <llvm/Support/SourceMgr.h>
 
 #include <alloca.h>
 #include <cstring>
@@ -19,12 +28,17 @@
 namespace {
 
 constexpr const char *prelude_name = "/<OpenCL C>";
+constexpr const char *header_folder = "/<headers>";
+constexpr const char *marker = "cruller"; // metadata that every module of ours has
+
+using Module = std::unique_ptr<llvm::Module>;
 
 class ReachableCode : public clang::ASTConsumer {
 public:
-  ReachableCode(clang::CompilerInstance &compiler, llvm::LLVMContext &llvm,
-                std::unique_ptr<llvm::Module> &result)
-      : generator(clang::CreateLLVMCodeGen(compiler, "program", llvm)), result(result) {
+  ReachableCode(clang::CompilerInstance &compiler, llvm::LLVMContext &llvm, bool is_whole,
+                Module &result)
+      : generator(clang::CreateLLVMCodeGen(compiler, "program", llvm)), is_whole(is_whole),
+        result(result) {
   }
 
   void Initialize(clang::ASTContext &context) override {
@@ -56,6 +70,7 @@ public:
     generator->HandleTranslationUnit(context);
     if (llvm::Module *module = generator->GetModule()) {
       mark_undefined(*module);
+      module->getOrInsertNamedMetadata(marker);
     }
     result = generator->ReleaseModule();
   }
@@ -68,14 +83,16 @@ private:
     }
   }
 
-  // This also links a plain `inline` function, which C99 would leave without a definition.
-  static void hide(clang::Decl *declaration) {
+  // C99 would leave a plain `inline` function without a definition, but drivers link it.
+  void hide(clang::Decl *declaration) const {
     auto *function = llvm::dyn_cast<clang::FunctionDecl>(declaration);
     auto *variable = llvm::dyn_cast<clang::VarDecl>(declaration);
     if (function && function->doesThisDeclarationHaveABody() &&
-        !function->hasAttr<clang::DeviceKernelAttr>()) {
+        !function->hasAttr<clang::DeviceKernelAttr>() &&
+        (is_whole || (function->isInlined() && !function->isInlineDefinitionExternallyVisible()))) {
       make_static(*function);
-    } else if (variable && variable->isThisDeclarationADefinition() == clang::VarDecl::Definition) {
+    } else if (is_whole && variable &&
+               variable->isThisDeclarationADefinition() == clang::VarDecl::Definition) {
       make_static(*variable);
     }
   }
@@ -97,30 +114,38 @@ private:
   }
 
   std::unique_ptr<clang::CodeGenerator> generator;
-  std::unique_ptr<llvm::Module> &result;
+  bool is_whole;
+  Module &result;
   std::vector<clang::Decl *> declarations;
   std::vector<clang::VarDecl *> tentatives;
 };
 
 class GenerateAction : public clang::ASTFrontendAction {
 public:
-  explicit GenerateAction(llvm::LLVMContext &llvm) : llvm(llvm) {
+  GenerateAction(llvm::LLVMContext &llvm, bool is_whole) : llvm(llvm), is_whole(is_whole) {
   }
 
-  std::unique_ptr<llvm::Module> module;
+  Module module;
 
 protected:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler,
                                                         llvm::StringRef) override {
-    return std::make_unique<ReachableCode>(compiler, llvm, module);
+    return std::make_unique<ReachableCode>(compiler, llvm, is_whole, module);
   }
 
 private:
   llvm::LLVMContext &llvm;
+  bool is_whole;
 };
 
+// On a last line with no newline, Clang would count each column from the line's start.
+std::unique_ptr<llvm::MemoryBuffer> buffer_of(const bridge_clang_file &file) {
+  return llvm::MemoryBuffer::getMemBufferCopy(std::string(file.bytes, file.size) + '\n', file.name);
+}
+
 // Sets what has no command-line form.
-void configure(clang::CompilerInvocation &invocation, const bridge_clang_input &input) {
+void configure(clang::CompilerInvocation &invocation, const bridge_clang_input &input,
+               const bridge_clang_file &source) {
   clang::CodeGenOptions &code = invocation.getCodeGenOpts();
   code.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
   // Otherwise -O0 marks every function `noinline`, and hides which ones the source marks.
@@ -131,14 +156,36 @@ void configure(clang::CompilerInvocation &invocation, const bridge_clang_input &
   preprocessor.Includes.insert(preprocessor.Includes.begin(), prelude_name);
   preprocessor.addRemappedFile(
       prelude_name, llvm::MemoryBuffer::getMemBuffer(input.prelude, prelude_name).release());
-  // On a last line with no newline, Clang counts each column from the line's start.
-  std::string source = std::string(input.source, input.source_length) + '\n';
-  preprocessor.addRemappedFile(input.name,
-                               llvm::MemoryBuffer::getMemBufferCopy(source, input.name).release());
+  preprocessor.addRemappedFile(source.name, buffer_of(source).release());
+  if (input.header_count != 0) {
+    auto &folders = invocation.getHeaderSearchOpts().UserEntries;
+    folders.emplace(folders.begin(), header_folder, clang::frontend::Angled, false, true);
+  }
 }
 
-std::unique_ptr<llvm::Module> compile(llvm::LLVMContext &llvm, const bridge_clang_input &input,
-                                      llvm::raw_ostream &log) {
+llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files_of(const bridge_clang_input &input) {
+  auto headers = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
+  for (const bridge_clang_file &header : llvm::ArrayRef(input.headers, input.header_count)) {
+    headers->addFile(llvm::Twine(header_folder) + "/" + header.name, 0, buffer_of(header));
+  }
+  auto files =
+      llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(llvm::vfs::getRealFileSystem());
+  files->pushOverlay(headers);
+  return files;
+}
+
+void note_files(const clang::SourceManager &sources, const bridge_clang_input &input) {
+  for (const auto &[file, content] :
+       llvm::make_range(sources.fileinfo_begin(), sources.fileinfo_end())) {
+    std::optional<llvm::StringRef> bytes = content->getBufferDataIfLoaded();
+    if (bytes && !content->BufferOverridden && !file.getName().starts_with(header_folder)) {
+      input.note_file(input.data, {file.getName().str().c_str(), bytes->data(), bytes->size()});
+    }
+  }
+}
+
+Module compile(llvm::LLVMContext &llvm, const bridge_clang_input &input,
+               const bridge_clang_file &source, llvm::raw_ostream &log) {
   auto invocation = std::make_shared<clang::CompilerInvocation>();
   clang::DiagnosticOptions plain;
   clang::DiagnosticsEngine option_errors(clang::DiagnosticIDs::create(), plain,
@@ -148,18 +195,94 @@ std::unique_ptr<llvm::Module> compile(llvm::LLVMContext &llvm, const bridge_clan
     return nullptr;
   }
   clang::CompilerInstance compiler(invocation);
-  compiler.createVirtualFileSystem();
+  compiler.setVirtualFileSystem(files_of(input));
   compiler.createDiagnostics(new clang::TextDiagnosticPrinter(log, compiler.getDiagnosticOpts()));
   if (!compiler.createTarget()) {
     return nullptr;
   }
-  configure(*invocation, input);
-  GenerateAction action(llvm);
-  if (action.BeginSourceFile(compiler, {input.name, clang::Language::OpenCL})) {
+  configure(*invocation, input, source);
+  GenerateAction action(llvm, input.is_whole && input.unit_count == 1);
+  if (action.BeginSourceFile(compiler, {source.name, clang::Language::OpenCL})) {
     llvm::logAllUnhandledErrors(action.Execute(), log, "error: ");
+    if (input.note_file) {
+      note_files(compiler.getSourceManager(), input);
+    }
     action.EndSourceFile();
   }
   return compiler.getDiagnostics().hasErrorOccurred() ? nullptr : std::move(action.module);
+}
+
+// LLVM's usual ways to read a module abort on one that is broken, so these verify it first.
+llvm::Error verify(const llvm::Module &module) {
+  std::string problems;
+  llvm::raw_string_ostream stream(problems);
+  if (!module.getNamedMetadata(marker)) {
+    return llvm::createStringError("it was not made by this compiler");
+  }
+  return llvm::verifyModule(module, &stream) ? llvm::createStringError(problems)
+                                             : llvm::Error::success();
+}
+
+llvm::Error read_bitcode(llvm::LLVMContext &llvm, const bridge_clang_file &file, Module &module) {
+  llvm::MemoryBufferRef buffer({file.bytes, file.size}, file.name);
+  if (llvm::Error error = llvm::getLazyBitcodeModule(buffer, llvm).moveInto(module)) {
+    return error;
+  }
+  for (llvm::Function &function : *module) {
+    if (llvm::Error error = function.materialize()) {
+      return error;
+    }
+  }
+  llvm::Error error = verify(*module);
+  return error ? std::move(error) : module->materializeAll();
+}
+
+llvm::Error read_text(llvm::LLVMContext &llvm, const bridge_clang_file &file, Module &module) {
+  llvm::SourceMgr sources;
+  llvm::SMDiagnostic problem;
+  llvm::StringRef text =
+      sources.getMemoryBuffer(sources.AddNewSourceBuffer(buffer_of(file), {}))->getBuffer();
+  module = std::make_unique<llvm::Module>(file.name, llvm);
+  llvm.setDiscardValueNames(false);
+  if (llvm::LLParser(text, sources, problem, module.get(), nullptr, llvm).Run(false)) {
+    return llvm::createStringError("line " + llvm::Twine(problem.getLineNo()) + ": " +
+                                   problem.getMessage());
+  }
+  return verify(*module);
+}
+
+Module load(llvm::LLVMContext &llvm, const bridge_clang_input &input, const bridge_clang_file &unit,
+            llvm::raw_ostream &log) {
+  llvm::StringRef bytes(unit.bytes, unit.size);
+  bool is_bitcode = bytes.starts_with("BC\xc0\xde");
+  if (!is_bitcode && !bytes.starts_with("; ModuleID")) {
+    return compile(llvm, input, unit, log);
+  }
+  Module module;
+  if (llvm::Error error = (is_bitcode ? read_bitcode : read_text)(llvm, unit, module)) {
+    log << unit.name << ": error: bad LLVM module: " << llvm::toString(std::move(error)) << '\n';
+    return nullptr;
+  }
+  return module;
+}
+
+// Without a handler, LLVM prints and exits.
+void log_diagnostic(const llvm::DiagnosticInfo *diagnostic, void *log) {
+  llvm::DiagnosticPrinterRawOStream printer(*static_cast<llvm::raw_ostream *>(log));
+  printer << llvm::LLVMContext::getDiagnosticMessagePrefix(diagnostic->getSeverity()) << ": ";
+  diagnostic->print(printer);
+  printer << '\n';
+}
+
+Module load_all(llvm::LLVMContext &llvm, const bridge_clang_input &input, llvm::raw_ostream &log) {
+  Module program = load(llvm, input, input.units[0], log);
+  for (size_t index = 1; program && index < input.unit_count; index++) {
+    Module module = load(llvm, input, input.units[index], log);
+    if (!module || llvm::Linker::linkModules(*program, std::move(module))) {
+      return nullptr;
+    }
+  }
+  return program;
 }
 
 } // namespace
@@ -178,6 +301,9 @@ bridge_clang_output bridge_run_clang(LLVMContextRef llvm, const bridge_clang_inp
 
   std::string log;
   llvm::raw_string_ostream stream(log);
-  std::unique_ptr<llvm::Module> module = compile(*llvm::unwrap(llvm), *input, stream);
+  llvm::LLVMContext &context = *llvm::unwrap(llvm);
+  context.setDiagnosticHandlerCallBack(log_diagnostic, static_cast<llvm::raw_ostream *>(&stream));
+  Module module = load_all(context, *input, stream);
+  context.setDiagnosticHandlerCallBack([](const llvm::DiagnosticInfo *, void *) {});
   return {llvm::wrap(module.release()), strdup(log.c_str())};
 }

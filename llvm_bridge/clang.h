@@ -3,6 +3,7 @@
 #define LLVM_BRIDGE_CLANG_H
 
 #include <llvm-c/Types.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #ifdef __cplusplus
@@ -13,21 +14,32 @@ extern "C" {
 // defines.
 #define BRIDGE_UNDEFINED_ATTRIBUTE "cruller-undefined"
 
+struct bridge_clang_file {
+  const char *name;
+  const char *bytes;
+  size_t size;
+};
+
 struct bridge_clang_input {
   const char *const *arguments; // as for `clang -cc1`, without the file
   size_t argument_count;
-  const char *name;
-  const char *source;
-  size_t source_length;
-  const char *prelude; // read before the source
+  const struct bridge_clang_file *units; // source, or our own LLVM text or bitcode
+  size_t unit_count;
+  const struct bridge_clang_file *headers;
+  size_t header_count;
+  const char *prelude; // read before each source
+  bool is_whole;       // nothing will be linked later
+  // Unless NULL, is told of each file read from disk. It must not unwind.
+  void (*note_file)(void *data, struct bridge_clang_file file);
+  void *data;
 };
 
 struct bridge_clang_output {
-  LLVMModuleRef module; // the kernels and what they reach, freed with `llvm`; NULL after an error
+  LLVMModuleRef module; // freed with `llvm`; NULL after an error
   char *log;            // from malloc
 };
 
-// Never unwinds.
+// Compiles and links the units. Never unwinds.
 struct bridge_clang_output bridge_run_clang(LLVMContextRef llvm,
                                             const struct bridge_clang_input *input);
 

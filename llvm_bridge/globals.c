@@ -49,6 +49,7 @@ static struct ir_object *add_object(struct bridge_translator *translator, LLVMVa
           .alignment =
               alignment ? alignment : LLVMABIAlignmentOfType(translator->data_layout, type),
           .size = bridge_checked_size(translator, type)});
+  map_put(&translator->sources, (uintptr_t)object, global);
   VECTOR_PUSH(&translator->arena, &translator->globals,
               (struct bridge_global){.llvm = global, .object = object});
   return object;

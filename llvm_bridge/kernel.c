@@ -97,17 +97,22 @@ void bridge_copy_argument(struct bridge_translator *translator, struct bridge_ac
   bridge_store(translator, to, value->parts, count);
 }
 
-static void refuse_opaque_argument(struct bridge_translator *translator,
-                                   const struct ir_argument *argument, const char *base_type) {
-  bool is_image = strcmp(argument->access, "none") != 0 || strcmp(base_type, "sampler_t") == 0;
+static void classify(struct bridge_translator *translator, struct ir_argument *argument,
+                     const char *base_type) {
   if (strstr(argument->type_qualifiers, "pipe")) {
     BRIDGE_FAIL(translator, "argument '%s': pipes are not supported", argument->name);
   }
   if (strcmp(base_type, "queue_t") == 0) {
     BRIDGE_FAIL(translator, "argument '%s': device-side enqueue is not supported", argument->name);
   }
-  if (is_image) {
-    BRIDGE_FAIL(translator, "argument '%s': images and samplers are not supported", argument->name);
+  if (strcmp(base_type, "sampler_t") == 0) {
+    argument->kind = IR_ARGUMENT_SAMPLER;
+  } else if (strcmp(argument->access, "none") != 0) {
+    argument->kind = IR_ARGUMENT_IMAGE;
+    argument->image_kind = bridge_image_kind(translator, base_type);
+    argument->image_use = strcmp(argument->access, "read_only") == 0    ? IR_IMAGE_READ_ONLY
+                          : strcmp(argument->access, "write_only") == 0 ? IR_IMAGE_WRITE_ONLY
+                                                                        : IR_IMAGE_READ_WRITE;
   }
 }
 
@@ -136,7 +141,7 @@ void bridge_begin_kernel(struct bridge_translator *translator) {
                                    .type_name = copy_text(translator, types[index]),
                                    .type_qualifiers = copy_text(translator, qualifiers[index]),
                                    .access = copy_text(translator, accesses[index])};
-    refuse_opaque_argument(translator, &argument, copy_text(translator, base_types[index]));
+    classify(translator, &argument, copy_text(translator, base_types[index]));
     bind_argument(translator, index, &argument);
     VECTOR_PUSH(&translator->context->arena, &kernel->arguments, argument);
   }

@@ -78,6 +78,12 @@ static struct bridge_value *call_once(const struct bridge_call *call, struct cho
   return bridge_call_function(call->translator, choice.function, parts, part_count);
 }
 
+struct ir_value *bridge_ask_library(const struct bridge_call *call, const char *name) {
+  LLVMValueRef function = bridge_find_in_library(call->translator, name);
+  struct bridge_value *answer = bridge_call_function(call->translator, function, NULL, 0);
+  return ir_resize(call->builder, IR_ZERO_EXTEND, 32, answer->parts[0]);
+}
+
 struct bridge_value *bridge_call_library(const struct bridge_call *call) {
   struct bridge_translator *translator = call->translator;
   struct choice choice = choose(call);

@@ -21,10 +21,7 @@ struct bridge_value *bridge_translate_alloca(struct bridge_translator *translato
                           .space = IR_SPACE_PRIVATE,
                           .alignment = LLVMGetAlignment(alloca),
                           .size = bridge_checked_size(translator, LLVMGetAllocatedType(alloca))});
-  return bridge_scalar_value(
-      translator, ir_insert(builder, &(struct ir_value){.opcode = IR_OBJECT_ADDRESS,
-                                                        .bits = ir_address_bits(IR_SPACE_PRIVATE),
-                                                        .attributes.object = object}));
+  return bridge_scalar_value(translator, bridge_object_address(builder, object));
 }
 
 struct bridge_value *bridge_translate_space_cast(struct bridge_translator *translator,
@@ -166,6 +163,18 @@ void bridge_store(struct bridge_translator *translator, struct bridge_access acc
     model.operand_count = 1 + length;
     ir_insert(&translator->builder, &model);
   }
+}
+
+void bridge_store_if(struct bridge_translator *translator, struct ir_value *condition,
+                     struct bridge_access access, struct ir_value *value) {
+  struct ir_builder *builder = &translator->builder;
+  struct ir_block *storing = ir_add_block(builder->function);
+  struct ir_block *rest = ir_add_block(builder->function);
+  ir_branch(builder, condition, storing, rest);
+  builder->block = storing;
+  bridge_store(translator, access, &value, 1);
+  ir_jump(builder, rest);
+  builder->block = rest;
 }
 
 static unsigned stored_bits(struct bridge_translator *translator, unsigned width) {

@@ -133,9 +133,12 @@ void bridge_translate_module(struct bridge_translator *translator, LLVMModuleRef
   translator->data_layout = LLVMGetModuleDataLayout(llvm);
   translator->loop_kind = metadata_kind(llvm, "llvm.loop");
   translator->accuracy_kind = metadata_kind(llvm, "fpmath");
-  translator->layouts = translator->callees = translator->functions = translator->objects =
-      translator->files = translator->pieces = (struct map){.arena = &translator->arena};
+  translator->sources = translator->layouts = translator->callees = translator->functions =
+      translator->objects = translator->files = translator->pieces =
+          (struct map){.arena = &translator->arena};
   refuse_file_scope_assembly(translator);
+  translator->builder.location =
+      (struct location){.line = 1, .column = 1, .file = translator->first_file};
 
   for (LLVMValueRef function = LLVMGetFirstFunction(llvm); function;
        function = LLVMGetNextFunction(function)) {

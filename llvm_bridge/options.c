@@ -45,6 +45,9 @@ static const struct option options[] = {
     {.name = "-ffp-contract=on"},
     {.name = "-ffp-contract=fast"},
     {.name = "-fwrapv"},
+    {.name = "-cl-no-signed-zeroes", .spelling = "-cl-no-signed-zeros"},
+    {.name = "-create-library", .is_ignored = true},
+    {.name = "-enable-link-options", .is_ignored = true},
     {.name = "-cl-denorms-are-zero", .is_ignored = true},
     {.name = "-cl-kernel-arg-info", .is_ignored = true},
     {.name = "-cl-no-subgroup-ifp", .is_ignored = true},
@@ -67,8 +70,8 @@ static const struct option options[] = {
 static const char *const fixed_arguments[] = {
     // One triple serves every target. Its own macros would lead programs to AMD's assembly.
     "-triple", "amdgcn-amd-amdhsa", "-U__AMD__", "-U__AMDGCN__", "-U__AMDGPU__", "-D__CRULLER__=1",
-    "-D__OPENCL_VERSION__=300", "-x", "cl", "-fdeclare-opencl-builtins", "-nostdsysteminc",
-    "-nobuiltininc", "-fno-builtin", "-ferror-limit", "20",
+    "-D__OPENCL_VERSION__=300", "-D__IMAGE_SUPPORT__=1", "-x", "cl", "-fdeclare-opencl-builtins",
+    "-nostdsysteminc", "-nobuiltininc", "-fno-builtin", "-ferror-limit", "20",
     // At -O0 Clang makes no lifetime markers or alias metadata, which nothing here would read.
     "-O0", "-disable-O0-optnone", "-discard-value-names", "-cl-kernel-arg-info",
     // Keeps each file's name whole, as the source spells it.
@@ -81,7 +84,7 @@ static const char *const leniencies[] = {
     "-Wno-error=return-mismatch",
 };
 
-enum requirement { NEEDS_NOTHING, NEEDS_DOUBLE, NEEDS_64_BIT_ATOMICS };
+enum requirement { NEEDS_NOTHING, NEEDS_DOUBLE, NEEDS_64_BIT_ATOMICS, NEEDS_CHOICE_OF_WIDTH };
 
 static const struct feature {
   const char *name;
@@ -96,8 +99,22 @@ static const struct feature {
     {"cl_khr_int64_extended_atomics", NEEDS_64_BIT_ATOMICS},
     {"cl_khr_fp16", NEEDS_NOTHING},
     {"cl_khr_fp64", NEEDS_DOUBLE},
+    {"cl_khr_3d_image_writes", NEEDS_NOTHING},
+    {"cl_khr_subgroups", NEEDS_NOTHING},
+    {"cl_khr_subgroup_ballot", NEEDS_NOTHING},
+    {"cl_khr_subgroup_extended_types", NEEDS_NOTHING},
+    {"cl_khr_subgroup_non_uniform_vote", NEEDS_NOTHING},
+    {"cl_khr_subgroup_shuffle", NEEDS_NOTHING},
+    {"cl_khr_subgroup_shuffle_relative", NEEDS_NOTHING},
+    {"cl_intel_subgroups", NEEDS_NOTHING},
+    {"cl_intel_required_subgroup_size", NEEDS_CHOICE_OF_WIDTH},
     {"cl_clang_storage_class_specifiers", NEEDS_NOTHING},
     {"__opencl_c_fp64", NEEDS_DOUBLE},
+    {"__opencl_c_images", NEEDS_NOTHING},
+    {"__opencl_c_3d_image_writes", NEEDS_NOTHING},
+    {"__opencl_c_read_write_images", NEEDS_NOTHING},
+    {"__opencl_c_subgroups", NEEDS_NOTHING},
+    {"__opencl_c_work_group_collective_functions", NEEDS_NOTHING},
     {"__opencl_c_int64", NEEDS_NOTHING},
     {"__opencl_c_generic_address_space", NEEDS_NOTHING},
     {"__opencl_c_program_scope_global_variables", NEEDS_NOTHING},
@@ -109,7 +126,8 @@ static const struct feature {
 
 static bool has_feature(const struct target *target, const struct feature *feature) {
   return (feature->requirement != NEEDS_DOUBLE || target->has_double) &&
-         (feature->requirement != NEEDS_64_BIT_ATOMICS || target->has_64_bit_atomics);
+         (feature->requirement != NEEDS_64_BIT_ATOMICS || target->has_64_bit_atomics) &&
+         (feature->requirement != NEEDS_CHOICE_OF_WIDTH || target->family == TARGET_GEN);
 }
 
 bool bridge_offers(const struct target *target, const char *extension) {
@@ -121,16 +139,30 @@ bool bridge_offers(const struct target *target, const char *extension) {
   return false;
 }
 
-static const char *feature_argument(struct arena *arena, const struct target *target) {
-  struct text argument = {.arena = arena};
-  text_append_string(&argument, "-cl-ext=-all");
-  for (size_t index = 0; index < ARRAY_LENGTH(features); index++) {
-    if (has_feature(target, &features[index])) {
-      text_append_string(&argument, ",+");
-      text_append_string(&argument, features[index].name);
+const char *bridge_offered(const struct target *target, size_t index) {
+  for (size_t row = 0; row < ARRAY_LENGTH(features); row++) {
+    if (has_feature(target, &features[row]) && index-- == 0) {
+      return features[row].name;
     }
   }
-  return text_string(&argument);
+  return NULL;
+}
+
+static void add_features(struct arena *arena, bridge_word_vector *arguments,
+                         const struct target *target) {
+  struct text list = {.arena = arena};
+  text_append_string(&list, "-cl-ext=-all");
+  const char *name = NULL;
+  for (size_t index = 0; (name = bridge_offered(target, index)); index++) {
+    text_append_string(&list, ",+");
+    text_append_string(&list, name);
+    // Clang keeps these for OpenCL C 2.0 and later, but drivers offer them in every version.
+    if (strncmp(name, "cl_", strlen("cl_")) == 0 && strstr(name, "subgroup")) {
+      VECTOR_PUSH(arena, arguments, "-D");
+      VECTOR_PUSH(arena, arguments, name);
+    }
+  }
+  VECTOR_PUSH(arena, arguments, text_string(&list));
 }
 
 // What follows `prefix` in `word`, or NULL if it does not start so.
@@ -202,7 +234,7 @@ bridge_word_vector bridge_clang_arguments(struct context *context,
   }
   bridge_word_vector arguments = {0};
   add_words(context, &arguments, fixed_arguments, ARRAY_LENGTH(fixed_arguments));
-  VECTOR_PUSH(arena, &arguments, feature_argument(arena, request->target));
+  add_features(arena, &arguments, request->target);
   add_words(context, &arguments, leniencies, is_strict ? 0 : ARRAY_LENGTH(leniencies));
   add_words(context, &arguments, given.items, given.count);
   return arguments;

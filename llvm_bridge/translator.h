@@ -73,14 +73,17 @@ struct bridge_translator {
   struct ir_module *module;
   LLVMModuleRef llvm;
   LLVMTargetDataRef data_layout;
-  unsigned loop_kind;     // of metadata
-  unsigned accuracy_kind; // of metadata
-  struct map layouts;     // by type
-  struct map callees;     // by function
-  struct map functions;   // by function
-  struct map objects;     // by global variable
-  struct map files;       // by scope
-  struct map pieces;      // by place in the library
+  unsigned loop_kind;            // of metadata
+  unsigned accuracy_kind;        // of metadata
+  uint16_t first_file;           // stands in where a module has no locations
+  struct ir_object *group_slots; // local memory for the work-group functions
+  struct map sources;            // global variables, by object
+  struct map layouts;            // by type
+  struct map callees;            // by function
+  struct map functions;          // by function
+  struct map objects;            // by global variable
+  struct map files;              // by scope
+  struct map pieces;             // by place in the library
   VECTOR(struct bridge_function *) function_list;
   VECTOR(struct bridge_global) globals;
 
@@ -106,6 +109,12 @@ static inline bool bridge_starts_with(const char *text, const char *prefix) {
   return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+static inline LLVMTypeKind bridge_component_kind(LLVMValueRef value) {
+  LLVMTypeRef type = LLVMTypeOf(value);
+  return LLVMGetTypeKind(LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type)
+                                                                     : type);
+}
+
 // The IR's width for an integer of `width` bits.
 static inline unsigned bridge_container(unsigned width) {
   return width == 1 ? 1 : width <= 8 ? 8 : width <= 16 ? 16 : width <= 32 ? 32 : 64;
@@ -128,6 +137,10 @@ void bridge_begin_kernel(struct bridge_translator *translator);
 // Stores a struct that the kernel takes by value.
 void bridge_copy_argument(struct bridge_translator *translator, struct bridge_access to,
                           LLVMValueRef parameter);
+
+// builtins_image.c
+// Of a type such as "image2d_array_t", or such as Clang mangles it; fails if it is not offered.
+enum ir_image_kind bridge_image_kind(struct bridge_translator *translator, const char *type);
 
 // globals.c
 struct ir_object *bridge_object_of(struct bridge_translator *translator, LLVMValueRef global);
@@ -184,6 +197,7 @@ struct bridge_value *bridge_settle(struct bridge_translator *translator,
 struct bridge_value *bridge_operand(struct bridge_translator *translator, LLVMValueRef user,
                                     unsigned index);
 struct bridge_address bridge_address_of(struct bridge_translator *translator, LLVMValueRef pointer);
+struct ir_value *bridge_object_address(struct ir_builder *builder, struct ir_object *object);
 // The address in its own space.
 struct ir_value *bridge_sum(struct bridge_translator *translator, struct bridge_address address);
 struct ir_value *bridge_cast_space(struct ir_builder *builder, struct ir_value *pointer,
@@ -233,6 +247,8 @@ void bridge_load(struct bridge_translator *translator, struct bridge_access acce
                  struct ir_value **parts, uint32_t count);
 void bridge_store(struct bridge_translator *translator, struct bridge_access access,
                   struct ir_value *const *parts, uint32_t count);
+void bridge_store_if(struct bridge_translator *translator, struct ir_value *condition,
+                     struct bridge_access access, struct ir_value *value);
 
 // atomics.c
 struct bridge_value *bridge_translate_atomic(struct bridge_translator *translator,

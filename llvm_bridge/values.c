@@ -155,13 +155,10 @@ static struct bridge_value *aggregate_value(struct bridge_translator *translator
   return value;
 }
 
-static struct bridge_value *global_value(struct bridge_translator *translator, LLVMValueRef llvm) {
-  struct ir_object *object = bridge_object_of(translator, llvm);
-  return bridge_scalar_value(
-      translator,
-      ir_insert(&translator->builder, &(struct ir_value){.opcode = IR_OBJECT_ADDRESS,
-                                                         .bits = ir_address_bits(object->space),
-                                                         .attributes.object = object}));
+struct ir_value *bridge_object_address(struct ir_builder *builder, struct ir_object *object) {
+  return ir_insert(builder, &(struct ir_value){.opcode = IR_OBJECT_ADDRESS,
+                                               .bits = ir_address_bits(object->space),
+                                               .attributes.object = object});
 }
 
 // Constants are not bound, since the instructions of one use need not dominate the next.
@@ -197,7 +194,9 @@ struct bridge_value *bridge_lookup(struct bridge_translator *translator, LLVMVal
   case LLVMInstructionValueKind:
     context_fail_internal(translator->context, "a value is used before it is translated");
   default:
-    return global_value(translator, llvm);
+    return bridge_scalar_value(
+        translator,
+        bridge_object_address(&translator->builder, bridge_object_of(translator, llvm)));
   }
 }
 

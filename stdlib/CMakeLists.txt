@@ -13,7 +13,7 @@ foreach(source ${sources})
   get_filename_component(name ${source} NAME_WE)
   add_custom_command(
     OUTPUT ${name}.bc
-    COMMAND ${llvm}/bin/clang --target=amdgcn-amd-amdhsa -nogpulib -cl-std=CL1.2 -O2
+    COMMAND ${llvm}/bin/clang --target=amdgcn-amd-amdhsa -nogpulib -cl-std=CL1.2 -O2 -Dcl_intel_subgroups
             -Xclang -disable-llvm-passes -fno-strict-aliasing -ffp-contract=off -Wall -Wextra -Werror
             -I ${PROJECT_SOURCE_DIR} -emit-llvm -c ${source} -o ${name}.bc
     DEPENDS ${source} ${headers})
@@ -31,7 +31,8 @@ add_custom_command(
   DEPENDS ${modules})
 
 set(prelude_parts ${CMAKE_CURRENT_SOURCE_DIR}/intrinsics.clh
-                  ${llvm}/lib/clang/22/include/opencl-c-base.h)
+                  ${llvm}/lib/clang/22/include/opencl-c-base.h
+                  ${CMAKE_CURRENT_SOURCE_DIR}/intel_sub_groups.clh)
 add_custom_command(
   OUTPUT ${prelude}
   COMMAND ${CMAKE_COMMAND} -E cat ${prelude_parts} > ${prelude}

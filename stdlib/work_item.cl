@@ -54,3 +54,27 @@ size_t EXPORT(get_local_linear_id)(void) {
 size_t EXPORT(get_local_linear_size)(void) {
   return __gen_ocl_get_local_size0() * __gen_ocl_get_local_size1() * __gen_ocl_get_local_size2();
 }
+
+// Work-items fill the sub-groups in the order of their linear ids. A width is a power of two.
+static uint sub_groups_for(uint size) {
+  return (size + get_max_sub_group_size() - 1) / get_max_sub_group_size();
+}
+
+uint EXPORT(get_sub_group_id)(void) {
+  return (uint)EXPORT(get_local_linear_id)() / get_max_sub_group_size();
+}
+
+uint EXPORT(get_num_sub_groups)(void) {
+  return sub_groups_for(EXPORT(get_local_linear_size)());
+}
+
+uint EXPORT(get_enqueued_num_sub_groups)(void) {
+  return sub_groups_for(__gen_ocl_get_enqueued_local_size0() *
+                        __gen_ocl_get_enqueued_local_size1() *
+                        __gen_ocl_get_enqueued_local_size2());
+}
+
+uint EXPORT(get_sub_group_size)(void) {
+  uint before = EXPORT(get_sub_group_id)() * get_max_sub_group_size();
+  return min((uint)EXPORT(get_local_linear_size)() - before, get_max_sub_group_size());
+}

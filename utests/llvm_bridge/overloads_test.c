@@ -22,22 +22,18 @@ static FILE *run(const char *command) {
 }
 
 static const char *offered_features(struct arena *arena) {
-  FILE *names = run("grep -ohE '(cl|__opencl_c)_[a-z0-9_]+' " LLVM
-                    "/include/clang/Basic/OpenCLExtensions.def | sort -u");
   struct text features = {.arena = arena};
-  char name[256];
-  while (fscanf(names, "%255s", name) == 1) {
-    if (bridge_offers(target_find("skl"), name)) {
-      text_format(&features, ",+%s", name);
-    }
+  const char *name = NULL;
+  for (size_t index = 0; (name = bridge_offered(target_find("skl"), index)); index++) {
+    text_format(&features, ",+%s", name);
   }
-  ck_assert_int_eq(pclose(names), 0);
   return text_string(&features);
 }
 
-// Declared under every version, and offered only with __IMAGE_SUPPORT__.
+// The header declares depth images in every version from 2.0. Intel's block accesses to images
+// depend on how the texels lie in memory.
 static bool is_offered(const char *name, const char *type) {
-  return !strstr(type, "image") && strcmp(name, "printf") != 0;
+  return !strstr(type, "depth_t") && !(strstr(name, "_block_") && strstr(type, "image"));
 }
 
 // `type` is such as "int (__private int, __global int *__private)". The arguments are read from
@@ -46,34 +42,56 @@ static void add_call(struct text *source, const char *name, char *type) {
   char *parameters = strchr(type, '(') + 1;
   *strrchr(parameters, ')') = '\0';
   text_append_string(source, "{");
+  struct text arguments = {.arena = source->arena};
   unsigned count = 0;
   for (char *parameter; (parameter = strsep(&parameters, ",")) && strcmp(parameter, "void") != 0;
        count++) {
+    const char *image = strstr(parameter, "image");
+    if (image) {
+      const char *use = strstr(parameter, "read_only") ? "r"
+                        : strstr(parameter, "_only")   ? "w"
+                                                       : "rw";
+      text_format(&arguments, "%s%s_%s", count ? "," : "", use, image);
+      continue;
+    }
+    text_format(&arguments, "%sa%u", count ? "," : "", count);
     text_format(source, "%s a%u", parameter, count);
-    if (strstr(parameter, "event_t") && !strchr(parameter, '*')) {
+    if ((strstr(parameter, "event_t") || strstr(parameter, "sampler_t")) &&
+        !strchr(parameter, '*')) {
       text_append_string(source, " = 0;");
     } else {
       text_format(source, " = *(global __typeof_unqual__(a%u) *)p;", count);
     }
   }
-  text_format(source, "%s(", name);
-  for (unsigned index = 0; index < count; index++) {
-    text_format(source, "%sa%u", index ? ", " : "", index);
+  text_format(source, "%s(%s);}\n", name, text_string(&arguments));
+}
+
+static void begin_kernel(struct text *source) {
+  static const char *const images[] = {"image1d_t", "image1d_buffer_t", "image1d_array_t",
+                                       "image2d_t", "image2d_array_t",  "image3d_t"};
+  text_append_string(source, "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+                             "#pragma OPENCL EXTENSION cl_khr_3d_image_writes : enable\n"
+                             "kernel void k(global void *p");
+  for (size_t index = 0; index < ARRAY_LENGTH(images); index++) {
+    const char *image = images[index];
+    text_format(source,
+                ", read_only %s r_%s, write_only %s w_%s\n"
+                "#if __OPENCL_C_VERSION__ >= 200\n, read_write %s rw_%s\n#endif\n",
+                image, image, image, image, image, image);
   }
-  text_append_string(source, ");}\n");
+  text_append_string(source, ") {\n");
 }
 
 START_TEST(every_overload_is_defined) {
   struct context lists;
   context_initialize(&lists);
-  FILE *declarations = run(arena_format(
-      &lists.arena,
-      LLVM "/bin/clang -cc1 -triple amdgcn-amd-amdhsa -x cl %s -cl-ext=-all%s -ast-dump " LLVM
-           "/lib/clang/22/include/opencl-c.h",
-      versions[_i].option, offered_features(&lists.arena)));
+  FILE *declarations = run(arena_format(&lists.arena,
+                                        LLVM "/bin/clang -cc1 -triple amdgcn-amd-amdhsa -x cl %s "
+                                             "-D__IMAGE_SUPPORT__ -cl-ext=-all%s -ast-dump " LLVM
+                                             "/lib/clang/22/include/opencl-c.h",
+                                        versions[_i].option, offered_features(&lists.arena)));
   struct text source = {.arena = &lists.arena};
-  text_append_string(&source, "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
-                              "kernel void k(global void *p) {\n");
+  begin_kernel(&source);
   unsigned count = 0;
   char line[4096];
   while (fgets(line, sizeof line, declarations)) {
@@ -83,7 +101,7 @@ START_TEST(every_overload_is_defined) {
       quote[-1] = '\0';
       *strchr(quote + 1, '\'') = '\0';
       const char *name = strrchr(line, ' ') + 1;
-      if (is_offered(name, quote + 1)) {
+      if (is_offered(name, quote + 1) && strcmp(name, "printf") != 0) {
         add_call(&source, name, quote + 1);
         count++;
       }

@@ -1,0 +1,186 @@
+// printf. Its format and strings stay out of the device's buffer, so they must be known here. Where
+// the program chooses among literals, as with `?:`, each choice gets a call of its own.
+#include "llvm_bridge/builtins.h"
+
+enum { MOST_CHOICES = 64 };
+
+// The literals that the arguments stand for on the path at hand, by index.
+struct printing {
+  const struct bridge_call *call;
+  const char **strings;
+  unsigned choices_left;
+};
+
+// The string at a pointer into a constant, or NULL.
+static const char *string_at(struct bridge_translator *translator, struct ir_value *pointer) {
+  uint64_t offset = 0;
+  if (pointer->opcode == IR_ADD && ir_is_constant(ir_operand(pointer, 1))) {
+    offset = ir_operand(pointer, 1)->attributes.constant;
+    pointer = ir_operand(pointer, 0);
+  }
+  if (pointer->opcode != IR_OBJECT_ADDRESS ||
+      pointer->attributes.object->space != IR_SPACE_CONSTANT) {
+    return NULL;
+  }
+  LLVMValueRef contents =
+      LLVMGetInitializer(map_get(&translator->sources, (uintptr_t)pointer->attributes.object));
+  if (LLVMIsNull(contents)) {
+    return "";
+  }
+  size_t size = 0;
+  const char *bytes =
+      LLVMIsAConstantDataSequential(contents) ? LLVMGetRawDataValues(contents, &size) : NULL;
+  return offset < size ? arena_copy_string(&translator->context->arena, bytes + offset,
+                                           strnlen(bytes + offset, size - offset))
+                       : NULL;
+}
+
+// Moves past the next conversion that takes an argument, and returns its letter, or 0 at the end.
+static char next_conversion(const char **format) {
+  for (const char *percent; (percent = strchr(*format, '%'));) {
+    const char *letter = percent + 1 + strspn(percent + 1, "-+ #.0123456789vhl");
+    *format = letter + (*letter != '\0');
+    if (*letter && strchr("diouxXfFeEgGaAcsp", *letter)) {
+      return *letter;
+    }
+  }
+  return '\0';
+}
+
+static struct ir_printf_argument add_operands(const struct bridge_call *call, unsigned index,
+                                              ir_value_vector *operands) {
+  struct bridge_value *value = bridge_argument(call, index);
+  LLVMTypeKind kind = bridge_component_kind(LLVMGetOperand(call->instruction, index));
+  if (kind == LLVMStructTypeKind || kind == LLVMArrayTypeKind ||
+      value->count > IR_MOST_COMPONENTS) {
+    BRIDGE_FAIL(call->translator, "argument %u of printf is no scalar or vector", index + 1);
+  }
+  for (uint32_t part = 0; part < value->count; part++) {
+    struct ir_value *operand = value->parts[part];
+    // C's promotion to double adds nothing.
+    if (operand->opcode == IR_FLOAT_CONVERT && operand->bits == 64 && value->count == 1) {
+      operand = bridge_convert_float(call->builder, ir_operand(operand, 0), 32, "");
+    } else if (kind == LLVMPointerTypeKind) {
+      operand = ir_resize(call->builder, IR_ZERO_EXTEND, 64, operand);
+    }
+    VECTOR_PUSH(&call->translator->function_arena, operands, operand);
+  }
+  return (struct ir_printf_argument){.bits = VECTOR_LAST(operands)->bits,
+                                     .components = value->count,
+                                     .is_float = bridge_is_float_argument(call, index)};
+}
+
+static struct ir_value *choose_string(struct printing *printing, unsigned index,
+                                      struct ir_value *pointer);
+
+static struct ir_value *print(struct printing *printing) {
+  const struct bridge_call *call = printing->call;
+  struct bridge_translator *translator = call->translator;
+  if (!printing->strings[0]) {
+    return choose_string(printing, 0, bridge_scalar_argument(call, 0));
+  }
+  struct arena *arena = &translator->context->arena;
+  struct ir_printf_format format = {.format = printing->strings[0]};
+  ir_value_vector operands = {0};
+  const char *rest = format.format;
+  unsigned index = 1;
+  for (char letter; (letter = next_conversion(&rest)); index++) {
+    if (index == call->argument_count) {
+      BRIDGE_FAIL(translator, "printf has fewer arguments than its format has conversions");
+    }
+    if (letter == 's' && !printing->strings[index]) {
+      return choose_string(printing, index, bridge_scalar_argument(call, index));
+    }
+    VECTOR_PUSH(arena, &format.arguments,
+                letter == 's' ? (struct ir_printf_argument){.string = printing->strings[index]}
+                              : add_operands(call, index, &operands));
+  }
+  struct ir_module *module = translator->module;
+  VECTOR_PUSH(arena, &module->printf_formats, format);
+  return ir_insert(call->builder,
+                   &(struct ir_value){.opcode = IR_PRINTF,
+                                      .bits = 32,
+                                      .attributes.index = module->printf_formats.count - 1,
+                                      .operands = operands.items,
+                                      .operand_count = operands.count});
+}
+
+// Lists the literals that a pointer may be, or returns false.
+static bool list_literals(struct printing *printing, struct ir_value *pointer,
+                          ir_value_vector *literals) {
+  struct bridge_translator *translator = printing->call->translator;
+  if (pointer->opcode != IR_SELECT && pointer->opcode != IR_PHI) {
+    VECTOR_PUSH(&translator->function_arena, literals, pointer);
+    return string_at(translator, pointer) != NULL;
+  }
+  for (uint32_t index = pointer->opcode == IR_SELECT; index < pointer->operand_count; index++) {
+    if (printing->choices_left-- == 0 ||
+        !list_literals(printing, ir_operand(pointer, index), literals)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// A literal's address, computed here, where the original need not be available.
+static struct ir_value *recompute(struct ir_builder *builder, struct ir_value *literal) {
+  if (literal->opcode == IR_ADD) {
+    return ir_binary(builder, IR_ADD, recompute(builder, ir_operand(literal, 0)),
+                     ir_operand(literal, 1));
+  }
+  return bridge_object_address(builder, literal->attributes.object);
+}
+
+static struct ir_value *print_with(struct printing *printing, unsigned index,
+                                   struct ir_value *literal) {
+  printing->strings[index] = string_at(printing->call->translator, literal);
+  struct ir_value *result = print(printing);
+  printing->strings[index] = NULL;
+  return result;
+}
+
+static struct ir_value *choose_string(struct printing *printing, unsigned index,
+                                      struct ir_value *pointer) {
+  struct ir_builder *builder = printing->call->builder;
+  ir_value_vector literals = {0};
+  if (!list_literals(printing, pointer, &literals)) {
+    BRIDGE_FAIL(printing->call->translator,
+                "argument %u of printf must be a string literal, or a choice among a few",
+                index + 1);
+  }
+  if (literals.count == 1) {
+    return print_with(printing, index, literals.items[0]);
+  }
+  struct ir_block *join = ir_add_block(builder->function);
+  struct ir_value *result = ir_phi(builder, join, 32);
+  for (uint32_t choice = 0; choice < literals.count; choice++) {
+    struct ir_block *next = join;
+    if (choice + 1 < literals.count) {
+      struct ir_block *chosen = ir_add_block(builder->function);
+      next = ir_add_block(builder->function);
+      ir_branch(builder,
+                ir_compare(builder, IR_COMPARE_UNSIGNED, IR_EQUAL, pointer,
+                           recompute(builder, literals.items[choice])),
+                chosen, next);
+      builder->block = chosen;
+    }
+    ir_add_phi_operand(builder->function, result,
+                       print_with(printing, index, literals.items[choice]));
+    ir_jump(builder, join);
+    builder->block = next;
+  }
+  return result;
+}
+
+static struct bridge_value *translate_printf(const struct bridge_call *call) {
+  struct printing printing = {
+      .call = call,
+      .strings = ARENA_ARRAY(&call->translator->function_arena, const char *, call->argument_count),
+      .choices_left = MOST_CHOICES};
+  return bridge_result(call, print(&printing));
+}
+
+const struct bridge_builtin bridge_printf_builtins[] = {
+    {.name = "printf", .whole = translate_printf},
+    {0},
+};
