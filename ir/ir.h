@@ -171,7 +171,8 @@ struct ir_kernel {
   VECTOR(struct ir_argument) arguments;
   uint32_t required_size[3]; // zeros where any work-group size will do
   uint32_t required_sub_group_size;
-  bool has_uniform_groups; // the work-group size divides the global size
+  bool has_uniform_groups;  // the work-group size divides the global size
+  bool may_flush_denormals; // of 32-bit floats
 
   // Set before lowering, by the target, if ir_uses_sub_groups.
   uint32_t sub_group_width;

@@ -498,6 +498,7 @@ static void parse_heading(struct parser *parser, const struct ir_scanner *start)
       kernel->required_size[2] = parse_next_number(scanner, UINT32_MAX);
     }
     kernel->has_uniform_groups = ir_accept_word(scanner, "uniform_groups");
+    kernel->may_flush_denormals = ir_accept_word(scanner, "flushes_denormals");
     accept_field(scanner, "sub_group_size", &kernel->required_sub_group_size);
     accept_field(scanner, "sub_group_width", &kernel->sub_group_width);
     accept_field(scanner, "thread_width", &kernel->thread_width);

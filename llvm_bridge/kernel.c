@@ -116,12 +116,12 @@ static void classify(struct bridge_translator *translator, struct ir_argument *a
   }
 }
 
-static bool has_uniform_groups(LLVMValueRef kernel) {
-  static const char name[] = "uniform-work-group-size";
+static bool attribute_starts_with(LLVMValueRef kernel, const char *name, const char *start) {
   LLVMAttributeRef attribute =
       LLVMGetStringAttributeAtIndex(kernel, LLVMAttributeFunctionIndex, name, strlen(name));
   unsigned length = 0;
-  return attribute && strcmp(LLVMGetStringAttributeValue(attribute, &length), "true") == 0;
+  return attribute &&
+         strncmp(LLVMGetStringAttributeValue(attribute, &length), start, strlen(start)) == 0;
 }
 
 void bridge_begin_kernel(struct bridge_translator *translator) {
@@ -149,7 +149,10 @@ void bridge_begin_kernel(struct bridge_translator *translator) {
   for (unsigned dimension = 0; sizes && dimension < 3; dimension++) {
     kernel->required_size[dimension] = LLVMConstIntGetZExtValue(sizes[dimension]);
   }
-  kernel->has_uniform_groups = has_uniform_groups(translator->function->llvm);
+  kernel->has_uniform_groups =
+      attribute_starts_with(translator->function->llvm, "uniform-work-group-size", "true");
+  kernel->may_flush_denormals =
+      attribute_starts_with(translator->function->llvm, "denormal-fp-math-f32", "preserve-sign");
   LLVMValueRef *sub_group = find_metadata(translator, "intel_reqd_sub_group_size");
   kernel->required_sub_group_size = sub_group ? LLVMConstIntGetZExtValue(sub_group[0]) : 0;
 }

@@ -10,11 +10,13 @@ static void describe_kernel(struct context *context, const struct target *target
       required[0] ? required[0] * required[1] * required[2] : target->largest_work_group;
   kernel->hsa = ARENA_NEW(&context->arena, struct hsa_kernel);
   // With XNACK, a load could not overwrite its own address, nor that of the loads next to it.
-  *kernel->hsa = (struct hsa_kernel){.private_size = source->private_size,
-                                     .denormals_32 = HSA_DENORMALS_KEEP,
-                                     .denormals_16_64 = HSA_DENORMALS_KEEP,
-                                     .dx10_clamp = true,
-                                     .xnack = HSA_FEATURE_OFF};
+  *kernel->hsa = (struct hsa_kernel){
+      .private_size = source->private_size,
+      .needs_uniform_groups = source->has_uniform_groups,
+      .denormals_32 = source->may_flush_denormals ? HSA_DENORMALS_FLUSH : HSA_DENORMALS_KEEP,
+      .denormals_16_64 = HSA_DENORMALS_KEEP,
+      .dx10_clamp = true,
+      .xnack = HSA_FEATURE_OFF};
 }
 
 static void select_routines(struct amdgpu_compilation *compilation, struct ir_function *kernel) {

@@ -1,5 +1,6 @@
-// Float arithmetic, all of which is the vector unit's. Kernels keep denormals, which rules out
-// v_mad and v_mac, and run outside IEEE mode, where minimum and maximum ignore any NaN.
+// Float arithmetic, all of which is the vector unit's. It avoids v_mad and v_mac, which flush
+// denormals and are no faster than v_fma. Kernels run outside IEEE mode, where minimum and maximum
+// ignore any NaN.
 #include "backend/amdgpu/selector.h"
 
 #include <math.h>
@@ -219,6 +220,10 @@ static struct amdgpu_source select_arithmetic(struct amdgpu_selector *selector,
   }
   switch (value->opcode) {
   case IR_FLOAT_DIVIDE:
+    // Its residuals may be denormal even where the operands and the quotient are not.
+    if (bits == 32) {
+      selector->kernel->hsa->denormals_32 = HSA_DENORMALS_KEEP;
+    }
     // The carry of v_div_scale takes the bits that would ask for an absolute value.
     for (unsigned i = 0; i < 2; i++) {
       sources[i] = sources[i].modifiers & AMDGPU_ABSOLUTE ? amdgpu_operand_of(selector, value, i)

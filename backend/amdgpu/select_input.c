@@ -54,6 +54,30 @@ struct piece {
   uint32_t size;
 };
 
+// A launch has whole work-groups, and then a smaller one if there is a remainder.
+enum { WHOLE_GROUPS, REMAINDER, GROUP_SIZE };
+
+// A piece that the value does not need has no size, and reads as zero.
+static unsigned pieces_of_size(struct amdgpu_selector *selector, const struct ir_value *value,
+                               struct piece pieces[3]) {
+  uint32_t index = value->attributes.index;
+  bool is_uniform = selector->kernel->hsa->needs_uniform_groups;
+  memset(pieces, 0, 3 * sizeof *pieces);
+  if (value->opcode != IR_LOCAL_SIZE || !is_uniform) {
+    pieces[WHOLE_GROUPS] =
+        (struct piece){hidden_offset(selector, OBJECT_FIELD_FULL_GROUP_COUNT, index), 4};
+  }
+  if (!is_uniform) {
+    pieces[REMAINDER] =
+        (struct piece){hidden_offset(selector, OBJECT_FIELD_GROUP_REMAINDER, index), 2};
+  }
+  if (value->opcode != IR_GROUP_COUNT) {
+    pieces[GROUP_SIZE] =
+        (struct piece){hidden_offset(selector, OBJECT_FIELD_ENQUEUED_LOCAL_SIZE, index), 2};
+  }
+  return 3;
+}
+
 // What a value reads from the argument segment. Returns the number of pieces.
 static unsigned pieces_of(struct amdgpu_selector *selector, const struct ir_value *value,
                           struct piece pieces[3]) {
@@ -78,13 +102,7 @@ static unsigned pieces_of(struct amdgpu_selector *selector, const struct ir_valu
   case IR_GROUP_COUNT:
   case IR_LOCAL_SIZE:
   case IR_GLOBAL_SIZE:
-    pieces[0] = (struct piece){hidden_offset(selector, OBJECT_FIELD_FULL_GROUP_COUNT, index), 4};
-    pieces[1] = (struct piece){hidden_offset(selector, OBJECT_FIELD_GROUP_REMAINDER, index), 2};
-    if (value->opcode == IR_GROUP_COUNT) {
-      return 2;
-    }
-    pieces[2] = (struct piece){hidden_offset(selector, OBJECT_FIELD_ENQUEUED_LOCAL_SIZE, index), 2};
-    return 3;
+    return pieces_of_size(selector, value, pieces);
   default:
     return 0;
   }
@@ -209,15 +227,16 @@ static struct amdgpu_source read_piece(struct amdgpu_selector *selector, struct 
   return amdgpu_integer(selector, IR_SHIFT_RIGHT_UNSIGNED, source, amdgpu_constant(shift));
 }
 
-// A launch has whole work-groups, and then a smaller one if there is a remainder.
 static struct amdgpu_source read_payload(struct amdgpu_selector *selector,
                                          const struct ir_value *value) {
-  enum { WHOLE_GROUPS, REMAINDER, GROUP_SIZE };
   struct piece pieces[3];
   struct amdgpu_source read[3] = {0};
   unsigned count = pieces_of(selector, value, pieces);
   for (unsigned i = 0; i < count; i++) {
-    read[i] = read_piece(selector, pieces[i], value->bits);
+    read[i] = pieces[i].size ? read_piece(selector, pieces[i], value->bits) : amdgpu_constant(0);
+  }
+  if (amdgpu_is_zero(read[REMAINDER]) && value->opcode != IR_GLOBAL_SIZE) {
+    return read[value->opcode == IR_LOCAL_SIZE ? GROUP_SIZE : WHOLE_GROUPS];
   }
   switch (value->opcode) {
   case IR_GROUP_COUNT:
