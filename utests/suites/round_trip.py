@@ -87,6 +87,7 @@ def check(target: str, binary: Path) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--intel-runtime", metavar="PROGRAM", help="also run this on Gen binaries")
     parser.add_argument("target")
     parser.add_argument("places", nargs="+", type=Path, help="binaries, or folders of .bin files")
     arguments = parser.parse_args()
@@ -99,6 +100,10 @@ def main() -> int:
         except Mismatch as mismatch:
             print(f"FAIL {binary}: {mismatch}", flush=True)
             failed += 1
+    if arguments.intel_runtime and vendor.is_gen(arguments.target):
+        if subprocess.run([arguments.intel_runtime, *binaries], check=False).returncode != 0:
+            print("FAIL Intel's runtime does not take them all")
+            return 1
     print(f"{len(binaries) - failed} passed, {failed} failed")
     return 1 if failed or not binaries else 0
 
