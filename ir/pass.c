@@ -4,6 +4,7 @@
 
 void ir_finish_pass(struct ir_function *function, const char *name, struct arena_mark mark) {
   arena_rewind(&function->context->scratch, mark);
+  context_check_cancellation(function->context);
   if (function->module->validates_passes) {
     ir_validate(function, name);
   }

@@ -41,8 +41,9 @@ struct sim_region *sim_memory_allocate(struct context *context, struct sim_memor
     context_fail_out_of_memory(context);
   }
   uint64_t slot = find_free_slot(context, memory);
-  uint8_t *bytes = mmap(NULL, MAX(allocation.size, 1), PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  uint8_t *bytes = allocation.bytes ? allocation.bytes
+                                    : mmap(NULL, MAX(allocation.size, 1), PROT_READ | PROT_WRITE,
+                                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (bytes == MAP_FAILED) {
     context_fail_out_of_memory(context);
   }
@@ -53,12 +54,13 @@ struct sim_region *sim_memory_allocate(struct context *context, struct sim_memor
       .bytes = bytes,
       .writable_end = allocation.is_read_only ? 0 : allocation.size,
       .name = allocation.name,
+      .is_borrowed = allocation.bytes != NULL,
   };
   return &memory->regions[slot];
 }
 
 void sim_memory_free(struct sim_region *region) {
-  if (region->bytes) {
+  if (region->bytes && !region->is_borrowed) {
     munmap(region->bytes, MAX(region->size, 1));
   }
   *region = (struct sim_region){0};

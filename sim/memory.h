@@ -12,10 +12,11 @@ enum sim_access { SIM_READ, SIM_WRITE };
 struct sim_region {
   uint64_t address;
   uint64_t size;
-  uint8_t *bytes;          // aligned as `address` is, to 256 bytes
+  uint8_t *bytes;          // `address` is a multiple of 256, but borrowed bytes may lie anywhere
   uint64_t writable_start; // a kernel may write the offsets from here up to writable_end
   uint64_t writable_end;
   const char *name;
+  bool is_borrowed;
 };
 
 // A zeroed one is empty. It must not change during a launch.
@@ -27,13 +28,14 @@ struct sim_memory {
 struct sim_allocation {
   const char *name; // for faults: "argument 2"
   uint64_t size;
+  void *bytes; // the host's own, to borrow; NULL for new ones
   bool is_read_only;
   // Put a multiple of 4 GiB in the middle, which shows up address arithmetic that drops a carry.
   // Otherwise the low 32 bits of the region's address are 0.
   bool spans_carry;
 };
 
-// The bytes start as zeros and are committed when touched. The region stays put until freed.
+// New bytes start as zeros and are committed when touched. The region stays put until freed.
 struct sim_region *sim_memory_allocate(struct context *context, struct sim_memory *memory,
                                        struct sim_allocation allocation);
 void sim_memory_free(struct sim_region *region);

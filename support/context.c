@@ -58,6 +58,12 @@ void context_run_within(struct context *context, struct context *owner,
   context_propagate(context);
 }
 
+void context_check_cancellation(struct context *context) {
+  if (context_is_cancelled(context)) {
+    context_fail(context, NO_LOCATION, "the build was cancelled");
+  }
+}
+
 uint16_t context_add_file(struct context *context, const char *name) {
   for (uint32_t file = 0; file < context->files.count; file++) {
     if (strcmp(context->files.items[file], name) == 0) {

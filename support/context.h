@@ -36,6 +36,9 @@ struct context {
   bool out_of_memory;
   VECTOR(const char *) files;
   const char *subject; // named in a message that has no location, such as the input's path
+  // Unless NULL, says whether the job is still wanted. Any thread may call it.
+  bool (*is_cancelled)(void *data);
+  void *cancellation_data;
   jmp_buf *escape;
 };
 
@@ -51,6 +54,13 @@ void context_propagate(struct context *context);
 // Calls `body` with `owner`, for its arena, but gives its messages and any failure to `context`.
 void context_run_within(struct context *context, struct context *owner,
                         void (*body)(struct context *, void *), void *data);
+
+static inline bool context_is_cancelled(const struct context *context) {
+  return context->is_cancelled && context->is_cancelled(context->cancellation_data);
+}
+
+// Unwinds if the job is cancelled. Long work calls this between its steps.
+void context_check_cancellation(struct context *context);
 
 uint16_t context_add_file(struct context *context, const char *name);
 // The log so far. It also names a lack of memory, which the log itself had no room to do.

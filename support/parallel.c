@@ -76,6 +76,8 @@ void parallel_run(struct context *context, uint32_t job_count, uint32_t thread_c
     worker->context.files = context->files;
     worker->context.files.capacity = context->files.count;
     worker->context.subject = context->subject;
+    worker->context.is_cancelled = context->is_cancelled;
+    worker->context.cancellation_data = context->cancellation_data;
     worker->pool = &pool;
     // Without another thread, those that there are do its share.
     if (started != 0 && pthread_create(&worker->thread, NULL, work, worker) != 0) {
