@@ -1,109 +1,85 @@
 // Flags the loads that no write of the launch can precede. Without synchronisation only this
-// work-item's own writes count, and those of others that a barrier puts before it; both stand
-// earlier in the blocks' order, or in the same loop. After an atomic or a fence any write may.
+// work-item's own writes count, and those of others that a barrier puts before it; both lie on a
+// path to the load. After an atomic or a fence, any write may come first.
 #include "ir/opt_alias.h"
 #include "ir/opt_passes.h"
 
-#define NEVER UINT32_MAX
+// A set of these says what has happened. Each restricted argument has a bit, as far as they go.
+enum { SYNCHRONIZED = 1, UNRESTRICTED = 2, FIRST_ARGUMENT_BIT = 2, ARGUMENT_BITS = 62 };
 
-// Each is the time of the first such event.
-struct writes {
-  uint32_t *to_argument;
-  uint32_t to_anything;
-  uint32_t to_unrestricted; // an object, or an argument that may share its buffer
-  uint32_t untraced;
-  uint32_t synchronization;
-};
+#define ALL_MEMORY (~(uint64_t)SYNCHRONIZED)
 
-struct timed_load {
-  struct ir_value *load;
-  uint32_t time;
-};
-
-// The index of the argument that an access goes through, or else a number above them all.
-static uint32_t argument_of(const struct ir_origins *origins, const struct ir_value *access) {
-  return ir_origin_of(origins, ir_operand(access, 0)) - IR_FIRST_ORIGIN;
-}
-
-static bool is_traced(const struct ir_origins *origins, const struct ir_value *access) {
-  return access->opcode != IR_CALL && access->attributes.space == IR_SPACE_GLOBAL &&
-         ir_origin_of(origins, ir_operand(access, 0)) >= IR_FIRST_ORIGIN;
-}
-
-static bool is_restricted(const struct ir_kernel *kernel, uint32_t argument) {
-  return kernel && argument < kernel->arguments.count &&
-         kernel->arguments.items[argument].is_restrict;
-}
-
-static void note(uint32_t *first, uint32_t time) {
-  *first = MIN(*first, time);
-}
-
-static void note_effect(struct writes *writes, const struct ir_origins *origins,
-                        const struct ir_value *value, uint32_t time) {
+static uint64_t memory_of(const struct ir_origins *origins, const struct ir_value *access) {
+  uint32_t origin = ir_origin_of(origins, ir_operand(access, 0));
+  if (access->attributes.space != IR_SPACE_GLOBAL || origin < IR_FIRST_ORIGIN) {
+    return ALL_MEMORY;
+  }
   const struct ir_kernel *kernel = origins->function->kernel;
-  if (!(ir_changed_spaces(value) >> IR_SPACE_GLOBAL & 1) || value->opcode == IR_BARRIER) {
-    return;
+  uint32_t index = origin - IR_FIRST_ORIGIN;
+  return kernel && index < kernel->arguments.count && kernel->arguments.items[index].is_restrict
+             ? UINT64_C(1) << (FIRST_ARGUMENT_BIT + index % ARGUMENT_BITS)
+             : UNRESTRICTED;
+}
+
+static uint64_t events_of(const struct ir_origins *origins, const struct ir_value *value) {
+  if (!(ir_changed_spaces(value) >> IR_SPACE_GLOBAL & 1)) {
+    return 0;
   }
-  bool is_known = ir_is_access(value) || value->opcode == IR_BLOCK_WRITE;
-  if (!is_known || value->flags & IR_VOLATILE) {
-    note(&writes->synchronization, time);
-  }
-  if (value->opcode == IR_FENCE || value->opcode == IR_LOAD) {
-    return;
-  }
-  note(&writes->to_anything, time);
-  if ((!is_known && value->opcode != IR_ATOMIC) || !is_traced(origins, value)) {
-    note(&writes->untraced, time);
-  } else if (is_restricted(kernel, argument_of(origins, value))) {
-    note(&writes->to_argument[argument_of(origins, value)], time);
-  } else {
-    note(&writes->to_unrestricted, time);
+  switch (value->opcode) {
+  case IR_BARRIER:
+    return 0;
+  case IR_LOAD:
+  case IR_FENCE:
+    return SYNCHRONIZED;
+  case IR_STORE:
+  case IR_BLOCK_WRITE:
+    return memory_of(origins, value) | (value->flags & IR_VOLATILE ? SYNCHRONIZED : 0);
+  case IR_ATOMIC:
+    return memory_of(origins, value) | SYNCHRONIZED;
+  default:
+    return ALL_MEMORY | SYNCHRONIZED;
   }
 }
 
-static uint32_t first_write_for(const struct writes *writes, const struct ir_origins *origins,
-                                const struct ir_value *load) {
-  if (!is_traced(origins, load)) {
-    return writes->to_anything;
+// Gives each outermost loop's events to its header, and returns those of the whole function.
+static uint64_t gather_events(const struct ir_origins *origins, uint64_t *events) {
+  uint64_t all = 0;
+  uint32_t header = 0;
+  IR_EACH_BLOCK (block, origins->function) {
+    header = ir_is_loop_header(block) && !block->loop->parent ? block->index : header;
+    IR_EACH_INSTRUCTION (value, block) {
+      uint64_t own = events_of(origins, value);
+      all |= own;
+      events[header] |= block->loop ? own : 0;
+    }
   }
-  uint32_t argument = argument_of(origins, load);
-  return MIN(writes->untraced, is_restricted(origins->function->kernel, argument)
-                                   ? writes->to_argument[argument]
-                                   : writes->to_unrestricted);
+  return all;
 }
 
 bool ir_mark_invariant_loads(struct ir_function *function) {
-  struct arena *scratch = &function->context->scratch;
   struct ir_origins origins = ir_trace_origins(function, ir_memory_origin);
-  size_t size = function->kernel ? function->kernel->arguments.count * sizeof(uint32_t) : 0;
-  struct writes writes = {.to_argument = memset(arena_allocate(scratch, size), UINT8_MAX, size),
-                          .to_anything = NEVER,
-                          .to_unrestricted = NEVER,
-                          .untraced = NEVER,
-                          .synchronization = NEVER};
-  VECTOR(struct timed_load) loads = {0};
-  // Time stands still within a loop.
-  uint32_t time = 0;
-  IR_EACH_BLOCK (block, function) {
-    time += ir_is_loop_header(block) && !block->loop->parent;
-    IR_EACH_INSTRUCTION (value, block) {
-      time += !block->loop;
-      if (value->opcode == IR_LOAD && ir_is_plain_access(value)) {
-        VECTOR_PUSH(scratch, &loads, (struct timed_load){value, time});
-      } else {
-        note_effect(&writes, &origins, value, time);
-      }
-    }
-  }
+  // By block, up to its end. Anything may have happened before a call.
+  uint64_t *events = ARENA_ARRAY(&function->context->scratch, uint64_t, function->blocks.count);
+  events[0] = function->kernel ? 0 : ALL_MEMORY;
+  uint64_t all = gather_events(&origins, events);
   bool has_changed = false;
-  VECTOR_EACH (timed, &loads) {
-    enum ir_space space = timed->load->attributes.space;
-    uint32_t latest = writes.synchronization <= timed->time ? time : timed->time;
-    if (space == IR_SPACE_CONSTANT || (space == IR_SPACE_GLOBAL && function->kernel &&
-                                       first_write_for(&writes, &origins, timed->load) > latest)) {
-      timed->load->flags |= IR_INVARIANT;
-      has_changed = true;
+  IR_EACH_BLOCK (block, function) {
+    uint64_t *past = &events[block->index];
+    VECTOR_EACH (predecessor, &block->predecessors) {
+      *past |= events[(*predecessor)->index];
+    }
+    IR_EACH_INSTRUCTION (value, block) {
+      *past |= events_of(&origins, value);
+      *past |= *past & SYNCHRONIZED ? all : 0;
+      if (value->opcode != IR_LOAD || !ir_is_plain_access(value)) {
+        continue;
+      }
+      enum ir_space space = value->attributes.space;
+      if (space == IR_SPACE_CONSTANT ||
+          (space == IR_SPACE_GLOBAL && !(*past & memory_of(&origins, value)))) {
+        value->flags |= IR_INVARIANT;
+        has_changed = true;
+      }
     }
   }
   return has_changed;
