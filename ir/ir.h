@@ -36,6 +36,9 @@ enum ir_flag {
   IR_APPROXIMATE = 1 << 8, // the hardware's estimate will do
   IR_VOLATILE = 1 << 9,    // also an atomic load or store: it must not be served from a stale cache
   IR_INVARIANT = 1 << 10,  // a load of memory that nothing in the launch has written before it
+  // A 32-bit product whose operands are promised to fit 24 bits, as those of mul24 are.
+  IR_SIGNED_24 = 1 << 11,
+  IR_UNSIGNED_24 = 1 << 12,
 };
 
 enum { IR_MOST_COMPONENTS = 16, IR_LARGEST_ALIGNMENT = 128 };

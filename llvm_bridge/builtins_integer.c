@@ -52,6 +52,19 @@ static struct ir_value *multiply_add(const struct bridge_component *component) {
                    component->z);
 }
 
+static struct ir_value *multiply_24(const struct bridge_component *component) {
+  return ir_build(
+      component->builder,
+      &(struct ir_value){.opcode = IR_MULTIPLY,
+                         .bits = component->x->bits,
+                         .flags = component->callee->is_signed ? IR_SIGNED_24 : IR_UNSIGNED_24,
+                         IR_OPERANDS(component->x, component->y)});
+}
+
+static struct ir_value *multiply_add_24(const struct bridge_component *component) {
+  return ir_binary(component->builder, IR_ADD, multiply_24(component), component->z);
+}
+
 // Works out all 128 bits of x * y + z.
 static struct ir_value *multiply_add_saturate_64(const struct bridge_component *component) {
   struct ir_builder *builder = component->builder;
@@ -227,8 +240,8 @@ const struct bridge_builtin bridge_integer_builtins[] = {
     {.name = "mul_hi", BY_SIGN(IR_MULTIPLY_HIGH)},
     {.name = "mad_hi", .each = multiply_add, BY_SIGN(IR_MULTIPLY_HIGH)},
     {.name = "mad_sat", .each = multiply_add_saturate, BY_SIGN(IR_MULTIPLY_HIGH)},
-    {.name = "mul24", .opcode = IR_MULTIPLY},
-    {.name = "mad24", .each = multiply_add, .opcode = IR_MULTIPLY},
+    {.name = "mul24", .each = multiply_24},
+    {.name = "mad24", .each = multiply_add_24},
     {.name = "rotate", .each = rotate},
     {.name = "upsample", .each = upsample},
     {.name = "bitselect", .each = select_bits},

@@ -174,10 +174,12 @@ static enum amdgpu_opcode short_multiply_add(struct amdgpu_selector *selector,
   const struct ir_value *left = ir_operand(product, 0);
   const struct ir_value *right = ir_operand(product, 1);
   const struct ir_ranges *ranges = &selector->ranges;
-  if (ir_fits_unsigned(ranges, left, 24) && ir_fits_unsigned(ranges, right, 24)) {
+  if (product->flags & IR_UNSIGNED_24 ||
+      (ir_fits_unsigned(ranges, left, 24) && ir_fits_unsigned(ranges, right, 24))) {
     return AMDGPU_V_MAD_U32_U24;
   }
-  return ir_fits_signed(ranges, left, 24) && ir_fits_signed(ranges, right, 24)
+  return product->flags & IR_SIGNED_24 ||
+                 (ir_fits_signed(ranges, left, 24) && ir_fits_signed(ranges, right, 24))
              ? AMDGPU_V_MAD_I32_I24
              : AMDGPU_INVALID;
 }

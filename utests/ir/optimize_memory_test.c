@@ -168,6 +168,11 @@ static const struct pass_test rows[] = {
                      "store global %p, %x\n"
                      "return\n"),
      .contains = {"invariant"}},
+    // So is one on the other side of a branch.
+    {.pass = run_ir_mark_invariant_loads,
+     .input = KERNEL("branch %t, a, b\n a:\n store global %p, %x\n return\n"
+                     "b:\n %v = load.32 global %p\n return\n"),
+     .contains = {"invariant"}},
     // Not if a loop brings the store round first.
     {.pass = run_ir_mark_invariant_loads,
      .input = KERNEL("jump loop\n"
