@@ -2,6 +2,7 @@
 
 #include "backend/link.h"
 #include "ir/lower.h"
+#include "ir/lower_printf.h"
 #include "ir/optimize.h"
 #include "ir/pass.h"
 #include "ir/print.h"
@@ -32,6 +33,7 @@ static struct build prepare_module(struct context *context, struct ir_module *mo
   build.family->describe(options->target, capabilities);
   module->capabilities = capabilities;
   module->validates_passes = options->validates;
+  ir_prepare_printf(module);
   uint64_t value_count = 0;
   VECTOR_EACH (function, &module->functions) {
     value_count += (*function)->value_count;
@@ -58,6 +60,7 @@ static struct ir_function *lower_kernel(struct context *context, const struct bu
   struct ir_function *function = ir_instantiate_kernel(context, source);
   ir_optimize(function);
   ir_check_images(function);
+  IR_RUN_PASS(ir_lower_printf, function);
   if (build->family->lower) {
     IR_RUN_PASS(build->family->lower, function, build->options);
   }

@@ -1,5 +1,8 @@
 #include "backend/link.h"
 
+#include "ir/capabilities.h"
+#include "ir/lower_printf.h"
+
 // Relocations in code hold 32-bit distances.
 #define LARGEST_DATA_SEGMENT (UINT64_C(1) << 30)
 
@@ -15,6 +18,7 @@ struct linker {
   VECTOR(const struct ir_object *) placed;
   uint32_t constant_segment;
   uint32_t global_segment;
+  uint32_t string_segment;
 };
 
 static enum object_argument_kind kind_of(const struct ir_argument *argument) {
@@ -63,13 +67,16 @@ static struct placement place(struct linker *linker, const struct ir_object *obj
     return *placement;
   }
   bool is_constant = object->space == IR_SPACE_CONSTANT;
-  uint32_t *index = is_constant ? &linker->constant_segment : &linker->global_segment;
+  uint32_t *index = object->is_printf_string ? &linker->string_segment
+                    : is_constant            ? &linker->constant_segment
+                                             : &linker->global_segment;
   if (!*index) {
     *index = linker->program->segments.count;
     VECTOR_PUSH(&linker->context->arena, &linker->program->segments,
                 (struct object_segment){.kind = is_constant ? OBJECT_SEGMENT_CONSTANT
                                                             : OBJECT_SEGMENT_GLOBAL,
-                                        .alignment = sizeof(uint32_t)});
+                                        .alignment = sizeof(uint32_t),
+                                        .holds_printf_strings = object->is_printf_string});
   }
   struct object_segment *segment = &linker->program->segments.items[*index];
   *placement = (struct placement){*index, align_up(segment->size, MAX(object->alignment, 4))};
@@ -111,6 +118,18 @@ static void fill_segment(struct linker *linker, uint32_t index) {
   segment->bytes = bytes;
 }
 
+static void list_printf_formats(const struct ir_module *module, struct object_program *program) {
+  struct arena *arena = &module->context->arena;
+  VECTOR_EACH (format, &module->printf_formats) {
+    struct object_printf_format entry = {.id = ir_printf_number(program->printf_formats.count),
+                                         .format = format->format};
+    VECTOR_EACH (argument, &format->arguments) {
+      VECTOR_PUSH(arena, &entry.argument_sizes, ir_printf_argument_size(argument));
+    }
+    VECTOR_PUSH(arena, &program->printf_formats, entry);
+  }
+}
+
 void backend_link(const struct ir_module *module, const struct backend_kernel *kernels,
                   uint32_t kernel_count, uint32_t code_alignment, struct object_program *program) {
   struct arena *arena = &module->context->arena;
@@ -150,5 +169,8 @@ void backend_link(const struct ir_module *module, const struct backend_kernel *k
   }
   for (uint32_t index = kernel_count; index < program->segments.count; index++) {
     fill_segment(&linker, index);
+  }
+  if (module->capabilities->printf_layout == IR_PRINTF_BY_NUMBER) {
+    list_printf_formats(module, program);
   }
 }

@@ -16,6 +16,12 @@ struct ir_memory_capability {
   uint32_t dword_counts;
 };
 
+// How the target's runtime wants a call of printf recorded.
+enum ir_printf_layout {
+  IR_PRINTF_TYPED,     // Intel's: the format's address, and a type before each argument
+  IR_PRINTF_BY_NUMBER, // ROCm's: the format's number; the program lists its arguments' sizes
+};
+
 struct ir_capabilities {
   // For each arithmetic operation, the sum of the widths that it has (32 | 64). That is the
   // operands' width for a comparison and `exponent`, and the integer's width for a conversion
@@ -23,6 +29,7 @@ struct ir_capabilities {
   uint8_t widths[IR_OPCODE_COUNT];
   struct ir_memory_capability memory[IR_SPACE_COUNT];
   struct ir_call_capability calls;
+  enum ir_printf_layout printf_layout;
   uint32_t local_memory_size;
   uint32_t private_memory_size; // for each work-item
   uint32_t largest_work_group;

@@ -55,7 +55,8 @@ struct ir_object {
   const char *name;
   struct location location;
   enum ir_space space;
-  uint32_t index; // in its owner's list
+  bool is_printf_string; // read only by the runtime, which keeps such strings apart
+  uint32_t index;        // in its owner's list
   uint32_t alignment;
   uint64_t size;
   const uint8_t *bytes; // the initial value of a constant or global object; NULL for zeros

@@ -1,4 +1,4 @@
-// Integer division and remainder, for targets without a divider.
+// Integer division and remainder.
 //
 // A constant divisor becomes a multiplication (Granlund and Montgomery, "Division by Invariant
 // Integers using Multiplication"). Any other starts from the hardware's float reciprocal, which may
@@ -327,7 +327,9 @@ bool ir_lower_divisions(struct ir_function *function) {
     IR_EACH_INSTRUCTION (value, block) {
       bool is_division =
           is_quotient(value) || is_signed_division(value) || value->opcode == IR_REMAINDER_UNSIGNED;
-      if (!is_division || ir_is_native(function, value->opcode, value->bits)) {
+      // Even a divider is far slower than a multiplication.
+      if (!is_division || (ir_is_native(function, value->opcode, value->bits) &&
+                           !ir_is_constant(ir_operand(value, 1)))) {
         continue;
       }
       struct map *map = &by_operands[is_signed_division(value)];

@@ -9,7 +9,8 @@ static const struct machine_file files[AMDGPU_FILE_COUNT] = {
 void amdgpu_describe(const struct target *target, struct ir_capabilities *capabilities) {
   // COMPUTE_TMPRING_SIZE gives a wave up to 8191 KiB. Some of it is left for spills.
   enum { PRIVATE_SIZE = 120 * 1024 };
-  *capabilities = (struct ir_capabilities){.local_memory_size = target->local_memory_size,
+  *capabilities = (struct ir_capabilities){.printf_layout = IR_PRINTF_BY_NUMBER,
+                                           .local_memory_size = target->local_memory_size,
                                            .private_memory_size = PRIVATE_SIZE,
                                            .largest_work_group = target->largest_work_group};
   capabilities->calls = (struct ir_call_capability){.parameter_count = AMDGPU_MOST_CALL_VGPRS,

@@ -104,7 +104,6 @@ END_TEST
 START_TEST(a_constant_divisor_is_a_multiplication) {
   struct form form = form_at(_i);
   form.divisor_bits = form.bits;
-  struct ir_capabilities capabilities = without_division();
   uint64_t edges[MOST_EDGES];
   unsigned edge_count = integer_edges(form.bits, edges);
   uint64_t state = _i;
@@ -115,8 +114,9 @@ START_TEST(a_constant_divisor_is_a_multiplication) {
     char text[32];
     snprintf(text, sizeof text, "%" PRIu64, divisor);
     struct lowered *lowered =
-        lower_division(trial % 4 ? &capabilities : minimal_capabilities(), form, text);
+        lower_division(trial % 4 ? full_capabilities() : minimal_capabilities(), form, text);
     ck_assert_uint_eq(count_opcode(lowered->function, IR_ESTIMATE_RECIPROCAL), 0);
+    ck_assert_ptr_null(strstr(function_text(lowered->function), "divide"));
     for (unsigned round = 0; round < 3 && divisor != 0; round++) {
       try_near_multiples(lowered, form, divisor, &state);
     }

@@ -1,0 +1,55 @@
+#include "utests/cli/command.h"
+
+static const char *const targets[] = {"skl", "gfx900"};
+
+static void write_kernel(const char *size, const char *result, const char *source) {
+  write_file("body.cl", source);
+  EXPECT_SUCCESS(run("printf '/*!\\n[config]\\nkernel_name: k\\n[test]\\nglobal_size: %s 0 0\\n"
+                     "arg_in: 0 buffer int[1] -7\\narg_out: 0 buffer int[1] %s\\n!*/\\n' |"
+                     " cat - body.cl > k.cl",
+                     size, result));
+}
+
+START_TEST(every_kind_of_argument_is_printed) {
+  write_kernel("1", "0",
+               "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+               "__attribute__((noinline)) int show(long n) { return printf(\"<%ld>\\n\", n); }\n"
+               "kernel void k(global int *p) {\n"
+               "  int n = *p;\n"
+               "  printf(\"%d %u %c %hhx %hd %lx|\", n, n, 'h' + n, (char)n, (short)n, (long)n);\n"
+               "  printf(\"%s%s%5s %% \\\\q:|\", \"four\", \"\", \"ab\");\n"
+               "  printf(\"%.2f %g %.1f|\", n / 4.0f, n * 1e100, (half)n);\n"
+               "  printf(\"%v2hhd %v3hhu %v3hd %v2ld|\", (char2)(n, 1), (uchar3)(n, 2, 3),\n"
+               "         (short3)(4, n, 5), (long2)(n, 1L << 40));\n"
+               "  printf(\"%v3hlg %v2lg %v2hg|\", (float3)(n, 0.5f, 2), (double2)(n, 1e-300),\n"
+               "         (half2)(n, 0.25f));\n"
+               "  printf(\"%v16ld|\", (long16)((long8)n, (long8)1));\n"
+               "  *p = show(n * 10000000000L);\n"
+               "}\n");
+  EXPECT(run("cruller test -t %s k.cl", targets[_i]), 0,
+         "-7 4294967289 a f9 -7 fffffffffffffff9|four   ab % \\q:|-1.75 -7e+100 -7.0|"
+         "-7,1 249,2,3 4,-7,5 -7,1099511627776|-7,0.5,2 -7,1e-300 -7,0.25|"
+         "-7,-7,-7,-7,-7,-7,-7,-7,1,1,1,1,1,1,1,1|<-70000000000>\n",
+         "");
+}
+END_TEST
+
+// Calls that find the buffer full say so, and each of the others is printed whole.
+START_TEST(a_full_buffer_keeps_whole_records) {
+  write_kernel("40000", "-1",
+               "kernel void k(global int *p) {\n"
+               "  int full = get_global_id(0) % 2 ? printf(\"%v16ld\\n\", (long16)1)\n"
+               "                                  : printf(\"%v16ld%d\\n\", (long16)1, 2);\n"
+               "  if (full) *p = full;\n"
+               "}\n");
+  EXPECT(
+      run("cruller test -t %s k.cl > out && grep -v -e PASS -e passed out | sort -u", targets[_i]),
+      0, "1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1\n1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,12\n", "");
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+  use_temporary_folders(tests);
+  tcase_add_loop_test(tests, every_kind_of_argument_is_printed, 0, ARRAY_LENGTH(targets));
+  tcase_add_loop_test(tests, a_full_buffer_keeps_whole_records, 0, ARRAY_LENGTH(targets));
+}
