@@ -57,7 +57,7 @@ enum gen_sequence {
   GEN_SEQUENCE_LANE_ID,        // times `number`
   GEN_SEQUENCE_PRIVATE_BASE,   // each lane's own, as an address for stateless 32-bit messages
   GEN_SEQUENCE_KEEP_ORDER,     // no code: it only stops the scheduler
-  GEN_SEQUENCE_FENCE,
+  GEN_SEQUENCE_FENCE,          // of images too, if `number` is 1
   GEN_SEQUENCE_BARRIER,
   GEN_SEQUENCE_REGION, // `region` of the source
   GEN_SEQUENCE_GATHER, // from the first source's dwords, at the second's byte offsets

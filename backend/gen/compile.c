@@ -1,7 +1,7 @@
 // The Gen back end: what it takes, how it chooses a SIMD width, and how it shares out the
 // registers. r0 keeps the thread's header, the uniform file follows, then the per-lane file.
 #include "backend/gen/emit.h"
-#include "backend/gen/select.h"
+#include "backend/gen/image.h"
 #include "ir/lower.h"
 #include "object/zebin.h"
 
@@ -186,6 +186,7 @@ static void lower(struct ir_function *function, const struct backend_options *op
   struct ir_kernel *kernel = function->kernel;
   uint32_t size = kernel->required_sub_group_size;
   uint32_t thread_width = ir_thread_width(function);
+  gen_lower_images(function);
   if (size && size != 8 && size != 16 && size != 32) {
     context_fail(function->context, function->location,
                  "kernel '%s' requires sub-groups of %u, but Gen has 8, 16 and 32", function->name,

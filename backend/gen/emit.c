@@ -129,6 +129,15 @@ void gen_write_unmasked_send(struct gen_emitter *emitter, const struct gen_messa
   gen_write(emitter, send);
 }
 
+// r0, with the components that the sampler is not to return.
+static void write_sampler_header(struct gen_emitter *emitter, unsigned component_mask) {
+  unsigned header = GEN_TEMPORARY_REGISTER * GEN_REGISTER_SIZE;
+  gen_write(emitter, gen_unmasked_move(8, gen_register_region(header, GEN_TYPE_UD, 1, 8),
+                                       gen_register_region(0, GEN_TYPE_UD, 1, 8)));
+  gen_write(emitter, gen_unmasked_move(1, gen_register_region(header + 8, GEN_TYPE_UD, 0, 1),
+                                       gen_literal(GEN_TYPE_UD, (~component_mask & 15) << 12)));
+}
+
 static void write_send(struct gen_emitter *emitter, const struct machine_instruction *instruction) {
   struct gen_details details = gen_details_of(instruction);
   struct gen_message message = *details.message;
@@ -146,13 +155,17 @@ static void write_send(struct gen_emitter *emitter, const struct machine_instruc
   send.destination.stride = 1;
   message.lane_count = MAX(step, 8);
   gen_encode_message(emitter->target, &message, &send);
+  if (message.has_header) {
+    write_sampler_header(emitter, message.component_mask);
+    send.sources[0] = payload_register(GEN_TEMPORARY_REGISTER);
+  }
   for (; send.first_channel < lanes; send.first_channel += step) {
     if (instruction->result_count) {
       send.destination = payload_register(
           gen_locate(emitter, instruction->results[0], send.first_channel, 1).number);
     }
     for (unsigned i = 0; i < instruction->source_count; i++) {
-      send.sources[i] = payload_register(
+      send.sources[i + message.has_header] = payload_register(
           gen_locate(emitter, instruction->sources[i], send.first_channel, 1).number);
     }
     gen_write(emitter, send);

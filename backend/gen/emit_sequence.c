@@ -87,12 +87,20 @@ static void write_private_base(struct gen_emitter *emitter, struct machine_opera
 }
 
 // Reading the response is what waits for the fence.
-static void write_fence(struct gen_emitter *emitter) {
-  gen_write_unmasked_send(
-      emitter, &(struct gen_message){GEN_MESSAGE_FENCE, .has_header = true, .has_result = true}, 0,
-      GEN_TEMPORARY_REGISTER);
+static void write_awaited(struct gen_emitter *emitter, struct gen_message message) {
+  message.has_header = message.has_result = true;
+  gen_write_unmasked_send(emitter, &message, 0, GEN_TEMPORARY_REGISTER);
   gen_write(emitter, gen_unmasked_move(8, architecture_register(GEN_ARF_NULL, GEN_TYPE_UD),
                                        gen_register_region(TEMPORARY, GEN_TYPE_UD, 1, 8)));
+}
+
+// The sampler has a cache of its own, which sees no writes.
+static void write_fence(struct gen_emitter *emitter, bool covers_images) {
+  write_awaited(emitter, (struct gen_message){GEN_MESSAGE_FENCE,
+                                              .fence_flushes = covers_images ? GEN_FLUSH_DATA : 0});
+  if (covers_images) {
+    write_awaited(emitter, (struct gen_message){.kind = GEN_MESSAGE_SAMPLER_FLUSH});
+  }
 }
 
 static void write_barrier(struct gen_emitter *emitter) {
@@ -276,7 +284,7 @@ void gen_write_sequence(struct gen_emitter *emitter,
   case GEN_SEQUENCE_KEEP_ORDER:
     break;
   case GEN_SEQUENCE_FENCE:
-    write_fence(emitter);
+    write_fence(emitter, gen_details_of(instruction).number);
     break;
   case GEN_SEQUENCE_BARRIER:
     write_barrier(emitter);

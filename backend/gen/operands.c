@@ -128,6 +128,25 @@ struct machine_operand gen_collect(struct gen_selector *selector,
   return result;
 }
 
+struct machine_operand gen_collect_by_eights(struct gen_selector *selector,
+                                             const struct machine_operand *sources, unsigned count,
+                                             enum gen_type type) {
+  if (count == 1) {
+    return gen_whole(selector, sources[0], type, true);
+  }
+  struct machine_operand whole = gen_new_value(
+      selector, (struct machine_shape){GEN_PER_LANE, count * dwords_in(type), 1}, type);
+  selector->shared.cursor.function->values.items[whole.value].is_variable = true;
+  struct machine_operand part = gen_modified(whole, GEN_MODIFIER_PACKED);
+  for (unsigned i = 0; i < count; i++) {
+    gen_emit(selector, &(struct gen_operation){GEN_MOV, .result = part, .sources = {sources[i]},
+                                               .details = {.most_lanes = 8}});
+    part.immediate += 8 * gen_types[type].size;
+    part.flags = MACHINE_UPDATES;
+  }
+  return whole;
+}
+
 struct machine_operand gen_pack(struct gen_selector *selector, bool is_per_lane,
                                 struct machine_operand low, struct machine_operand high) {
   struct machine_operand result = gen_temporary(selector, is_per_lane, GEN_TYPE_Q);

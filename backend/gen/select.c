@@ -2,6 +2,8 @@
 // that can fold it do so; what is then unused is removed afterwards.
 #include "backend/gen/select.h"
 
+#include "backend/gen/image.h"
+
 static void select_extract(struct gen_selector *selector, const struct ir_value *value) {
   const struct gen_selected *tuple = gen_selected(selector, ir_operand(value, 0));
   gen_selected(selector, value)->place = tuple->components[value->attributes.index];
@@ -50,7 +52,7 @@ static void select_value(struct machine_selector *shared, const struct ir_value 
   default:
     if (!gen_select_integer(selector, value) && !gen_select_float(selector, value) &&
         !gen_select_conversion(selector, value) && !gen_select_memory(selector, value) &&
-        !gen_select_cross_lane(selector, value)) {
+        !gen_select_cross_lane(selector, value) && !gen_select_image(selector, value)) {
       context_fail_internal(selector->context, "Gen has no instruction for '%s'",
                             ir_opcodes[value->opcode].name);
     }

@@ -24,6 +24,7 @@ struct gen_selector {
   struct gen_selected *selected; // by IR id
   struct map constants[2];       // dwords and qwords that are in registers
   struct machine_operand private_base;
+  struct gen_images *images;             // of the kernel
   struct machine_operand return_address; // of a callee
   struct ir_ranges ranges;               // made when first needed
 
@@ -110,6 +111,10 @@ void gen_define_as_view(struct gen_selector *selector, const struct ir_value *va
 // Whole values of one file, side by side.
 struct machine_operand gen_collect(struct gen_selector *selector,
                                    const struct machine_operand *parts, unsigned count);
+// The same for a message of eight lanes, which wants those lanes of every part together.
+struct machine_operand gen_collect_by_eights(struct gen_selector *selector,
+                                             const struct machine_operand *sources, unsigned count,
+                                             enum gen_type type);
 struct machine_operand gen_pack(struct gen_selector *selector, bool is_per_lane,
                                 struct machine_operand low, struct machine_operand high);
 

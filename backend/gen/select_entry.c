@@ -2,7 +2,7 @@
 // registers, so each piece is a result of the entry instruction and needs no load.
 #include "backend/gen/select.h"
 
-#include "object/zebin.h"
+#include "backend/gen/image.h"
 
 struct payload {
   struct gen_selector *selector;
@@ -17,23 +17,43 @@ static uint64_t key_of(struct object_field field) {
   return (uint64_t)field.source_offset << 32 | field.index << 12 | field.size << 8 | field.kind;
 }
 
-static struct machine_operand place_field(struct payload *payload, struct object_field field) {
-  struct machine_operand *place = map_get(&payload->places, key_of(field));
+// Returns the place of the field with this key. Its `offset` is UINT32_MAX unless it is new.
+static struct machine_operand reserve(struct payload *payload, uint64_t key, uint32_t size,
+                                      uint32_t *offset) {
+  struct machine_operand *place = map_get(&payload->places, key);
   if (place) {
+    *offset = UINT32_MAX;
     return *place;
   }
   struct object_kernel *description = payload->selector->description;
   place = ARENA_NEW(payload->arena, struct machine_operand);
-  *place = gen_temporary(payload->selector, false, field.size == 8 ? GEN_TYPE_Q : GEN_TYPE_D);
-  map_put(&payload->places, key_of(field), place);
-  field.offset = align_up(description->payload_size, 4 * place->size);
-  description->payload_size = field.offset + (4 * place->size);
-  VECTOR_PUSH(payload->arena, &description->fields, field);
+  *place = gen_temporary(payload->selector, false, size == 8 ? GEN_TYPE_Q : GEN_TYPE_D);
+  map_put(&payload->places, key, place);
+  *offset = align_up(description->payload_size, 4 * place->size);
+  description->payload_size = *offset + (4 * place->size);
   struct machine_operand result = *place;
   result.flags = MACHINE_FIXED;
-  result.assigned = field.offset / 4;
+  result.assigned = *offset / 4;
   VECTOR_PUSH(payload->arena, &payload->results, result);
   return *place;
+}
+
+static struct machine_operand place_field(struct payload *payload, struct object_field field) {
+  struct machine_operand place = reserve(payload, key_of(field), field.size, &field.offset);
+  if (field.offset != UINT32_MAX) {
+    VECTOR_PUSH(payload->arena, &payload->selector->description->fields, field);
+  }
+  return place;
+}
+
+// Its key has no size, unlike any other.
+static struct machine_operand place_image_field(struct payload *payload, struct zebin_field field) {
+  struct machine_operand place =
+      reserve(payload, field.argument << 12 | field.kind, field.size, &field.offset);
+  if (field.offset != UINT32_MAX) {
+    VECTOR_PUSH(payload->arena, &payload->selector->description->zebin->fields, field);
+  }
+  return place;
 }
 
 // The driver writes all three dimensions, side by side.
@@ -54,6 +74,9 @@ static struct machine_operand place_parameter(struct payload *payload,
                                .index = value->attributes.index,
                                .source_offset = value->attributes.offset};
   unsigned offset = 0;
+  if (argument->kind == IR_ARGUMENT_IMAGE || argument->kind == IR_ARGUMENT_SAMPLER) {
+    return (struct machine_operand){0};
+  }
   if (argument->kind == IR_ARGUMENT_POINTER) {
     offset = field.source_offset;
     field.source_offset = 0;
@@ -79,6 +102,11 @@ static void place_value(struct payload *payload, const struct ir_value *value) {
   };
   struct machine_operand *place = &gen_selected(payload->selector, value)->place;
   unsigned index = value->attributes.index;
+  struct zebin_field image_field;
+  if (gen_image_field(payload->selector, value, &image_field)) {
+    *place = place_image_field(payload, image_field);
+    return;
+  }
   switch (value->opcode) {
   case IR_PARAMETER:
     *place = place_parameter(payload, value);
@@ -177,6 +205,7 @@ void gen_select_kernel_entry(struct gen_selector *selector) {
     }
   }
   place_local_pointers(&payload);
+  gen_bind_images(selector);
   description->payload_size = align_up(description->payload_size, GEN_REGISTER_SIZE);
   if (description->payload_size > GEN_LARGEST_PAYLOAD) {
     context_fail(selector->context, source->location,

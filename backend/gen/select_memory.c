@@ -263,20 +263,8 @@ static struct machine_operand exchange_operands(struct gen_selector *selector,
     sources[i] = gen_source(selector, ir_operand(value, 2 - i), type);
     sources[i] = is_a64 ? sources[i] : gen_whole(selector, sources[i], type, true);
   }
-  if (!is_a64) {
-    return gen_collect(selector, sources, 2);
-  }
-  struct machine_operand pair =
-      gen_new_value(selector, (struct machine_shape){GEN_PER_LANE, value->bits / 16, 1}, type);
-  selector->shared.cursor.function->values.items[pair.value].is_variable = true;
-  struct machine_operand part = gen_modified(pair, GEN_MODIFIER_PACKED);
-  for (unsigned i = 0; i < 2; i++) {
-    gen_emit(selector, &(struct gen_operation){GEN_MOV, .result = part, .sources = {sources[i]},
-                                               .details = {.most_lanes = 8}});
-    part.immediate += 8 * gen_types[type].size;
-    part.flags = MACHINE_UPDATES;
-  }
-  return pair;
+  return is_a64 ? gen_collect_by_eights(selector, sources, 2, type)
+                : gen_collect(selector, sources, 2);
 }
 
 static void select_atomic(struct gen_selector *selector, const struct ir_value *value) {
@@ -325,6 +313,7 @@ static void select_synchronization(struct gen_selector *selector, const struct i
   struct gen_operation operation = {GEN_SEQUENCE_FENCE, .flags = MACHINE_EFFECT,
                                     .writes = MACHINE_GLOBAL_MEMORY | MACHINE_LOCAL_MEMORY};
   if (value->attributes.index & (IR_FENCE_GLOBAL | IR_FENCE_IMAGE)) {
+    operation.details.number = (value->attributes.index & IR_FENCE_IMAGE) != 0;
     gen_emit(selector, &operation);
   } else if (value->opcode == IR_FENCE) {
     operation.opcode = GEN_SEQUENCE_KEEP_ORDER;

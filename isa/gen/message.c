@@ -9,6 +9,7 @@ enum {
   GATEWAY_BARRIER = 4,
   SAMPLER_SAMPLE_LEVEL_0 = 24,
   SAMPLER_LOAD_LEVEL_0 = 26,
+  SAMPLER_FLUSH = 0x7f << 12, // the last type, in the last SIMD mode
   SAMPLER_HALF_INPUT_BIT = 1 << 29,
   SAMPLER_HALF_RESULT_BIT = 1 << 30,
 };
@@ -110,6 +111,7 @@ struct gen_message_lengths gen_message_lengths(const struct gen_message *message
     moved = message->has_result ? element_registers : 0;
     break;
   case GEN_MESSAGE_FENCE:
+  case GEN_MESSAGE_SAMPLER_FLUSH:
     moved = message->has_result;
     break;
   case GEN_MESSAGE_SAMPLE:
@@ -207,6 +209,11 @@ static const char *decode_sampler(const struct target *target, uint32_t descript
                                   struct gen_message *message) {
   unsigned type = descriptor >> 12 & 31;
   unsigned mode = descriptor >> 17 & 3;
+  if ((descriptor & SAMPLER_FLUSH) == SAMPLER_FLUSH) {
+    message->kind = GEN_MESSAGE_SAMPLER_FLUSH;
+    message->has_result = true;
+    return NULL;
+  }
   if (target->generation < 90 || (type != SAMPLER_SAMPLE_LEVEL_0 && type != SAMPLER_LOAD_LEVEL_0) ||
       (mode != 1 && mode != 2) || descriptor & SAMPLER_HALF_INPUT_BIT) {
     return "the sampler message is not supported";
@@ -333,6 +340,9 @@ static uint32_t encode_function(const struct target *target, const struct gen_me
     return SCRATCH_BIT | message->is_write << 17 | message->is_dword_masked << 16 |
            __builtin_ctz(message->block_size / GEN_REGISTER_SIZE) << 12 |
            message->scratch_offset / GEN_REGISTER_SIZE;
+  case GEN_MESSAGE_SAMPLER_FLUSH:
+    *shared_function = GEN_SHARED_SAMPLER;
+    return SAMPLER_FLUSH;
   case GEN_MESSAGE_SAMPLE:
   case GEN_MESSAGE_TEXEL:
     *shared_function = target->generation >= 90 ? GEN_SHARED_SAMPLER : GEN_SHARED_NULL;
@@ -361,6 +371,11 @@ static uint32_t encode_function(const struct target *target, const struct gen_me
 void gen_encode_message(const struct target *target, const struct gen_message *message,
                         struct gen_instruction *send) {
   struct gen_message_lengths lengths = gen_message_lengths(message);
+  if (message->has_header &&
+      (message->kind == GEN_MESSAGE_SAMPLE || message->kind == GEN_MESSAGE_TEXEL)) {
+    lengths.data = lengths.addresses;
+    lengths.addresses = 0;
+  }
   send->opcode = lengths.data ? GEN_SENDS : GEN_SEND;
   send->descriptor = encode_function(target, message, &send->shared_function) |
                      (message->has_header ? HEADER_BIT : 0) | lengths.response << 20 |

@@ -52,6 +52,7 @@ enum __attribute__((packed)) gen_message_kind {
   // A rectangle of an image's bytes, in `block_size` bytes of registers. The header holds x in
   // bytes, y, and the width less 1 with the height less 1 from bit 16.
   GEN_MESSAGE_IMAGE_BLOCK,
+  GEN_MESSAGE_SAMPLER_FLUSH, // of its cache; like a fence, it responds when it is done
 };
 
 enum __attribute__((packed)) gen_atomic {
@@ -75,6 +76,8 @@ enum __attribute__((packed)) gen_atomic {
   GEN_ATOMIC_FLOAT_MIN,
   GEN_ATOMIC_FLOAT_COMPARE_WRITE,
 };
+
+enum { GEN_FLUSH_DATA = 16 }; // in `fence_flushes`: what L3 holds of writable data
 
 struct gen_message {
   enum gen_message_kind kind;
@@ -129,7 +132,8 @@ const char *gen_decode_message(const struct target *target, unsigned shared_func
 // Completes a decoded image message with what only the length of its whole payload says.
 void gen_fit_message(struct gen_message *message, unsigned payload_length);
 // Sets the send's opcode, shared function, descriptors and end-of-thread bit. A message with data
-// becomes a split send whose second payload is the data.
+// becomes a split send whose second payload is the data. So does a sampler message with a header,
+// whose second payload is the coordinates.
 void gen_encode_message(const struct target *target, const struct gen_message *message,
                         struct gen_instruction *send);
 

@@ -150,6 +150,7 @@ static const struct sim_gen_operation *deliver(struct sim_gen_machine *machine,
     sim_gen_access_image_block(&request);
     break;
   case GEN_MESSAGE_FENCE:
+  case GEN_MESSAGE_SAMPLER_FLUSH:
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
     sim_fill_with_garbage(request.response, send->lengths.response * GEN_REGISTER_SIZE);
     break;

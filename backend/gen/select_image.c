@@ -1,0 +1,217 @@
+// Image reads go through the sampler, which knows every format, and writes are typed messages.
+#include "backend/gen/image.h"
+
+enum { IMAGE_LATENCY = 300, COMPONENT_COUNT = 4, MOST_IMAGES = 240, MOST_SAMPLERS = 16 };
+
+struct gen_images {
+  uint8_t *indices;         // by argument: in the binding table or the sampler table
+  uint8_t *used_components; // by IR id
+  uint32_t sampler_count;
+};
+
+struct zebin_inline_sampler gen_literal_sampler(const struct ir_value *constant) {
+  static const enum zebin_addressing modes[8] = {ZEBIN_ADDRESS_NONE, ZEBIN_ADDRESS_CLAMP_TO_EDGE,
+                                                 ZEBIN_ADDRESS_CLAMP_TO_BORDER,
+                                                 ZEBIN_ADDRESS_REPEAT, ZEBIN_ADDRESS_MIRROR};
+  uint64_t bits = constant->attributes.constant;
+  return (struct zebin_inline_sampler){
+      .addressing = modes[(bits >> 1) & 7], .is_linear = bits & 0x20, .is_normalized = bits & 1};
+}
+
+static uint32_t take_entry(const struct gen_selector *selector, uint32_t *count, uint32_t limit,
+                           const char *what) {
+  const struct ir_function *kernel = selector->shared.source;
+  if (*count == limit) {
+    context_fail(selector->context, kernel->location,
+                 "kernel '%s' has more than the %u %s that Gen allows", kernel->name, limit, what);
+  }
+  return (*count)++;
+}
+
+static bool reads_image(const struct ir_value *value) {
+  return value->opcode == IR_IMAGE_SAMPLE || value->opcode == IR_IMAGE_READ;
+}
+
+// The runtime writes a table entry for every such argument, used or not.
+void gen_bind_images(struct gen_selector *selector) {
+  const struct ir_function *source = selector->shared.source;
+  struct arena *arena = &selector->context->arena;
+  struct zebin_kernel *zebin = selector->description->zebin;
+  struct gen_images *images = selector->images = ARENA_NEW(arena, struct gen_images);
+  images->indices = ARENA_ARRAY(arena, uint8_t, source->kernel->arguments.count);
+  uint32_t image_count = 0;
+  for (uint32_t index = 0; index < source->kernel->arguments.count; index++) {
+    const struct ir_argument *argument = &source->kernel->arguments.items[index];
+    if (argument->kind == IR_ARGUMENT_IMAGE) {
+      images->indices[index] = take_entry(selector, &image_count, MOST_IMAGES, "images");
+      zebin->has_image_fence |= argument->image_use == IR_IMAGE_READ_WRITE;
+    } else if (argument->kind == IR_ARGUMENT_SAMPLER) {
+      images->indices[index] =
+          take_entry(selector, &images->sampler_count, MOST_SAMPLERS, "samplers");
+    } else {
+      continue;
+    }
+    VECTOR_PUSH(arena, &zebin->bindings,
+                (struct zebin_binding){.argument = index, .index = images->indices[index]});
+  }
+  if (image_count == 0) {
+    return;
+  }
+  images->used_components = ARENA_ARRAY(arena, uint8_t, source->value_count);
+  IR_EACH_BLOCK (block, source) {
+    IR_EACH_INSTRUCTION (value, block) {
+      if (value->opcode == IR_EXTRACT && reads_image(ir_operand(value, 0))) {
+        images->used_components[ir_operand(value, 0)->id] |= 1U << value->attributes.index;
+      }
+    }
+  }
+}
+
+static const struct ir_argument *argument_of(const struct gen_selector *selector,
+                                             const struct ir_value *parameter) {
+  return &selector->shared.source->kernel->arguments.items[parameter->attributes.index];
+}
+
+bool gen_image_field(const struct gen_selector *selector, const struct ir_value *value,
+                     struct zebin_field *field) {
+  static const enum zebin_field_kind queries[IR_QUERY_COUNT] = {
+      [IR_QUERY_WIDTH] = ZEBIN_FIELD_IMAGE_WIDTH,
+      [IR_QUERY_HEIGHT] = ZEBIN_FIELD_IMAGE_HEIGHT,
+      [IR_QUERY_DEPTH] = ZEBIN_FIELD_IMAGE_DEPTH,
+      [IR_QUERY_ARRAY_SIZE] = ZEBIN_FIELD_IMAGE_ARRAY_SIZE,
+      [IR_QUERY_CHANNEL_TYPE] = ZEBIN_FIELD_IMAGE_CHANNEL_TYPE,
+      [IR_QUERY_CHANNEL_ORDER] = ZEBIN_FIELD_IMAGE_CHANNEL_ORDER,
+  };
+  if (value->opcode == IR_IMAGE_QUERY) {
+    *field = (struct zebin_field){.kind = queries[value->attributes.index],
+                                  .size = sizeof(uint32_t),
+                                  .argument = ir_operand(value, 0)->attributes.index};
+    return true;
+  }
+  if (value->opcode != IR_PARAMETER || value->bits != 32 ||
+      argument_of(selector, value)->kind != IR_ARGUMENT_SAMPLER) {
+    return false;
+  }
+  *field = (struct zebin_field){.kind = value->attributes.offset == GEN_SAMPLER_SNAPS
+                                            ? ZEBIN_FIELD_SAMPLER_SNAP
+                                            : ZEBIN_FIELD_SAMPLER_NORMALIZED,
+                                .size = sizeof(uint32_t),
+                                .argument = value->attributes.index};
+  return true;
+}
+
+static uint32_t sampler_index(struct gen_selector *selector, const struct ir_value *sampler) {
+  struct gen_images *images = selector->images;
+  struct zebin_kernel *zebin = selector->description->zebin;
+  if (!ir_is_constant(sampler)) {
+    return images->indices[sampler->attributes.index];
+  }
+  struct zebin_inline_sampler literal = gen_literal_sampler(sampler);
+  VECTOR_EACH (known, &zebin->inline_samplers) {
+    if (known->addressing == literal.addressing && known->is_linear == literal.is_linear &&
+        known->is_normalized == literal.is_normalized) {
+      return known->index;
+    }
+  }
+  literal.index = take_entry(selector, &images->sampler_count, MOST_SAMPLERS, "samplers");
+  VECTOR_PUSH(&selector->context->arena, &zebin->inline_samplers, literal);
+  return literal.index;
+}
+
+// Leaves out the zeros at the end, which the hardware supplies.
+static unsigned gather_coordinates(struct gen_selector *selector, const struct ir_value *access,
+                                   struct machine_operand *coordinates) {
+  unsigned first = access->opcode == IR_IMAGE_SAMPLE ? 2 : 1;
+  unsigned count = ir_coordinate_count(access->attributes.image.kind);
+  while (count > 1 && ir_equals_constant(ir_operand(access, first + count - 1), 0)) {
+    count--;
+  }
+  for (unsigned axis = 0; axis < count; axis++) {
+    coordinates[axis] = gen_source(selector, ir_operand(access, first + axis), GEN_TYPE_D);
+  }
+  return count;
+}
+
+static void send(struct gen_selector *selector, const struct ir_value *access,
+                 struct gen_message message, struct gen_operation operation) {
+  message.surface = selector->images->indices[ir_operand(access, 0)->attributes.index];
+  operation.opcode = GEN_SEND;
+  operation.details.message = arena_copy(&selector->context->arena, &message, sizeof message);
+  gen_emit(selector, &operation);
+}
+
+static void select_read(struct gen_selector *selector, const struct ir_value *read) {
+  bool filters = read->opcode == IR_IMAGE_SAMPLE;
+  unsigned used = MAX(selector->images->used_components[read->id], 1);
+  unsigned count = __builtin_popcount(used);
+  struct machine_operand coordinates[3];
+  struct gen_message message = {
+      .kind = filters ? GEN_MESSAGE_SAMPLE : GEN_MESSAGE_TEXEL,
+      .component_mask = used,
+      .coordinate_count = gather_coordinates(selector, read, coordinates),
+      .sampler = filters ? sampler_index(selector, ir_operand(read, 1)) : 0,
+      .has_header = count < COMPONENT_COUNT, // only a header can disable components
+  };
+  for (unsigned axis = 0; axis < message.coordinate_count; axis++) {
+    coordinates[axis] = gen_whole(selector, coordinates[axis], GEN_TYPE_D, true);
+  }
+  struct machine_operand response =
+      gen_new_value(selector, (struct machine_shape){GEN_PER_LANE, count, 1}, GEN_TYPE_UD);
+  bool is_read_only = argument_of(selector, ir_operand(read, 0))->image_use == IR_IMAGE_READ_ONLY;
+  send(selector, read, message,
+       (struct gen_operation){
+           .result = response,
+           .sources = {gen_collect(selector, coordinates, message.coordinate_count)},
+           .reads = is_read_only ? 0 : MACHINE_GLOBAL_MEMORY,
+           .latency = IMAGE_LATENCY});
+
+  struct machine_operand parts[COMPONENT_COUNT];
+  struct machine_operand *components =
+      ARENA_ARRAY(&selector->context->arena, struct machine_operand, COMPONENT_COUNT);
+  for (unsigned part = 0; part < count; part++, used &= used - 1) {
+    parts[part] = count == 1 ? response : gen_temporary(selector, true, GEN_TYPE_D);
+    components[__builtin_ctz(used)] = parts[part];
+  }
+  if (count > 1) {
+    machine_emit(&selector->shared.cursor,
+                 &(struct machine_instruction){.opcode = MACHINE_SPLIT,
+                                               .results = parts,
+                                               .result_count = count,
+                                               MACHINE_SOURCES(response)});
+  }
+  gen_selected(selector, read)->components = components;
+}
+
+// A typed message has only eight lanes.
+static void select_write(struct gen_selector *selector, const struct ir_value *write) {
+  struct machine_operand coordinates[3];
+  struct machine_operand texel[COMPONENT_COUNT];
+  struct gen_message message = {
+      .kind = GEN_MESSAGE_TYPED,
+      .component_mask = low_bits(COMPONENT_COUNT),
+      .coordinate_count = gather_coordinates(selector, write, coordinates),
+      .is_write = true,
+  };
+  for (unsigned index = 0; index < COMPONENT_COUNT; index++) {
+    texel[index] = gen_source(
+        selector, ir_operand(write, write->operand_count - COMPONENT_COUNT + index), GEN_TYPE_D);
+  }
+  struct machine_operand addresses =
+      gen_collect_by_eights(selector, coordinates, message.coordinate_count, GEN_TYPE_D);
+  struct machine_operand data = gen_collect_by_eights(selector, texel, COMPONENT_COUNT, GEN_TYPE_D);
+  send(selector, write, message,
+       (struct gen_operation){.sources = {addresses, data},
+                              .details = {.most_lanes = 8},
+                              .flags = MACHINE_EFFECT,
+                              .writes = MACHINE_GLOBAL_MEMORY});
+}
+
+bool gen_select_image(struct gen_selector *selector, const struct ir_value *value) {
+  if (reads_image(value)) {
+    select_read(selector, value);
+  } else if (value->opcode == IR_IMAGE_WRITE) {
+    select_write(selector, value);
+  }
+  // The entry has placed a query.
+  return reads_image(value) || value->opcode == IR_IMAGE_WRITE || value->opcode == IR_IMAGE_QUERY;
+}
