@@ -39,8 +39,8 @@ static struct sim_gen_surface bound_surface(const struct sim_gen_request *reques
 }
 
 // The part of the region at `address` that the access may touch; empty where there is none.
-static struct sim_gen_surface surface_around(const struct sim_gen_machine *machine,
-                                             uint64_t address, enum sim_access access) {
+static inline struct sim_gen_surface surface_around(const struct sim_gen_machine *machine,
+                                                    uint64_t address, enum sim_access access) {
   const struct sim_region *region = sim_memory_region(&machine->thread->memory, address);
   if (!region) {
     return (struct sim_gen_surface){0};
@@ -71,8 +71,9 @@ struct access {
   unsigned alignment;
 };
 
-static struct access begin_access(const struct sim_gen_request *request, uint64_t first_address,
-                                  unsigned size, unsigned alignment, unsigned count) {
+static inline __attribute__((always_inline)) struct access
+begin_access(const struct sim_gen_request *request, uint64_t first_address, unsigned size,
+             unsigned alignment, unsigned count) {
   const struct gen_message *message = request->message;
   struct sim_gen_machine *machine = request->machine;
   enum sim_access kind =

@@ -6,7 +6,8 @@
 
 // X(name, sources, expression) on the lanes a, b and c, with `chosen` all ones where the
 // predicate holds. Each exists for 32-bit and 64-bit lanes, of which SIGNED, REAL and BITS give
-// the other views. Those from EQUAL_REAL on depend on the modes in cr0.
+// the other views. NARROW and WIDEN convert to and from the float of half the width.
+// Those from EQUAL_REAL on depend on the modes in cr0.
 #define SIM_GEN_KERNELS(X)                                                                         \
   X(MOVE, 1, a)                                                                                    \
   X(NOT, 1, ~a)                                                                                    \
@@ -18,6 +19,11 @@
   X(SHIFT_LEFT, 2, a << b % WIDTH)                                                                 \
   X(SHIFT_RIGHT, 2, a >> b % WIDTH)                                                                \
   X(SHIFT_RIGHT_SIGNED, 2, SIGNED(a) >> b % WIDTH)                                                 \
+  X(COUNT_ONES, 1, __builtin_popcount(a))                                                          \
+  X(LEADING_ZEROS, 1, (uint32_t)a ? __builtin_clz(a) : 32)                                         \
+  X(FIRST_ONE, 1, __builtin_ffs(a) - 1)                                                            \
+  X(QUOTIENT, 2, b ? (lane_bits)((int64_t)SIGNED(a) / SIGNED(b)) : INT32_MAX)                      \
+  X(REMAINDER, 2, b ? (lane_bits)((int64_t)SIGNED(a) % SIGNED(b)) : INT32_MAX)                     \
   X(SELECT, 2, (a & chosen) | (b & ~chosen))                                                       \
   X(EQUAL, 2, ALL(a == b))                                                                         \
   X(NOT_EQUAL, 2, ALL(a != b))                                                                     \
@@ -48,6 +54,10 @@
   X(CEILING, 1, BITS(MATH(ceil)(REAL(a))))                                                         \
   X(TRUNCATE, 1, BITS(MATH(trunc)(REAL(a))))                                                       \
   X(ROUND, 1, BITS(MATH(rint)(REAL(a))))                                                           \
+  X(ADD_NARROW, 2, NARROW(WIDEN(a) + WIDEN(b)))                                                    \
+  X(MULTIPLY_NARROW, 2, NARROW(WIDEN(a) * WIDEN(b)))                                               \
+  X(TO_WIDE, 1, BITS(WIDEN(a)))                                                                    \
+  X(TO_NARROW, 1, NARROW(REAL(a)))                                                                 \
   X(SIGNED_TO_REAL, 1, BITS(SIGNED(a)))                                                            \
   X(UNSIGNED_TO_REAL, 1, BITS(a))                                                                  \
   X(REAL_TO_SIGNED, 1, TO_SIGNED(a))                                                               \

@@ -34,6 +34,14 @@ static const union {
 // All ones in each lane whose bit is set.
 #define EXPAND(bits) ((vector)((lane_weights.all & (lane_bits)(bits)) != 0))
 
+union narrow {
+  NARROW_REAL real;
+  NARROW_BITS bits;
+};
+
+#define WIDEN(value) ((__typeof__(REAL(0)))((union narrow){.bits = (value)}).real)
+#define NARROW(value) (((union narrow){.real = (NARROW_REAL)(value)}).bits)
+
 INLINE lane_bits TO_SIGNED(lane_bits bits) {
   bool is_in_range = SIGNED(bits & ~SIGN) < SIGNED(BITS(SIGN));
   lane_bits limit = IS_NAN(bits) ? 0 : (SIGN - 1) + (bits >> (WIDTH - 1));

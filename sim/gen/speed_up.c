@@ -117,6 +117,22 @@ static struct choice choose_integer(const struct gen_instruction *instruction) {
   case GEN_MUL:
     choice.kernel = SIM_GEN_KERNEL_MULTIPLY;
     return choice;
+  case GEN_CBIT:
+  case GEN_LZD:
+  case GEN_FBL:
+    choice.kernel = instruction->opcode == GEN_CBIT  ? SIM_GEN_KERNEL_COUNT_ONES
+                    : instruction->opcode == GEN_LZD ? SIM_GEN_KERNEL_LEADING_ZEROS
+                                                     : SIM_GEN_KERNEL_FIRST_ONE;
+    return choice.size == 4 ? choice : no_choice;
+  case GEN_MATH:
+    // Dwords of either sign fit a signed qword, and no quotient overflows it.
+    choice.kernel = instruction->function == GEN_MATH_QUOTIENT    ? SIM_GEN_KERNEL_QUOTIENT
+                    : instruction->function == GEN_MATH_REMAINDER ? SIM_GEN_KERNEL_REMAINDER
+                                                                  : SIM_GEN_NO_KERNEL;
+    choice.size = 8;
+    return size_of(&sources[0]) < 8 && size_of(&sources[1]) < 8 && !instruction->condition
+               ? choice
+               : no_choice;
   case GEN_SHL:
   case GEN_SHR:
   case GEN_ASR:
@@ -171,6 +187,14 @@ static struct choice choose_float(const struct gen_instruction *instruction) {
   };
   const struct gen_operand *source = &instruction->sources[0];
   bool is_compare = instruction->opcode == GEN_CMP;
+  unsigned result_size = size_of(&instruction->destination);
+  if (instruction->opcode == GEN_MOV && size_of(source) == 2 * result_size) {
+    return (struct choice){.kernel = SIM_GEN_KERNEL_TO_NARROW, .size = size_of(source)};
+  }
+  if (instruction->opcode == GEN_MOV && 2 * size_of(source) == result_size && !source->negate &&
+      !source->absolute) {
+    return (struct choice){.kernel = SIM_GEN_KERNEL_TO_WIDE, .size = result_size};
+  }
   if (is_compare ? size_of(&instruction->destination) > size_of(source)
                  : instruction->destination.type != source->type) {
     return no_choice;
@@ -186,9 +210,12 @@ static struct choice choose_float(const struct gen_instruction *instruction) {
       }
     }
   }
-  // Halves can only be moved as they are.
-  return source->type == GEN_TYPE_HF && choice.kernel >= SIM_GEN_KERNEL_EQUAL_REAL ? no_choice
-                                                                                   : choice;
+  if (source->type == GEN_TYPE_HF && choice.kernel >= SIM_GEN_KERNEL_EQUAL_REAL) {
+    choice.kernel = choice.kernel == SIM_GEN_KERNEL_ADD_REAL        ? SIM_GEN_KERNEL_ADD_NARROW
+                    : choice.kernel == SIM_GEN_KERNEL_MULTIPLY_REAL ? SIM_GEN_KERNEL_MULTIPLY_NARROW
+                                                                    : SIM_GEN_NO_KERNEL;
+  }
+  return choice;
 }
 
 static struct choice choose(const struct gen_instruction *instruction) {
@@ -321,7 +348,7 @@ void sim_gen_speed_up(struct sim_gen_operation *operation) {
     plan_input(operation, index, choice.size);
   }
   // The host rounds to nearest and keeps denormals.
-  bool converts = choice.kernel >= SIM_GEN_KERNEL_SIGNED_TO_REAL;
+  bool converts = choice.kernel >= SIM_GEN_KERNEL_TO_WIDE;
   plan->mode = converts ? 0 : sim_gen_denormal_bit(instruction->sources[0].type);
   plan->mode_mask = plan->mode | ROUNDING_BITS;
   const struct sim_gen_kernel_handlers *handlers =

@@ -1,5 +1,5 @@
 // Each fast handler must leave the registers as the lane-by-lane definition does.
-#include "sim/gen/machine.h"
+#include "sim/gen/lane.h"
 #include "utests/suite.h"
 
 #include <math.h>
@@ -41,13 +41,15 @@ static struct gen_operand random_operand(uint64_t *state, enum gen_type type) {
 
 static struct gen_instruction random_instruction(uint64_t *state) {
   static const enum gen_opcode opcodes[] = {
-      GEN_MOV, GEN_MOV, GEN_SEL, GEN_SEL,  GEN_CMP,  GEN_CMP,  GEN_NOT,  GEN_AND, GEN_OR,  GEN_XOR,
-      GEN_SHR, GEN_SHL, GEN_ASR, GEN_RNDD, GEN_RNDU, GEN_RNDE, GEN_RNDZ, GEN_ADD, GEN_MUL, GEN_MAD};
+      GEN_MOV,  GEN_MOV, GEN_SEL, GEN_SEL, GEN_CMP,  GEN_CMP,  GEN_NOT,  GEN_AND,
+      GEN_OR,   GEN_XOR, GEN_SHR, GEN_SHL, GEN_ASR,  GEN_RNDD, GEN_RNDU, GEN_RNDE,
+      GEN_RNDZ, GEN_ADD, GEN_MUL, GEN_MAD, GEN_CBIT, GEN_LZD,  GEN_FBL,  GEN_MATH};
   struct gen_instruction instruction = {
       .opcode = opcodes[pick(state, ARRAY_LENGTH(opcodes))],
       .execution_size = 1 << pick(state, 5),
       .first_channel = pick(state, 2) * 16,
       .predicate = pick(state, 2),
+      .function = GEN_MATH_QUOTIENT + pick(state, 2),
       .flag = pick(state, 2) * 2,
       .invert_predicate = pick(state, 2),
       .no_mask = pick(state, 2),
@@ -84,8 +86,7 @@ static void settle_nans(struct sim_gen_machine *machine,
     uint8_t *place =
         machine->registers + sim_gen_lane_offset(&operation->arithmetic.destination, lane);
     uint64_t bits = sim_gen_load(place, gen_types[type].size);
-    if (type == GEN_TYPE_F ? isnan(float_from_bits(bits))
-                           : type == GEN_TYPE_DF && isnan(double_from_bits(bits))) {
+    if (gen_types[type].is_float && isnan(sim_gen_float_value(bits, type))) {
       sim_gen_store(place, gen_types[type].size, UINT64_MAX);
     }
     if (type >= GEN_TYPE_HF && place >= machine->registers + SIM_GEN_ACCUMULATOR) {
