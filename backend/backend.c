@@ -34,10 +34,10 @@ static struct build prepare_module(struct context *context, struct ir_module *mo
   module->capabilities = capabilities;
   module->validates_passes = options->validates;
   ir_prepare_printf(module);
+  ir_prepare_module(module);
   uint64_t value_count = 0;
   VECTOR_EACH (function, &module->functions) {
     value_count += (*function)->value_count;
-    ir_prepare_function(*function);
     if ((*function)->kernel) {
       VECTOR_PUSH(&context->arena, &build.sources, *function);
     }

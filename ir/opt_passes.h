@@ -14,6 +14,8 @@ bool ir_infer_spaces(struct ir_function *function);
 // The second also takes small objects that are indexed at run time.
 bool ir_promote_objects(struct ir_function *function);
 bool ir_promote_indexed_objects(struct ir_function *function);
+// Adds to the function's module, so no other thread may be reading that.
+void ir_extract_tables(struct ir_function *function, struct ir_module *module);
 bool ir_share_objects(struct ir_function *function);
 bool ir_thread_jumps(struct ir_function *function);
 bool ir_convert_branches(struct ir_function *function);

@@ -4,143 +4,25 @@
 // variable, and the stores to them go. A small object that is indexed at run time can become a
 // variable for each dword, picked by selects. Outside an object, loads are undefined and stores
 // lost.
+#include "ir/opt_objects.h"
 #include "ir/opt_passes.h"
 #include "ir/ssa.h"
 
 enum {
   LARGEST_OBJECT = 1 << 16,
   MOST_INDEXED_DWORDS = 32,
-  // Selects that are worth adding for an object, and for each plain access that they save.
+  // Selects that are worth adding for an object, and for each access that they save.
   SELECTS_FOR_OBJECT = 160,
-  SELECTS_FOR_ACCESS = 4,
+  SELECTS_FOR_ACCESS = 8,
 };
 
-struct dword {
+struct ir_dword {
   uint8_t width; // in bytes, of its variables; 0 if it is never loaded
   bool is_split; // something other than a whole, aligned 64-bit value is accessed here
   uint32_t variable;
 };
 
-struct candidate {
-  struct dword *dwords;
-  uint32_t dword_count;
-  bool escapes;
-  bool is_loaded;
-  bool has_misaligned_index;
-  uint64_t indexed_dwords; // moved at offsets that are not constant; a store counts twice
-  uint64_t plain_accesses;
-};
-
-// What is known of an address, or of a load.
-struct place {
-  struct candidate *candidate;
-  union {
-    struct {
-      uint32_t offset;
-      bool is_indexed;
-    };
-    struct ir_value **components; // of a tuple that has been promoted
-  };
-};
-
-struct promotion {
-  struct ir_function *function;
-  struct arena *scratch;
-  struct candidate *candidates; // by object
-  struct place *places;         // by id
-};
-
-struct use {
-  struct ir_value *value; // an access, an `extract` or the object's address
-  struct place place;
-};
-
-typedef VECTOR(struct use) use_vector;
-
-static struct place place_of(const struct promotion *promotion, const struct ir_value *value) {
-  return value->opcode == IR_LOAD ? (struct place){0} : promotion->places[value->id];
-}
-
-static void let_escape(const struct promotion *promotion, const struct ir_value *value,
-                       uint32_t first) {
-  for (uint32_t index = first; index < value->operand_count; index++) {
-    struct candidate *candidate = place_of(promotion, ir_operand(value, index)).candidate;
-    if (candidate) {
-      candidate->escapes = true;
-    }
-  }
-}
-
-static void note_sum(struct promotion *promotion, const struct ir_value *sum) {
-  unsigned side = sum->opcode == IR_ADD && !place_of(promotion, ir_operand(sum, 0)).candidate;
-  struct place place = place_of(promotion, ir_operand(sum, side));
-  const struct ir_value *offset = ir_operand(sum, !side);
-  if (place_of(promotion, offset).candidate) {
-    let_escape(promotion, sum, 0);
-  } else if (place.candidate) {
-    place.is_indexed |= !ir_is_constant(offset);
-    if (!place.is_indexed) {
-      place.offset += (sum->opcode == IR_ADD ? 1 : -1) * offset->attributes.constant;
-    }
-    promotion->places[sum->id] = place;
-  }
-}
-
-static struct place note_access(struct promotion *promotion, const struct ir_value *access) {
-  let_escape(promotion, access, 1);
-  struct place place = place_of(promotion, ir_operand(access, 0));
-  struct candidate *candidate = place.candidate;
-  if (!candidate) {
-    return place;
-  }
-  place.offset += access->attributes.offset;
-  candidate->escapes |= access->flags & IR_VOLATILE || access->attributes.space != IR_SPACE_PRIVATE;
-  if (access->opcode == IR_LOAD) {
-    candidate->is_loaded = true;
-    promotion->places[access->id].candidate = candidate;
-  }
-  unsigned size = ir_access_bits(access) / 8;
-  if (place.is_indexed) {
-    candidate->indexed_dwords +=
-        ir_access_count(access) * divide_rounding_up(size, 4) * (access->opcode == IR_LOAD ? 1 : 2);
-    candidate->has_misaligned_index |= access->attributes.alignment < MIN(size, 4);
-  } else {
-    candidate->plain_accesses++;
-  }
-  return place;
-}
-
-static use_vector find_uses(struct promotion *promotion) {
-  use_vector uses = {0};
-  IR_EACH_BLOCK (block, promotion->function) {
-    IR_EACH_INSTRUCTION (value, block) {
-      struct place place = {0};
-      if (ir_is_access(value)) {
-        place = note_access(promotion, value);
-      } else if (value->opcode == IR_ADD || value->opcode == IR_SUBTRACT) {
-        note_sum(promotion, value);
-      } else if (value->opcode == IR_EXTRACT) {
-        place = promotion->places[ir_operand(value, 0)->id];
-      } else if (value->opcode != IR_OBJECT_ADDRESS) {
-        let_escape(promotion, value, 0);
-      } else if (value->attributes.object->space == IR_SPACE_PRIVATE) {
-        place.candidate = &promotion->candidates[value->attributes.object->index];
-        promotion->places[value->id] = place;
-      }
-      if (place.candidate) {
-        VECTOR_PUSH(promotion->scratch, &uses, (struct use){value, place});
-      }
-    }
-  }
-  VECTOR_EACH (loop, &promotion->function->loops) {
-    IR_EACH_PHI (phi, (*loop)->header) {
-      let_escape(promotion, phi, 0);
-    }
-  }
-  return uses;
-}
-
-static bool qualifies(const struct candidate *candidate, const struct ir_object *object,
+static bool qualifies(const struct ir_candidate *candidate, const struct ir_object *object,
                       bool takes_indexed) {
   if (candidate->escapes || !candidate->is_loaded) {
     return !candidate->escapes;
@@ -152,21 +34,22 @@ static bool qualifies(const struct candidate *candidate, const struct ir_object 
   return takes_indexed && !candidate->has_misaligned_index && count &&
          count <= MOST_INDEXED_DWORDS &&
          candidate->indexed_dwords * count <=
-             SELECTS_FOR_OBJECT + SELECTS_FOR_ACCESS * candidate->plain_accesses;
+             SELECTS_FOR_OBJECT +
+                 SELECTS_FOR_ACCESS * (candidate->plain_accesses + candidate->indexed_dwords);
 }
 
-static bool is_inside(const struct candidate *candidate, uint32_t offset, unsigned size) {
+static bool is_inside(const struct ir_candidate *candidate, uint32_t offset, unsigned size) {
   return (uint64_t)offset + size <= 4 * (uint64_t)candidate->dword_count;
 }
 
-static void measure_access(const struct use *use) {
-  const struct candidate *candidate = use->place.candidate;
+static void measure_access(const struct ir_object_use *use) {
+  const struct ir_candidate *candidate = use->place.candidate;
   unsigned size = ir_access_bits(use->value) / 8;
   for (unsigned index = 0; index < ir_access_count(use->value); index++) {
     uint32_t offset = use->place.offset + index * size;
     for (uint32_t at = offset / 4; is_inside(candidate, offset, size) && 4 * at < offset + size;
          at++) {
-      struct dword *dword = &candidate->dwords[at];
+      struct ir_dword *dword = &candidate->dwords[at];
       dword->is_split |= size != 8 || offset % 8;
       if (use->value->opcode == IR_LOAD) {
         dword->width = MAX(dword->width, size);
@@ -175,9 +58,9 @@ static void measure_access(const struct use *use) {
   }
 }
 
-static void add_variables(struct ir_function *function, const struct candidate *candidate) {
+static void add_variables(struct ir_function *function, const struct ir_candidate *candidate) {
   for (uint32_t index = 0; index < candidate->dword_count; index++) {
-    struct dword *dword = &candidate->dwords[index];
+    struct ir_dword *dword = &candidate->dwords[index];
     if (candidate->indexed_dwords ||
         (dword->width == 8 && (dword->is_split || candidate->dwords[index ^ 1].is_split))) {
       dword->width = 4;
@@ -187,12 +70,12 @@ static void add_variables(struct ir_function *function, const struct candidate *
   }
 }
 
-static struct ir_value *read_slot(struct ir_builder *builder, const struct dword *dword,
+static struct ir_value *read_slot(struct ir_builder *builder, const struct ir_dword *dword,
                                   uint32_t offset) {
   return ir_read_variable(builder, dword->variable + offset % 4 / dword->width, 8 * dword->width);
 }
 
-static void write_slot(struct ir_builder *builder, const struct dword *dword, uint32_t offset,
+static void write_slot(struct ir_builder *builder, const struct ir_dword *dword, uint32_t offset,
                        struct ir_value *value) {
   ir_write_variable(builder, dword->variable + offset % 4 / dword->width,
                     ir_resize(builder, IR_ZERO_EXTEND, 8 * dword->width, value));
@@ -212,11 +95,11 @@ static struct ir_value *insert_bytes(struct ir_builder *builder, struct ir_value
 }
 
 // Up to four bytes, from as many variables as they lie in.
-static struct ir_value *read_bytes(struct ir_builder *builder, const struct candidate *candidate,
+static struct ir_value *read_bytes(struct ir_builder *builder, const struct ir_candidate *candidate,
                                    uint32_t offset, unsigned size) {
   struct ir_value *result = ir_integer(builder, 32, 0);
   for (uint32_t at = offset; at < offset + size;) {
-    const struct dword *dword = &candidate->dwords[at / 4];
+    const struct ir_dword *dword = &candidate->dwords[at / 4];
     unsigned skipped = at % dword->width;
     struct ir_value *piece = widen(builder, read_slot(builder, dword, at));
     piece = ir_binary_constant(builder, IR_SHIFT_RIGHT_UNSIGNED, piece, 8 * skipped);
@@ -227,11 +110,11 @@ static struct ir_value *read_bytes(struct ir_builder *builder, const struct cand
   return ir_resize(builder, IR_ZERO_EXTEND, 8 * size, result);
 }
 
-static void write_bytes(struct ir_builder *builder, const struct candidate *candidate,
+static void write_bytes(struct ir_builder *builder, const struct ir_candidate *candidate,
                         uint32_t offset, struct ir_value *value) {
   uint32_t end = offset + value->bits / 8;
   for (uint32_t at = offset, size; at < end; at += size) {
-    const struct dword *dword = &candidate->dwords[at / 4];
+    const struct ir_dword *dword = &candidate->dwords[at / 4];
     unsigned width = dword->width ? dword->width : 4;
     size = MIN(width - at % width, end - at);
     if (!dword->width) {
@@ -253,8 +136,9 @@ static struct ir_value *shift_within_dword(struct ir_builder *builder, struct ir
 }
 
 // A tree of selects, with a level for each bit of the offset.
-static struct ir_value *read_indexed(struct ir_builder *builder, const struct candidate *candidate,
-                                     struct ir_value *offset, unsigned size) {
+static struct ir_value *read_indexed(struct ir_builder *builder,
+                                     const struct ir_candidate *candidate, struct ir_value *offset,
+                                     unsigned size) {
   struct ir_value *choices[MOST_INDEXED_DWORDS] = {0};
   uint32_t count = candidate->dword_count;
   for (uint32_t index = 0; index < count; index++) {
@@ -276,7 +160,7 @@ static struct ir_value *read_indexed(struct ir_builder *builder, const struct ca
       ir_binary(builder, IR_SHIFT_RIGHT_UNSIGNED, choices[0], shift_within_dword(builder, offset)));
 }
 
-static void write_indexed(struct ir_builder *builder, const struct candidate *candidate,
+static void write_indexed(struct ir_builder *builder, const struct ir_candidate *candidate,
                           struct ir_value *offset, struct ir_value *value) {
   if (value->bits < 32) {
     struct ir_value *whole = read_indexed(builder, candidate, offset, 4);
@@ -286,7 +170,7 @@ static void write_indexed(struct ir_builder *builder, const struct candidate *ca
     offset = ir_binary_constant(builder, IR_AND, offset, -4);
   }
   for (uint32_t index = 0; index < candidate->dword_count; index++) {
-    const struct dword *dword = &candidate->dwords[index];
+    const struct ir_dword *dword = &candidate->dwords[index];
     struct ir_value *is_here = ir_compare(builder, IR_COMPARE_UNSIGNED, IR_EQUAL, offset,
                                           ir_integer(builder, 32, 4 * index));
     write_slot(builder, dword, 0, ir_select(builder, is_here, value, read_slot(builder, dword, 0)));
@@ -294,16 +178,16 @@ static void write_indexed(struct ir_builder *builder, const struct candidate *ca
 }
 
 // The object's address has become 0 by now, so an address is an offset.
-static struct ir_value *indexed_offset(struct ir_builder *builder, const struct use *use,
+static struct ir_value *indexed_offset(struct ir_builder *builder, const struct ir_object_use *use,
                                        uint32_t start) {
   return ir_binary_constant(builder, IR_ADD, ir_operand(use->value, 0),
                             (uint64_t)use->value->attributes.offset + start);
 }
 
 // `start` counts from the access's first byte.
-static struct ir_value *read_value(struct ir_builder *builder, const struct use *use,
+static struct ir_value *read_value(struct ir_builder *builder, const struct ir_object_use *use,
                                    uint32_t start, unsigned size) {
-  const struct candidate *candidate = use->place.candidate;
+  const struct ir_candidate *candidate = use->place.candidate;
   uint32_t offset = use->place.offset + start;
   if (!use->place.is_indexed) {
     if (!is_inside(candidate, offset, size)) {
@@ -322,9 +206,9 @@ static struct ir_value *read_value(struct ir_builder *builder, const struct use 
              : read_bytes(builder, candidate, offset, size);
 }
 
-static void write_value(struct ir_builder *builder, const struct use *use, uint32_t start,
+static void write_value(struct ir_builder *builder, const struct ir_object_use *use, uint32_t start,
                         struct ir_value *value) {
-  const struct candidate *candidate = use->place.candidate;
+  const struct ir_candidate *candidate = use->place.candidate;
   uint32_t offset = use->place.offset + start;
   unsigned size = value->bits / 8;
   if (!use->place.is_indexed) {
@@ -346,16 +230,18 @@ static void write_value(struct ir_builder *builder, const struct use *use, uint3
   }
 }
 
-static void rewrite_use(struct promotion *promotion, const struct use *use) {
+// `tuples` has the components of each load so far, by its id.
+static void rewrite_use(struct ir_function *function, struct map *tuples,
+                        const struct ir_object_use *use) {
   struct ir_value *value = use->value;
-  struct ir_builder builder = ir_builder_before(promotion->function, value);
+  struct ir_builder builder = ir_builder_before(function, value);
   if (value->opcode == IR_OBJECT_ADDRESS) {
     ir_replace(value, ir_integer(&builder, 32, 0));
     return;
   }
   if (value->opcode == IR_EXTRACT) {
-    ir_replace(value,
-               promotion->places[ir_operand(value, 0)->id].components[value->attributes.index]);
+    struct ir_value **components = map_get(tuples, ir_operand(value, 0)->id);
+    ir_replace(value, components[value->attributes.index]);
     return;
   }
   unsigned size = ir_access_bits(value) / 8;
@@ -368,12 +254,11 @@ static void rewrite_use(struct promotion *promotion, const struct use *use) {
   } else if (value->components == 1) {
     ir_replace(value, read_value(&builder, use, 0, size));
   } else {
-    struct ir_value **components =
-        ARENA_ARRAY(promotion->scratch, struct ir_value *, value->components);
+    struct ir_value **components = ARENA_ARRAY(tuples->arena, struct ir_value *, value->components);
     for (unsigned index = 0; index < value->components; index++) {
       components[index] = read_value(&builder, use, index * size, size);
     }
-    promotion->places[value->id].components = components;
+    map_put(tuples, value->id, components);
     ir_remove(value);
   }
 }
@@ -383,32 +268,27 @@ static bool promote(struct ir_function *function, bool takes_indexed) {
     return false;
   }
   struct arena *scratch = &function->context->scratch;
-  struct promotion promotion = {
-      .function = function,
-      .scratch = scratch,
-      .candidates = ARENA_ARRAY(scratch, struct candidate, function->objects.count),
-      .places = ARENA_ARRAY(scratch, struct place, function->value_count),
-  };
-  use_vector uses = find_uses(&promotion);
+  struct ir_object_uses found = ir_find_object_uses(function);
   VECTOR_EACH (object, &function->objects) {
-    struct candidate *candidate = &promotion.candidates[(*object)->index];
+    struct ir_candidate *candidate = &found.candidates[(*object)->index];
     if (qualifies(candidate, *object, takes_indexed)) {
       candidate->dword_count = candidate->is_loaded ? divide_rounding_up((*object)->size, 4) : 0;
-      candidate->dwords = ARENA_ARRAY(scratch, struct dword, candidate->dword_count + 1);
+      candidate->dwords = ARENA_ARRAY(scratch, struct ir_dword, candidate->dword_count + 1);
     }
   }
-  VECTOR_EACH (use, &uses) {
+  VECTOR_EACH (use, &found.uses) {
     if (use->place.candidate->dwords && ir_is_access(use->value) && !use->place.is_indexed) {
       measure_access(use);
     }
   }
   for (uint32_t index = 0; index < function->objects.count; index++) {
-    add_variables(function, &promotion.candidates[index]);
+    add_variables(function, &found.candidates[index]);
   }
+  struct map tuples = {.arena = scratch};
   bool has_changed = false;
-  VECTOR_EACH (use, &uses) {
+  VECTOR_EACH (use, &found.uses) {
     if (use->place.candidate->dwords) {
-      rewrite_use(&promotion, use);
+      rewrite_use(function, &tuples, use);
       has_changed = true;
     }
   }

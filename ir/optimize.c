@@ -48,7 +48,7 @@ static void promote_and_thread(struct ir_function *function) {
   }
 }
 
-void ir_prepare_function(struct ir_function *function) {
+static void prepare(struct ir_module *module, struct ir_function *function) {
   function->awaits_lowering = true;
   IR_RUN_PASS(ir_make_reducible, function);
   RUN(ir_inline_small_calls);
@@ -56,8 +56,15 @@ void ir_prepare_function(struct ir_function *function) {
   if (RUN(ir_convert_branches)) {
     tidy(function);
   }
+  IR_RUN_PASS(ir_extract_tables, function, module);
   ir_summarize_function(function);
   function->awaits_lowering = false;
+}
+
+void ir_prepare_module(struct ir_module *module) {
+  VECTOR_EACH (function, &module->functions) {
+    prepare(module, *function);
+  }
 }
 
 static void unroll(struct ir_function *function) {

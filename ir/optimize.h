@@ -4,13 +4,12 @@
 
 #include "ir/ir.h"
 
-// Simplifies one function of the module, so that this is done once however often it is inlined.
-// Its callees must have been prepared, as it inlines the small ones.
-void ir_prepare_function(struct ir_function *function);
+// Simplifies each function, so that this is done once however often it is inlined.
+void ir_prepare_module(struct ir_module *module);
 
 // A copy of `kernel` in `context`, with its own `struct ir_kernel`. Calls are inlined, except to
 // `noinline` functions, and to large ones that would make it huge; it lists its own copies of
-// those. All functions must have been prepared. It only reads the module.
+// those. The module must have been prepared, and is only read.
 struct ir_function *ir_instantiate_kernel(struct context *context,
                                           const struct ir_function *kernel);
 

@@ -6,9 +6,7 @@
 
 // Leaves the optimised copy in the kernel's place.
 static void inline_and_optimize(struct ir_function *kernel) {
-  VECTOR_EACH (function, &kernel->module->functions) {
-    ir_prepare_function(*function);
-  }
+  ir_prepare_module((struct ir_module *)kernel->module);
   struct ir_function *copy = ir_instantiate_kernel(kernel->context, kernel);
   ir_optimize(copy);
   *kernel = *copy;
@@ -42,6 +40,29 @@ START_TEST(two_calls_share_the_memory_of_an_array) {
       .pass = inline_and_optimize,
       .contains = {"$p0"},
       .lacks = {"$p1"}});
+}
+END_TEST
+
+#define TABLE(change)                                                                              \
+  "kernel @k {\n argument value\n object $o private size=256 align=4\n"                            \
+  "%x = parameter.32 index=0\n %o = object_address $o\n store private %o, 1:32, 2:32\n"            \
+  "%a = add.32 %o, %x\n %v = load.32 private %a\n" change                                          \
+  "%w = load.32 private %a offset=4\n store local %x, %v, %w\n return\n }"
+
+START_TEST(an_array_of_constants_moves_to_constant_memory) {
+  struct context context;
+  context_initialize(&context);
+  struct ir_function *kernel =
+      parse_last_function(&context, TABLE("store private %o, 7:8 offset=200\n"), NULL);
+  run_pass(kernel, inline_and_optimize);
+  ck_assert_uint_eq(kernel->objects.count, 1);
+  kernel = parse_last_function(&context, TABLE(""), NULL);
+  run_pass(kernel, inline_and_optimize);
+  ck_assert_uint_eq(kernel->objects.count, 0);
+  struct interpreter interpreter = {0};
+  interpret(&interpreter, kernel);
+  ck_assert_mem_eq(interpreter.memory[IR_SPACE_LOCAL], ((uint32_t[]){1, 2}), 8);
+  context_release(&context);
 }
 END_TEST
 
@@ -134,6 +155,7 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, a_constant_argument_picks_one_return);
   tcase_add_test(tests, nothing_follows_a_call_that_never_returns);
   tcase_add_test(tests, two_calls_share_the_memory_of_an_array);
+  tcase_add_test(tests, an_array_of_constants_moves_to_constant_memory);
   tcase_add_test(tests, calls_that_double_at_each_level_stay_calls);
   tcase_add_test(tests, a_call_passes_more_than_its_registers_hold);
   tcase_add_test(tests, a_function_with_a_barrier_is_always_inlined);

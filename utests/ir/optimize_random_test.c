@@ -55,9 +55,7 @@ static struct ir_function *clean_up(struct context *context, struct ir_function 
 }
 
 static struct ir_function *optimize(struct context *context, struct ir_function *kernel) {
-  VECTOR_EACH (function, &kernel->module->functions) {
-    ir_prepare_function(*function);
-  }
+  ir_prepare_module((struct ir_module *)kernel->module);
   kernel = ir_instantiate_kernel(context, kernel);
   ir_optimize(kernel);
   return kernel;
