@@ -58,7 +58,6 @@ BOTH(UNARY, sinh)
 BOTH(UNARY, tanh)
 BOTH(BINARY, atan2)
 BOTH(BINARY, atan2pi)
-BOTH(BINARY, fdim)
 BOTH(BINARY, hypot)
 BOTH(BINARY, maxmag)
 BOTH(BINARY, minmag)
@@ -67,7 +66,6 @@ BOTH(BINARY, step)
 BOTH(TERNARY, mix)
 BOTH(TERNARY, smoothstep)
 BOTH(TO_INTEGER, ilogb)
-BOTH(WRITES_FLOAT, fract)
 BOTH(WRITES_FLOAT, modf)
 BOTH(WRITES_INTEGER, lgamma_r)
 
@@ -93,9 +91,8 @@ UNARY(float, expm1)
 WITH_INTEGER(double, pown)
 WITH_INTEGER(double, rootn)
 
-// These depend on the type's own precision, so float cannot stand in.
+// This depends on the type's own precision, so float cannot stand in.
 BINARY(half, nextafter)
-WRITES_FLOAT(half, fract)
 
 #define GEOMETRIC(type, vector)                                                                    \
   type TYPED(length, vector)(vector x) {                                                           \

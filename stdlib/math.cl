@@ -11,6 +11,13 @@
 ROUND(float)
 ROUND(double)
 
+#define POSITIVE_DIFFERENCE(type)                                                                  \
+  type TYPED(fdim, type)(type x, type y) {                                                         \
+    return x <= y ? 0 : x - y;                                                                     \
+  }
+POSITIVE_DIFFERENCE(float)
+POSITIVE_DIFFERENCE(double)
+
 float_and_int TYPED(frexp, float)(float x) {
   return (float_and_int){__builtin_amdgcn_frexp_mantf(x), __builtin_amdgcn_frexp_expf(x)};
 }
