@@ -35,10 +35,16 @@ endforeach()
 target_link_libraries(object_zebin_test PRIVATE utest_sim_helpers)
 target_link_libraries(utest_backend_helpers PUBLIC utest_ir_helpers)
 
+cruller_add_suites(stdlib cruller_api mpfr)
+add_test(NAME stdlib_accuracy_million COMMAND stdlib_accuracy_test CONFIGURATIONS full)
+set_tests_properties(stdlib_accuracy_million PROPERTIES ENVIRONMENT CRULLER_SAMPLES=1000000
+                                                        TIMEOUT 14400)
+
 # These run the command as a user does.
 cruller_add_suites(cli cruller_support)
 target_compile_definitions(utest_cli_helpers PUBLIC CRULLER_COMMAND="$<TARGET_FILE:cruller>")
 add_dependencies(utest_cli_helpers cruller)
+add_subdirectory(fuzz)
 add_subdirectory(intel_runtime)
 add_subdirectory(compare)
 add_subdirectory(suites)
