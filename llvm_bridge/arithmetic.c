@@ -222,6 +222,11 @@ struct bridge_value *bridge_translate_arithmetic(struct bridge_translator *trans
   if (step.rule.form == FORM_COMPARE) {
     read_predicate(&step, operation);
   }
+  bool is_wide = (step.from == 64 && bridge_is_wide(LLVMTypeOf(LLVMGetOperand(operation, 0)))) ||
+                 (step.to == 64 && bridge_is_wide(LLVMTypeOf(operation)));
+  if (is_wide && step.rule.form != FORM_LOGIC) {
+    return bridge_translate_wide(translator, operation, step.rule.opcode, step.relation);
+  }
   struct bridge_value *left = bridge_operand(translator, operation, 0);
   struct bridge_value *right =
       LLVMGetNumOperands(operation) == 2 ? bridge_operand(translator, operation, 1) : NULL;

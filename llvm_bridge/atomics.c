@@ -105,6 +105,9 @@ struct bridge_value *bridge_translate_atomic(struct bridge_translator *translato
   }
   LLVMValueRef pointer = LLVMGetOperand(instruction, 0);
   struct ir_value *first = bridge_operand(translator, instruction, 1)->parts[0];
+  if (bridge_layout(translator, LLVMTypeOf(LLVMGetOperand(instruction, 1)))->count != 1) {
+    BRIDGE_FAIL(translator, "an atomic operation needs a scalar of 32 or 64 bits");
+  }
   if (opcode == LLVMAtomicRMW) {
     return bridge_scalar_value(translator,
                                update(translator, pointer, operation_of(translator, instruction),

@@ -36,9 +36,10 @@ static void copy_included(struct context *context, void *data) {
   struct arena *arena = &context->arena;
   struct bridge_clang_file file = job->included;
   VECTOR_PUSH(arena, job->request->included_files,
-              (struct bridge_file){.name = arena_copy_string(arena, file.name, strlen(file.name)),
-                                   .bytes = arena_copy_string(arena, file.bytes, file.size),
-                                   .size = file.size});
+              (struct bridge_file){
+                  .name = arena_copy_string(arena, file.name, strlen(file.name)),
+                  .bytes = file.bytes ? arena_copy_string(arena, file.bytes, file.size) : NULL,
+                  .size = file.size});
 }
 
 // Clang is the caller, so a failure stays in the context's status for now.
@@ -46,6 +47,10 @@ static void note_included(void *data, struct bridge_clang_file file) {
   struct job *job = data;
   job->included = file;
   context_run(job->context, copy_included, job);
+}
+
+static bool is_cancelled(void *data) {
+  return context_is_cancelled(((struct job *)data)->context);
 }
 
 static int compare_files(const void *left, const void *right) {
@@ -95,10 +100,12 @@ static void run_clang(struct context *context, struct job *job) {
       .prelude = bridge_prelude,
       .is_whole = job->product == PRODUCT_IR,
       .note_file = request->included_files ? note_included : NULL,
+      .is_cancelled = is_cancelled,
       .data = job,
   };
   job->clang = bridge_run_clang(job->llvm, &input);
   job->translator.first_file = context_add_file(context, input.units[0].name);
+  context_check_cancellation(context);
   if (!job->clang.log) {
     context_fail_out_of_memory(context);
   }

@@ -27,7 +27,8 @@ struct bridge_request {
   size_t header_count;
   const char *const *options; // OpenCL's and cc's build and link options, a word each
   size_t option_count;
-  // Unless NULL, gets each file that was read from disk, as it was read, sorted by name.
+  // Unless NULL, gets each file that was read from disk, as it was read, and with NULL `bytes` each
+  // path that was looked for in vain. They are sorted by name.
   bridge_file_vector *included_files;
 };
 

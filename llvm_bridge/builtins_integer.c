@@ -251,6 +251,7 @@ const struct bridge_builtin bridge_integer_builtins[] = {
     {.name = "shuffle", .whole = shuffle},
     {.name = "shuffle2", .whole = shuffle},
 
+    {.name = "__gen_ocl_multiply_high", .opcode = IR_MULTIPLY_HIGH_UNSIGNED},
     {.name = "llvm.abs", .opcode = IR_ABSOLUTE},
     {.name = "llvm.smin", .opcode = IR_MINIMUM_SIGNED},
     {.name = "llvm.umin", .opcode = IR_MINIMUM_UNSIGNED},

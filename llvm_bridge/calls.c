@@ -160,7 +160,8 @@ static struct ir_value *apply_operation(const struct bridge_component *component
 }
 
 static struct bridge_value *apply_to_each(const struct bridge_call *call) {
-  unsigned width = call->result->leaves[0].width;
+  unsigned width =
+      bridge_is_wide(LLVMTypeOf(call->instruction)) ? 128 : call->result->leaves[0].width;
   if (width != bridge_container(width)) {
     BRIDGE_FAIL(call->translator, "'%s' is not supported on %u-bit integers", call->callee->name,
                 width);
@@ -215,6 +216,20 @@ static struct bridge_value *call_builtin(struct bridge_translator *translator,
     call.opcode = row->signed_opcode;
   }
   return row->whole ? row->whole(&call) : apply_to_each(&call);
+}
+
+struct bridge_value *bridge_translate_remainder(struct bridge_translator *translator,
+                                                LLVMValueRef instruction) {
+  unsigned bits = bridge_width(translator, instruction);
+  struct bridge_callee callee = {.name = "fmod", .components = 1};
+  set_type(&callee, bits == 16 ? "f16" : bits == 32 ? "f32" : "f64", false);
+  return bridge_call_library(
+      &(struct bridge_call){.translator = translator,
+                            .builder = &translator->builder,
+                            .callee = &callee,
+                            .instruction = instruction,
+                            .argument_count = 2,
+                            .result = bridge_layout(translator, LLVMTypeOf(instruction))});
 }
 
 // Empty assembly only hides values from the optimiser. Each result is the input tied to it.

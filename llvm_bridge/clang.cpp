@@ -35,10 +35,10 @@ using Module = std::unique_ptr<llvm::Module>;
 
 class ReachableCode : public clang::ASTConsumer {
 public:
-  ReachableCode(clang::CompilerInstance &compiler, llvm::LLVMContext &llvm, bool is_whole,
-                Module &result)
-      : generator(clang::CreateLLVMCodeGen(compiler, "program", llvm)), is_whole(is_whole),
-        result(result) {
+  ReachableCode(clang::CompilerInstance &compiler, llvm::LLVMContext &llvm,
+                const bridge_clang_input &input, Module &result)
+      : generator(clang::CreateLLVMCodeGen(compiler, "program", llvm)), input(input),
+        is_whole(input.is_whole && input.unit_count == 1), result(result) {
   }
 
   void Initialize(clang::ASTContext &context) override {
@@ -47,7 +47,20 @@ public:
 
   bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
     declarations.insert(declarations.end(), group.begin(), group.end());
-    return true;
+    return !input.is_cancelled(input.data);
+  }
+
+  // In registers, Clang passes a union as one of its members, and loses what lies in that one's
+  // padding.
+  void HandleTagDeclDefinition(clang::TagDecl *tag) override {
+    auto *record = llvm::dyn_cast<clang::RecordDecl>(tag);
+    auto holds_union = [](const clang::FieldDecl *field) {
+      const auto *member = field->getType()->getBaseElementTypeUnsafe()->getAsRecordDecl();
+      return member && !member->canPassInRegisters();
+    };
+    if (record && (record->isUnion() || llvm::any_of(record->fields(), holds_union))) {
+      record->setArgPassingRestrictions(clang::RecordArgPassingKind::CanNeverPassInRegs);
+    }
   }
 
   void CompleteTentativeDefinition(clang::VarDecl *variable) override {
@@ -114,6 +127,7 @@ private:
   }
 
   std::unique_ptr<clang::CodeGenerator> generator;
+  const bridge_clang_input &input;
   bool is_whole;
   Module &result;
   std::vector<clang::Decl *> declarations;
@@ -122,7 +136,8 @@ private:
 
 class GenerateAction : public clang::ASTFrontendAction {
 public:
-  GenerateAction(llvm::LLVMContext &llvm, bool is_whole) : llvm(llvm), is_whole(is_whole) {
+  GenerateAction(llvm::LLVMContext &llvm, const bridge_clang_input &input)
+      : llvm(llvm), input(input) {
   }
 
   Module module;
@@ -130,12 +145,12 @@ public:
 protected:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler,
                                                         llvm::StringRef) override {
-    return std::make_unique<ReachableCode>(compiler, llvm, is_whole, module);
+    return std::make_unique<ReachableCode>(compiler, llvm, input, module);
   }
 
 private:
   llvm::LLVMContext &llvm;
-  bool is_whole;
+  const bridge_clang_input &input;
 };
 
 // On a last line with no newline, Clang would count each column from the line's start.
@@ -163,13 +178,43 @@ void configure(clang::CompilerInvocation &invocation, const bridge_clang_input &
   }
 }
 
-llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files_of(const bridge_clang_input &input) {
+// Notes each path that Clang looks for in vain.
+class Disk : public llvm::vfs::ProxyFileSystem {
+public:
+  Disk(const bridge_clang_input &input, const bridge_clang_file &source)
+      : ProxyFileSystem(llvm::vfs::getRealFileSystem()), input(input), source(source) {
+  }
+
+  llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine &path) override {
+    return noted(path, ProxyFileSystem::status(path));
+  }
+
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>>
+  openFileForRead(const llvm::Twine &path) override {
+    return noted(path, ProxyFileSystem::openFileForRead(path));
+  }
+
+private:
+  template <typename Result> Result noted(const llvm::Twine &path, Result result) {
+    std::string name = result || !input.note_file ? "" : path.str();
+    if (!name.empty() && name != source.name && name != prelude_name &&
+        !llvm::StringRef(name).starts_with(header_folder)) {
+      input.note_file(input.data, {name.c_str(), nullptr, 0});
+    }
+    return result;
+  }
+
+  const bridge_clang_input &input;
+  const bridge_clang_file &source;
+};
+
+llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files_of(const bridge_clang_input &input,
+                                                         const bridge_clang_file &source) {
   auto headers = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   for (const bridge_clang_file &header : llvm::ArrayRef(input.headers, input.header_count)) {
     headers->addFile(llvm::Twine(header_folder) + "/" + header.name, 0, buffer_of(header));
   }
-  auto files =
-      llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(llvm::vfs::getRealFileSystem());
+  auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(new Disk(input, source));
   files->pushOverlay(headers);
   return files;
 }
@@ -195,13 +240,13 @@ Module compile(llvm::LLVMContext &llvm, const bridge_clang_input &input,
     return nullptr;
   }
   clang::CompilerInstance compiler(invocation);
-  compiler.setVirtualFileSystem(files_of(input));
+  compiler.setVirtualFileSystem(files_of(input, source));
   compiler.createDiagnostics(new clang::TextDiagnosticPrinter(log, compiler.getDiagnosticOpts()));
   if (!compiler.createTarget()) {
     return nullptr;
   }
   configure(*invocation, input, source);
-  GenerateAction action(llvm, input.is_whole && input.unit_count == 1);
+  GenerateAction action(llvm, input);
   if (action.BeginSourceFile(compiler, {source.name, clang::Language::OpenCL})) {
     llvm::logAllUnhandledErrors(action.Execute(), log, "error: ");
     if (input.note_file) {

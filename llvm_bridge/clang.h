@@ -29,9 +29,10 @@ struct bridge_clang_input {
   size_t header_count;
   const char *prelude; // read before each source
   bool is_whole;       // nothing will be linked later
-  // Unless NULL, is told of each file read from disk. It must not unwind.
+  // Unless NULL, is told of each file read from disk, or with no bytes of one that is not there.
   void (*note_file)(void *data, struct bridge_clang_file file);
-  void *data;
+  bool (*is_cancelled)(void *data);
+  void *data; // for those two, which must not unwind
 };
 
 struct bridge_clang_output {

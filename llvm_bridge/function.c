@@ -199,6 +199,9 @@ static void decide(struct bridge_translator *translator, const struct decision *
 }
 
 static void translate_switch(struct bridge_translator *translator, LLVMValueRef instruction) {
+  if (bridge_is_wide(LLVMTypeOf(LLVMGetOperand(instruction, 0)))) {
+    BRIDGE_FAIL(translator, "a switch on a 128-bit integer, such as `long long`, is not supported");
+  }
   unsigned width = bridge_width(translator, LLVMGetOperand(instruction, 0));
   struct decision decision = {
       .from = LLVMGetInstructionParent(instruction),
@@ -271,6 +274,8 @@ struct bridge_value *bridge_translate_operation(struct bridge_translator *transl
     return bridge_translate_space_cast(translator, operation);
   case LLVMCall:
     return bridge_translate_call(translator, operation);
+  case LLVMFRem:
+    return bridge_translate_remainder(translator, operation);
   case LLVMFence:
   case LLVMAtomicRMW:
   case LLVMAtomicCmpXchg:

@@ -131,6 +131,12 @@ static void write_constant(struct bridge_translator *translator, struct ir_objec
     }
     return;
   }
+  if (bridge_is_wide(type) && LLVMIsAConstantInt(constant)) {
+    uint64_t halves[2];
+    bridge_wide_constant(constant, halves);
+    memcpy(bytes + offset, halves, sizeof halves);
+    return;
+  }
   unsigned width = bridge_width(translator, constant);
   struct symbolic value = evaluate(translator, constant);
   if (!value.object) {

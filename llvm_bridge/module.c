@@ -150,6 +150,7 @@ void bridge_translate_module(struct bridge_translator *translator, LLVMModuleRef
   }
   uint32_t kernel_count = translator->function_list.count;
   for (uint32_t index = 0; index < translator->function_list.count; index++) {
+    context_check_cancellation(translator->context);
     bridge_translate_function(translator, translator->function_list.items[index]);
   }
   bridge_initialize_globals(translator);

@@ -46,8 +46,6 @@ static const struct option options[] = {
     {.name = "-ffp-contract=fast"},
     {.name = "-fwrapv"},
     {.name = "-cl-no-signed-zeroes", .spelling = "-cl-no-signed-zeros"},
-    {.name = "-create-library", .is_ignored = true},
-    {.name = "-enable-link-options", .is_ignored = true},
     {.name = "-cl-denorms-are-zero", .spelling = "-fdenormal-fp-math-f32=preserve-sign"},
     {.name = "-cl-kernel-arg-info", .is_ignored = true},
     {.name = "-cl-no-subgroup-ifp", .is_ignored = true},

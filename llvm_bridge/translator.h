@@ -218,6 +218,14 @@ struct ir_value *bridge_is_nonzero(struct ir_builder *builder, struct ir_value *
 struct ir_value *bridge_is_equal(struct ir_builder *builder, struct ir_value *value,
                                  uint64_t constant);
 
+// wide_integers.c
+bool bridge_is_wide(LLVMTypeRef type);
+void bridge_wide_constant(LLVMValueRef constant, uint64_t halves[2]);
+// `opcode` is what the operation would be at a width that the IR has. An extension may truncate.
+struct bridge_value *bridge_translate_wide(struct bridge_translator *translator,
+                                           LLVMValueRef operation, enum ir_opcode opcode,
+                                           unsigned relation);
+
 // vectors.c
 // NULL if the opcode does not rearrange a vector or an aggregate.
 struct bridge_value *bridge_translate_rearrangement(struct bridge_translator *translator,
@@ -259,5 +267,8 @@ void bridge_fence_after(struct bridge_translator *translator, LLVMAtomicOrdering
 
 // calls.c
 struct bridge_value *bridge_translate_call(struct bridge_translator *translator, LLVMValueRef call);
+// `frem`, which is fmod.
+struct bridge_value *bridge_translate_remainder(struct bridge_translator *translator,
+                                                LLVMValueRef instruction);
 
 #endif

@@ -38,7 +38,7 @@ static unsigned scalar_width(struct bridge_translator *translator, LLVMTypeRef t
     return ir_address_bits(bridge_space(translator, type));
   case LLVMIntegerTypeKind:
     if (LLVMGetIntTypeWidth(type) > 64) {
-      BRIDGE_FAIL(translator, "integers wider than 64 bits are not supported");
+      BRIDGE_FAIL(translator, "%u-bit integers are not supported", LLVMGetIntTypeWidth(type));
     }
     return LLVMGetIntTypeWidth(type);
   default:
@@ -58,12 +58,18 @@ static void add_leaves(struct bridge_translator *translator, leaf_vector *leaves
     }
   } else if (kind == LLVMArrayTypeKind || kind == LLVMVectorTypeKind) {
     LLVMTypeRef element = LLVMGetElementType(type);
+    if (kind == LLVMVectorTypeKind && bridge_is_wide(element)) {
+      fail_on_type(translator, type);
+    }
     uint64_t stride = LLVMABISizeOfType(translator->data_layout, element);
     uint64_t count =
         kind == LLVMArrayTypeKind ? LLVMGetArrayLength2(type) : LLVMGetVectorSize(type);
     for (uint64_t index = 0; index < count && stride != 0; index++) {
       add_leaves(translator, leaves, element, offset + index * stride);
     }
+  } else if (bridge_is_wide(type)) {
+    add_leaves(translator, leaves,
+               LLVMVectorType(LLVMInt64TypeInContext(LLVMGetTypeContext(type)), 2), offset);
   } else if (kind != LLVMVoidTypeKind) {
     if (leaves->count == MOST_PARTS) {
       BRIDGE_FAIL(translator, "a value has more than %d components", MOST_PARTS);
@@ -155,6 +161,15 @@ static struct bridge_value *aggregate_value(struct bridge_translator *translator
   return value;
 }
 
+static struct bridge_value *wide_value(struct bridge_translator *translator, LLVMValueRef llvm) {
+  uint64_t halves[2];
+  bridge_wide_constant(llvm, halves);
+  struct bridge_value *value = bridge_new_value(translator, 2);
+  value->parts[0] = ir_integer(&translator->builder, 64, halves[0]);
+  value->parts[1] = ir_integer(&translator->builder, 64, halves[1]);
+  return value;
+}
+
 struct ir_value *bridge_object_address(struct ir_builder *builder, struct ir_object *object) {
   return ir_insert(builder, &(struct ir_value){.opcode = IR_OBJECT_ADDRESS,
                                                .bits = ir_address_bits(object->space),
@@ -172,6 +187,9 @@ struct bridge_value *bridge_lookup(struct bridge_translator *translator, LLVMVal
   case LLVMConstantFPValueKind:
     if (LLVMGetTypeKind(LLVMTypeOf(llvm)) == LLVMVectorTypeKind) {
       return aggregate_value(translator, llvm);
+    }
+    if (bridge_is_wide(LLVMTypeOf(llvm))) {
+      return wide_value(translator, llvm);
     }
     unsigned bits = bridge_container(bridge_width(translator, llvm));
     return bridge_scalar_value(translator,

@@ -46,9 +46,9 @@ static const struct message_test {
      STATUS_BAD_INPUT,
      "error: a variable of 17179869184 bytes is too large"},
     {{.source = KERNEL("char a[(1L << 32) + 4]; *p = a[*p];")}, STATUS_BAD_INPUT, "too large"},
-    {{.source = KERNEL("__int128 a = *p; *p = a * a >> 70;")},
+    {{.source = KERNEL("_BitInt(100) a = *p; *p = a * a >> 70;")},
      STATUS_BAD_INPUT,
-     "wider than 64 bits"},
+     "-bit integers are not supported"},
     {{.source = KERNEL("printf(\"%d %d\", 1);")},
      STATUS_BAD_INPUT,
      "test.cl:2:1: error: printf has fewer"},
@@ -106,6 +106,9 @@ END_TEST
 
 static const struct compilation accepted[] = {
     {.source = ""},
+    {.source = KERNEL("*p = abs(*p);"), .options = {"-cl-std=CL1.0"}},
+    {.source = KERNEL("*p = atomic_inc(p);"),
+     .options = {"-cl-std=CL1.1", "-Wall", "-Wextra", "-pedantic"}},
     {.source = KERNEL("*p = 0 < *p <= 4;"), .options = {"-w"}},
     {.source = "inline int f(int x) { return x; }" KERNEL("*p = f(*p);")},
     {.source = "int f(int); int unreached(int x) { return unreached(f(x)); }" KERNEL("")},
@@ -143,8 +146,39 @@ START_TEST(a_target_without_doubles_refuses_them) {
 }
 END_TEST
 
+// No target may pass a test by withdrawing a feature.
+static const struct {
+  const char *target;
+  bool has_double;
+  bool has_64_bit_atomics;
+} promises[] = {
+    {.target = "skl", .has_double = true, .has_64_bit_atomics = true},
+    {.target = "gfx900", .has_double = true, .has_64_bit_atomics = true},
+};
+
+START_TEST(each_target_offers_what_it_promises) {
+  ck_assert_uint_eq(ARRAY_LENGTH(promises), target_count());
+  static const char source[] =
+      "#if !(__IMAGE_SUPPORT__ && __opencl_c_images && __opencl_c_int64 && __opencl_c_subgroups && "
+      "cl_khr_subgroups && cl_khr_fp16 && __opencl_c_generic_address_space && "
+      "cl_khr_global_int32_extended_atomics && "
+      "cl_khr_local_int32_extended_atomics)\n#error\n#endif\n"
+      "#if cl_khr_fp64 != DOUBLE || cl_khr_int64_extended_atomics != "
+      "ATOMICS\n#error\n#endif\n" KERNEL("printf(\"%d\", *p);");
+  struct context context;
+  compile(&context,
+          &(struct compilation){
+              .source = source,
+              .options = {"-cl-std=CL3.0", promises[_i].has_double ? "-DDOUBLE" : "-UDOUBLE",
+                          promises[_i].has_64_bit_atomics ? "-DATOMICS" : "-UATOMICS"},
+              .target = target_find(promises[_i].target)});
+  context_release(&context);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, messages_name_the_cause_and_place, 0, ARRAY_LENGTH(messages));
   tcase_add_loop_test(tests, good_programs_compile_in_silence, 0, ARRAY_LENGTH(accepted));
+  tcase_add_loop_test(tests, each_target_offers_what_it_promises, 0, ARRAY_LENGTH(promises));
   tcase_add_test(tests, a_target_without_doubles_refuses_them);
 }
