@@ -99,11 +99,11 @@ static void write_operation(struct gen_emitter *emitter,
     step = MIN(step, 2 * GEN_REGISTER_SIZE / lane_pitch(instruction->results[i]));
   }
   struct gen_instruction part = start_instruction(opcode, details, step);
-  for (; part.first_channel < lanes; part.first_channel += step) {
-    part.destination =
-        gen_as_destination(gen_locate(emitter, instruction->results[0], part.first_channel, step));
+  for (unsigned lane = 0; lane < lanes; lane += step) {
+    part.first_channel = lane;
+    part.destination = gen_as_destination(gen_locate(emitter, instruction->results[0], lane, step));
     for (unsigned i = 0; i < instruction->source_count; i++) {
-      part.sources[i] = gen_locate(emitter, instruction->sources[i], part.first_channel, step);
+      part.sources[i] = gen_locate(emitter, instruction->sources[i], lane, step);
     }
     gen_write(emitter, part);
   }
@@ -159,14 +159,15 @@ static void write_send(struct gen_emitter *emitter, const struct machine_instruc
     write_sampler_header(emitter, message.component_mask);
     send.sources[0] = payload_register(GEN_TEMPORARY_REGISTER);
   }
-  for (; send.first_channel < lanes; send.first_channel += step) {
+  for (unsigned lane = 0; lane < lanes; lane += step) {
+    send.first_channel = lane;
     if (instruction->result_count) {
-      send.destination = payload_register(
-          gen_locate(emitter, instruction->results[0], send.first_channel, 1).number);
+      send.destination =
+          payload_register(gen_locate(emitter, instruction->results[0], lane, 1).number);
     }
     for (unsigned i = 0; i < instruction->source_count; i++) {
-      send.sources[i + message.has_header] = payload_register(
-          gen_locate(emitter, instruction->sources[i], send.first_channel, 1).number);
+      send.sources[i + message.has_header] =
+          payload_register(gen_locate(emitter, instruction->sources[i], lane, 1).number);
     }
     gen_write(emitter, send);
   }

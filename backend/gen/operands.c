@@ -288,3 +288,12 @@ struct machine_operand gen_whole(struct gen_selector *selector, struct machine_o
   gen_emit_move(selector, result, operand);
   return result;
 }
+
+struct machine_instruction *gen_own_producer(struct gen_selector *selector,
+                                             const struct ir_value *value,
+                                             const struct ir_value *user) {
+  const struct gen_selected *selected = gen_selected(selector, value);
+  return selected->user == user
+             ? selector->shared.cursor.function->values.items[selected->place.value].definition
+             : NULL;
+}

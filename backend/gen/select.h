@@ -138,6 +138,11 @@ bool gen_is_whole(const struct gen_selector *selector, struct machine_operand op
 struct machine_operand gen_whole(struct gen_selector *selector, struct machine_operand operand,
                                  enum gen_type type, bool is_per_lane);
 
+// The instruction that made the value, if `user` alone reads it and so may change that. Or NULL.
+struct machine_instruction *gen_own_producer(struct gen_selector *selector,
+                                             const struct ir_value *value,
+                                             const struct ir_value *user);
+
 // Booleans.
 
 // Sets the flag register: the bits of all active lanes if `for_lanes`, or else the first.

@@ -14,6 +14,7 @@ struct comparison {
   struct machine_operand right;
   unsigned relation;
   bool is_inverted;
+  bool tests_bits; // compares left & right with 0, as an `and` that sets the flag
 };
 
 // The hardware's "not equal" is true for a NaN; its other conditions are false.
@@ -64,10 +65,18 @@ static struct comparison describe_comparison(struct gen_selector *selector,
     left = ir_operand(value, 1);
     comparison.relation = ir_mirror_relation(comparison.relation);
   }
-  bool is_signed = value->opcode == IR_COMPARE_SIGNED ||
-                   (left->bits >= 32 && (relations[0] == IR_EQUAL || relations[0] == IR_NOT_EQUAL));
+  bool is_equality = !is_float && (relations[0] == IR_EQUAL || relations[0] == IR_NOT_EQUAL);
+  // More constants fit a signed immediate, and signed types compact better.
+  bool is_signed = value->opcode == IR_COMPARE_SIGNED || (left->bits >= 32 && is_equality);
   enum gen_type type =
       is_float ? gen_float_type(left->bits) : gen_integer_type(left->bits, is_signed);
+  comparison.tests_bits = left->opcode == IR_AND && left->bits >= 32 &&
+                          gen_selected(selector, left)->user && ir_equals_constant(right, 0) &&
+                          is_equality;
+  if (comparison.tests_bits) {
+    right = ir_operand(left, 1);
+    left = ir_operand(left, 0);
+  }
   comparison.left = gen_in_register(selector, gen_source(selector, left, type));
   comparison.right = gen_source(selector, right, type);
   return comparison;
@@ -80,7 +89,7 @@ static void emit_comparison(struct gen_selector *selector, struct comparison com
   details.condition = condition_of(comparison.relation, gen_types[type].is_float);
   gen_emit(selector,
            &(struct gen_operation){
-               GEN_CMP,
+               comparison.tests_bits ? GEN_AND : GEN_CMP,
                .result = {.kind = GEN_NULL,
                           .modifiers =
                               gen_types[type].size < 4 && type != GEN_TYPE_HF ? GEN_TYPE_D : type},

@@ -80,7 +80,42 @@ static void select_sign_change(struct gen_selector *selector, const struct ir_va
                                              .sources = {source, mask}});
 }
 
+static bool is_number(const struct ir_value *value, float number) {
+  return value->bits == 32 && ir_equals_constant(value, float_to_bits(number));
+}
+
+// min(max(x, 0), 1) is saturation, which also makes a NaN 0. Returns whether the value is that.
+static bool select_saturation(struct gen_selector *selector, const struct ir_value *value) {
+  if (value->opcode != IR_FLOAT_MINIMUM || !is_number(ir_operand(value, 1), 1)) {
+    return false;
+  }
+  const struct ir_value *maximum = ir_operand(value, 0);
+  if (maximum->opcode != IR_FLOAT_MAXIMUM || !is_number(ir_operand(maximum, 1), 0)) {
+    return false;
+  }
+  const struct ir_value *number = ir_operand(maximum, 0);
+  bool is_arithmetic = number->opcode >= IR_FLOAT_ADD && number->opcode <= IR_FUSED_MULTIPLY_ADD;
+  struct machine_instruction *producer = is_arithmetic && gen_selected(selector, maximum)->user
+                                             ? gen_own_producer(selector, number, maximum)
+                                             : NULL;
+  if (producer) {
+    struct gen_details details = gen_details_of(producer);
+    details.saturates = true;
+    memcpy(&producer->details, &details, sizeof details);
+    gen_selected(selector, value)->place = gen_selected(selector, number)->place;
+  } else {
+    struct machine_operand source = gen_source(selector, number, GEN_TYPE_F);
+    gen_emit(selector,
+             &(struct gen_operation){GEN_MOV, .result = gen_result(selector, value, GEN_TYPE_F),
+                                     .sources = {source}, .details = {.saturates = true}});
+  }
+  return true;
+}
+
 bool gen_select_float(struct gen_selector *selector, const struct ir_value *value) {
+  if (select_saturation(selector, value)) {
+    return true;
+  }
   if (value->opcode == IR_FUSED_MULTIPLY_ADD) {
     select_multiply_add(selector, value);
   } else if (value->opcode == IR_FLOAT_NEGATE || value->opcode == IR_FLOAT_ABSOLUTE) {

@@ -105,12 +105,10 @@ static void select_multiply(struct gen_selector *selector, const struct ir_value
   struct machine_operand left =
       gen_in_register(selector, gen_source(selector, operands[exchanges], GEN_TYPE_D));
   struct machine_operand right = gen_extended_source(selector, operands[!exchanges], GEN_TYPE_D);
-  if (right.kind == GEN_IMMEDIATE && right.immediate <= UINT16_MAX) {
+  if (right.kind == GEN_IMMEDIATE ? right.immediate <= UINT16_MAX : value->bits <= 16) {
     right = gen_retype(right, GEN_TYPE_UW);
   } else if (right.kind == GEN_IMMEDIATE && (int32_t)right.immediate == (int16_t)right.immediate) {
     right = gen_immediate(GEN_TYPE_W, right.immediate & UINT16_MAX);
-  } else if (right.kind != GEN_IMMEDIATE && value->bits <= 16) {
-    right = gen_retype(right, GEN_TYPE_UW);
   }
   gen_emit(selector,
            &(struct gen_operation){GEN_MUL, .result = gen_result(selector, value, GEN_TYPE_D),

@@ -90,6 +90,16 @@ static struct machine_operand uniform_address(struct gen_selector *selector,
   enum gen_type type = gen_container_type(ir_operand(value, 0));
   struct machine_operand base = gen_source(selector, ir_operand(value, 0), type);
   struct machine_operand payload = new_registers(selector, count, type);
+  struct machine_instruction *sum = ir_operand(value, 0)->opcode == IR_ADD
+                                        ? gen_own_producer(selector, ir_operand(value, 0), value)
+                                        : NULL;
+  if (sum && base.kind == GEN_UNIFORM && value->attributes.offset + offset == 0) {
+    // The sum is made again in place, which leaves the first one unused.
+    struct machine_instruction model = *sum;
+    model.results = &payload;
+    machine_emit(&selector->shared.cursor, &model);
+    return payload;
+  }
   emit_sum(selector, payload,
            gen_modified(base, base.kind == GEN_PER_LANE ? GEN_MODIFIER_FIRST_LANE : 0),
            value->attributes.offset + offset);

@@ -1,0 +1,147 @@
+// What Gen code costs: the shape of the instructions that a construct becomes, and the SIMD width.
+#include "api/compile.h"
+#include "support/bits.h"
+#include "utests/suite.h"
+
+static struct context context;
+
+static void set_up(void) {
+  context_initialize(&context);
+}
+
+static void tear_down(void) {
+  context_release(&context);
+}
+
+struct job {
+  const char *source;
+  uint32_t simd_width;
+  struct text assembly;
+};
+
+static void compile_job(struct context *job_context, void *data) {
+  struct job *job = data;
+  job->assembly =
+      api_compile(job_context,
+                  &(struct api_build){.target = target_find("skl"),
+                                      .name = "test.cl",
+                                      .source = job->source,
+                                      .source_length = strlen(job->source),
+                                      .settings = {.simd_width = job->simd_width, .verifies = true},
+                                      .output = API_OUTPUT_ASSEMBLY});
+}
+
+static unsigned count_of(const char *text, const char *part) {
+  unsigned count = 0;
+  for (; (text = strstr(text, part)); text++) {
+    count++;
+  }
+  return count;
+}
+
+static const char *kernel_around(const char *attributes, const char *body) {
+  return arena_format(
+      &context.arena,
+      "%s kernel void k(global int *out, global int *in, global float *f, int n) {\n"
+      "  int i = get_global_id(0), x = in[i];\n%s\n}\n",
+      attributes, body);
+}
+
+static const char *assembly_of(const char *source, uint32_t simd_width) {
+  struct job job = {source, .simd_width = simd_width};
+  ck_assert_msg(context_run(&context, compile_job, &job) == STATUS_SUCCESS, "%s",
+                context_messages(&context));
+  return text_string(&job.assembly);
+}
+
+// At SIMD16, each body has `part` exactly `count` times.
+static const struct {
+  const char *body;
+  const char *part;
+  unsigned count;
+} shapes[] = {
+    {"out[i] = __gen_ocl_region(1, 2, 2, 0, x);", ".1<2;2,0>:d", 1},
+    {"out[i] = __gen_ocl_region(0, 16, 8, 2, x, x + 1);", "<8;4,2>:d", 2},
+    {"out[i] = __gen_ocl_rgather(x & 31, x, x + 1);", "r[a0.0,0]<1,0>", 1},
+    {"out[i] = __gen_ocl_rgather(x & 31, x, x + 1);", "cmp", 0},
+    {"if (__gen_ocl_any(x > 3)) out[i] = 1;", "f0.0.any16h) jmpi", 1},
+    {"out[i] = __gen_ocl_all(x > 3);", "all16h", 1},
+    {"out[i] = __gen_ocl_obread(in + i);", "(W) send (16|M0)", 1},
+    {"__gen_ocl_obwrite(out + i, x);", "(W) sends (16|M0)", 1},
+    {"int8 v = vload8(n, in); out[i] = x * v.s0 + v.s1 + v.s2 + v.s3 + v.s4 + v.s5 + v.s6 + v.s7;",
+     "(W) send", 2},
+    {"out[i] = x + n * n;", "(W) mul (1|M0)", 2},
+    {"if (x > n && x < 100) out[i] = 1;", "(f0.0) cmp", 1},
+    {"if (x & 4) out[i] = 1;", "cmp", 0},
+    {"if (x & 4) out[i] = 1;", "join", 1},
+    {"if (n & 4) out[i] = x;", "goto", 0},
+    {"do x = in[x]; while (x > 0); out[i] = x;", "goto.b", 1},
+    {"f[i] = fma(-f[x], fabs(f[i]), 2.0f);", "(abs)", 1},
+    {"f[i] = fma(-f[x], fabs(f[i]), 2.0f);", "xor", 0},
+    {"f[i] = clamp(f[i] * f[x], 0.0f, 1.0f);", "mul (16|M0) (sat)", 1},
+    {"out[i] = x;", "cr0", 0},
+    {"out[i] = x; barrier(CLK_LOCAL_MEM_FENCE);", "0x0219E000", 0},
+    {"out[i] = x; barrier(CLK_GLOBAL_MEM_FENCE);", "0x0219E000", 1},
+};
+
+START_TEST(selects_the_cheap_form) {
+  const char *assembly = assembly_of(kernel_around("", shapes[_i].body), 16);
+  ck_assert_msg(count_of(assembly, shapes[_i].part) == shapes[_i].count, "%s\n%s", shapes[_i].part,
+                assembly);
+}
+
+#define KEEP_ALIVE(count)                                                                          \
+  "int v[" #count "]; volatile global int *p = in + x;\n"                                          \
+  "_Pragma(\"unroll\") for (int k = 0; k < " #count "; k++) v[k] = p[k];\n"                        \
+  "_Pragma(\"unroll\") for (int k = 0; k < " #count "; k++) p[0] = v[k];"
+
+static const struct {
+  const char *attributes;
+  const char *body;
+  uint32_t asked;
+  const char *chosen;
+} widths[] = {
+    {"", KEEP_ALIVE(10), 0, "32 lanes"},
+    {"", KEEP_ALIVE(40), 0, "16 lanes"},
+    {"", KEEP_ALIVE(80), 0, " 8 lanes"},
+    {"", KEEP_ALIVE(80), 32, "32 lanes"},
+    {"", "while (x > 0) x = in[x]; out[i] = x;", 0, "16 lanes"},
+    {"", "int a[40000]; a[x] = n; out[i] = a[n];", 32, " 8 lanes"},
+    {"", "__gen_ocl_force_simd8(); out[i] = x;", 32, " 8 lanes"},
+    {"__attribute__((reqd_work_group_size(4, 2, 1)))", "out[i] = x;", 0, " 8 lanes"},
+    {"__attribute__((intel_reqd_sub_group_size(16)))", KEEP_ALIVE(80), 8, "16 lanes"},
+};
+
+START_TEST(chooses_the_width) {
+  const char *assembly =
+      assembly_of(kernel_around(widths[_i].attributes, widths[_i].body), widths[_i].asked);
+  ck_assert_msg(strstr(assembly, widths[_i].chosen), "%.80s", assembly);
+}
+
+static const struct {
+  const char *attributes;
+  const char *body;
+  const char *message;
+} refusals[] = {
+    {"__attribute__((intel_reqd_sub_group_size(64)))", "",
+     "sub-groups of 64, but Gen has 8, 16 and 32"},
+    {"__attribute__((intel_reqd_sub_group_size(16)))", "__gen_ocl_force_simd8();",
+     "need threads of 8"},
+    {"__attribute__((intel_reqd_sub_group_size(32)))", "int a[40000]; a[x] = n; out[i] = a[n];",
+     "do not fit a SIMD32 thread"},
+    {"", "local long a[8192]; out[i] = atom_add(a + x, 1);", "no local memory for the lock"},
+};
+
+START_TEST(refuses_what_cannot_run) {
+  struct job job = {.source = kernel_around(refusals[_i].attributes, refusals[_i].body)};
+  ck_assert_int_eq(context_run(&context, compile_job, &job), STATUS_BAD_INPUT);
+  const char *log = context_messages(&context);
+  ck_assert_msg(strstr(log, "test.cl:1:") && strstr(log, refusals[_i].message), "%s", log);
+}
+
+void add_tests(TCase *tests) {
+  tcase_add_checked_fixture(tests, set_up, tear_down);
+  tcase_add_loop_test(tests, selects_the_cheap_form, 0, ARRAY_LENGTH(shapes));
+  tcase_add_loop_test(tests, chooses_the_width, 0, ARRAY_LENGTH(widths));
+  tcase_add_loop_test(tests, refuses_what_cannot_run, 0, ARRAY_LENGTH(refusals));
+}
