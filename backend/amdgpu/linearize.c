@@ -207,11 +207,11 @@ static void append_block(struct amdgpu_compilation *compilation, const struct ma
   }
   const struct machine_block *otherwise = successors[0] ? resolved[successors[0]->index] : next;
   const struct machine_block *taken = successors[1] ? resolved[successors[1]->index] : otherwise;
-  if (taken != otherwise && taken == next) {
+  // The conditional branch goes where the next block is not, and for choice back to a loop's start.
+  if (taken != otherwise && (taken == next || otherwise->index <= block->index)) {
     append_branch(compilation, amdgpu_opposite_branch(amdgpu_opcode_of(block->last)), otherwise);
-    return;
-  }
-  if (taken != otherwise) {
+    otherwise = taken;
+  } else if (taken != otherwise) {
     append_branch(compilation, amdgpu_opcode_of(block->last), taken);
   }
   if (otherwise != next) {

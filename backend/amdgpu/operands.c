@@ -132,6 +132,57 @@ struct amdgpu_source amdgpu_copy(struct amdgpu_selector *selector, enum amdgpu_k
   return amdgpu_collect(selector, file, &source, 1);
 }
 
+static struct amdgpu_loop *describe_loop(struct amdgpu_selector *selector) {
+  enum { LARGEST_SMALL_LOOP = 160, HOISTED_SGPRS = 24, HOISTED_VGPRS = 6 };
+  const struct machine_block *block = selector->base.cursor.block;
+  struct amdgpu_loop *loop = map_get(&selector->loops, (uintptr_t)block->loop);
+  if (loop) {
+    return loop;
+  }
+  loop = ARENA_NEW(&selector->context->arena, struct amdgpu_loop);
+  map_put(&selector->loops, (uintptr_t)block->loop, loop);
+  const struct ir_loop *source = block->source->loop;
+  unsigned size = 0;
+  for (uint32_t index = source->header->index; index < source->end; index++) {
+    const struct ir_block *member = selector->base.source->blocks.items[index];
+    IR_EACH_INSTRUCTION (value, member) {
+      if (member->loop != source || value->opcode == IR_CALL) {
+        return loop;
+      }
+      size++;
+    }
+  }
+  *loop = (struct amdgpu_loop){
+
+      .room = {[AMDGPU_SCALAR_FILE] = HOISTED_SGPRS,
+               [AMDGPU_VECTOR_FILE] = size <= LARGEST_SMALL_LOOP ? HOISTED_VGPRS : 0}};
+  return loop;
+}
+
+// Copies a constant or an older SGPR just before the innermost loop. Returns 0 where it will not.
+static uint32_t copy_before_loop(struct amdgpu_selector *selector, enum amdgpu_kind file,
+                                 struct amdgpu_source source) {
+  struct machine_cursor *cursor = &selector->base.cursor;
+  if (!cursor->block->loop || amdgpu_in_vgprs(selector, source) || source.special) {
+    return MACHINE_NO_VALUE;
+  }
+  struct amdgpu_loop *loop = describe_loop(selector);
+  bool is_older = selector->loop == cursor->block->loop &&
+                  source.value < selector->first_value_in_loop &&
+                  !cursor->function->values.items[source.value].is_variable;
+  if (loop->room[file] < source.size || (source.value && !is_older)) {
+    return MACHINE_NO_VALUE;
+  }
+  loop->room[file] -= source.size;
+  struct machine_cursor inside = *cursor;
+  const struct machine_block *header = cursor->function->blocks.items[cursor->block->loop->start];
+  *cursor =
+      machine_cursor_at_end(cursor->function, header->edges[MACHINE_LINEAR].predecessors.items[0]);
+  uint32_t value = amdgpu_copy(selector, file, source).value;
+  *cursor = inside;
+  return value;
+}
+
 struct amdgpu_source amdgpu_in_file(struct amdgpu_selector *selector, enum amdgpu_kind file,
                                     struct amdgpu_source source) {
   if (is_in_file(selector, source, file)) {
@@ -139,14 +190,18 @@ struct amdgpu_source amdgpu_in_file(struct amdgpu_selector *selector, enum amdgp
   }
   uint8_t modifiers = source.modifiers;
   source.modifiers = 0;
+  const struct machine_block *block = selector->base.cursor.block;
   uint64_t hash = (source.constant + source.value * 2 + source.part) * UINT64_C(0x9e3779b97f4a7c15);
   struct amdgpu_recent_copy *copy = &selector->copies[file][hash >> 58];
   unsigned lifetime = file == AMDGPU_VECTOR_FILE ? VECTOR_COPY_LIFETIME : SCALAR_COPY_LIFETIME;
-  if (copy->block != selector->base.cursor.block || !amdgpu_is_same(copy->original, source) ||
-      selector->position - copy->position > lifetime) {
-    *copy = (struct amdgpu_recent_copy){.original = source,
-                                        .block = selector->base.cursor.block,
-                                        .value = amdgpu_copy(selector, file, source).value};
+  bool is_in_scope = copy->scope == block ? selector->position - copy->position <= lifetime
+                                          : copy->scope && copy->scope == block->loop;
+  if (!is_in_scope || !amdgpu_is_same(copy->original, source)) {
+    uint32_t hoisted = copy_before_loop(selector, file, source);
+    *copy = (struct amdgpu_recent_copy){
+        .original = source,
+        .scope = hoisted ? (const void *)block->loop : block,
+        .value = hoisted ? hoisted : amdgpu_copy(selector, file, source).value};
   }
   copy->position = selector->position;
   return (struct amdgpu_source){.value = copy->value, .size = source.size, .modifiers = modifiers};
@@ -191,9 +246,17 @@ struct amdgpu_source amdgpu_half_of(struct amdgpu_selector *selector, const stru
   return halves ? halves[half] : amdgpu_part(whole_of(selector, value), half, 1);
 }
 
+// A pair stays live as long as either half does. Cutting it at its last use lets the first half of
+// the result take the place of the first half of the source.
 struct amdgpu_pair amdgpu_pair_of(struct amdgpu_selector *selector, const struct ir_value *value) {
-  return (struct amdgpu_pair){.low = amdgpu_half_of(selector, value, 0),
-                              .high = amdgpu_half_of(selector, value, 1)};
+  struct amdgpu_source halves[] = {amdgpu_half_of(selector, value, 0),
+                                   amdgpu_half_of(selector, value, 1)};
+  if (value->block && !halves_of(selector, value) && halves[0].value &&
+      selector->places[value->id].last_user == selector->current &&
+      value->block->loop == selector->current->block->loop) {
+    amdgpu_split(selector, whole_of(selector, value), halves, 2);
+  }
+  return (struct amdgpu_pair){.low = halves[0], .high = halves[1]};
 }
 
 bool amdgpu_is_scalar(struct amdgpu_selector *selector, const struct ir_value *value) {
@@ -241,6 +304,9 @@ void amdgpu_define(struct amdgpu_selector *selector, const struct ir_value *valu
 void amdgpu_define_halves(struct amdgpu_selector *selector, const struct ir_value *value,
                           struct amdgpu_source low, struct amdgpu_source high) {
   struct amdgpu_place *place = &selector->places[value->id];
+  if (ir_range_of(&selector->ranges, value).maximum <= UINT32_MAX) {
+    high = amdgpu_constant(0);
+  }
   bool is_vector = amdgpu_in_vgprs(selector, low) || amdgpu_in_vgprs(selector, high);
   place->parts = new_halves(selector, low, high);
   if (is_vector && !(place->uses & AMDGPU_USED_WHOLE)) {

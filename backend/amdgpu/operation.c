@@ -89,6 +89,10 @@ static void legalize_vector(struct amdgpu_selector *selector, struct amdgpu_oper
   struct amdgpu_source *sources = operation->sources;
   // The constant bus carries one scalar value, and a lane mask can come no other way.
   struct amdgpu_source fetched = types[2] == AMDGPU_TYPE_MASK ? sources[2] : sources[3];
+  if (!fetched.size && sources[2].size > sources[0].size &&
+      uses_bus(selector, sources[2], types[2])) {
+    fetched = sources[2];
+  }
   for (unsigned i = 0; i < 3; i++) {
     if (!uses_bus(selector, sources[i], types[i])) {
       continue;

@@ -66,7 +66,12 @@ static const struct part {
 static void select_value(struct machine_selector *base, const struct ir_value *value) {
   struct amdgpu_selector *selector = amdgpu_selector_of(base);
   selector->places[value->id].position = ++selector->position;
+  selector->current = value;
   selector->first_fresh_value = base->cursor.function->values.count;
+  if (selector->loop != base->cursor.block->loop) {
+    selector->loop = base->cursor.block->loop;
+    selector->first_value_in_loop = selector->first_fresh_value;
+  }
   const struct part *part = parts;
   while (value->opcode < part->first || value->opcode > part->last) {
     part++;
@@ -109,7 +114,10 @@ static struct amdgpu_place *survey_uses(struct ir_function *source) {
       for (uint32_t i = 0; i < user->operand_count; i++) {
         const struct ir_value *operand = ir_operand(user, i);
         if (operand->block) {
-          places[operand->id].uses |= use_by(user, operand);
+          struct amdgpu_place *place = &places[operand->id];
+          place->uses |= use_by(user, operand);
+          place->last_user =
+              place->last_user && place->last_user->opcode == IR_PHI ? place->last_user : user;
         }
       }
     }
@@ -129,6 +137,7 @@ void amdgpu_select(struct amdgpu_compilation *compilation, struct amdgpu_routine
       .kernel = &compilation->kernel->description,
       .ranges = ir_analyze_ranges(source, &context->arena),
       .places = survey_uses(source),
+      .loops.arena = &context->arena,
       .compilation = compilation,
       .routine = routine};
   struct machine_hooks hooks = {.enter = source->kernel ? amdgpu_enter_kernel : amdgpu_enter_callee,

@@ -70,14 +70,23 @@ struct amdgpu_condition amdgpu_condition_of(struct amdgpu_selector *selector,
                                    .is_inverted = is_inverted};
 }
 
-bool amdgpu_set_scc(struct amdgpu_selector *selector, const struct ir_value *condition) {
+static enum amdgpu_opcode test(struct amdgpu_selector *selector, const struct ir_value *condition,
+                               bool may_use_vcc) {
   bool is_inverted = condition->opcode == IR_NOT;
-  if (compare_on_scalar_unit(selector, is_inverted ? ir_operand(condition, 0) : condition)) {
-    return is_inverted;
+  if (!compare_on_scalar_unit(selector, is_inverted ? ir_operand(condition, 0) : condition)) {
+    struct amdgpu_source mask = amdgpu_condition_of(selector, condition).mask;
+    if (may_use_vcc && mask.special == AMDGPU_VCC) {
+      return is_inverted ? AMDGPU_S_CBRANCH_VCCZ : AMDGPU_S_CBRANCH_VCCNZ;
+    }
+    AMDGPU_EMIT_TO(selector, AMDGPU_VCC_MASK, AMDGPU_S_AND_B64, AMDGPU_EXEC_MASK, mask);
   }
-  struct amdgpu_condition lanes = amdgpu_condition_of(selector, condition);
-  AMDGPU_EMIT_TO(selector, AMDGPU_VCC_MASK, AMDGPU_S_AND_B64, AMDGPU_EXEC_MASK, lanes.mask);
-  return lanes.is_inverted;
+  return is_inverted ? AMDGPU_S_CBRANCH_SCC0 : AMDGPU_S_CBRANCH_SCC1;
+}
+
+enum amdgpu_opcode amdgpu_test(struct amdgpu_selector *selector, const struct ir_value *condition,
+                               bool when) {
+  enum amdgpu_opcode branch = test(selector, condition, true);
+  return when ? branch : amdgpu_opposite_branch(branch);
 }
 
 static struct amdgpu_source choose_scalar(struct amdgpu_selector *selector,
@@ -86,7 +95,7 @@ static struct amdgpu_source choose_scalar(struct amdgpu_selector *selector,
                                           const struct ir_value *if_false) {
   struct amdgpu_source sides[] = {amdgpu_source_of(selector, if_true),
                                   amdgpu_source_of(selector, if_false)};
-  bool is_inverted = amdgpu_set_scc(selector, condition);
+  bool is_inverted = test(selector, condition, false) == AMDGPU_S_CBRANCH_SCC0;
   return AMDGPU_EMIT(selector, sides[0].size == 2 ? AMDGPU_S_CSELECT_B64 : AMDGPU_S_CSELECT_B32,
                      sides[is_inverted], sides[!is_inverted]);
 }

@@ -72,8 +72,8 @@ static void end_block(struct amdgpu_selector *selector, enum amdgpu_opcode opcod
 
 static void branch(struct machine_selector *base, const struct ir_value *condition, bool when) {
   struct amdgpu_selector *selector = amdgpu_selector_of(base);
-  bool is_inverted = amdgpu_set_scc(selector, condition);
-  end_block(selector, when != is_inverted ? AMDGPU_S_CBRANCH_SCC1 : AMDGPU_S_CBRANCH_SCC0, 0);
+  enum amdgpu_opcode opcode = amdgpu_test(selector, condition, when);
+  end_block(selector, opcode, amdgpu_has(opcode, AMDGPU_READS_SCC) ? 0 : AMDGPU_VCC_STATE);
 }
 
 static void open_join(struct machine_selector *base, struct machine_join *join) {

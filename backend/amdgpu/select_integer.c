@@ -206,26 +206,62 @@ static const struct ir_value *other_operand(const struct ir_value *value,
                                          : NULL;
 }
 
-// Takes each bit from a or b by a mask: ((a ^ b) & mask) ^ b, or (a & mask) | (b & ~mask).
-static bool select_bit_choice(struct amdgpu_selector *selector, const struct ir_value *value,
-                              const struct ir_value *masked, const struct ir_value *rest) {
-  if (!amdgpu_can_fold(selector, masked, IR_AND)) {
-    return false;
+// Takes each bit from `ones` or `zeros`, as it is in `mask`.
+struct bit_choice {
+  const struct ir_value *mask;
+  const struct ir_value *ones;
+  const struct ir_value *zeros;
+};
+
+// Finds ((a ^ b) & mask) ^ b, (a & mask) | (b & ~mask), b & ~mask or a | ~mask.
+static struct bit_choice find_bit_choice(struct amdgpu_selector *selector, enum ir_opcode opcode,
+                                         const struct ir_value *inner,
+                                         const struct ir_value *rest) {
+  static const struct ir_value none = {.opcode = IR_CONSTANT, .bits = 64};
+  static const struct ir_value all = {
+      .opcode = IR_CONSTANT, .bits = 64, .attributes.constant = UINT64_MAX};
+  if (inner->opcode == IR_NOT && opcode != IR_XOR && !amdgpu_is_scalar(selector, inner)) {
+    return (struct bit_choice){.mask = ir_operand(inner, 0),
+                               .ones = opcode == IR_AND ? &none : rest,
+                               .zeros = opcode == IR_AND ? rest : &all};
   }
-  for (unsigned i = 0; i < 2; i++) {
-    const struct ir_value *first = ir_operand(masked, i);
-    const struct ir_value *second = ir_operand(masked, 1 - i);
-    if (value->opcode == IR_XOR && first->opcode == IR_XOR && other_operand(first, rest)) {
-      return define_if_it_fits(selector, value, AMDGPU_V_BFI_B32, second,
-                               other_operand(first, rest), rest);
+  for (unsigned i = 0; i < 2 && opcode != IR_AND && amdgpu_can_fold(selector, inner, IR_AND); i++) {
+    const struct ir_value *first = ir_operand(inner, i);
+    const struct ir_value *second = ir_operand(inner, 1 - i);
+    if (opcode == IR_XOR && first->opcode == IR_XOR && other_operand(first, rest)) {
+      return (struct bit_choice){.mask = second, .ones = other_operand(first, rest), .zeros = rest};
     }
     if (first->opcode == IR_NOT && rest->opcode == IR_AND &&
         other_operand(rest, ir_operand(first, 0))) {
-      return define_if_it_fits(selector, value, AMDGPU_V_BFI_B32, ir_operand(first, 0),
-                               other_operand(rest, ir_operand(first, 0)), second);
+      return (struct bit_choice){.mask = ir_operand(first, 0),
+                                 .ones = other_operand(rest, ir_operand(first, 0)),
+                                 .zeros = second};
     }
   }
-  return false;
+  return (struct bit_choice){0};
+}
+
+static bool select_bit_choice(struct amdgpu_selector *selector, const struct ir_value *value) {
+  if (value->opcode < IR_AND || value->opcode > IR_XOR ||
+      amdgpu_suits_scalar_unit(selector, value)) {
+    return false;
+  }
+  struct bit_choice choice = {0};
+  for (unsigned i = 0; i < 2 && !choice.mask; i++) {
+    choice =
+        find_bit_choice(selector, value->opcode, ir_operand(value, i), ir_operand(value, 1 - i));
+  }
+  if (!choice.mask) {
+    return false;
+  }
+  struct amdgpu_source halves[2];
+  for (unsigned half = 0; half < amdgpu_size_of(value); half++) {
+    halves[half] = AMDGPU_EMIT(
+        selector, AMDGPU_V_BFI_B32, amdgpu_half_of(selector, choice.mask, half),
+        amdgpu_half_of(selector, choice.ones, half), amdgpu_half_of(selector, choice.zeros, half));
+  }
+  amdgpu_define_dwords(selector, value, halves);
+  return true;
 }
 
 static bool select_fused(struct amdgpu_selector *selector, const struct ir_value *value,
@@ -290,10 +326,7 @@ static bool select_pattern(struct amdgpu_selector *selector, const struct ir_val
                                                                     : AMDGPU_V_MUL_I32_I24,
                                       left, right, NULL);
   }
-  if ((opcode == IR_XOR || opcode == IR_OR) && (select_bit_choice(selector, value, left, right) ||
-                                                select_bit_choice(selector, value, right, left))) {
-    return true;
-  }
+
   return select_fused(selector, value, left, right) ||
          (ir_has_property(value, IR_COMMUTES) && select_fused(selector, value, right, left));
 }
@@ -393,10 +426,21 @@ static void select_shift_64(struct amdgpu_selector *selector, const struct ir_va
   const struct integer_row *row = &rows[value->opcode];
   struct amdgpu_source count = amdgpu_operand_of(selector, value, 1);
   bool is_scalar = amdgpu_suits_scalar_unit(selector, value);
+  const struct ir_value *operand = ir_operand(value, 0);
+  bool is_extension = operand->opcode == IR_SIGN_EXTEND || operand->opcode == IR_ZERO_EXTEND;
+  if (value->opcode == IR_SHIFT_LEFT && is_extension && count.constant > 0 && count.constant < 32) {
+    struct amdgpu_source index = amdgpu_half_of(selector, operand, 0);
+    struct amdgpu_source high = amdgpu_integer(
+        selector,
+        operand->opcode == IR_SIGN_EXTEND ? IR_SHIFT_RIGHT_SIGNED : IR_SHIFT_RIGHT_UNSIGNED, index,
+        amdgpu_constant(32 - count.constant));
+    amdgpu_define_halves(selector, value, amdgpu_integer(selector, IR_SHIFT_LEFT, index, count),
+                         high);
+    return;
+  }
   if (amdgpu_is_constant(count) && (!is_scalar || count.constant % 64 >= 32)) {
-    struct amdgpu_pair result =
-        shift_halves(selector, value->opcode, amdgpu_pair_of(selector, ir_operand(value, 0)),
-                     count.constant % 64);
+    struct amdgpu_pair result = shift_halves(
+        selector, value->opcode, amdgpu_pair_of(selector, operand), count.constant % 64);
     amdgpu_define_halves(selector, value, result.low, result.high);
     return;
   }
@@ -425,6 +469,9 @@ static void select_logic_64(struct amdgpu_selector *selector, const struct ir_va
 
 void amdgpu_select_integer(struct amdgpu_selector *selector, const struct ir_value *value) {
   enum ir_opcode opcode = value->opcode;
+  if (select_bit_choice(selector, value)) {
+    return;
+  }
   if (value->bits != 64) {
     REQUIRE(selector->context, value->bits == 32);
     if (value->operand_count != 2 || !select_pattern(selector, value)) {

@@ -58,20 +58,18 @@ static struct amdgpu_address address_of(struct amdgpu_selector *selector,
                                    .offset = sign_extend(access->attributes.offset, pointer->bits),
                                    .alignment = access->attributes.alignment,
                                    .is_volatile = access->flags & IR_VOLATILE};
-  if (amdgpu_is_scalar(selector, pointer)) {
-    address.scalar = amdgpu_source_of(selector, pointer);
-  }
   for (unsigned i = 0; i < 2 && pointer->bits == 64 && pointer->opcode == IR_ADD; i++) {
     const struct ir_value *index = ir_operand(pointer, 1 - i);
-    if (!address.scalar.size && amdgpu_is_scalar(selector, ir_operand(pointer, i)) &&
+    if (amdgpu_is_scalar(selector, ir_operand(pointer, i)) && !ir_is_constant(index) &&
         ir_fits_unsigned(&selector->ranges, index, 32)) {
       address.scalar = amdgpu_operand_of(selector, pointer, i);
       address.vector = amdgpu_half_of(selector, index, 0);
+      address.has_aligned_parts = ir_range_of(&selector->ranges, index).possible_ones % 4 == 0;
+      return address;
     }
   }
-  if (!address.scalar.size) {
-    address.vector = amdgpu_source_of(selector, pointer);
-  }
+  *(amdgpu_is_scalar(selector, pointer) ? &address.scalar : &address.vector) =
+      amdgpu_source_of(selector, pointer);
   if (pointer->bits == 32 && amdgpu_is_constant(address.scalar)) {
     address.offset = (uint32_t)(address.offset + address.scalar.constant);
     address.scalar.constant = 0;
@@ -195,11 +193,15 @@ struct amdgpu_source amdgpu_scalar_load(struct amdgpu_selector *selector,
     absorb(selector, &address, address.offset);
   }
   limit_offset(selector, &address, SCALAR_OFFSET_BITS);
+  struct amdgpu_source index = address.vector.size
+                                   ? amdgpu_in_file(selector, AMDGPU_SCALAR_FILE, address.vector)
+                                   : address.vector;
   return amdgpu_emit(
       selector,
       &(struct amdgpu_operation){
           .opcode = AMDGPU_S_LOAD_DWORD + __builtin_ctz(dwords),
           .sources[AMDGPU_BASE] = amdgpu_in_file(selector, AMDGPU_SCALAR_FILE, address.scalar),
+          .sources[AMDGPU_SCALAR_OFFSET] = index,
           .details = {.immediate = (int32_t)address.offset, .flags = AMDGPU_OFFSET_ENABLE},
           .reads = reads,
           .latency = SCALAR_LATENCY});
@@ -234,7 +236,8 @@ static void select_load(struct amdgpu_selector *selector, const struct ir_value 
     return;
   }
   bool is_scalar = amdgpu_can_load_scalar(load);
-  if (is_scalar && address.vector.size) {
+  if (is_scalar && address.vector.size && !address.has_aligned_parts) {
+    address.vector.size = 0;
     address.scalar =
         amdgpu_in_file(selector, AMDGPU_SCALAR_FILE, amdgpu_operand_of(selector, load, 0));
   }

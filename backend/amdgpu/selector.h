@@ -33,17 +33,23 @@ enum amdgpu_use {
 // Where an IR value is. A 64-bit one has `whole`, `parts` (its halves), or both.
 struct amdgpu_place {
   struct amdgpu_source whole;
-  struct amdgpu_source *parts; // or a tuple's components
-  uint32_t position;           // in the order of selection
-  uint8_t uses;                // enum amdgpu_use
+  struct amdgpu_source *parts;      // or a tuple's components
+  const struct ir_value *last_user; // in the order of selection, or a phi
+  uint32_t position;
+  uint8_t uses; // enum amdgpu_use
 };
 
 // A recent copy of something in another file.
 struct amdgpu_recent_copy {
   struct amdgpu_source original;
-  const struct machine_block *block;
+  const void *scope; // the machine block or loop where it may be used
   uint32_t value;
   uint32_t position;
+};
+
+// How many more registers may hold copies that are made before a loop and kept throughout it.
+struct amdgpu_loop {
+  uint8_t room[AMDGPU_FILE_COUNT];
 };
 
 struct amdgpu_selector {
@@ -56,8 +62,13 @@ struct amdgpu_selector {
   struct ir_ranges ranges;
   struct amdgpu_place *places; // by IR id
   uint32_t position;
+  const struct ir_value *current;
   uint32_t first_fresh_value; // machine values from here on were made for the current IR value
   struct amdgpu_recent_copy copies[AMDGPU_FILE_COUNT][64];
+
+  struct map loops;                // struct amdgpu_loop, by machine loop
+  const struct machine_loop *loop; // of the latest IR value, and the first machine value made there
+  uint32_t first_value_in_loop;
 
   struct machine_instruction *exec_save; // the latest that `open` made, and its block
   const struct machine_block *exec_save_block;
@@ -219,8 +230,10 @@ struct amdgpu_condition {
 
 struct amdgpu_condition amdgpu_condition_of(struct amdgpu_selector *selector,
                                             const struct ir_value *condition);
-// Sets SCC to a uniform condition, or to its inverse, in which case this returns true.
-bool amdgpu_set_scc(struct amdgpu_selector *selector, const struct ir_value *condition);
+
+// The branch to take where a uniform condition equals `when`, after setting what it tests.
+enum amdgpu_opcode amdgpu_test(struct amdgpu_selector *selector, const struct ir_value *condition,
+                               bool when);
 // Defines `value` as a choice between two 32-bit or 64-bit IR values.
 void amdgpu_define_choice(struct amdgpu_selector *selector, const struct ir_value *value,
                           const struct ir_value *if_true, const struct ir_value *if_false);
@@ -234,6 +247,7 @@ struct amdgpu_address {
   int64_t offset;
   unsigned alignment;
   bool is_volatile;
+  bool has_aligned_parts; // `vector` is a multiple of 4
 };
 
 // Whether a load of 8 or 16 bits fills the rest of its register with the sign, and not with zeros.

@@ -57,6 +57,43 @@ static void remove_idle_head(struct amdgpu_compilation *compilation, struct mach
   }
 }
 
+static enum amdgpu_opcode other_side(enum amdgpu_opcode opcode) {
+  switch (opcode) {
+  case AMDGPU_S_AND_B64:
+    return AMDGPU_S_ANDN2_B64;
+  case AMDGPU_S_ANDN2_B64:
+    return AMDGPU_S_AND_B64;
+  case AMDGPU_S_AND_SAVEEXEC_B64:
+    return AMDGPU_S_ANDN1_SAVEEXEC_B64;
+  case AMDGPU_S_ANDN1_SAVEEXEC_B64:
+    return AMDGPU_S_AND_SAVEEXEC_B64;
+  default:
+    return AMDGPU_INVALID;
+  }
+}
+
+// Where a branch's first side is empty, as for an early return, it starts with its second.
+static bool remove_idle_first_side(struct amdgpu_compilation *compilation,
+                                   struct machine_function *function, struct machine_block *block) {
+  struct machine_block *head =
+      function->blocks.items[amdgpu_skip_transparent(successor(block, 0))->index];
+  if (block->join || head != amdgpu_skip_transparent(successor(block, 1)) || !head->join ||
+      !head->join->is_branch_side) {
+    return false;
+  }
+  struct machine_instruction *narrowing = block->last->previous;
+  struct machine_instruction *resume = successor(head, 1) ? head->last->previous : head->last;
+  struct machine_instruction *mask = map_get(&compilation->side_masks, (uintptr_t)head->join);
+  if (mask != narrowing->previous || other_side(amdgpu_opcode_of(narrowing)) == AMDGPU_INVALID ||
+      resume != head->first || amdgpu_opcode_of(resume) != AMDGPU_S_MOV_B64) {
+    return false;
+  }
+  narrowing->opcode = MACHINE_FIRST_TARGET_OPCODE + other_side(amdgpu_opcode_of(narrowing));
+  mask->opcode = resume->opcode = MACHINE_FIRST_TARGET_OPCODE + AMDGPU_NOTHING;
+  drop_branch(block);
+  return true;
+}
+
 // Whether it does nothing at all when no lane is active.
 static bool obeys_exec(const struct machine_instruction *instruction) {
   if (instruction->opcode == MACHINE_MOVE) {
@@ -93,7 +130,8 @@ void amdgpu_simplify_masks(struct amdgpu_compilation *compilation,
     if (block->join) {
       remove_idle_head(compilation, block);
     }
-    if (block->last && amdgpu_opcode_of(block->last) == AMDGPU_S_CBRANCH_EXECZ) {
+    if (block->last && amdgpu_opcode_of(block->last) == AMDGPU_S_CBRANCH_EXECZ &&
+        !remove_idle_first_side(compilation, function, block)) {
       remove_short_skip(block);
     }
   }
