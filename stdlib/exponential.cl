@@ -37,6 +37,12 @@ float TYPED(exp10, float)(float x) {
 }
 
 float TYPED(exp2, float)(float x) {
+  x = bound(x, 160);
+  float whole = round_to_even(x);
+  return scaled_exponential((x - whole) * M_LN2_F, whole);
+}
+
+float TYPED(estimated_exp2, float)(float x) {
   bool is_tiny = x < -126;
   return estimate_exp2(x + (is_tiny ? 64.0f : 0.0f)) * (is_tiny ? 0x1p-64f : 1.0f);
 }
