@@ -132,6 +132,8 @@ static void park_all(struct machine_selector *base, struct machine_join *join,
   }
   if (!next->gathers_all && !next->is_branch_side) {
     AMDGPU_EMIT_TO(selector, AMDGPU_EXEC_MASK, AMDGPU_S_MOV_B64, amdgpu_wide_constant(0));
+    // The moves for the edge belong before it, while their lanes are still active.
+    base->cursor.block->last->flags |= MACHINE_TERMINATOR;
   }
 }
 

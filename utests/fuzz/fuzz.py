@@ -127,6 +127,10 @@ def reduce(program: Program, still_fails: Callable[[], bool]) -> None:
                 node.children = children
                 if program.source == before or not still_fails():
                     node.children = kept
+    for index, (kind, values) in enumerate(program.inputs):
+        program.inputs[index] = (kind, [0] * len(values))
+        if any(values) and not still_fails():
+            program.inputs[index] = (kind, values)
 
 
 def reduce_failure(arguments: argparse.Namespace, host: Host, seed: int, mode: str,
