@@ -1,3 +1,4 @@
+#include "backend/amdgpu/image.h"
 #include "backend/amdgpu/passes.h"
 #include "backend/passes.h"
 #include "isa/amdgpu/rules.h"
@@ -46,6 +47,7 @@ static void check_rules(const struct amdgpu_compilation *compilation) {
 static void lower(struct ir_function *function, const struct backend_options *options) {
   (void)options;
   function->kernel->sub_group_width = AMDGPU_WAVE_SIZE;
+  amdgpu_lower_images(function);
 }
 
 static void compile(struct ir_function *function, const struct backend_options *options,

@@ -117,6 +117,7 @@ static void append_plain(struct amdgpu_compilation *compilation,
   struct amdgpu_instruction instruction = {.opcode = amdgpu_opcode_of(source),
                                            .format = details.format,
                                            .immediate = details.immediate,
+                                           .data_mask = details.data_mask,
                                            .flags = details.flags};
   for (unsigned i = 0; i < source->result_count; i++) {
     *(i == 0 ? &instruction.destination : &instruction.carry) = register_of(source->results[i]);

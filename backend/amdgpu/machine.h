@@ -40,6 +40,7 @@ struct amdgpu_details {
   uint16_t flags;
   uint16_t dpp_control;
   uint8_t format;
+  uint8_t data_mask;
 };
 
 _Static_assert(sizeof(struct amdgpu_details) <= sizeof(((struct machine_instruction *)0)->details),

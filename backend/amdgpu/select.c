@@ -1,4 +1,6 @@
 // Hands each IR instruction to the part of selection that knows it.
+#include "backend/amdgpu/image.h"
+#include "backend/amdgpu/passes.h"
 #include "backend/amdgpu/selector.h"
 
 static const struct machine_file files[AMDGPU_FILE_COUNT] = {
@@ -60,6 +62,7 @@ static const struct part {
     {IR_PRINTF_BUFFER, IR_PRINTF_BUFFER, amdgpu_select_input},
     {IR_RETURN, IR_UNREACHABLE, amdgpu_select_return},
     {IR_CALL, IR_CALL, amdgpu_select_call},
+    {IR_IMAGE_SAMPLE, IR_IMAGE_WRITE, amdgpu_select_image},
     {0, IR_OPCODE_COUNT, select_unknown},
 };
 

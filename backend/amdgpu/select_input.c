@@ -1,4 +1,5 @@
 // The kernel's entry, its arguments, work-item values and the addresses of its constant data.
+#include "backend/amdgpu/image.h"
 #include "backend/amdgpu/selector.h"
 
 // Arguments beyond this many dwords are loaded where they are used, to spare SGPRs.
@@ -211,6 +212,7 @@ void amdgpu_enter_kernel(struct machine_selector *base) {
   }
   amdgpu_emit_entry(selector, inputs, count);
   preload_payload(selector);
+  amdgpu_enter_images(selector);
 }
 
 // Bits above a piece are zeros if `bits` is larger than it.

@@ -359,7 +359,8 @@ static void select_fence(struct amdgpu_selector *selector, const struct ir_value
   bool has_barrier =
       value->opcode == IR_BARRIER && selector->kernel->largest_work_group > AMDGPU_WAVE_SIZE;
   struct amdgpu_wait wait = {0};
-  if (!reaches_device && !has_barrier) {
+  // The texture unit may let a read pass an earlier write.
+  if (!reaches_device && !has_barrier && !(fence & IR_FENCE_IMAGE)) {
     wait.counts[AMDGPU_VM_COUNTER] = amdgpu_no_wait(selector->target).counts[AMDGPU_VM_COUNTER];
   }
   emit_ordering(selector, AMDGPU_S_WAITCNT, amdgpu_pack_wait(selector->target, wait));

@@ -84,6 +84,7 @@ struct amdgpu_selector {
   uint32_t *argument_offsets;
   uint32_t hidden_offset;
   struct amdgpu_source *payload; // by dword: what the entry loaded from there
+  struct amdgpu_images *images;  // NULL in a kernel that has none
 };
 
 static inline struct amdgpu_selector *amdgpu_selector_of(struct machine_selector *base) {
