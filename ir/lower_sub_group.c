@@ -55,7 +55,15 @@ static struct ir_value *combine_lanes(struct ir_builder *builder, const struct i
   enum ir_opcode opcode = value->attributes.index;
   struct ir_value *lane = ir_build(builder, &(struct ir_value){.opcode = IR_LANE_ID, .bits = 32});
   struct ir_value *total = ir_operand(value, 0);
-  for (uint32_t distance = 1; distance < width_of(builder); distance *= 2) {
+  bool has_scan = ir_is_native(builder->function, IR_SCAN_INCLUSIVE, value->bits) &&
+                  ir_is_native(builder->function, opcode, value->bits);
+  if (has_scan) {
+    total = ir_build(builder, &(struct ir_value){.opcode = IR_SCAN_INCLUSIVE,
+                                                 .bits = value->bits,
+                                                 .attributes.index = opcode,
+                                                 IR_OPERANDS(total)});
+  }
+  for (uint32_t distance = 1; distance < width_of(builder) && !has_scan; distance *= 2) {
     struct ir_value *below = from_lane_below(builder, total, lane, distance);
     struct ir_value *combined = ir_binary(builder, opcode, below, total);
     total = SELECT(COMPARE(UNSIGNED, IR_LESS, lane, INTEGER(32, distance)), total, combined);

@@ -130,7 +130,8 @@ static void append_plain(struct amdgpu_compilation *compilation,
   }
   if (details.format == AMDGPU_DPP) {
     instruction.dpp.control = details.dpp_control;
-    instruction.dpp.row_mask = instruction.dpp.bank_mask = 0xf;
+    instruction.dpp.row_mask = 0xf ^ details.skipped_rows;
+    instruction.dpp.bank_mask = 0xf;
   }
   append(compilation, instruction)->reads_writable_memory = source->reads & MACHINE_GLOBAL_MEMORY;
 }

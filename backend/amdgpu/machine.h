@@ -39,6 +39,7 @@ struct amdgpu_details {
   int32_t immediate;
   uint16_t flags;
   uint16_t dpp_control;
+  uint8_t skipped_rows; // DPP
   uint8_t format;
   uint8_t data_mask;
 };

@@ -191,6 +191,10 @@ struct amdgpu_source amdgpu_emit(struct amdgpu_selector *selector,
   if (destination.size) {
     results[model.result_count++] = operand_for(selector, destination, info->destination);
   }
+  if (operation->details.format == AMDGPU_DPP &&
+      !(operation->details.flags & AMDGPU_BOUND_CONTROL)) {
+    results[0].flags |= MACHINE_UPDATES; // a lane with no source is not written
+  }
   if (info->properties & AMDGPU_CARRY_OUT) {
     results[model.result_count++] = operand_for(selector, AMDGPU_VCC_MASK, AMDGPU_TYPE_MASK);
     model.writes |= AMDGPU_VCC_STATE;

@@ -24,6 +24,7 @@ void amdgpu_describe(const struct target *target, struct ir_capabilities *capabi
   widths[IR_COMPARE_FLOAT] = widths[IR_FLOAT_CONVERT] = 16 | 32 | 64;
   widths[IR_FLOAT_TO_SIGNED] = widths[IR_FLOAT_TO_UNSIGNED] = 32;
   widths[IR_SIGNED_TO_FLOAT] = widths[IR_UNSIGNED_TO_FLOAT] = 32;
+  widths[IR_SCAN_INCLUSIVE] = 32;
   // Selection cuts a tuple into what its unit and its alignment allow.
   for (unsigned space = 0; space < IR_SPACE_GENERIC; space++) {
     capabilities->memory[space].dword_counts = low_bits(IR_MOST_COMPONENTS) << 1;
@@ -58,7 +59,7 @@ static const struct part {
     {IR_PARAMETER, IR_WORK_DIMENSIONS, amdgpu_select_input},
     {IR_LANE_ID, IR_LANE_ID, amdgpu_select_cross_lane},
     {IR_REGION, IR_BLOCK_WRITE, amdgpu_select_cross_lane},
-    {IR_BALLOT, IR_READ_FIRST, amdgpu_select_cross_lane},
+    {IR_BALLOT, IR_SCAN_INCLUSIVE, amdgpu_select_cross_lane},
     {IR_PRINTF_BUFFER, IR_PRINTF_BUFFER, amdgpu_select_input},
     {IR_RETURN, IR_UNREACHABLE, amdgpu_select_return},
     {IR_CALL, IR_CALL, amdgpu_select_call},

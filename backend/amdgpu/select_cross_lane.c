@@ -223,6 +223,47 @@ static struct amdgpu_source shuffle(struct amdgpu_selector *selector,
                                               : amdgpu_in_file(selector, AMDGPU_SCALAR_FILE, lane));
 }
 
+static struct amdgpu_source variable_from(struct amdgpu_selector *selector,
+                                          struct amdgpu_source source) {
+  uint32_t variable =
+      machine_new_variable(selector->base.cursor.function, amdgpu_shape(AMDGPU_VECTOR_FILE, 1));
+  machine_emit_copy(&selector->base.cursor, variable,
+                    amdgpu_copy(selector, AMDGPU_VECTOR_FILE, source).value);
+  return (struct amdgpu_source){.value = variable, .size = 1};
+}
+
+// Scans each row by doubling, and then hands the rows' totals on. Lanes read only lower ones, which
+// are all active.
+static struct amdgpu_source scan(struct amdgpu_selector *selector, const struct ir_value *value) {
+  static const struct amdgpu_details steps[] = {
+      {.dpp_control = AMDGPU_DPP_ROW_SHIFT_RIGHT + 1},
+      {.dpp_control = AMDGPU_DPP_ROW_SHIFT_RIGHT + 2},
+      {.dpp_control = AMDGPU_DPP_ROW_SHIFT_RIGHT + 4},
+      {.dpp_control = AMDGPU_DPP_ROW_SHIFT_RIGHT + 8},
+      {.dpp_control = AMDGPU_DPP_ROW_BROADCAST_15, .skipped_rows = 0x5},
+      {.dpp_control = AMDGPU_DPP_ROW_BROADCAST_31, .skipped_rows = 0x3},
+  };
+  enum ir_opcode combiner = value->attributes.index;
+  enum amdgpu_opcode opcode = ir_opcodes[combiner].properties & IR_FLOAT
+                                  ? amdgpu_float_opcode(combiner)
+                                  : amdgpu_integer_opcode(combiner);
+  struct amdgpu_source total = variable_from(selector, amdgpu_operand_of(selector, value, 0));
+  for (size_t i = 0; i < ARRAY_LENGTH(steps); i++) {
+    struct amdgpu_operation step = {
+        .opcode = opcode, .destination = total, .sources = {total, total}, .details = steps[i]};
+    step.details.format = AMDGPU_DPP;
+    if (combiner == IR_MULTIPLY) { // it has no DPP encoding
+      step.opcode = AMDGPU_V_MOV_B32;
+      step.destination = variable_from(selector, amdgpu_constant(1));
+      step.sources[1] = (struct amdgpu_source){0};
+      AMDGPU_EMIT_TO(selector, total, opcode, total, amdgpu_emit(selector, &step));
+    } else {
+      amdgpu_emit(selector, &step);
+    }
+  }
+  return total;
+}
+
 void amdgpu_select_cross_lane(struct amdgpu_selector *selector, const struct ir_value *value) {
   switch (value->opcode) {
   case IR_LANE_ID:
@@ -242,6 +283,9 @@ void amdgpu_select_cross_lane(struct amdgpu_selector *selector, const struct ir_
     amdgpu_define(
         selector, value,
         amdgpu_in_file(selector, AMDGPU_SCALAR_FILE, amdgpu_operand_of(selector, value, 0)));
+    break;
+  case IR_SCAN_INCLUSIVE:
+    amdgpu_define(selector, value, scan(selector, value));
     break;
   case IR_BLOCK_READ:
     amdgpu_define(selector, value, amdgpu_load(selector, block_address(selector, value), 4, false));

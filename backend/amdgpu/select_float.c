@@ -42,6 +42,10 @@ void amdgpu_describe_floats(uint8_t *widths) {
   widths[IR_SQUARE_ROOT] = 64;
 }
 
+enum amdgpu_opcode amdgpu_float_opcode(enum ir_opcode opcode) {
+  return rows[opcode][1];
+}
+
 static struct amdgpu_source float_constant(unsigned bits, double constant) {
   return bits == 64 ? amdgpu_wide_constant(double_to_bits(constant))
                     : amdgpu_constant(float_to_bits((float)constant));

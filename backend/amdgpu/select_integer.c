@@ -68,6 +68,10 @@ void amdgpu_describe_integers(uint8_t *widths) {
   widths[IR_ABSOLUTE] = widths[IR_FUNNEL_SHIFT_RIGHT] = widths[IR_REVERSE_BYTES] = 32;
 }
 
+enum amdgpu_opcode amdgpu_integer_opcode(enum ir_opcode opcode) {
+  return rows[opcode].vector;
+}
+
 // Halves of 64-bit values are often constants that the IR never saw.
 static struct amdgpu_source fold_identity(enum ir_opcode opcode, struct amdgpu_source other,
                                           struct amdgpu_source constant) {

@@ -212,6 +212,9 @@ struct amdgpu_pair amdgpu_pair_of(struct amdgpu_selector *selector, const struct
 // operations and the shifts.
 struct amdgpu_source amdgpu_integer(struct amdgpu_selector *selector, enum ir_opcode opcode,
                                     struct amdgpu_source left, struct amdgpu_source right);
+// The vector instruction for an operation on 32 bits, or AMDGPU_INVALID.
+enum amdgpu_opcode amdgpu_integer_opcode(enum ir_opcode opcode);
+enum amdgpu_opcode amdgpu_float_opcode(enum ir_opcode opcode);
 // Add or subtract.
 struct amdgpu_pair amdgpu_carry_chain(struct amdgpu_selector *selector, enum ir_opcode opcode,
                                       struct amdgpu_pair left, struct amdgpu_pair right);
