@@ -24,10 +24,35 @@ static void redirect(struct machine_block *const *replacements, struct machine_b
   }
 }
 
+// A side that only parks its lanes elsewhere, such as an early return, needs no turn of its own:
+// the branch parks those lanes there at once, and the others go straight on.
+static void skip_parking_side(struct machine_block **replacements, struct machine_block *block) {
+  struct machine_block *side = successors_of(block)[0];
+  struct machine_block *head = successors_of(block)[1];
+  struct gen_details details = gen_details_of(block->last);
+  const machine_block_vector *entries = &side->edges[MACHINE_LINEAR].predecessors;
+  bool is_only_way_in = entries->count == 1 && entries->items[0] == block &&
+                        head->edges[MACHINE_LINEAR].predecessors.count == 2;
+  if (!is_only_way_in || side->first != side->last || !ends_in(side, GEN_GOTO) ||
+      successors_of(side)[1] || successors_of(side)[0] != head || head->join != details.join ||
+      !head->join->is_branch_side || !successors_of(head)[1]) {
+    return;
+  }
+  details.join = gen_details_of(side->last).join;
+  details.test.is_inverted ^= true;
+  gen_set_details(block->last, details);
+  replacements[side->index] = replacements[head->index] = successors_of(head)[0];
+  successors_of(block)[0] = successors_of(head)[0];
+  successors_of(block)[1] = successors_of(head)[1];
+}
+
 // The block that may stand in for this one, or NULL. Later blocks have been seen.
-static struct machine_block *find_replacement(struct machine_block *const *replacements,
+static struct machine_block *find_replacement(struct machine_block **replacements,
                                               struct machine_block *block) {
   redirect(replacements, block);
+  if (ends_in(block, GEN_GOTO) && successors_of(block)[1]) {
+    skip_parking_side(replacements, block);
+  }
   struct machine_block *next = successors_of(block)[0];
   struct machine_block *skip = successors_of(block)[1];
   if (ends_in(block, GEN_GOTO) && !skip && gen_details_of(block->last).join->head == next) {

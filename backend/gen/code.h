@@ -94,6 +94,11 @@ static inline struct gen_details gen_details_of(const struct machine_instruction
   return details;
 }
 
+static inline void gen_set_details(struct machine_instruction *instruction,
+                                   struct gen_details details) {
+  memcpy(&instruction->details, &details, sizeof details);
+}
+
 static inline enum gen_type gen_type_of(struct machine_operand operand) {
   return operand.modifiers & GEN_MODIFIER_TYPE;
 }

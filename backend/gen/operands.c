@@ -31,7 +31,7 @@ struct machine_instruction *gen_emit_model(struct gen_selector *selector, unsign
                                            struct gen_details details,
                                            struct machine_instruction model) {
   model.opcode = MACHINE_FIRST_TARGET_OPCODE + opcode;
-  memcpy(&model.details, &details, sizeof details);
+  gen_set_details(&model, details);
   return machine_emit(&selector->shared.cursor, &model);
 }
 

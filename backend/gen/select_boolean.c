@@ -30,6 +30,17 @@ static enum gen_condition condition_of(unsigned relation, bool is_float) {
   return conditions[!is_float && relation == IR_NOT_EQUAL ? relation | IR_UNORDERED : relation];
 }
 
+// A number equals itself, so one comparison tells whether a value is a NaN.
+static unsigned relation_of(const struct ir_value *value) {
+  unsigned relation = value->attributes.index;
+  if (value->opcode != IR_COMPARE_FLOAT || ir_operand(value, 0) != ir_operand(value, 1)) {
+    return relation;
+  }
+  return relation == IR_ORDERED     ? IR_EQUAL
+         : relation == IR_UNORDERED ? IR_UNORDERED | IR_NOT_EQUAL
+                                    : relation;
+}
+
 static bool is_comparison(const struct ir_value *value) {
   return value->opcode >= IR_COMPARE_SIGNED && value->opcode <= IR_COMPARE_FLOAT;
 }
@@ -40,7 +51,7 @@ static bool is_vote(const struct ir_value *value) {
 
 static bool is_one_comparison(const struct ir_value *value) {
   bool is_float = value->opcode == IR_COMPARE_FLOAT;
-  unsigned relation = value->attributes.index;
+  unsigned relation = relation_of(value);
   return is_comparison(value) &&
          (condition_of(relation, is_float) ||
           condition_of(ir_invert_relation(value->opcode, relation), is_float));
@@ -56,8 +67,8 @@ static struct comparison describe_comparison(struct gen_selector *selector,
   const struct ir_value *left = ir_operand(value, 0);
   const struct ir_value *right = ir_operand(value, 1);
   bool is_float = value->opcode == IR_COMPARE_FLOAT;
-  unsigned relations[2] = {value->attributes.index,
-                           ir_invert_relation(value->opcode, value->attributes.index)};
+  unsigned relations[2] = {relation_of(value),
+                           ir_invert_relation(value->opcode, relation_of(value))};
   is_inverted ^= !condition_of(relations[is_inverted], is_float);
   struct comparison comparison = {.relation = relations[is_inverted], .is_inverted = is_inverted};
   if (!left->block) {
@@ -106,7 +117,7 @@ static struct comparison known_comparison(bool outcome) {
 // "Less or greater" and "ordered" take two comparisons, and so do their opposites.
 static struct gen_test compare_twice(struct gen_selector *selector, const struct ir_value *value,
                                      bool for_lanes) {
-  unsigned relation = value->attributes.index;
+  unsigned relation = relation_of(value);
   bool is_inverted = value->opcode == IR_COMPARE_FLOAT ? relation & IR_UNORDERED : relation != 0;
   relation = is_inverted ? ir_invert_relation(value->opcode, relation) : relation;
   struct gen_details details = {.is_uniform = !for_lanes};

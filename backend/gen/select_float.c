@@ -101,7 +101,7 @@ static bool select_saturation(struct gen_selector *selector, const struct ir_val
   if (producer) {
     struct gen_details details = gen_details_of(producer);
     details.saturates = true;
-    memcpy(&producer->details, &details, sizeof details);
+    gen_set_details(producer, details);
     gen_selected(selector, value)->place = gen_selected(selector, number)->place;
   } else {
     struct machine_operand source = gen_source(selector, number, GEN_TYPE_F);

@@ -188,8 +188,10 @@ static bool is_narrow(struct gen_operand operand) {
 static const char *check_types(const struct gen_instruction *instruction) {
   struct gen_operand destination = instruction->destination;
   struct gen_operand first = instruction->sources[0];
-  struct gen_operand last = instruction->sources[gen_source_count(instruction) - 1];
-  for (unsigned i = 0; i < gen_source_count(instruction); i++) {
+  // smov's second source is a mask of channels, and takes no part in the conversion.
+  unsigned count = instruction->opcode == GEN_SMOV ? 1 : gen_source_count(instruction);
+  struct gen_operand last = instruction->sources[count - 1];
+  for (unsigned i = 0; i < count; i++) {
     struct gen_operand source = instruction->sources[i];
     if (is_float(source) != is_float(first)) {
       return "sources are all integers or all floats";
