@@ -4,7 +4,12 @@
 #include "ir/opt_alias.h"
 #include "ir/opt_passes.h"
 
-enum { MOST_HELD_REGISTERS = 32, MOST_HELD_IF_SKIPPABLE = 10, MOST_CROSSED_LOOPS = 8 };
+enum {
+  MOST_HELD_REGISTERS = 32,
+  MOST_HELD_AFTER_LOWERING = 10,
+  MOST_HELD_IF_SKIPPABLE = 10,
+  MOST_CROSSED_LOOPS = 8
+};
 
 struct loop_state {
   uint32_t first_exit; // the index of the first block that may leave
@@ -16,6 +21,7 @@ struct hoisting {
   const uint8_t *changed_spaces;
   uint32_t *uses; // by id, less those that were hoisted
   bool *is_hoisted;
+  int most_held;
   bool has_changed;
 };
 
@@ -47,7 +53,7 @@ static bool may_leave(const struct hoisting *hoisting, const struct ir_value *va
   }
   const struct loop_state *state = &hoisting->loops[loop->header->index];
   bool runs_each_trip = ir_dominates(block, ir_latch(loop));
-  if (state->held_registers >= (runs_each_trip ? MOST_HELD_REGISTERS : MOST_HELD_IF_SKIPPABLE)) {
+  if (state->held_registers >= (runs_each_trip ? hoisting->most_held : MOST_HELD_IF_SKIPPABLE)) {
     return false;
   }
   if (value->opcode != IR_LOAD) {
@@ -93,6 +99,7 @@ bool ir_hoist_invariants(struct ir_function *function) {
   struct hoisting hoisting = {
       .loops = ARENA_ARRAY(scratch, struct loop_state, function->blocks.count),
       .changed_spaces = ir_spaces_changed_by_loops(function),
+      .most_held = function->awaits_lowering ? MOST_HELD_REGISTERS : MOST_HELD_AFTER_LOWERING,
       .uses = ir_count_uses(function, scratch),
       .is_hoisted = ARENA_ARRAY(scratch, bool, function->value_count),
   };

@@ -133,4 +133,7 @@ void ir_optimize(struct ir_function *kernel) {
 
 void ir_clean_up(struct ir_function *function) {
   tidy(function);
+  // An expansion often has a part that depends on one operand alone, such as a divisor's
+  // reciprocal.
+  RUN(ir_hoist_invariants);
 }

@@ -16,7 +16,7 @@ struct ir_function *ir_instantiate_kernel(struct context *context,
 // Everything that comes between ir_instantiate_kernel and lowering, for the callees too.
 void ir_optimize(struct ir_function *kernel);
 
-// After lowering: simplifies, numbers values and removes dead code.
+// After lowering: simplifies, numbers values, removes dead code and hoists invariants.
 // It brings back no operation that lowering removed.
 void ir_clean_up(struct ir_function *function);
 

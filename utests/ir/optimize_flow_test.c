@@ -207,6 +207,12 @@ static const struct pass_test rows[] = {
                    "%v = multiply.32 %x, 77\n"
                    "store local %i, %v\n"),
      .contains = {"77\n  jump"}},
+    // Also after lowering.
+    {.pass = ir_clean_up,
+     .input = LOOP("%x", "",
+                   "%v = multiply.32 %x, 77\n"
+                   "store local %i, %v\n"),
+     .contains = {"77\n  jump"}},
     // A load that the loop may never make stays.
     {.pass = run_ir_hoist_invariants,
      .input = LOOP("%x", "",
