@@ -22,9 +22,16 @@ include_directories(${PROJECT_SOURCE_DIR})
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
+include(GNUInstallDirs)
 include(cmake/folder.cmake)
 
-foreach(folder support isa object sim ir backend stdlib llvm_bridge api cli bench)
+# For all that uses OpenCL's headers.
+set(OPENCL_DEFINITIONS CL_TARGET_OPENCL_VERSION=300)
+foreach(version 1_0 1_1 1_2 2_0 2_1 2_2)
+  list(APPEND OPENCL_DEFINITIONS CL_USE_DEPRECATED_OPENCL_${version}_APIS)
+endforeach()
+
+foreach(folder support isa object sim ir backend stdlib llvm_bridge api driver cli bench)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

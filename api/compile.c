@@ -1,7 +1,6 @@
 #include "api/compile.h"
 
 #include "backend/backend.h"
-#include "llvm_bridge/bridge.h"
 
 static struct text text_of(struct context *context, const char *string) {
   struct text text = {.arena = &context->arena};
@@ -10,25 +9,21 @@ static struct text text_of(struct context *context, const char *string) {
 }
 
 struct text api_compile(struct context *context, const struct api_build *build) {
-  struct bridge_request request = {
-      .target = build->target,
-      .name = build->name,
-      .source = build->source,
-      .source_length = build->source_length,
-      .options = build->options,
-      .option_count = build->option_count,
-  };
+  const struct bridge_request *request = &build->request;
   struct backend_options options = {
-      .target = build->target,
+      .target = request->target,
       .simd_width = build->settings.simd_width,
       .thread_count = build->settings.thread_count,
       .forces_spills = build->settings.forces_spills,
       .validates = build->settings.verifies,
   };
   if (build->output == API_OUTPUT_LLVM) {
-    return text_of(context, bridge_emit_llvm(context, &request));
+    return text_of(context, bridge_emit_llvm(context, request));
   }
-  struct ir_module *module = bridge_compile(context, &request);
+  if (build->output == API_OUTPUT_BITCODE) {
+    return bridge_emit_bitcode(context, request);
+  }
+  struct ir_module *module = bridge_compile(context, request);
   if (build->output == API_OUTPUT_IR) {
     return text_of(context, backend_emit_ir(context, module, &options));
   }

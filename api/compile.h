@@ -2,20 +2,14 @@
 #ifndef API_COMPILE_H
 #define API_COMPILE_H
 
-#include "isa/target.h"
-#include "support/context.h"
-
-// X(name, as the user types it)
-#define API_OUTPUTS(X)                                                                             \
-  X(BINARY, "bin")                                                                                 \
-  X(ASSEMBLY, "asm")                                                                               \
-  X(IR, "ir")                                                                                      \
-  X(LLVM, "llvm")
+#include "llvm_bridge/bridge.h"
 
 enum api_output {
-#define X(name, word) API_OUTPUT_##name,
-  API_OUTPUTS(X)
-#undef X
+  API_OUTPUT_BINARY,
+  API_OUTPUT_ASSEMBLY,
+  API_OUTPUT_IR,
+  API_OUTPUT_LLVM,
+  API_OUTPUT_BITCODE,
 };
 
 // How code is generated, apart from OpenCL's build options. Zeros are the defaults.
@@ -27,12 +21,7 @@ struct api_settings {
 };
 
 struct api_build {
-  const struct target *target;
-  const char *name; // of the source, for messages and for `#include "..."`
-  const char *source;
-  size_t source_length;
-  const char *const *options; // OpenCL's and cc's build options, a word each
-  size_t option_count;
+  struct bridge_request request;
   struct api_settings settings;
   enum api_output output;
 };

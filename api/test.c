@@ -98,12 +98,15 @@ static struct text compile(struct context *context, const struct run *run) {
                 arena_format(&context->arena, "-cl-std=CL%u.%u", version / 10, version % 10));
   }
   struct api_build build = {
-      .target = run->target,
-      .name = file->program_path,
-      .source = text_string(&file->program),
-      .source_length = file->program.length,
-      .options = options.items,
-      .option_count = options.count,
+      .request =
+          {
+              .target = run->target,
+              .name = file->program_path,
+              .source = text_string(&file->program),
+              .source_length = file->program.length,
+              .options = options.items,
+              .option_count = options.count,
+          },
       .settings = run->session->settings,
   };
   build.settings.verifies = true;

@@ -102,9 +102,7 @@ static const struct sim_region *place(struct context *context, struct launch *la
                                       const struct api_test_argument *given) {
   struct sim_region **region = &launch->regions[given->index];
   if (!*region) {
-    const char *name = launch->kernel->arguments.items[given->index].name;
-    name = name ? arena_format(&context->arena, "argument %u '%s'", given->index, name)
-                : arena_format(&context->arena, "argument %u", given->index);
+    const char *name = sim_argument_name(context, launch->kernel, given->index);
     *region = sim_memory_allocate(
         context, launch->program->memory,
         (struct sim_allocation){.name = name, .size = given->size, .spans_carry = true});

@@ -1,10 +1,11 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(cruller ${sources})
 set_target_properties(cruller PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_compile_definitions(cruller PRIVATE CRULLER_VERSION="${PROJECT_VERSION}")
-target_link_libraries(cruller PRIVATE cruller_api -l:libjansson.a)
-# Start-up is a large part of a small compile. At a fixed address, Clang's tables need no relocation.
-target_link_options(cruller PRIVATE -no-pie -static-libstdc++ -static-libgcc LINKER:--as-needed)
-
-include(GNUInstallDirs)
+target_link_libraries(cruller PRIVATE cruller_api jansson)
+file(RELATIVE_PATH path_to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+target_compile_definitions(cruller PRIVATE PATH_TO_LIBRARIES="${path_to_libraries}")
+# Start-up is a large part of a small compile, and a static program has nothing to load or relocate.
+if(NOT CMAKE_C_FLAGS MATCHES -fsanitize)
+  target_link_options(cruller PRIVATE -static)
+endif()
 install(TARGETS cruller)

@@ -4,7 +4,7 @@
 
 #include "api/compile.h"
 
-enum cli_subcommand { CLI_COMPILE, CLI_TEST, CLI_DISASM, CLI_TARGETS };
+enum cli_subcommand { CLI_COMPILE, CLI_TEST, CLI_EXEC, CLI_DISASM, CLI_TARGETS };
 
 struct cli_options {
   VECTOR(const struct target *) targets;
@@ -29,6 +29,7 @@ void cli_write_output(struct context *context, const char *path, const struct te
 // Fails if writing to `output` would destroy `input`.
 void cli_protect_input(struct context *context, const char *input, const char *output);
 
+void cli_exec(struct context *context, const struct cli_options *options);
 void cli_test(struct context *context, const struct cli_options *options);
 
 #endif

@@ -15,21 +15,25 @@ struct command_line {
   char **words;
 };
 
-static struct text read_only_file(struct context *context, const struct cli_options *options,
-                                  const char *output_path) {
+// Messages are then about the first of them.
+static const struct bridge_file *
+read_inputs(struct context *context, const struct cli_options *options, const char *output_path) {
   if (options->files.count == 0) {
     context_fail_usage(context, "no input file");
   }
-  if (options->files.count > 1) {
-    context_fail_usage(context, "more than one input file: '%s' and '%s'", options->files.items[0],
-                       options->files.items[1]);
+  struct bridge_file *inputs =
+      ARENA_ARRAY(&context->arena, struct bridge_file, options->files.count);
+  for (uint32_t index = 0; index < options->files.count; index++) {
+    const char *path = options->files.items[index];
+    cli_protect_input(context, path, output_path);
+    bool is_standard_input = strcmp(path, "-") == 0;
+    struct text contents = file_read(context, is_standard_input ? "/dev/stdin" : path);
+    inputs[index] = (struct bridge_file){.name = is_standard_input ? "<stdin>" : path,
+                                         .bytes = text_string(&contents),
+                                         .size = contents.length};
   }
-  const char *path = options->files.items[0];
-  cli_protect_input(context, path, output_path);
-  bool is_standard_input = strcmp(path, "-") == 0;
-  struct text contents = file_read(context, is_standard_input ? "/dev/stdin" : path);
-  context->subject = is_standard_input ? "<stdin>" : path;
-  return contents;
+  context->subject = inputs->name;
+  return inputs;
 }
 
 static void write_result(struct context *context, const char *path, struct text result) {
@@ -55,24 +59,35 @@ static void compile(struct context *context, const struct cli_options *options) 
                        target_at(0)->name);
   }
   const char *output_path = compile_output_path(context, options);
-  struct text source = read_only_file(context, options, output_path);
+  const struct bridge_file *inputs = read_inputs(context, options, output_path);
+  const char *extension = strrchr(output_path, '.');
+  bool wants_bitcode =
+      options->output == API_OUTPUT_LLVM && extension && strcmp(extension, ".bc") == 0;
   struct api_build build = {
-      .target = options->targets.items[0],
-      .name = context->subject,
-      .source = text_string(&source),
-      .source_length = source.length,
-      .options = options->build_options.items,
-      .option_count = options->build_options.count,
+      .request =
+          {
+              .target = options->targets.items[0],
+              .name = inputs->name,
+              .source = inputs->bytes,
+              .source_length = inputs->size,
+              .further_inputs = inputs + 1,
+              .further_input_count = options->files.count - 1,
+              .options = options->build_options.items,
+              .option_count = options->build_options.count,
+          },
       .settings = options->settings,
-      .output = options->output,
+      .output = wants_bitcode ? API_OUTPUT_BITCODE : options->output,
   };
   write_result(context, output_path, api_compile(context, &build));
 }
 
 static void disassemble(struct context *context, const struct cli_options *options) {
   const char *output_path = options->output_path ? options->output_path : "-";
-  struct text binary = read_only_file(context, options, output_path);
-  write_result(context, output_path, api_disassemble(context, text_string(&binary), binary.length));
+  if (options->files.count > 1) {
+    context_fail_usage(context, "disasm takes one file, not %u", options->files.count);
+  }
+  const struct bridge_file *binary = read_inputs(context, options, output_path);
+  write_result(context, output_path, api_disassemble(context, binary->bytes, binary->size));
 }
 
 static void list_targets(struct context *context, const struct cli_options *options) {
@@ -90,10 +105,12 @@ static const struct subcommand {
   const char *summary;
   void (*run)(struct context *, const struct cli_options *);
 } subcommands[] = {
-    [CLI_COMPILE] = {"compile", " -t TARGET [OPTIONS] [BUILD OPTIONS] FILE",
+    [CLI_COMPILE] = {"compile", " -t TARGET [OPTIONS] [BUILD OPTIONS] FILE...",
                      "Compile OpenCL C to a binary for the vendor's driver", compile},
     [CLI_TEST] = {"test", " [OPTIONS] [BUILD OPTIONS] FILE...",
                   "Run tests in piglit's program-tester format on the simulators", cli_test},
+    [CLI_EXEC] = {"exec", " [OPTIONS] -- PROGRAM [ARGUMENT...]",
+                  "Run an OpenCL program with the simulators as its only platform", cli_exec},
     [CLI_DISASM] = {"disasm", " [OPTIONS] BIN",
                     "Print the machine code of a binary, ours or a vendor's", disassemble},
     [CLI_TARGETS] = {"targets", "", "List the targets", list_targets},

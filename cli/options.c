@@ -7,7 +7,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { COMPILE = 1 << CLI_COMPILE, TEST = 1 << CLI_TEST, DISASM = 1 << CLI_DISASM, ANY = -1 };
+enum {
+  COMPILE = 1 << CLI_COMPILE,
+  TEST = 1 << CLI_TEST,
+  EXEC = 1 << CLI_EXEC,
+  DISASM = 1 << CLI_DISASM,
+  ANY = -1
+};
 
 // What getopt returns: a letter, for an option that has one.
 enum option_code {
@@ -34,6 +40,7 @@ static const struct option_row {
 } rows[] = {
     {OPTION_TARGET, COMPILE, "target", "TARGET", "the GPU to compile for; see `cruller targets`"},
     {OPTION_TARGET, TEST, "target", "TARGET,...", "the GPUs to test on (default: all)"},
+    {OPTION_TARGET, EXEC, "target", "TARGET,...", "the devices to offer (default: all)"},
     {OPTION_OUTPUT, COMPILE, "output", "OUT",
      "default: FILE's name with .bin, or standard output for text"},
     {OPTION_OUTPUT, DISASM, "output", "OUT", "default: standard output"},
@@ -42,13 +49,13 @@ static const struct option_row {
      "run this binary, ours or a vendor's, in place of compiling"},
     {OPTION_STATS, TEST, "stats", "OUT", "write a line of JSON for each launch"},
     {OPTION_KEEP, TEST, "keep", "FOLDER", "save each compiled binary there, as FILE.TARGET.bin"},
-    {OPTION_SIMD, COMPILE | TEST, "simd", "8|16|32",
+    {OPTION_SIMD, COMPILE | TEST | EXEC, "simd", "8|16|32",
      "the SIMD width on Gen (default: chosen for each kernel)"},
-    {OPTION_FORCE_SPILL, COMPILE | TEST, "force-spill", NULL,
+    {OPTION_FORCE_SPILL, COMPILE | TEST | EXEC, "force-spill", NULL,
      "use few registers, to exercise spilling"},
     {OPTION_VERIFY, COMPILE, "verify", NULL,
      "check the IR after each pass, and the register allocation"},
-    {OPTION_THREADS, COMPILE | TEST, "threads", "N",
+    {OPTION_THREADS, COMPILE | TEST | EXEC, "threads", "N",
      "use at most N host threads (default: one per processor)"},
     {OPTION_HELP, ANY, "help", NULL, "show this text"},
 };
@@ -71,12 +78,15 @@ static void add_targets(struct context *context, struct cli_options *options, co
 }
 
 static enum api_output read_output(struct context *context, const char *value) {
-#define X(name, word)                                                                              \
-  if (strcmp(value, word) == 0) {                                                                  \
-    return API_OUTPUT_##name;                                                                      \
+  static const char *const words[] = {[API_OUTPUT_BINARY] = "bin",
+                                      [API_OUTPUT_ASSEMBLY] = "asm",
+                                      [API_OUTPUT_IR] = "ir",
+                                      [API_OUTPUT_LLVM] = "llvm"};
+  for (size_t output = 0; output < ARRAY_LENGTH(words); output++) {
+    if (strcmp(value, words[output]) == 0) {
+      return output;
+    }
   }
-  API_OUTPUTS(X)
-#undef X
   context_fail_usage(context, "--emit takes bin, asm, ir or llvm, not '%s'", value);
 }
 
@@ -183,6 +193,8 @@ struct cli_options cli_parse_options(struct context *context, enum cli_subcomman
       if (code != -1) {
         apply(context, &options, code, optarg);
       }
+      // The words after a program's name are its own.
+      code = subcommand == CLI_EXEC && code == OPTION_FILE ? -1 : code;
     }
   }
   return options;

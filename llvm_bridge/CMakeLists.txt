@@ -28,3 +28,4 @@ set_source_files_properties(clang.cpp PROPERTIES COMPILE_OPTIONS "-O1;-fno-excep
 target_link_libraries(cruller_llvm_bridge
   PUBLIC cruller_ir cruller_isa
   PRIVATE ${archives} ${llvm_archives} z zstd m)
+set_target_properties(cruller_llvm_bridge PROPERTIES POSITION_INDEPENDENT_CODE ON)

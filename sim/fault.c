@@ -8,6 +8,13 @@ void sim_local_id(const struct sim_thread *thread, unsigned lane, uint32_t id[3]
   id[2] = linear / group->size[0] / group->size[1];
 }
 
+const char *sim_argument_name(struct context *context, const struct object_kernel *kernel,
+                              uint32_t index) {
+  const char *name = kernel->arguments.items[index].name;
+  return name ? arena_format(&context->arena, "argument %u '%s'", index, name)
+              : arena_format(&context->arena, "argument %u", index);
+}
+
 static void append_work_item(struct text *text, const struct sim_thread *thread, unsigned lane) {
   const struct sim_range *range = &thread->group->dispatch->range;
   uint32_t local_id[3];

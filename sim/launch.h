@@ -41,6 +41,10 @@ struct sim_statistics {
   uint64_t scratch_bytes; // read from and written to spill and private memory
 };
 
+// How a fault names the buffer of an argument.
+const char *sim_argument_name(struct context *context, const struct object_kernel *kernel,
+                              uint32_t index);
+
 // Fails with the cause for a request that a driver would refuse, and for a fault in the kernel.
 // Of several faults it reports that of the first work-group, whatever the number of host threads.
 struct sim_statistics sim_launch(struct context *context, struct sim_program *program,

@@ -43,7 +43,25 @@ set_tests_properties(stdlib_accuracy_million PROPERTIES ENVIRONMENT CRULLER_SAMP
 # These run the command as a user does.
 cruller_add_suites(cli cruller_support)
 target_compile_definitions(utest_cli_helpers PUBLIC CRULLER_COMMAND="$<TARGET_FILE:cruller>")
-add_dependencies(utest_cli_helpers cruller)
+add_dependencies(utest_cli_helpers cruller cruller_opencl)
+
+# These reach the driver through the system's loader, and the library through its header.
+cruller_add_suites(driver utest_cli_helpers OpenCL)
+target_compile_definitions(utest_driver_helpers PUBLIC ${OPENCL_DEFINITIONS}
+                           CRULLER_DRIVER="$<TARGET_FILE:cruller_opencl>")
+cruller_add_suites(library Cruller::cruller Threads::Threads m)
+add_subdirectory(${PROJECT_SOURCE_DIR}/examples examples)
+add_test(NAME library_installed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/library/installed.sh
+                                        ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+add_test(NAME library_endurance_long COMMAND library_endurance_test CONFIGURATIONS full)
+add_test(NAME library_thread_sanitizer CONFIGURATIONS full
+         COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${PROJECT_SOURCE_DIR} thread_sanitizer
+                 --build-generator ${CMAKE_GENERATOR} --build-noclean
+                 --build-target library_endurance_test
+                 --build-options -DCMAKE_C_FLAGS=-fsanitize=thread -DCMAKE_CXX_FLAGS=-fsanitize=thread
+                 --test-command utests/library_endurance_test)
+set_tests_properties(library_endurance_long library_thread_sanitizer PROPERTIES ENVIRONMENT BUILD_SCALE=10)
+
 add_subdirectory(fuzz)
 add_subdirectory(intel_runtime)
 add_subdirectory(compare)

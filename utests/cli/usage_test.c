@@ -22,7 +22,7 @@ static const struct {
     {"compile -o out -t skl,gfx900 k.cl", 2, "compile needs one target"},
     {"compile -o out -t gfx9000 k.cl", 2, "unknown target 'gfx9000'; the targets are skl, gfx900"},
     {"compile -o out -t skl", 2, "no input file"},
-    {"compile -o out -t skl k.cl k.cl", 2, "more than one input file"},
+    {"disasm -o out k.cl k.cl", 2, "disasm takes one file, not 2"},
     {"compile -o out -t skl --simd 4 k.cl", 2, "--simd takes 8, 16 or 32, not '4'"},
     {"compile -o out -t skl --emit=elf k.cl", 2, "--emit takes bin, asm, ir or llvm, not 'elf'"},
     {"compile -o out -t skl --binary b k.cl", 2, "unknown option '--binary'"},

@@ -1,0 +1,276 @@
+// cruller.h: versions, targets, and making programs.
+#include "api/library.h"
+
+#include "api/compile.h"
+#include "llvm_bridge/bridge.h"
+#include "object/elf_file.h"
+#include "support/bits.h"
+
+#include <ctype.h>
+#include <fenv.h>
+#include <link.h>
+#include <locale.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+static const struct cru_program no_memory = {.status = CRU_OUT_OF_MEMORY,
+                                             .log = "error: out of memory\n"};
+
+// The linker's name for the start of the library's own image.
+extern const Elf64_Ehdr image_header __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+
+const char *cru_version(void) {
+  return CRULLER_VERSION;
+}
+
+struct cru_bytes cru_build_id(void) {
+  const char *image = (const char *)&image_header;
+  __asm__("" : "+r"(image)); // or the compiler would take the header for the whole object
+  const Elf64_Phdr *segments = (const Elf64_Phdr *)(image + image_header.e_phoff);
+  for (const Elf64_Phdr *segment = segments; segment != segments + image_header.e_phnum;
+       segment++) {
+    for (size_t offset = 0; segment->p_type == PT_NOTE && offset < segment->p_filesz;) {
+      const Elf64_Nhdr *note = (const Elf64_Nhdr *)(image + segment->p_offset + offset);
+      size_t start = align_up(sizeof *note + note->n_namesz, segment->p_align);
+      if (note->n_type == NT_GNU_BUILD_ID) {
+        return (struct cru_bytes){.data = (const char *)note + start, .size = note->n_descsz};
+      }
+      offset += align_up(start + note->n_descsz, segment->p_align);
+    }
+  }
+  return (struct cru_bytes){0};
+}
+
+bool cru_get_target(size_t index, struct cru_target *target) {
+  if (index >= target_count()) {
+    return false;
+  }
+  const struct target *row = target_at(index);
+  *target = (struct cru_target){
+      .name = row->name,
+      .description = row->description,
+      .local_memory_size = row->local_memory_size,
+      .largest_work_group = row->largest_work_group,
+      .sub_group_sizes = row->family == TARGET_GEN ? 8 | 16 | 32 : 64,
+  };
+  return true;
+}
+
+const char *cru_get_feature(const char *target, size_t index) {
+  const struct target *row = target ? target_find(target) : NULL;
+  return row ? bridge_offered(row, index) : NULL;
+}
+
+enum cru_status api_run(struct context *context, void (*body)(struct context *, void *),
+                        void *data) {
+  static const enum cru_status statuses[] = {
+      [STATUS_SUCCESS] = CRU_SUCCESS,
+      [STATUS_BAD_INPUT] = CRU_BAD_INPUT,
+      [STATUS_BAD_USAGE] = CRU_BAD_USAGE,
+      [STATUS_INTERNAL_ERROR] = CRU_INTERNAL_ERROR,
+  };
+  fenv_t environment;
+  fegetenv(&environment);
+  fesetenv(FE_DFL_ENV);
+  locale_t plain =
+      newlocale(LC_ALL_MASK, "C", (locale_t)0); // glibc's is static, so this cannot fail
+  locale_t locale = uselocale(plain);
+  enum status status = context_run(context, body, data);
+  uselocale(locale);
+  freelocale(plain);
+  fesetenv(&environment);
+  return context->out_of_memory ? CRU_OUT_OF_MEMORY : statuses[status];
+}
+
+struct making {
+  struct api_program *program;
+  const struct cru_build *build; // NULL to load `binary`
+  struct cru_bytes binary;
+  bridge_file_vector dependencies;
+  atomic_bool was_cancelled;
+};
+
+static bool is_cancelled(void *data) {
+  struct making *making = data;
+  if (!making->was_cancelled && making->build->is_cancelled(making->build->cancellation_data)) {
+    making->was_cancelled = true;
+  }
+  return making->was_cancelled;
+}
+
+// Reads one word. Quotes hold white space and are dropped, and so is a backslash before a quote or
+// white space. A single quote inside a word stays, as in -DLETTER='a'.
+static const char *read_word(struct context *context, const char **cursor) {
+  struct text word = {.arena = &context->arena};
+  const char *next = *cursor;
+  for (char quote = 0; *next ? quote || !isspace((unsigned char)*next) : quote; next++) {
+    if (!*next) {
+      context_fail_usage(context, "a quote is not closed in the options: %s", *cursor);
+    }
+    if (*next == '\\' && (next[1] == '"' || isspace((unsigned char)next[1]))) {
+      text_append(&word, ++next, 1);
+    } else if (quote ? *next == quote : *next == '"' || (*next == '\'' && next == *cursor)) {
+      quote = quote ? 0 : *next;
+    } else {
+      text_append(&word, next, 1);
+    }
+  }
+  *cursor = next;
+  return text_string(&word);
+}
+
+static void split_options(struct context *context, const char *options, struct api_build *build) {
+  VECTOR(const char *) words = {0};
+  while (options && *options) {
+    if (isspace((unsigned char)*options)) {
+      options++;
+    } else {
+      VECTOR_PUSH(&context->arena, &words, read_word(context, &options));
+    }
+  }
+  build->request.options = words.items;
+  build->request.option_count = words.count;
+}
+
+static const struct bridge_file *convert_files(struct context *context,
+                                               const struct cru_file *files, size_t count) {
+  struct bridge_file *converted = ARENA_ARRAY(&context->arena, struct bridge_file, count);
+  for (size_t index = 0; index < count; index++) {
+    if (!files || (!files[index].contents.data && files[index].contents.size)) {
+      context_fail_usage(context, "file %zu of the build has no contents", index);
+    }
+    const struct cru_file *file = &files[index];
+    converted[index] = (struct bridge_file){.name = file->name ? file->name : "<source>",
+                                            .bytes = file->contents.data ? file->contents.data : "",
+                                            .size = file->contents.size};
+  }
+  return converted;
+}
+
+static void compile(struct context *context, struct making *making) {
+  const struct cru_build *wanted = making->build;
+  if (!wanted->target || wanted->input_count == 0) {
+    context_fail_usage(context, "a build needs a target and an input");
+  }
+  uint32_t width = wanted->simd_width;
+  if (width != 0 && width != 8 && width != 16 && width != 32) {
+    context_fail_usage(context, "the SIMD width is 8, 16 or 32, not %u", width);
+  }
+  const struct bridge_file *inputs = convert_files(context, wanted->inputs, wanted->input_count);
+  struct api_build build = {
+      .request =
+          {
+              .target = api_find_target(context, wanted->target),
+              .name = inputs->name,
+              .source = inputs->bytes,
+              .source_length = inputs->size,
+              .further_inputs = inputs + 1,
+              .further_input_count = wanted->input_count - 1,
+              .headers = convert_files(context, wanted->headers, wanted->header_count),
+              .header_count = wanted->header_count,
+              .included_files = &making->dependencies,
+          },
+      .settings = {.simd_width = width,
+                   .thread_count = wanted->thread_count,
+                   .forces_spills = wanted->forces_spills},
+      .output = wanted->output == CRU_OUTPUT_OBJECT ? API_OUTPUT_BITCODE : API_OUTPUT_BINARY,
+  };
+  split_options(context, wanted->options, &build);
+  context->subject = inputs->name;
+  context->is_cancelled = wanted->is_cancelled ? is_cancelled : NULL;
+  context->cancellation_data = making;
+  context_check_cancellation(context);
+  struct text binary = api_compile(context, &build);
+  making->binary = (struct cru_bytes){.data = binary.bytes, .size = binary.length};
+}
+
+static bool is_object(struct cru_bytes binary) {
+  static const char bitcode_magic[4] = {'B', 'C', '\xc0', '\xde'};
+  return binary.size >= sizeof bitcode_magic &&
+         memcmp(binary.data, bitcode_magic, sizeof bitcode_magic) == 0;
+}
+
+// Copies what is to last out of the build's context, which is far larger.
+static void keep(struct context *context, void *data) {
+  const struct making *making = data;
+  struct arena *arena = &context->arena;
+  struct cru_file *dependencies = ARENA_ARRAY(arena, struct cru_file, making->dependencies.count);
+  struct cru_program description = {
+      .binary = {.data = arena_copy(arena, making->binary.data, making->binary.size),
+                 .size = making->binary.size},
+      .dependencies = dependencies,
+      .dependency_count = making->dependencies.count,
+  };
+  VECTOR_EACH (file, &making->dependencies) {
+    *dependencies++ = (struct cru_file){
+        .name = arena_copy_string(arena, file->name, strlen(file->name)),
+        .contents = {.data = file->bytes ? arena_copy(arena, file->bytes, file->size) : NULL,
+                     .size = file->size},
+    };
+  }
+  if (!is_object(making->binary)) {
+    making->program->object = object_read(context, making->binary.data, making->binary.size);
+    api_describe(arena, making->program->object, &description);
+  }
+  making->program->description = description;
+}
+
+static void make(struct context *context, void *data) {
+  struct making *making = data;
+  if (making->build) {
+    compile(context, making);
+  } else if (!making->binary.data) {
+    context_fail_usage(context, "there is no binary to load");
+  }
+  context_run_within(context, &making->program->context, keep, making);
+}
+
+static const struct cru_program *make_program(struct making *making) {
+  struct api_program *program = calloc(1, sizeof *program);
+  if (!program) {
+    return &no_memory;
+  }
+  context_initialize(&program->context);
+  pthread_mutex_init(&program->lock, NULL);
+  making->program = program;
+  struct context context;
+  context_initialize(&context);
+  enum cru_status status = api_run(&context, make, making);
+  program->description.status =
+      status != CRU_SUCCESS && making->was_cancelled ? CRU_CANCELLED : status;
+  program->description.log = strdup(context_messages(&context));
+  context_release(&context);
+  if (!program->description.log) {
+    cru_free_program(&program->description);
+    return &no_memory;
+  }
+  return &program->description;
+}
+
+const struct cru_program *cru_compile(const struct cru_build *build) {
+  return make_program(&(struct making){.build = build ? build : &(const struct cru_build){0}});
+}
+
+const struct cru_program *cru_load(struct cru_bytes binary) {
+  return make_program(&(struct making){.binary = binary});
+}
+
+void cru_free_program(const struct cru_program *program) {
+  if (program && program != &no_memory) {
+    struct api_program *owner = (struct api_program *)program;
+    free((char *)program->log);
+    sim_memory_release(&owner->memory);
+    context_release(&owner->context);
+    pthread_mutex_destroy(&owner->lock);
+    free(owner);
+  }
+}
+
+const struct cru_kernel *cru_find_kernel(const struct cru_program *program, const char *name) {
+  for (size_t index = 0; program && name && index < program->kernel_count; index++) {
+    if (strcmp(program->kernels[index].name, name) == 0) {
+      return &program->kernels[index];
+    }
+  }
+  return NULL;
+}
