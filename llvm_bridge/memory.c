@@ -177,12 +177,31 @@ void bridge_store_if(struct bridge_translator *translator, struct ir_value *cond
   builder->block = rest;
 }
 
-static unsigned stored_bits(struct bridge_translator *translator, unsigned width) {
-  unsigned bits = align_up(width, 8);
-  if (!is_power_of_two(bits)) {
-    BRIDGE_FAIL(translator, "a %u-bit integer in memory is not supported", width);
+// Clang passes a struct of three bytes as an integer of that size.
+static struct ir_value *load_bytewise(struct bridge_translator *translator,
+                                      struct bridge_access access, unsigned bits) {
+  struct ir_builder *builder = &translator->builder;
+  struct ir_value *bytes[sizeof(uint64_t)];
+  bridge_load(translator, access, 8, bytes, bits / 8);
+  struct ir_value *whole = ir_integer(builder, bridge_container(bits), 0);
+  for (unsigned index = 0; index < bits / 8; index++) {
+    struct ir_value *byte = ir_convert(builder, IR_ZERO_EXTEND, whole->bits, bytes[index]);
+    whole = ir_binary(builder, IR_OR, whole,
+                      ir_binary_constant(builder, IR_SHIFT_LEFT, byte, 8 * index));
   }
-  return bits;
+  return whole;
+}
+
+static void store_bytewise(struct bridge_translator *translator, struct bridge_access access,
+                           struct ir_value *whole, unsigned bits) {
+  struct ir_builder *builder = &translator->builder;
+  struct ir_value *bytes[sizeof(uint64_t)];
+  for (unsigned index = 0; index < bits / 8; index++) {
+    bytes[index] =
+        ir_convert(builder, IR_TRUNCATE, 8,
+                   ir_binary_constant(builder, IR_SHIFT_RIGHT_UNSIGNED, whole, 8 * index));
+  }
+  bridge_store(translator, access, bytes, bits / 8);
 }
 
 // How many leaves from `first` have its width and no gaps between them.
@@ -225,10 +244,15 @@ struct bridge_value *bridge_translate_load(struct bridge_translator *translator,
   bridge_fence_before(translator, LLVMGetOrdering(load));
   for (uint32_t part = 0; part < layout->count;) {
     struct bridge_leaf leaf = layout->leaves[part];
-    unsigned bits = stored_bits(translator, leaf.width);
-    uint32_t length = run_length(layout, part, bits);
-    bridge_load(translator, bridge_access_at(access, leaf.offset), bits, value->parts + part,
-                length);
+    unsigned bits = align_up(leaf.width, 8);
+    uint32_t length = 1;
+    if (is_power_of_two(bits)) {
+      length = run_length(layout, part, bits);
+      bridge_load(translator, bridge_access_at(access, leaf.offset), bits, value->parts + part,
+                  length);
+    } else {
+      value->parts[part] = load_bytewise(translator, bridge_access_at(access, leaf.offset), bits);
+    }
     for (uint32_t end = part + length; part < end; part++) {
       value->parts[part] = bridge_narrow(&translator->builder, value->parts[part], leaf.width);
     }
@@ -251,7 +275,13 @@ void bridge_translate_store(struct bridge_translator *translator, LLVMValueRef s
   bridge_fence_before(translator, LLVMGetOrdering(store));
   for (uint32_t part = 0, length = 0; part < layout->count; part += length) {
     struct bridge_leaf leaf = layout->leaves[part];
-    unsigned bits = stored_bits(translator, leaf.width);
+    // A parameter's address may have just become a private pointer.
+    unsigned bits = align_up(MIN(leaf.width, value->parts[part]->bits), 8);
+    if (!is_power_of_two(bits)) {
+      store_bytewise(translator, bridge_access_at(access, leaf.offset), value->parts[part], bits);
+      length = 1;
+      continue;
+    }
     struct ir_value *first =
         ir_resize(&translator->builder, IR_ZERO_EXTEND, bits, value->parts[part]);
     length = leaf.width == 1 ? 1 : run_length(layout, part, bits);

@@ -1,6 +1,8 @@
 // Types as lists of scalars, and the parts of each operand.
 #include "llvm_bridge/translator.h"
 
+#include <llvm-c/DebugInfo.h>
+
 // Clang keeps larger aggregates in memory, so only a vector type of the user's own can pass this.
 enum { MOST_PARTS = 1 << 16 };
 
@@ -249,9 +251,49 @@ struct bridge_value *bridge_settle(struct bridge_translator *translator,
   return bridge_scalar_value(translator, pointer);
 }
 
+// A parameter's cast is in the prologue, which has no location. A choice has its first arm's type.
+static bool is_within_parameter(LLVMValueRef pointer) {
+  enum { DEEPEST = 64 }; // linked bitcode may have cycles of phis
+  for (unsigned depth = 0; depth < DEEPEST; depth++) {
+    if (LLVMIsAGetElementPtrInst(pointer) || LLVMIsAPHINode(pointer) ||
+        LLVMIsASelectInst(pointer)) {
+      pointer = LLVMGetOperand(pointer, LLVMIsASelectInst(pointer) != NULL);
+    }
+  }
+  return LLVMIsAAddrSpaceCastInst(pointer) && LLVMIsAAllocaInst(LLVMGetOperand(pointer, 0)) &&
+         !LLVMInstructionGetDebugLoc(pointer);
+}
+
+// Where there is a generic space, Clang gives a parameter's address in it but takes it for a
+// private one, and so mixes the two. This is the space that the user really wants.
+static enum ir_space wanted_space(struct bridge_translator *translator, LLVMValueRef user,
+                                  unsigned index, enum ir_space space) {
+  if (LLVMIsAPHINode(user) || LLVMIsASelectInst(user)) {
+    return bridge_space(translator, LLVMTypeOf(user));
+  }
+  if (LLVMIsAICmpInst(user) && space == IR_SPACE_PRIVATE) {
+    return bridge_space(translator, LLVMTypeOf(LLVMGetOperand(user, !index)));
+  }
+  if (LLVMIsAStoreInst(user) && space == IR_SPACE_GENERIC && LLVMGetAlignment(user) == 4 &&
+      is_within_parameter(LLVMGetOperand(user, index))) {
+    return IR_SPACE_PRIVATE;
+  }
+  return space;
+}
+
 struct bridge_value *bridge_operand(struct bridge_translator *translator, LLVMValueRef user,
                                     unsigned index) {
-  return bridge_settle(translator, bridge_lookup(translator, LLVMGetOperand(user, index)));
+  LLVMValueRef operand = LLVMGetOperand(user, index);
+  struct bridge_value *value = bridge_settle(translator, bridge_lookup(translator, operand));
+  if (LLVMGetTypeKind(LLVMTypeOf(operand)) != LLVMPointerTypeKind) {
+    return value;
+  }
+  enum ir_space space = bridge_space(translator, LLVMTypeOf(operand));
+  enum ir_space wanted = wanted_space(translator, user, index, space);
+  return wanted == space
+             ? value
+             : bridge_scalar_value(translator, bridge_cast_space(&translator->builder,
+                                                                 value->parts[0], space, wanted));
 }
 
 struct bridge_address bridge_address_of(struct bridge_translator *translator,

@@ -152,18 +152,19 @@ def reduce_failure(arguments: argparse.Namespace, host: Host, seed: int, mode: s
     return write_test(host, program, name)
 
 
-def try_seed(arguments: argparse.Namespace, host: Host, seed: int) -> list[str]:
+def try_seed(arguments: argparse.Namespace, host: Host, seed: int) -> str | None:
     try:
         path = write_test(host, generate(seed), f"random-{seed}")
     except subprocess.CalledProcessError as error:
-        return [f"FAIL seed {seed} on the host, status {error.returncode}: {error.stderr.decode()}"]
+        return f"FAIL seed {seed} on the host, status {error.returncode}: {error.stderr.decode()}"
     failures = [(mode, failure) for mode in arguments.mode or MODES
                 if (failure := failure_of(arguments.cruller, mode, path))]
     if not failures:
         path.unlink()
     elif arguments.reduce:
         path = reduce_failure(arguments, host, seed, *failures[0])
-    return [f"FAIL -t {mode} {path}: {failure}" for mode, failure in failures]
+    modes = "; ".join(mode for mode, _ in failures)
+    return f"FAIL {path} on {modes}: {failures[0][1]}" if failures else None
 
 
 def main() -> int:
@@ -181,10 +182,9 @@ def main() -> int:
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.count)
     failed = 0
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        for messages in pool.map(lambda seed: try_seed(arguments, host, seed), seeds):
-            failed += bool(messages)
-            for message in messages:
-                print(message, flush=True)
+        for message in filter(None, pool.map(lambda seed: try_seed(arguments, host, seed), seeds)):
+            failed += 1
+            print(message, flush=True)
     print(f"{len(seeds) - failed} programs passed, {failed} failed")
     return 1 if failed else 0
 
