@@ -66,9 +66,9 @@ START_TEST(source_text_and_bitcode_link_together) {
   write_file("f.cl", "int g(void);\nint f(void) { return g() + 1; }");
   write_file("g.cl", "int g(void) { return 0x1233; }");
   EXPECT(run("c='cruller compile -t %s'; $c --emit llvm -o f.bc f.cl && $c --emit llvm -o g.ll "
-             "g.cl && head -c 2 f.bc && $c --emit asm k.cl f.bc g.ll | grep -o 0x1234",
+             "g.cl && head -c 2 f.bc && $c --emit asm k.cl f.bc g.ll | grep -c -e 0x1234 -e 4660",
              targets[_i]),
-         0, "BC0x1234", "");
+         0, "BC1", "");
 }
 END_TEST
 
