@@ -9,6 +9,15 @@ static void select_extract(struct gen_selector *selector, const struct ir_value 
   gen_selected(selector, value)->place = tuple->components[value->attributes.index];
 }
 
+// The entry has placed it, but a narrow one may not be in the low bits of its dword.
+static void select_parameter(struct gen_selector *selector, const struct ir_value *value) {
+  struct machine_operand place = gen_selected(selector, value)->place;
+  if (place.immediate % 4) {
+    gen_emit_move(selector, gen_result(selector, value, GEN_TYPE_UD),
+                  gen_retype(place, gen_integer_type(value->bits, false)));
+  }
+}
+
 static void select_choice(struct gen_selector *selector, const struct ir_value *value) {
   enum gen_type type = gen_container_type(value);
   struct gen_test test = gen_test_condition(selector, ir_operand(value, 0), value->is_divergent);
@@ -25,6 +34,8 @@ static void select_value(struct machine_selector *shared, const struct ir_value 
   }
   switch (value->opcode) {
   case IR_PARAMETER:
+    select_parameter(selector, value);
+    break;
   case IR_LOCAL_ID:
   case IR_GROUP_ID:
   case IR_LOCAL_SIZE:

@@ -81,6 +81,11 @@ static struct machine_operand place_parameter(struct payload *payload,
     offset = field.source_offset;
     field.source_offset = 0;
     field.size = ir_address_bits(argument->space) / 8;
+  } else if (field.size < 4) {
+    // Narrow pieces share the dword that they lie in.
+    offset = field.source_offset % 4;
+    field.source_offset -= offset;
+    field.size = MIN(4, argument->size - field.source_offset);
   }
   struct machine_operand place = place_field(payload, field);
   place.immediate = offset;

@@ -52,6 +52,15 @@ arg_out: 0 buffer int[70] repeat 1
 arg_in: 0 buffer int[70] repeat 0
 arg_in: 1 buffer int[1] \
   0
+
+[test]
+name: narrow pieces of arguments
+kernel_name: narrow_arguments
+global_size: 1 0 0
+arg_out: 0 buffer int[7] 1 -2 3 -4 -500 600 -7
+arg_in: 1 char4 1 -2 3 -4
+arg_in: 2 short2 -500 600
+arg_in: 3 char -7
 !*/
 
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
@@ -116,4 +125,10 @@ kernel void exchanges(global int *out, global int *counter) {
   for (int old; (old = atomic_cmpxchg(counter, seen, seen + 1)) != seen;)
     seen = old;
   atomic_inc(&out[seen]);
+}
+
+kernel void narrow_arguments(global int *out, char4 a, short2 b, char c) {
+  vstore4(convert_int4(a), 0, out);
+  vstore2(convert_int2(b), 0, out + 4);
+  out[6] = c;
 }

@@ -75,8 +75,8 @@ static const struct {
     {"if (x & 4) out[i] = 1;", "cmp", 0},
     {"if (x & 4) out[i] = 1;", "join", 1},
     {"if (x < 0) return; out[i] = in[x];", "goto", 1},
-{"if (isnan(f[x])) out[i] = 1;", "cmp", 1},
-{"if (n & 4) out[i] = x;", "goto", 0},
+    {"if (isnan(f[x])) out[i] = 1;", "cmp", 1},
+    {"if (n & 4) out[i] = x;", "goto", 0},
     {"do x = in[x]; while (x > 0); out[i] = x;", "goto.b", 1},
     {"f[i] = fma(-f[x], fabs(f[i]), 2.0f);", "(abs)", 1},
     {"f[i] = fma(-f[x], fabs(f[i]), 2.0f);", "xor", 0},
@@ -141,9 +141,16 @@ START_TEST(refuses_what_cannot_run) {
   ck_assert_msg(strstr(log, "test.cl:1:") && strstr(log, refusals[_i].message), "%s", log);
 }
 
+START_TEST(packs_narrow_arguments) {
+  const char *source = "struct bytes { uchar at[2000]; };\n"
+                       "kernel void k(global int *out, struct bytes in) { *out = in.at[*out]; }\n";
+  ck_assert_ptr_nonnull(strstr(assembly_of(source, 0), "{EOT}"));
+}
+
 void add_tests(TCase *tests) {
   tcase_add_checked_fixture(tests, set_up, tear_down);
   tcase_add_loop_test(tests, selects_the_cheap_form, 0, ARRAY_LENGTH(shapes));
   tcase_add_loop_test(tests, chooses_the_width, 0, ARRAY_LENGTH(widths));
+  tcase_add_test(tests, packs_narrow_arguments);
   tcase_add_loop_test(tests, refuses_what_cannot_run, 0, ARRAY_LENGTH(refusals));
 }
