@@ -10,3 +10,10 @@ target_link_libraries(intel_runtime_load PRIVATE utest_intel_runtime)
 add_executable(intel_runtime_launch_test launch_test.c)
 target_link_libraries(intel_runtime_launch_test PRIVATE utest_intel_runtime utest_sim_helpers)
 add_test(NAME intel_runtime_launch_test COMMAND intel_runtime_launch_test)
+
+add_executable(intel_runtime_platforms_test platforms_test.c)
+target_link_libraries(intel_runtime_platforms_test PRIVATE utest_intel_runtime utest_main)
+target_compile_definitions(intel_runtime_platforms_test
+                           PRIVATE DRIVER_PATH="$<TARGET_FILE:cruller_opencl>")
+add_dependencies(intel_runtime_platforms_test cruller_opencl)
+add_test(NAME intel_runtime_platforms_test COMMAND intel_runtime_platforms_test)

@@ -36,14 +36,18 @@ const uint8_t *runtime_value(struct context *context, uint32_t argument, uint32_
   return bytes;
 }
 
-struct runtime runtime_open(struct context *context, const struct target *target,
-                            const char *capture_path) {
-  setenv("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/intel.icd", 1);
+void runtime_configure(const struct target *target, const char *capture_path) {
   setenv("NEOReadDebugKeys", "1", 1);
   // 1 writes a file. The other receivers need a GPU or open a socket.
   setenv("SetCommandStreamReceiver", "1", 1);
   setenv("ProductFamilyOverride", target->name, 1);
   setenv("AUBDumpCaptureFileName", capture_path, 1);
+}
+
+struct runtime runtime_open(struct context *context, const struct target *target,
+                            const char *capture_path) {
+  setenv("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/intel.icd", 1);
+  runtime_configure(target, capture_path);
   struct runtime runtime;
   cl_platform_id platform;
   cl_int status;

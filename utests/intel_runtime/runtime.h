@@ -28,6 +28,9 @@ enum { RUNTIME_LOCAL_SIZE = 52, RUNTIME_IMAGE_WIDTH = 6, RUNTIME_IMAGE_HEIGHT = 
 // The bytes of a value. No run of 8 comes twice.
 const uint8_t *runtime_value(struct context *context, uint32_t argument, uint32_t size);
 
+// Sets the environment, which the runtime reads when it is loaded.
+void runtime_configure(const struct target *target, const char *capture_path);
+
 // These fail with what the runtime refused. A process opens the runtime only once.
 struct runtime runtime_open(struct context *context, const struct target *target,
                             const char *capture_path);

@@ -145,7 +145,7 @@ START_TEST(printf_records_are_read) {
 }
 END_TEST
 
-START_TEST(image_blocks_are_rectangles_of_bytes) {
+START_TEST(images_move_in_blocks_and_texels) {
   static const char source[] =
       "__attribute__((intel_reqd_sub_group_size(8)))\n"
       "kernel void k(global uint *p, read_write image2d_t image) {\n"
@@ -153,7 +153,13 @@ START_TEST(image_blocks_are_rectangles_of_bytes) {
       "  uint2 v = intel_sub_group_block_read2(image, (int2)(4 * 12, 2 * row));\n"
       "  intel_sub_group_block_write(image, (int2)(0, 2 * row), v.y);\n"
       "  uint x = min(12 + lane, 15U);\n"
-      "  p[id] = v.x == 1024 + 32 * row + x && v.y == v.x + 16; }\n";
+      "  barrier(CLK_IMAGE_MEM_FENCE);\n"
+      "  p[id] = v.x == 1024 + 32 * row + x && v.y == v.x + 16 &&\n"
+      "    read_imageui(image, (int2)(lane, 2 * row)).x == v.y; }\n"
+      "kernel void fenced(global uint *p, read_write image2d_t image) {\n"
+      "  int2 place = (int2)(8 + id % 4, id / 4); write_imageui(image, place, id);\n"
+      "  barrier(CLK_IMAGE_MEM_FENCE);\n"
+      "  p[id] = all(read_imageui(image, place ^ 1).xw == (uint2)(id ^ 5, 1)); }\n";
   struct machine machine;
   machine_start(&machine);
   struct sim_image image = {.format = {SIM_ORDER_R, SIM_TYPE_UNSIGNED_INT32},
@@ -164,7 +170,7 @@ START_TEST(image_blocks_are_rectangles_of_bytes) {
   machine.arguments[1].image = &image;
   ocloc_load(&machine, "-cl-std=CL2.0", source);
   check_kernels(&machine);
-  ck_assert_uint_eq(((uint32_t *)machine.buffer->bytes)[1024 + 32 + 2], 1024 + 48 + 14);
+  ck_assert_uint_eq(((uint32_t *)machine.buffer->bytes)[1024 + 32 + 9], 9);
   machine_stop(&machine);
 }
 END_TEST
@@ -175,5 +181,5 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, calls_reach_every_address_space, 0, 3);
   tcase_add_test(tests, a_last_work_group_may_be_smaller);
   tcase_add_test(tests, printf_records_are_read);
-  tcase_add_test(tests, image_blocks_are_rectangles_of_bytes);
+  tcase_add_test(tests, images_move_in_blocks_and_texels);
 }
