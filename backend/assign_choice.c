@@ -19,7 +19,9 @@ void assigner_find_partners(struct assigner *assigner) {
       for (uint32_t index = 0; index < instruction->source_count; index++) {
         const struct machine_operand *source = &instruction->sources[index];
         struct assigned_value *value = &assigner->values[source->value];
-        if (source->flags & MACHINE_DIES) {
+        if ((source->flags & MACHINE_DIES) &&
+            (!value->partner_loop || block->index < value->partner_loop->end)) {
+          value->partner_loop = block->loop;
           value->partner = instruction->results[0].value;
           value->offset = offset - source->part;
         }

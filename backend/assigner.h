@@ -7,10 +7,11 @@
 #include "backend/unit_set.h"
 
 struct assigned_value {
-  uint32_t partner; // a value that it is copied into
-  int16_t offset;   // where it would lie in that one
-  uint16_t unit;    // where it is, was last, or is planned to be
-  uint16_t origin;  // where it was before this instruction, if it has moved
+  const struct machine_loop *partner_loop; // a copy in a loop matters more than one after it
+  uint32_t partner;                        // a value that it is copied into
+  int16_t offset;                          // where it would lie in that one
+  uint16_t unit;                           // where it is, was last, or is planned to be
+  uint16_t origin;                         // where it was before this instruction, if it has moved
   uint16_t definitions_left;
   bool has_unit;
   bool has_moved;

@@ -102,6 +102,24 @@ struct amdgpu_source amdgpu_collect(struct amdgpu_selector *selector, enum amdgp
   return tuple;
 }
 
+struct amdgpu_source amdgpu_shared_tuple(struct amdgpu_selector *selector,
+                                         const struct amdgpu_source *sources, unsigned count) {
+  struct amdgpu_recent_tuple *recent = &selector->tuple;
+  bool is_same = recent->block == selector->base.cursor.block &&
+                 selector->position - recent->position <= VECTOR_COPY_LIFETIME;
+  for (unsigned i = 0; i < ARRAY_LENGTH(recent->parts); i++) {
+    struct amdgpu_source part = i < count ? sources[i] : (struct amdgpu_source){0};
+    is_same &= amdgpu_is_same(recent->parts[i], part);
+    recent->parts[i] = part;
+  }
+  if (!is_same) {
+    recent->whole = amdgpu_collect(selector, AMDGPU_VECTOR_FILE, sources, count);
+  }
+  recent->block = selector->base.cursor.block;
+  recent->position = selector->position;
+  return recent->whole;
+}
+
 void amdgpu_split(struct amdgpu_selector *selector, struct amdgpu_source tuple,
                   struct amdgpu_source *parts, unsigned count) {
   if (count == 1) {

@@ -144,8 +144,9 @@ static struct amdgpu_source gather_operands(struct amdgpu_selector *selector,
   for (unsigned index = 0; index < count; index++) {
     sources[index] = amdgpu_operand_of(selector, access, first + index);
   }
-  return count == 1 ? amdgpu_in_file(selector, AMDGPU_VECTOR_FILE, sources[0])
-                    : amdgpu_collect(selector, AMDGPU_VECTOR_FILE, sources, count);
+  return count == 1              ? amdgpu_in_file(selector, AMDGPU_VECTOR_FILE, sources[0])
+         : count < CHANNEL_COUNT ? amdgpu_shared_tuple(selector, sources, count)
+                                 : amdgpu_collect(selector, AMDGPU_VECTOR_FILE, sources, count);
 }
 
 // A buffer image goes through the buffer instructions, which move the channels up to a last one.

@@ -138,19 +138,21 @@ static struct amdgpu_source load_payload(struct amdgpu_selector *selector, uint3
   return amdgpu_scalar_load(selector, address, count, 0);
 }
 
-// The widest load from `first` that is more than half used, and cuts no pair in two.
+// The widest load from `first` that is at least half used, and cuts no pair in two.
 static unsigned choose_run(const struct amdgpu_selector *selector, uint32_t first) {
   const struct amdgpu_source *payload = selector->payload + first;
   unsigned room = selector->kernel->payload_size / 4 - first;
   unsigned best = payload[0].size;
   unsigned used = 0;
+  unsigned reach = 0;
   for (unsigned end = 0; end < MIN(room, 16);) {
     if (payload[end].size == 2 && end % 2 != 0) {
       break;
     }
     used += payload[end].size;
+    reach = payload[end].size ? end + payload[end].size : reach;
     end += MAX(payload[end].size, 1);
-    best = is_power_of_two(end) && 2 * used > end ? end : best;
+    best = is_power_of_two(end) && 2 * used >= end && 2 * reach > end ? end : best;
   }
   return best;
 }

@@ -235,6 +235,10 @@ static struct bit_choice find_bit_choice(struct amdgpu_selector *selector, enum 
     if (opcode == IR_XOR && first->opcode == IR_XOR && other_operand(first, rest)) {
       return (struct bit_choice){.mask = second, .ones = other_operand(first, rest), .zeros = rest};
     }
+    if (ir_is_constant(first) && rest->opcode == IR_AND &&
+        ir_equals_constant(ir_operand(rest, 1), ~first->attributes.constant)) {
+      return (struct bit_choice){.mask = first, .ones = second, .zeros = ir_operand(rest, 0)};
+    }
     if (first->opcode == IR_NOT && rest->opcode == IR_AND &&
         other_operand(rest, ir_operand(first, 0))) {
       return (struct bit_choice){.mask = ir_operand(first, 0),
@@ -260,9 +264,13 @@ static bool select_bit_choice(struct amdgpu_selector *selector, const struct ir_
   }
   struct amdgpu_source halves[2];
   for (unsigned half = 0; half < amdgpu_size_of(value); half++) {
-    halves[half] = AMDGPU_EMIT(
-        selector, AMDGPU_V_BFI_B32, amdgpu_half_of(selector, choice.mask, half),
-        amdgpu_half_of(selector, choice.ones, half), amdgpu_half_of(selector, choice.zeros, half));
+    struct amdgpu_source mask = amdgpu_half_of(selector, choice.mask, half);
+    struct amdgpu_source ones = amdgpu_half_of(selector, choice.ones, half);
+    struct amdgpu_source zeros = amdgpu_half_of(selector, choice.zeros, half);
+    halves[half] = amdgpu_is_zero(mask) ? zeros
+                   : amdgpu_is_same(mask, amdgpu_constant(UINT32_MAX))
+                       ? ones
+                       : AMDGPU_EMIT(selector, AMDGPU_V_BFI_B32, mask, ones, zeros);
   }
   amdgpu_define_dwords(selector, value, halves);
   return true;

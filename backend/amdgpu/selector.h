@@ -47,6 +47,13 @@ struct amdgpu_recent_copy {
   uint32_t position;
 };
 
+struct amdgpu_recent_tuple {
+  struct amdgpu_source parts[4];
+  struct amdgpu_source whole;
+  const struct machine_block *block;
+  uint32_t position;
+};
+
 // How many more registers may hold copies that are made before a loop and kept throughout it.
 struct amdgpu_loop {
   uint8_t room[AMDGPU_FILE_COUNT];
@@ -65,6 +72,7 @@ struct amdgpu_selector {
   const struct ir_value *current;
   uint32_t first_fresh_value; // machine values from here on were made for the current IR value
   struct amdgpu_recent_copy copies[AMDGPU_FILE_COUNT][64];
+  struct amdgpu_recent_tuple tuple;
 
   struct map loops;                // struct amdgpu_loop, by machine loop
   const struct machine_loop *loop; // of the latest IR value, and the first machine value made there
@@ -135,6 +143,9 @@ struct amdgpu_source amdgpu_part(struct amdgpu_source source, unsigned part, uns
 // A new value with the sources side by side. A source in VGPRs is uniform if `file` is scalar.
 struct amdgpu_source amdgpu_collect(struct amdgpu_selector *selector, enum amdgpu_kind file,
                                     const struct amdgpu_source *sources, unsigned count);
+// Up to 4 sources side by side in VGPRs, which are those of the last call if it had the same.
+struct amdgpu_source amdgpu_shared_tuple(struct amdgpu_selector *selector,
+                                         const struct amdgpu_source *sources, unsigned count);
 // Cuts a new value into values of the sizes that `parts` come with.
 void amdgpu_split(struct amdgpu_selector *selector, struct amdgpu_source tuple,
                   struct amdgpu_source *parts, unsigned count);

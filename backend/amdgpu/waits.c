@@ -105,7 +105,7 @@ static void find_wait(struct tracker *tracker, const struct target *target,
     for (unsigned i = 0; i < AMDGPU_SOURCE_COUNT; i++) {
       wait_for_operand(tracker, index, instruction->sources[i]);
     }
-    if (instruction->format == AMDGPU_GLOBAL &&
+    if (amdgpu_is_vector_memory(instruction->format) && instruction->format != AMDGPU_SCRATCH &&
         amdgpu_has(instruction->opcode, AMDGPU_STORES | AMDGPU_ATOMIC)) {
       wait_for(tracker, index, SCALAR_READS);
     }
