@@ -56,8 +56,8 @@ static struct ir_value *update(struct bridge_translator *translator, LLVMValueRe
     BRIDGE_FAIL(translator, "%s has no %u-bit atomics", translator->target->name, value->bits);
   }
   struct bridge_address address = bridge_address_of(translator, pointer);
-  if (address.space == IR_SPACE_PRIVATE || address.space == IR_SPACE_CONSTANT) {
-    BRIDGE_FAIL(translator, "an atomic operation needs global or local memory");
+  if (address.space == IR_SPACE_CONSTANT) {
+    BRIDGE_FAIL(translator, "an atomic operation cannot change constant memory");
   }
   fence_unless(builder, ordering, ORDER_ACQUIRE);
   struct ir_value *old = ir_insert(

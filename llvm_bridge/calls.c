@@ -133,7 +133,7 @@ static const struct bridge_callee *describe(struct bridge_translator *translator
   if (LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex,
                                     BRIDGE_UNDEFINED_ATTRIBUTE,
                                     strlen(BRIDGE_UNDEFINED_ATTRIBUTE))) {
-    BRIDGE_FAIL(translator, "undefined function '%s'", callee->name);
+    BRIDGE_FAIL(translator, "undefined function '%s'", bridge_source_name(callee->name));
   }
   find_row(callee);
   // Clang's __builtin_sinf and its kin arrive as intrinsics.

@@ -56,9 +56,8 @@ void bridge_locate(struct bridge_translator *translator, LLVMMetadataRef scope, 
 }
 
 // Clang gives a kernel's body to a function of its own, which other kernels may call.
-static const char *source_name(LLVMValueRef function) {
+const char *bridge_source_name(const char *name) {
   static const char *const prefixes[] = {"__clang_ocl_kern_imp_", BRIDGE_LIBRARY_PREFIX};
-  const char *name = bridge_name(function);
   for (size_t index = 0; index < ARRAY_LENGTH(prefixes); index++) {
     if (bridge_starts_with(name, prefixes[index])) {
       return name + strlen(prefixes[index]);
@@ -107,7 +106,7 @@ static void add_callees(struct bridge_translator *translator, struct bridge_func
     if (call.callee->is_on_path) {
       context_fail(translator->context, call.location,
                    "recursion is not supported: this call to '%s' is made while it is running",
-                   source_name(call.callee->llvm));
+                   bridge_source_name(bridge_name(call.callee->llvm)));
     }
     if (call.callee->visited_calls == 0) {
       VECTOR_PUSH(&translator->arena, &path, call.callee);

@@ -122,6 +122,8 @@ static inline unsigned bridge_container(unsigned width) {
 
 // module.c
 void bridge_translate_module(struct bridge_translator *translator, LLVMModuleRef llvm);
+// A symbol as the user knows it.
+const char *bridge_source_name(const char *name);
 // Queues the function for translation when it is first asked for.
 struct bridge_function *bridge_function_of(struct bridge_translator *translator, LLVMValueRef llvm);
 // The library's function of this name, or NULL.

@@ -93,6 +93,9 @@ kernel void atomics(global int *failures) {
   atomic_fetch_add(&winners, !atomic_flag_test_and_set(&flag));
   atomic_fetch_sub_explicit(&total, id, memory_order_acq_rel, memory_scope_device);
   CHECK(atomic_exchange(&last, id + 0.5f) != id + 0.5f);
+  atomic_int own;
+  atomic_init(&own, id);
+  CHECK(atomic_fetch_add(&own, 2) == id && atomic_load(&own) == id + 2);
   int expected = -1;
   while (!atomic_compare_exchange_weak(&sum, &expected, expected + id)) {
   }

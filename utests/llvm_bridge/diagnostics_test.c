@@ -1,6 +1,8 @@
 #include "utests/llvm_bridge/compile.h"
 #include "utests/suite.h"
 
+#include <malloc.h>
+
 #define KERNEL(body) "kernel void k(global int *p) {\n" body "\n}\n"
 
 static const struct message_test {
@@ -26,6 +28,9 @@ static const struct message_test {
     {{.source = "__attribute__((overloadable)) int clamp(int);" KERNEL("*p = clamp(1);")},
      STATUS_BAD_INPUT,
      "test.cl:2:6: error: undefined function 'clamp'"},
+    {{.source = "kernel void other(void);" KERNEL("other();")},
+     STATUS_BAD_INPUT,
+     "undefined function 'other'"},
     {{.source = "extern constant int table[];" KERNEL("*p = table[*p];")},
      STATUS_BAD_INPUT,
      "error: undefined variable 'table'"},
@@ -106,6 +111,8 @@ END_TEST
 
 static const struct compilation accepted[] = {
     {.source = ""},
+    {.source = "static int f(void) { register int a = 1; return a; }",
+     .options = {"-cl-std=CL1.1"}},
     {.source = KERNEL("*p = abs(*p);"), .options = {"-cl-std=CL1.0"}},
     {.source = KERNEL("*p = atomic_inc(p);"),
      .options = {"-cl-std=CL1.1", "-Wall", "-Wextra", "-pedantic"}},
@@ -146,6 +153,22 @@ START_TEST(a_target_without_doubles_refuses_them) {
 }
 END_TEST
 
+// The first rounds fill caches that stay.
+START_TEST(neither_success_nor_failure_leaks) {
+  enum { ROUNDS = 3, SLACK = 16 << 10 };
+  size_t used[ROUNDS];
+  for (unsigned round = 0; round < ROUNDS; round++) {
+    for (size_t index = 0; index < ARRAY_LENGTH(messages); index++) {
+      struct context context;
+      try_compile(&context, &messages[index].compilation);
+      context_release(&context);
+    }
+    used[round] = mallinfo2().uordblks;
+  }
+  ck_assert_uint_le(used[ROUNDS - 1], used[ROUNDS - 2] + SLACK);
+}
+END_TEST
+
 // No target may pass a test by withdrawing a feature.
 static const struct {
   const char *target;
@@ -180,5 +203,6 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, messages_name_the_cause_and_place, 0, ARRAY_LENGTH(messages));
   tcase_add_loop_test(tests, good_programs_compile_in_silence, 0, ARRAY_LENGTH(accepted));
   tcase_add_loop_test(tests, each_target_offers_what_it_promises, 0, ARRAY_LENGTH(promises));
+  tcase_add_test(tests, neither_success_nor_failure_leaks);
   tcase_add_test(tests, a_target_without_doubles_refuses_them);
 }
