@@ -202,6 +202,23 @@ static struct bridge_value *fence_for_pointer(const struct bridge_call *call) {
                                        ir_integer(builder, 32, IR_FENCE_GLOBAL)));
 }
 
+// The last annotation of a variable is its name, from clang.cpp.
+static struct bridge_value *name_variable(const struct bridge_call *call) {
+  struct bridge_value *pointer =
+      bridge_lookup(call->translator, LLVMGetOperand(call->instruction, 0));
+  struct ir_value *base = pointer->address ? pointer->address->base : pointer->parts[0];
+  LLVMValueRef text = LLVMGetOperand(call->instruction, 1);
+  text = LLVMIsAGlobalVariable(text) ? LLVMGetInitializer(text) : NULL;
+  if (base->opcode == IR_OBJECT_ADDRESS && text && LLVMIsAConstantDataArray(text)) {
+    size_t size = 0;
+    const char *name = LLVMGetRawDataValues(text, &size);
+    base->attributes.object->name =
+        arena_copy_string(&call->translator->context->arena, name, size);
+    base->attributes.object->location = call->builder->location;
+  }
+  return NULL;
+}
+
 static struct bridge_value *ignore_hint(const struct bridge_call *call) {
   (void)call;
   return NULL;
@@ -223,6 +240,7 @@ const struct bridge_builtin bridge_memory_builtins[] = {
     {.name = "__to_local", .whole = narrow_pointer, .detail = IR_SPACE_LOCAL},
     {.name = "__to_private", .whole = narrow_pointer, .detail = IR_SPACE_PRIVATE},
     {.name = "get_fence", .whole = fence_for_pointer},
+    {.name = "llvm.var.annotation", .whole = name_variable},
     {.name = "prefetch", .whole = ignore_hint},
     {.name = "llvm.prefetch", .whole = ignore_hint},
     {.name = "llvm.assume", .whole = ignore_hint},

@@ -1,4 +1,4 @@
-// The __gen_ocl_* intrinsics, which docs/intrinsics.md defines.
+// The __gen_ocl_* intrinsics, which docs/intrinsics.md defines, and what else acts on a thread.
 #include "llvm_bridge/builtins.h"
 
 enum { MOST_SOURCES = 8, BLOCK_ALIGNMENT = 16 };
@@ -23,6 +23,18 @@ static struct ir_value *apply_without_wrap(const struct bridge_component *compon
 static struct bridge_value *force_width(const struct bridge_call *call) {
   ir_insert(call->builder,
             &(struct ir_value){.opcode = IR_FORCE_WIDTH, .attributes.index = call->detail});
+  return NULL;
+}
+
+// What follows still needs a block, which the optimiser then finds dead.
+static struct bridge_value *trap(const struct bridge_call *call) {
+  struct ir_builder *builder = call->builder;
+  struct ir_block *end = ir_add_block(builder->function);
+  struct ir_block *rest = ir_add_block(builder->function);
+  ir_branch(builder, ir_integer(builder, 1, true), end, rest);
+  builder->block = end;
+  ir_insert(builder, &(struct ir_value){.opcode = IR_UNREACHABLE});
+  builder->block = rest;
   return NULL;
 }
 
@@ -118,6 +130,7 @@ const struct bridge_builtin bridge_thread_builtins[] = {
     {.name = "__gen_ocl_exact_product", .each = apply_without_wrap, .opcode = IR_MULTIPLY},
     {.name = "__gen_ocl_force_simd8", .whole = force_width, .detail = 8},
     {.name = "__gen_ocl_force_simd16", .whole = force_width, .detail = 16},
+    {.name = "llvm.trap", .whole = trap},
     {.name = "__gen_ocl_region", .whole = region},
     {.name = "__gen_ocl_rgather", .whole = gather},
     {.name = "__gen_ocl_any", .each = vote, .opcode = IR_VOTE_ANY},

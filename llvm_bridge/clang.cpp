@@ -73,6 +73,7 @@ public:
     }
     for (clang::Decl *declaration : declarations) {
       hide(declaration);
+      name_aggregates(declaration);
     }
     for (clang::Decl *declaration : declarations) {
       generator->HandleTopLevelDecl(clang::DeclGroupRef(declaration));
@@ -107,6 +108,22 @@ private:
     } else if (is_whole && variable &&
                variable->isThisDeclarationADefinition() == clang::VarDecl::Definition) {
       make_static(*variable);
+    }
+  }
+
+  // LLVM's values get no names and an `alloca` no location, but an annotation has both.
+  static void name_aggregates(clang::Decl *declaration) {
+    auto *function = llvm::dyn_cast<clang::FunctionDecl>(declaration);
+    if (!function) {
+      return;
+    }
+    for (clang::Decl *inner : function->decls()) {
+      auto *variable = llvm::dyn_cast<clang::VarDecl>(inner);
+      if (variable && variable->isLocalVarDecl() && variable->hasLocalStorage() &&
+          (variable->getType()->isArrayType() || variable->getType()->isRecordType())) {
+        variable->addAttr(clang::AnnotateAttr::CreateImplicit(variable->getASTContext(),
+                                                              variable->getName(), nullptr, 0));
+      }
     }
   }
 

@@ -157,6 +157,10 @@ kernel void compiler_builtins(global int *failures) {
   CHECK(__builtin_fmodf(ID, 3) == ID % 3 && __builtin_exp2f(ID) == 1 << ID);
   __asm__ volatile("" : "+v"(hidden) : : "memory");
   CHECK(__builtin_expect(hidden, 0) == ID);
+  if (ID % 2) {
+    __builtin_trap();
+  }
+  CHECK(ID % 2 == 0);
 }
 
 kernel void wide_integers(global int *failures) {

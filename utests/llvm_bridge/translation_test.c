@@ -22,6 +22,7 @@ static const struct text_test {
      "phi",
      "private"},
     {{.source = KERNEL("int a[4] = {0}; a[n] = 1; *p = a[1];")}, "store private", "generic"},
+    {{.source = KERNEL("{ int table[4]; table[n] = 1; }")}, "table", "variable"},
     {{.source = KERNEL("*p = n + 1;")}, "no_signed_wrap", "no_unsigned_wrap"},
     {{.source = KERNEL("*p = p[1] / p[2];")}, "relaxed", "approximate"},
     {{.source = KERNEL("*p = sqrt(p[1] / p[2]);"),
