@@ -61,7 +61,10 @@ void ir_bypass_block(struct ir_function *function, struct ir_block *from, struct
                      struct ir_block *to) {
   uint32_t place = ir_predecessor_index(to, via);
   IR_EACH_PHI (phi, to) {
-    ir_add_phi_operand(function, phi, phi->operands[place]);
+    struct ir_value *operand = ir_operand(phi, place);
+    ir_add_phi_operand(function, phi,
+                       operand->block == via ? operand->operands[ir_predecessor_index(via, from)]
+                                             : operand);
   }
   VECTOR_PUSH(&function->context->arena, &to->predecessors, from);
   // Removing the edge rewrites the terminator, which is to stay as it is.
@@ -149,4 +152,60 @@ bool ir_clean_control_flow(struct ir_function *function) {
     ir_analyze_control_flow(function);
   }
   return has_folded || has_lost_phis || has_reshaped;
+}
+
+// Whether `via` holds only phis that feed its successor's, and every edge to it could go there.
+static bool only_passes_phis_on(const struct ir_block *via, const uint32_t *uses) {
+  const struct ir_block *to = via->successors[0];
+  if (via->first->opcode != IR_PHI || ir_first_after_phis(via)->opcode != IR_JUMP ||
+      via->loop != to->loop || ir_is_loop_header(via) || ir_is_loop_header(to)) {
+    return false;
+  }
+  VECTOR_EACH (from, &via->predecessors) {
+    if ((*from)->successors[0] == to || (*from)->successors[1] == to ||
+        (*from)->loop != via->loop) {
+      return false;
+    }
+  }
+  uint32_t other_uses = 0;
+  IR_EACH_PHI (phi, via) {
+    other_uses += uses[phi->id];
+  }
+  uint32_t place = ir_predecessor_index(to, via);
+  IR_EACH_PHI (phi, to) {
+    other_uses -= ir_operand(phi, place)->block == via;
+  }
+  return other_uses == 0;
+}
+
+// The ends of a chain of `else if` meet once, and not at every level, each of which would keep a
+// mask of waiting lanes. Backward, so that each edge moves once.
+bool ir_flatten_joins(struct ir_function *function) {
+  if (function->blocks.count < 4) {
+    return false;
+  }
+  uint32_t *uses = ir_count_uses(function, &function->context->scratch);
+  bool has_changed = false;
+  for (uint32_t index = function->blocks.count; index-- > 0;) {
+    struct ir_block *via = function->blocks.items[index];
+    if (!only_passes_phis_on(via, uses)) {
+      continue;
+    }
+    struct ir_block *to = via->successors[0];
+    while (via->predecessors.count) {
+      IR_EACH_PHI (phi, via) {
+        uses[ir_operand(phi, phi->operand_count - 1)->id]--;
+      }
+      ir_bypass_block(function, VECTOR_LAST(&via->predecessors), via, to);
+      IR_EACH_PHI (phi, to) {
+        uses[ir_operand(phi, phi->operand_count - 1)->id]++;
+      }
+    }
+    ir_remove_edge(via, to);
+    has_changed = true;
+  }
+  if (has_changed) {
+    ir_analyze_control_flow(function);
+  }
+  return has_changed;
 }

@@ -9,6 +9,7 @@
 bool ir_inline_small_calls(struct ir_function *function);
 bool ir_remove_dead_code(struct ir_function *function);
 bool ir_clean_control_flow(struct ir_function *function);
+bool ir_flatten_joins(struct ir_function *function);
 bool ir_number_values(struct ir_function *function);
 bool ir_infer_spaces(struct ir_function *function);
 // The second also takes small objects that are indexed at run time.
@@ -40,7 +41,7 @@ bool ir_fold_branch(struct ir_block *block);
 // That is left empty and unreachable.
 void ir_absorb_successor(struct ir_block *block);
 // Leads the edge from `from` to `via` straight on to `to`, a successor of `via` but not of `from`.
-// The phis there take what they take from `via`.
+// The phis there take what they took by way of `via`, of which they may use only its phis.
 void ir_bypass_block(struct ir_function *function, struct ir_block *from, struct ir_block *via,
                      struct ir_block *to);
 

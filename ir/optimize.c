@@ -102,6 +102,7 @@ static void optimize(struct ir_function *function) {
   if (RUN(ir_reduce_strength)) {
     RUN(ir_remove_dead_code);
   }
+  RUN(ir_flatten_joins);
   RUN(ir_trim_loads);
   RUN(ir_merge_accesses);
   RUN(ir_sink_instructions);

@@ -12,6 +12,7 @@
 PASS(ir_apply_ranges)
 PASS(ir_clean_control_flow)
 PASS(ir_convert_branches)
+PASS(ir_flatten_joins)
 PASS(ir_hoist_invariants)
 PASS(ir_number_values)
 PASS(ir_remove_dead_code)
@@ -44,6 +45,13 @@ static const struct pass_test rows[] = {
                      "d:\n"
                      "return\n"),
      .lacks = {"branch", "jump", "store"}},
+    // Nested joins become one.
+    {.pass = run_ir_flatten_joins,
+     .input =
+         KERNEL("branch %t, a, outer\n a:\n %u = compare_signed less %x, 0\n branch %u, b, inner\n"
+                "b:\n jump inner\n inner:\n %v = phi.32 [a 1], [b 2]\n jump outer\n"
+                "outer:\n %w = phi.32 [entry 3], [inner %v]\n store global %p, %w\n return\n"),
+     .contains = {"phi.32 [b0 3], [b1 1], [b2 2]"}},
     // A condition is known on each side of its branch.
     {.pass = run_ir_number_values,
      .input = KERNEL("branch %t, a, b\n"
