@@ -80,7 +80,5 @@ static inline enum amdgpu_opcode amdgpu_opposite_branch(enum amdgpu_opcode opcod
 
 // Whether the block makes no code and is no loop's start, so that a jump may go to its successor.
 bool amdgpu_is_transparent(const struct machine_block *block);
-// The first block from `block` on that is not transparent.
-const struct machine_block *amdgpu_skip_transparent(const struct machine_block *block);
 
 #endif

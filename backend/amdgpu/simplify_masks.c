@@ -1,6 +1,7 @@
 // Runs on the final layout, where the moves for phis have taken their places or vanished.
 #include "backend/amdgpu/passes.h"
 #include "backend/select.h"
+#include "ir/control_flow.h"
 
 // Running this many instructions with no lane active costs no more than a branch around them.
 enum { MOST_UNGUARDED = 5 };
@@ -10,7 +11,7 @@ static struct machine_block *successor(const struct machine_block *block, unsign
 }
 
 bool amdgpu_is_transparent(const struct machine_block *block) {
-  if (block->index == 0 || (block->loop && block->loop->start == block->index)) {
+  if (block->index == 0 || (ir_is_loop_header(block->source) && !block->is_edge)) {
     return false;
   }
   MACHINE_EACH_INSTRUCTION (instruction, block) {
@@ -21,7 +22,7 @@ bool amdgpu_is_transparent(const struct machine_block *block) {
   return successor(block, 0) != NULL;
 }
 
-const struct machine_block *amdgpu_skip_transparent(const struct machine_block *block) {
+static struct machine_block *skip_transparent(struct machine_block *block) {
   while (amdgpu_is_transparent(block)) {
     block = successor(block, 0);
   }
@@ -41,10 +42,10 @@ static bool ignores_exec(const struct machine_block *block) {
 
 // A head that resumes lanes only for them to do nothing: an empty `else`, or the kernel's end.
 static void remove_idle_head(struct amdgpu_compilation *compilation, struct machine_block *head) {
-  const struct machine_block *next = amdgpu_skip_transparent(successor(head, 0));
+  const struct machine_block *next = skip_transparent(successor(head, 0));
   const struct machine_instruction *resume = successor(head, 1) ? head->last->previous : head->last;
   if (!next->first || !ignores_exec(next) || resume != head->first ||
-      (successor(head, 1) && amdgpu_skip_transparent(successor(head, 1)) != next)) {
+      (successor(head, 1) && skip_transparent(successor(head, 1)) != next)) {
     return;
   }
   if (successor(head, 1)) {
@@ -74,10 +75,9 @@ static enum amdgpu_opcode other_side(enum amdgpu_opcode opcode) {
 
 // Where a branch's first side is empty, as for an early return, it starts with its second.
 static bool remove_idle_first_side(struct amdgpu_compilation *compilation,
-                                   struct machine_function *function, struct machine_block *block) {
-  struct machine_block *head =
-      function->blocks.items[amdgpu_skip_transparent(successor(block, 0))->index];
-  if (block->join || head != amdgpu_skip_transparent(successor(block, 1)) || !head->join ||
+                                   struct machine_block *block) {
+  struct machine_block *head = skip_transparent(successor(block, 0));
+  if (block->join || head != skip_transparent(successor(block, 1)) || !head->join ||
       !head->join->is_branch_side) {
     return false;
   }
@@ -108,9 +108,9 @@ static bool obeys_exec(const struct machine_instruction *instruction) {
 }
 
 static void remove_short_skip(struct machine_block *block) {
-  const struct machine_block *body = amdgpu_skip_transparent(successor(block, 0));
+  const struct machine_block *body = skip_transparent(successor(block, 0));
   if (!successor(body, 0) || successor(body, 1) || body->index <= block->index ||
-      amdgpu_skip_transparent(successor(body, 0)) != amdgpu_skip_transparent(successor(block, 1))) {
+      skip_transparent(successor(body, 0)) != skip_transparent(successor(block, 1))) {
     return;
   }
   unsigned count = 0;
@@ -131,8 +131,11 @@ void amdgpu_simplify_masks(struct amdgpu_compilation *compilation,
       remove_idle_head(compilation, block);
     }
     if (block->last && amdgpu_opcode_of(block->last) == AMDGPU_S_CBRANCH_EXECZ &&
-        !remove_idle_first_side(compilation, function, block)) {
+        !remove_idle_first_side(compilation, block)) {
       remove_short_skip(block);
+    }
+    if (amdgpu_is_transparent(block)) { // so that no chain of them is walked twice
+      block->edges[MACHINE_LINEAR].successors[0] = skip_transparent(successor(block, 0));
     }
   }
 }

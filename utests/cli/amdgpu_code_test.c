@@ -48,6 +48,7 @@ static const struct {
     {"if (x & 4) return; out[i] = in[x];", "exec", 2},
     {"if (x & 4) out[i] = 1;", "s_cbranch", 0},
     {"do x = in[x]; while (x > 0); out[i] = x;", "branch", 1},
+    {"if (x == 7) for (;;) {} out[i] = 1;", "s_branch", 1},
     {"out[i] = x + in[i + 64] + in[i + 128];", "vmcnt", 1},
     {"out[i] = __gen_ocl_region(1, 2, 2, 1, x);", "row_shl:1", 1},
     {"out[i] = __gen_ocl_region(0, 2, 2, 0, x);", "quad_perm:[0,0,2,2]", 1},
