@@ -326,7 +326,7 @@ static void check_sampler(struct bench *bench) {
   bool takes_integers = !sampler.is_normalized && !sampler.is_linear;
   make_items(bench, sampler.addressing == SIM_ADDRESS_NONE);
   run(bench, "by_argument");
-  expect_samples(bench, sampler.is_normalized, false);
+  expect_samples(bench, sampler.is_normalized ? 1 : 0, false);
   if (takes_integers) {
     expect_samples(bench, 2, true);
   }

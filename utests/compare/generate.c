@@ -149,6 +149,8 @@ struct trial trial_generate(struct context *context, const trial_rules *rules,
   VECTOR_EACH (declared, &kernel->arguments) {
     argument->declared = declared;
     size_argument(argument);
+    argument->set_channels =
+        strtoul(find_values(context, rules, kernel->name, "channels", declared->name), NULL, 10);
     if (declared->kind != OBJECT_ARGUMENT_LOCAL) {
       fill(context, argument,
            find_values(context, rules, kernel->name, declared->type_name, declared->name), random);

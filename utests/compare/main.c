@@ -23,9 +23,12 @@ struct comparison {
   struct pocl *pocl;
 };
 
+// An element that the kernel leaves undefined counts as 0.
 static double element(const struct trial_argument *argument, const uint8_t *bytes, size_t offset) {
   uint32_t bits = 0;
-  memcpy(&bits, bytes + offset, argument->element_size);
+  if (offset / argument->element_size % 4 < argument->set_channels) {
+    memcpy(&bits, bytes + offset, argument->element_size);
+  }
   return argument->is_float ? (double)float_from_bits(bits) : (double)bits;
 }
 

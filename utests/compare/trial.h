@@ -8,7 +8,8 @@ struct trial_argument {
   const struct object_argument *declared;
   bool is_float;
   uint32_t element_size;
-  uint32_t side; // of an image, which is square, with four channels of 32 bits
+  uint32_t side;         // of an image, which is square, with four channels of 32 bits
+  uint32_t set_channels; // of every four elements, how many the kernel gives a defined value
   size_t size;
   const uint8_t *bytes; // before the launch
 };
