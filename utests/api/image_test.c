@@ -118,12 +118,12 @@ static void build(struct bench *bench) {
                            kind->shape.is_buffer ? "-DIS_BUFFER=1" : "-DIS_BUFFER=0"};
   struct text binary = api_compile(
       context, &(struct api_build){
-                   .target = bench->target,
-                   .name = "images.cl",
-                   .source = source,
-                   .source_length = strlen(source),
-                   .options = options,
-                   .option_count = ARRAY_LENGTH(options),
+                   .request = {.target = bench->target,
+                               .name = "images.cl",
+                               .source = source,
+                               .source_length = strlen(source),
+                               .options = options,
+                               .option_count = ARRAY_LENGTH(options)},
                    .settings = {.verifies = true, .forces_spills = bench->forces_spills},
                });
   bench->program =
