@@ -106,6 +106,30 @@ OVERLOAD size_t get_global_id(uint dimension) {
 }
 OVERLOAD void barrier(cl_mem_fence_flags flags) { host_yield(); }
 
+static global wide contributions[128];
+
+#define COMBINE(T, name, end, identity, step)                                                      \
+  OVERLOAD T name(T value) {                                                                       \
+    contributions[host_local_id()] = value;                                                        \
+    host_yield();                                                                                  \
+    T a = identity;                                                                                \
+    for (uint id = 0; id < end; id++) {                                                            \
+      T b = contributions[id];                                                                     \
+      a = step;                                                                                    \
+    }                                                                                              \
+    host_yield();                                                                                  \
+    return a;                                                                                      \
+  }
+#define COMBINATIONS(T, scope, end)                                                                \
+  COMBINE(T, work_group_##scope##_add, end, 0, a + b)                                              \
+  COMBINE(T, work_group_##scope##_min, end, MOST(T), min(a, b))                                    \
+  COMBINE(T, work_group_##scope##_max, end, LEAST(T), max(a, b))
+#define GROUP_FUNCTIONS(T)                                                                         \
+  COMBINATIONS(T, reduce, host_group_size())                                                       \
+  COMBINATIONS(T, scan_inclusive, host_local_id() + 1)                                             \
+  COMBINATIONS(T, scan_exclusive, host_local_id())
+GROUP_FUNCTIONS(int) GROUP_FUNCTIONS(uint) GROUP_FUNCTIONS(long) GROUP_FUNCTIONS(ulong)
+
 static global uint thread_width;
 static global int sources[2][128];
 

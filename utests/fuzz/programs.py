@@ -109,6 +109,41 @@ class Generator:
         result = self.values.convert(Node(text, arguments, function.result), ULONG)
         return Node("{ ulong got = $0; hash = hash * 3 + got; }", [result])
 
+    def sweep(self) -> Node:
+        """A counted loop whose addresses are affine, as unrolling and address folding like them."""
+        pick = self.random
+        self.budget -= 1
+        buffer = pick.choice(["bytes", "words", "longs"])
+        kind = pick.choice(["int", "int", "uint", "long", "size_t", "short"])
+        count = pick.choice([str(pick.randint(1, 19)), f"({kind})($0 % 20)"])
+        step = pick.randint(1, 3)
+        head = pick.choice([f"{kind} k = 0; k < {count}; k += {step}", f"{kind} k = {count}; k > 0; k--",
+                            f"{kind} k = 0; k != {count}; k++", f"int k = -3; k <= (int){count}; k++"])
+        element = pick.choice([f"{buffer}[k * {step} + base + {pick.randrange(9)}]",
+                               f"({buffer} + 90)[(int)k - base]", f"({buffer} + base)[2 * k + 6]",
+                               f"{buffer}[(uchar)(k + base * 9)]", "table[(k + base) & 7]"])
+        action = pick.choice([f"hash = hash * 7 + {element};", f"hash ^= {element} + $2;",
+                              f"if ({element} & 1) {pick.choice(['break', 'continue'])}; hash += k;",
+                              f"copy[k & 7] += {element};", "copy[(k + 1) & 7] = copy[k & 7] * 3 + 1;"])
+        return Node(f"{{ int base = 10 + $1 % 50; uint copy[8] = {{1, 2, 3}};\n"
+                    f"for ({head}) {{ {action} }}\nhash += copy[2] + copy[base & 7]; }}",
+                    [self.expression(UINT, pick.random() < 0.5) for _ in range(3)])
+
+    def idiom(self) -> Node:
+        form = self.random.choice([
+            "{ union { ulong l; uint i[2]; ushort s[4]; uchar c[8]; } u = {hash};\n"
+            "u.c[$0 & 7] = $1; u.s[1] += u.i[$1 & 1]; hash = u.l; }",
+            "{ bool flag = $2; for (uint k = $0 & 3; k; k--) flag = flag != $3; hash += flag; }",
+            "if (($2 && ++hash & 1) || ($3 && hash-- & 2)) hash ^= $0;",
+            "{ uint a = $0, b = $1 | 1; hash += a / b; hash ^= (ulong)(a % b) << 20; }",
+            "{ long a = hash >> ($0 & 63), b = -(long)$1 - 2; hash += (ulong)(a / b) * 3 + a % b; }",
+            "{ uint4 v = (uint4)($0, $1, 3, hash); v[$1 & 3] = 9; v.odd = v.lo; hash += v[$0 & 3]; }",
+            "{ uint a = $0, b = $1, c = 5; for (uint k = hash & 3; k--;) { uint t = a; a = b; b = c; "
+            "c = t; } hash += a - 2 * b; }",
+            "{ uint a = $0, n = $1 & 31; hash += a << n | a >> (32 - n) % 32; }"])
+        return Node(form, [self.expression(UINT), self.expression(UINT), self.condition(),
+                           self.condition()])
+
     def memory_statement(self) -> Node:
         pick = self.random
         slot = pick.randrange(len(ATOMICS))
@@ -136,6 +171,11 @@ class Generator:
                                 "__gen_ocl_all((int)$2)"])
             operands = [self.expression(INT), self.expression(INT), self.condition()]
             return Node("hash = hash * 5 + $0;", [Node(form, operands)])
+        if self.has_generic_pointers and pick.random() < 0.5:
+            scope = pick.choice(["reduce", "scan_inclusive", "scan_exclusive"])
+            kind = Type(pick.choice([32, 64]), pick.choice(["signed", "unsigned"]))
+            return Node(f"hash = hash * 5 + work_group_{scope}_{pick.choice(['add', 'min', 'max'])}"
+                        f"(({kind})($0 >> 8));", [self.expression(kind)])
         name = self.new_name("shared")
         if pick.random() < 0.3:
             self.declarations.append(Node(f"local uint {name};"))
@@ -220,7 +260,7 @@ class Generator:
             return self.memory_statement()
         if 0.8 < roll < 0.82:
             return Node(pick.choice(["r = s;", "s = r;", "r = $0 ? r : s;"]), [self.condition()])
-        return pick.choice([self.call, self.swap, *8 * [self.assignment]])()
+        return pick.choice([self.call, self.swap, self.sweep, self.idiom, *8 * [self.assignment]])()
 
     def statements(self, scope: Scope) -> Node:
         return block([self.statement(scope) for _ in range(self.random.randint(1, 3))])
@@ -330,6 +370,7 @@ def generate(seed: int) -> Program:
                      for field in generator.fields)
     heading = ["#pragma OPENCL FP_CONTRACT OFF", f"struct record {{\n{fields}}};",
                "struct __attribute__((packed, may_alias)) packed { char c; int i; long l; };",
+               f"constant short table[8] = {{{str(pick.sample(range(-999, 999), 8))[1:-1]}}};",
                *generator.values.helpers.values()]
     tree = Node(heading[0] + "\n$0", [block([*map(Node, heading[1:]), *functions])])
     items = GROUPS * generator.group_size

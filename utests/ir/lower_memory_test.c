@@ -118,7 +118,7 @@ START_TEST(null_stays_null) {
 END_TEST
 
 static const struct pass_test kernels[] = {
-    {"function @f {\n%p = parameter.64\n%v = load.32 generic %p\nreturn %v\n}",
+    {"kernel @k {\n%p = load.64 0\n%v = load.32 generic %p\nreturn\n}",
      .contains = {"load.32 global"}, .lacks = {"branch"}},
     {"object $a local size=3\n"
      "object $unused local size=65536\n"
@@ -178,6 +178,21 @@ START_TEST(a_required_size_is_known) {
 }
 END_TEST
 
+static void check_images(struct ir_function *function) {
+  ir_check_images(function);
+}
+
+START_TEST(an_image_is_an_argument) {
+  check_pass(&(struct pass_test){.input = "kernel @k {\n"
+                                          "  %image = load.64 0\n"
+                                          "  %width = image_query image2d width %image\n"
+                                          "  return\n"
+                                          "}",
+                                 .pass = check_images,
+                                 .error = "test.ir:3:3: error: the image must be known"});
+}
+END_TEST
+
 void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, every_shape_and_alignment_moves_the_same_bytes, 0, 8);
   tcase_add_test(tests, aligned_bytes_move_as_dwords);
@@ -185,4 +200,5 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, null_stays_null);
   tcase_add_loop_test(tests, a_kernel_is_laid_out, 0, ARRAY_LENGTH(kernels));
   tcase_add_test(tests, a_required_size_is_known);
+  tcase_add_test(tests, an_image_is_an_argument);
 }

@@ -6,6 +6,7 @@
 static const char whole_module[] =
     "file \"a \\22b\\22.cl\"\n"
     "file \"b.h\"\n"
+    "format \"%s%v2hlf\\0a\" \"a\" float.32x2\n"
     "object $m0 constant name=\"table\" size=8 align=8 bytes=\"00ff000000000000\" [0 $m1 -4]"
     " at 0:1:1\n"
     "object $m1 global size=5000000000 align=4 offset=64 at 0:0:0\n"
@@ -19,11 +20,13 @@ static const char whole_module[] =
     "  return %2, -1:8, undefined:64 at 1:4:1\n"
     "}\n"
     "\n"
-    "kernel @main required_size=8:2:1 uniform_groups sub_group_size=16 thread_width=8 local_size=4"
+    "kernel @main required_size=8:2:1 uniform_groups sub_group_size=16 sub_group_width=16 "
+    "thread_width=8 local_size=4"
     " private_size=12 at 0:5:1 {\n"
     "  argument pointer global size=8 align=8 pointee_align=4 restrict name=\"p\" type=\"int*\""
     " qualifiers=\"const\" access=\"none\"\n"
     "  argument value size=16 align=16\n"
+    "  argument image image2d_array read_write size=8 align=8\n"
     "  object $p0 private name=\"array\" size=12 align=4 at 0:6:7\n"
     "b0:\n"
     "  %0 = parameter.64 index=1 offset=8 at 0:7:1\n"
@@ -41,6 +44,10 @@ static const char whole_module[] =
     "b2:\n"
     "  %9 = region.32 %5, %7 region=1:8:4:2 cluster=8 at 0:9:1\n"
     "  %10 = atomic.32 local compare_exchange 0, %9, 1 align=4 at 0:9:1\n"
+    "  %11 = image_sample.32x4 image1d signed float_coordinates %0, 18, %9 at 0:9:1\n"
+    "  %12 = image_query image3d float depth %0 at 0:9:1\n"
+    "  %13 = scan_exclusive.32 float_add %12 at 0:9:1\n"
+    "  %14 = printf index=0 %13, %9 at 0:9:1\n"
     "  barrier index=3 at 0:9:1\n"
     "  store global %0, %4, 7:16 align=4 at 0:9:1\n"
     "  return at 0:10:1\n"
@@ -158,6 +165,8 @@ static const struct pass_test invalid_functions[] = {
     {BODY("%a = load.32 0 align=3\nreturn"), .error = "the alignment is not a power of two"},
     {BODY("store 0, 1:8, 1:16\nreturn"), .error = "the widths do not suit"},
     {BODY("%a = atomic.32 compare_exchange 0, 1\nreturn"), .error = "wrong number of operands"},
+    {BODY("%a = image_read.32x4 image2d 0, 1\nreturn"), .error = "wrong number of operands"},
+    {"format \"%d\" integer.32x1\n" BODY("%a = printf 1:64\nreturn"), .error = "do not suit"},
     {BODY("%a = local_id index=3\nreturn"), .error = "the attributes do not suit"},
     {"kernel @k {\nargument value\n%a = parameter.64\nreturn\n}", .error = "attributes do not"},
     {BODY("return"), drop_location, .error = "after the pass under test: no source location"},

@@ -24,11 +24,12 @@ static const char kernel_format[] = "#pragma OPENCL EXTENSION cl_khr_fp16 : enab
 static void compile_and_run(struct context *context, void *data) {
   struct evaluation *evaluation = data;
   const char *source = arena_format(&context->arena, kernel_format, evaluation->body);
-  struct text binary = api_compile(context, &(struct api_build){.target = evaluation->target,
-                                                                .name = "evaluate.cl",
-                                                                .source = source,
-                                                                .source_length = strlen(source),
-                                                                .settings.verifies = true});
+  struct text binary =
+      api_compile(context, &(struct api_build){.request = {.target = evaluation->target,
+                                                           .name = "evaluate.cl",
+                                                           .source = source,
+                                                           .source_length = strlen(source)},
+                                               .settings.verifies = true});
   const struct object_program *object = object_read(context, binary.bytes, binary.length);
   struct sim_program *program = sim_program_load(context, &evaluation->memory, object);
   uint64_t size = evaluation->count * sizeof(struct sample);
