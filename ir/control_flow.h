@@ -40,4 +40,8 @@ void ir_canonicalize_analyzed_loops(struct ir_function *function);
 // Needs canonical loops. Some of the new phis may be dead.
 void ir_close_loops(struct ir_function *function);
 
+// Gives each loop that has many exits just one, and says whether there was any. Needs closed loops,
+// and leaves them neither closed nor canonical.
+bool ir_merge_loop_exits(struct ir_function *function);
+
 #endif

@@ -2,6 +2,7 @@
 // siblings in the dominator tree. All siblings that such edges span get one new header, which
 // dispatches on a variable. No code is copied, and no value loses its dominance.
 #include "ir/control_flow.h"
+#include "ir/dispatch.h"
 #include "ir/graph.h"
 #include "ir/ssa.h"
 
@@ -28,22 +29,9 @@ static uint32_t last_returning_sibling(const struct ir_block *block) {
   return last;
 }
 
-// Each predecessor must end in a jump.
-static void turn_phis_into_variables(struct ir_function *function, struct ir_block *block) {
-  struct ir_builder reader = ir_builder_before(function, ir_first_after_phis(block));
-  IR_EACH_PHI (phi, block) {
-    uint32_t variable = ir_add_variable(function);
-    for (uint32_t index = 0; index < phi->operand_count; index++) {
-      struct ir_builder writer =
-          ir_builder_before(function, block->predecessors.items[index]->last);
-      ir_write_variable(&writer, variable, ir_operand(phi, index));
-    }
-    ir_replace(phi, ir_read_variable(&reader, variable, phi->bits));
-  }
-}
-
-static void reroute_entry(struct ir_function *function, struct ir_block *entry,
-                          struct ir_block *header, uint32_t selector, uint32_t choice) {
+static void reroute_entry(struct ir_function *function, struct ir_carriers *carriers,
+                          struct ir_block *entry, struct ir_block *header, uint32_t selector,
+                          uint32_t choice) {
   ir_block_vector edges = {0};
   for (uint32_t index = 0; index < entry->predecessors.count; index++) {
     struct ir_block *source = entry->predecessors.items[index];
@@ -52,14 +40,9 @@ static void reroute_entry(struct ir_function *function, struct ir_block *entry,
       VECTOR_PUSH(&function->context->scratch, &edges, edge);
     }
   }
-  turn_phis_into_variables(function, entry);
+  ir_carry_phis(function, carriers, entry);
   VECTOR_EACH (edge, &edges) {
-    struct ir_builder builder = {
-        .function = function, .block = *edge, .location = (*edge)->last->location};
-    ir_remove_edge(*edge, entry);
-    ir_remove((*edge)->last);
-    ir_write_variable(&builder, selector, ir_integer(&builder, 32, choice));
-    ir_jump(&builder, header);
+    ir_reroute(function, *edge, header, selector, choice);
   }
 }
 
@@ -68,18 +51,11 @@ static void add_header(struct ir_function *function, const ir_block_vector *entr
                                .block = ir_add_block(function),
                                .location = entries->items[0]->last->location};
   uint32_t selector = ir_add_variable(function);
+  struct ir_carriers carriers = {0};
   for (uint32_t choice = 0; choice < entries->count; choice++) {
-    reroute_entry(function, entries->items[choice], builder.block, selector, choice);
+    reroute_entry(function, &carriers, entries->items[choice], builder.block, selector, choice);
   }
-  struct ir_value *chosen = ir_read_variable(&builder, selector, 32);
-  for (uint32_t choice = 0; choice + 1 < entries->count; choice++) {
-    struct ir_block *rest = ir_add_block(function);
-    struct ir_value *is_chosen = ir_compare(&builder, IR_COMPARE_UNSIGNED, IR_EQUAL, chosen,
-                                            ir_integer(&builder, 32, choice));
-    ir_branch(&builder, is_chosen, entries->items[choice], rest);
-    builder.block = rest;
-  }
-  ir_jump(&builder, VECTOR_LAST(entries));
+  ir_dispatch(builder, selector, entries);
 }
 
 void ir_make_reducible(struct ir_function *function) {

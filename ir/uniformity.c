@@ -9,6 +9,7 @@
 #include "ir/builder.h"
 #include "ir/control_flow.h"
 #include "ir/graph.h"
+#include "ir/opt_passes.h"
 
 struct analysis {
   struct ir_function *function;
@@ -67,9 +68,14 @@ static void split_critical_edges(struct ir_function *function) {
 
 void ir_shape_for_selection(struct ir_function *function) {
   unify_returns(function);
-  split_critical_edges(function);
-  ir_canonicalize_loops(function);
-  ir_close_loops(function);
+  do {
+    split_critical_edges(function);
+    ir_canonicalize_loops(function);
+    ir_close_loops(function);
+    if (function->loops.count) {
+      ir_remove_dead_code(function);
+    }
+  } while (ir_merge_loop_exits(function));
 }
 
 // Notes that lanes may be parked at `join`, and so at its whole chain, while `block` runs.

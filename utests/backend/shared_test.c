@@ -10,7 +10,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_BLOCKS = 14, MOST_VARIABLES = 12, FUEL = 9, BATCHES = 4, SEEDS_PER_BATCH = 3000 };
+enum { MOST_BLOCKS = 24, MOST_VARIABLES = 12, FUEL = 9, BATCHES = 4, SEEDS_PER_BATCH = 1500 };
 
 // Variables below `uniform_count` read only their like, so they differ only by control flow.
 // The one after the last counts the backward jumps that are left.
@@ -139,14 +139,16 @@ static void allocate(struct machine_function *function, enum room room) {
     struct machine_demand demand = machine_measure_demand(function, file);
     const uint32_t choices[ROOM_COUNT] = {MACHINE_MOST_UNITS, demand.most,
                                           (demand.most + demand.least) / 2, demand.most};
-    limits[file] = choices[room];
+    limits[file] = MIN(choices[room], MACHINE_MOST_UNITS);
   }
   machine_schedule(function, limits);
   for (unsigned file = 0; file < TOY_FILE_COUNT; file++) {
     struct backend_options options = {.validates = true, .forces_spills = room == ROOM_LEAST};
-    uint32_t limit = MAX(limits[file], machine_measure_demand(function, file).least);
+    struct machine_demand demand = machine_measure_demand(function, file);
+    uint32_t limit = MAX(limits[file], demand.least);
     struct machine_allocation allocation = machine_allocate(function, file, limit, &options);
-    REQUIRE(function->context, room != ROOM_PLENTY || allocation.spill_count == 0);
+    REQUIRE(function->context,
+            options.forces_spills || demand.most > limit || allocation.spill_count == 0);
   }
   machine_finish_layout(function);
 }

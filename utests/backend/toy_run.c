@@ -3,7 +3,7 @@
 
 #include <check.h>
 
-enum { ALL_LANES = (1 << TOY_LANES) - 1, MOST_STEPS = 1000000, MOST_SLOTS = 2048 };
+enum { ALL_LANES = (1 << TOY_LANES) - 1, MOST_STEPS = 1000000, MOST_SLOTS = 8192 };
 
 // A unit of either file has a word for each lane; uniform instructions write them all.
 struct unit {

@@ -77,7 +77,36 @@ START_TEST(a_cycle_with_two_entries_becomes_one_loop) {
 }
 END_TEST
 
+START_TEST(a_loop_with_many_exits_parks_lanes_at_one) {
+  enum { EXIT_COUNT = 30 };
+  struct context context;
+  context_initialize(&context);
+  struct text text = {.arena = &context.arena};
+  text_format(&text,
+              "kernel @k {\n entry:\n %%lane = local_id index=0\n jump b0\n b0:\n"
+              "%%i = phi.32 [entry %%lane], [b%d %%next]\n %%next = add.32 %%i, 7\n",
+              EXIT_COUNT);
+  for (int exit = 0; exit < EXIT_COUNT; exit++) {
+    text_format(&text, "%%c%d = compare_unsigned equal %%i, %d\n branch %%c%d, e%d, b%d\n", exit,
+                exit, exit, exit, exit + 1);
+    text_format(&text, "e%d:\n store local %d, %%next\n return\n b%d:\n", exit, exit * 4, exit + 1);
+  }
+  text_format(&text, "jump b0\n}");
+  struct ir_function *function = parse_last_function(&context, text.bytes, NULL);
+  run_pass(function, ir_shape_for_selection);
+  const struct ir_block_lanes *lanes = ir_analyze_uniformity(function, LANE_COUNT);
+  unsigned exit_count = 0;
+  IR_EACH_BLOCK (block, function) {
+    exit_count += lanes[block->index].opener && block->predecessors.items[0]->loop != block->loop;
+  }
+  ck_assert_uint_eq(exit_count, 1);
+  ck_assert_uint_eq(count_opcode(function, IR_STORE), EXIT_COUNT);
+  context_release(&context);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+  tcase_add_test(tests, a_loop_with_many_exits_parks_lanes_at_one);
   tcase_add_loop_test(tests, a_value_is_divergent_only_where_lanes_can_differ, 0,
                       ARRAY_LENGTH(cases));
   tcase_add_test(tests, a_cycle_with_two_entries_becomes_one_loop);
