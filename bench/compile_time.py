@@ -19,11 +19,13 @@ from pathlib import Path
 from statistics import geometric_mean, median
 from typing import Optional
 
-import programs  # first, because it puts the suites' modules on the path
+import driver_time
+import programs  # before the next two, which it puts on the path
 import run
 import vendor
 
 ROCM_PACKAGE = "rocm-device-libs=6.4.3"
+SUMMARIES = [["piglit"], ["hashcat"], ["darktable"], ["piglit", "hashcat"], ["hashcat", "darktable"]]
 
 
 @dataclass
@@ -121,12 +123,13 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cruller", type=Path, default=programs.ROOT / "build/cruller")
     parser.add_argument("--targets", default="skl,gfx900")
-    parser.add_argument("--groups", default="piglit,hashcat", help="of piglit, hashcat and darktable")
+    parser.add_argument("--groups", default="piglit,hashcat,darktable")
     parser.add_argument("--match", default="*", metavar="PATTERN", help="only these programs")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--threads", metavar="N", help="for Cruller (default: one per processor)")
     parser.add_argument("--rocm", metavar="FOLDER", help="ROCm's amdgcn/bitcode (default: fetch it)")
     parser.add_argument("--json", type=Path, metavar="OUT", help="also write each figure here")
+    parser.add_argument("--no-driver", action="store_true", help="leave out clBuildProgram")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         results = {target: measure_target(arguments, target, Path(folder))
@@ -135,9 +138,12 @@ def main() -> int:
           "\n\n| Programs | Count | Cruller, ms | Peer, ms | Faster by | At worst "
           "| Cruller, MiB | Peer, MiB |\n" + "|---" * 8 + "|")
     for target, rows in results.items():
-        for group in [*arguments.groups.split(","), "all"]:
-            if chosen := [row for row in rows if group in (row.group, "all")]:
-                print_summary(f"{target}, {group}", chosen)
+        for groups in SUMMARIES:
+            chosen = [row for row in rows if row.group in groups]
+            if {row.group for row in chosen} == set(groups):
+                print_summary(f"{target}, {' and '.join(groups)}", chosen)
+    if not arguments.no_driver:
+        driver_time.report(arguments)
     if arguments.json:
         arguments.json.write_text(json.dumps(results, default=asdict, indent=1))
     return 0 if all(results.values()) else 1
