@@ -22,6 +22,16 @@ void ir_carry_phis(struct ir_function *function, struct ir_carriers *carriers,
   }
 }
 
+void ir_reset_carriers(struct ir_function *function, const struct ir_carriers *carriers,
+                       struct ir_block *block) {
+  struct ir_builder builder = ir_builder_before(function, ir_first_after_phis(block));
+  for (unsigned bits = 0; bits < ARRAY_LENGTH(carriers->by_width); bits++) {
+    VECTOR_EACH (variable, &carriers->by_width[bits]) {
+      ir_write_variable(&builder, *variable, ir_undefined(function, bits));
+    }
+  }
+}
+
 void ir_reroute(struct ir_function *function, struct ir_block *edge, struct ir_block *hub,
                 uint32_t selector, uint32_t choice) {
   struct ir_builder builder = {

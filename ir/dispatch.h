@@ -14,6 +14,10 @@ struct ir_carriers {
 // Turns a target's phis into carriers. Each of its predecessors must end in a jump.
 void ir_carry_phis(struct ir_function *function, struct ir_carriers *carriers,
                    struct ir_block *target);
+// Makes the carriers undefined from the top of a block that dominates all their writes. Those that
+// an edge leaves unset would else be live around every enclosing loop.
+void ir_reset_carriers(struct ir_function *function, const struct ir_carriers *carriers,
+                       struct ir_block *block);
 // Makes `edge`, whose jump leads to a block with no phis, set the selector and jump to `hub`.
 void ir_reroute(struct ir_function *function, struct ir_block *edge, struct ir_block *hub,
                 uint32_t selector, uint32_t choice);

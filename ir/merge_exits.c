@@ -8,10 +8,6 @@
 
 enum { MOST_SEPARATE_EXITS = 8 };
 
-static void forget(struct ir_builder *builder, uint32_t variable, unsigned bits) {
-  ir_write_variable(builder, variable, ir_undefined(builder->function, bits));
-}
-
 // `targets` is a place for the new latch, then the exits.
 static void merge_exits(struct ir_function *function, struct ir_block *header,
                         ir_block_vector *targets) {
@@ -26,7 +22,7 @@ static void merge_exits(struct ir_function *function, struct ir_block *header,
   IR_EACH_PHI (phi, header) {
     uint32_t variable = ir_add_variable(function);
     ir_write_variable(&at_latch, variable, ir_operand(phi, 1));
-    forget(&leaving, variable, phi->bits);
+    ir_write_variable(&leaving, variable, ir_undefined(function, phi->bits));
     phi->operands[1] = ir_read_variable(&at_back, variable, phi->bits);
   }
   uint32_t selector = ir_add_variable(function);
@@ -37,11 +33,7 @@ static void merge_exits(struct ir_function *function, struct ir_block *header,
     ir_carry_phis(function, &carriers, exit);
     ir_reroute(function, edge, leaving.block, selector, choice);
   }
-  for (unsigned bits = 0; bits < ARRAY_LENGTH(carriers.by_width); bits++) {
-    VECTOR_EACH (variable, &carriers.by_width[bits]) {
-      forget(&at_latch, *variable, bits);
-    }
-  }
+  ir_reset_carriers(function, &carriers, header);
   ir_jump(&leaving, test.block);
   ir_reroute(function, latch, test.block, selector, 0);
   ir_dispatch(test, selector, targets);

@@ -55,6 +55,7 @@ static void add_header(struct ir_function *function, const ir_block_vector *entr
   for (uint32_t choice = 0; choice < entries->count; choice++) {
     reroute_entry(function, &carriers, entries->items[choice], builder.block, selector, choice);
   }
+  ir_reset_carriers(function, &carriers, entries->items[0]->dominator);
   ir_dispatch(builder, selector, entries);
 }
 
