@@ -187,6 +187,9 @@ struct cru_kernel {
   uint32_t scratch_size;          // bytes of the hardware's scratch space for each thread or wave
   uint32_t private_size;          // bytes for each thread at CRU_FIELD_PRIVATE_BASE
   uint32_t spill_count;
+  // The attributes work_group_size_hint and vec_type_hint; zeros and NULL where there is none.
+  uint32_t size_hint[3];
+  const char *type_hint;
   uint32_t required_size[3]; // zeros where the kernel takes any work-group size
   uint32_t largest_work_group;
   bool has_barrier;

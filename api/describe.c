@@ -111,6 +111,8 @@ static struct cru_kernel describe_kernel(struct arena *arena, const struct objec
       .simd_width = kernel->lane_count,
       .local_size = kernel->local_size,
       .spill_count = kernel->spill_count,
+      .size_hint = {kernel->size_hint[0], kernel->size_hint[1], kernel->size_hint[2]},
+      .type_hint = kernel->type_hint,
       .required_size = {kernel->required_size[0], kernel->required_size[1],
                         kernel->required_size[2]},
       .largest_work_group = kernel->largest_work_group,

@@ -39,6 +39,8 @@ static enum object_argument_kind kind_of(const struct ir_argument *argument) {
 struct object_kernel backend_describe_kernel(const struct ir_function *function) {
   struct object_kernel kernel = {.name = function->name,
                                  .local_size = function->kernel->local_size};
+  kernel.type_hint = function->kernel->type_hint;
+  memcpy(kernel.size_hint, function->kernel->size_hint, sizeof kernel.size_hint);
   memcpy(kernel.required_size, function->kernel->required_size, sizeof kernel.required_size);
   VECTOR_EACH (argument, &function->kernel->arguments) {
     bool is_pointer = argument->kind == IR_ARGUMENT_POINTER;

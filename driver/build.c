@@ -98,6 +98,7 @@ static cl_int build_for(cl_program program, cl_device_id device, const struct st
   if (program->source) {
     struct cru_file source = source_of(program, source_name);
     error = run_step(step, device, &source, 1, &built);
+    built.hides_arguments = !find_option(step->options, "-cl-kernel-arg-info");
   } else if (old.type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE) {
     built = (struct driver_build){.status = CL_BUILD_SUCCESS,
                                   .type = old.type,
@@ -117,6 +118,15 @@ static cl_int build_for(cl_program program, cl_device_id device, const struct st
   pthread_mutex_lock(&program->object.context->lock);
   *build = built;
   pthread_mutex_unlock(&program->object.context->lock);
+  if (old.result && program->launch_count) {
+    // With no memory for the note, it is never freed.
+    struct driver_retired *retired = malloc(sizeof *retired);
+    if (retired) {
+      *retired = (struct driver_retired){.result = old.result, .next = program->retired};
+      program->retired = retired;
+    }
+    old.result = NULL;
+  }
   driver_clear_build(&old);
   return error;
 }

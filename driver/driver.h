@@ -162,6 +162,13 @@ struct driver_build {
   char *log;
   const struct cru_program *result; // NULL while the type is NONE
   bool allows_partial_groups;
+  bool hides_arguments; // built from source without -cl-kernel-arg-info
+};
+
+// An earlier build that a launch may still be running. It is freed with its program.
+struct driver_retired {
+  const struct cru_program *result;
+  struct driver_retired *next;
 };
 
 struct _cl_program {
@@ -172,7 +179,9 @@ struct _cl_program {
   struct driver_devices devices;
   struct driver_build builds[DRIVER_MOST_DEVICES]; // as `devices`
   bool is_building;
-  atomic_uint kernel_count;
+  atomic_uint kernel_count; // of the application's kernels, which forbid another build
+  atomic_uint launch_count; // of the clones that enqueued launches hold, which do not
+  struct driver_retired *retired;
 };
 
 struct driver_argument {
@@ -185,6 +194,7 @@ struct driver_argument {
 
 struct _cl_kernel {
   struct driver_object object;
+  bool is_enqueued;
   cl_program program;
   const struct cru_kernel *description; // on the first device that has it
   struct driver_argument *arguments;

@@ -15,7 +15,7 @@ static void destroy(void *object) {
     clear_argument(&kernel->arguments[index]);
   }
   free(kernel->arguments);
-  kernel->program->kernel_count--;
+  --*(kernel->is_enqueued ? &kernel->program->launch_count : &kernel->program->kernel_count);
   driver_drop(kernel->program);
 }
 
@@ -210,12 +210,24 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *
   return error;
 }
 
+static char *append_size(char *end, const char *attribute, const uint32_t size[3]) {
+  return size[0] ? end + sprintf(end, " %s(%u,%u,%u)", attribute, size[0], size[1], size[2]) : end;
+}
+
+static cl_int answer_attributes(const struct cru_kernel *kernel, DRIVER_QUERY) {
+  char attributes[256] = " ";
+  char *end = append_size(attributes, "reqd_work_group_size", kernel->required_size);
+  end = append_size(end, "work_group_size_hint", kernel->size_hint);
+  if (kernel->type_hint) {
+    sprintf(end, " vec_type_hint(%.32s)", kernel->type_hint);
+  }
+  return ANSWER_STRING(attributes + 1);
+}
+
 cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info name, DRIVER_QUERY) {
   if (!driver_is(kernel, DRIVER_KERNEL)) {
     return CL_INVALID_KERNEL;
   }
-  const uint32_t *required = kernel->description->required_size;
-  char attributes[64] = "";
   switch (name) {
   case CL_KERNEL_FUNCTION_NAME:
     return ANSWER_STRING(kernel->description->name);
@@ -228,11 +240,7 @@ cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info name, DRIVER_QUERY) {
   case CL_KERNEL_PROGRAM:
     return ANSWER(cl_program, kernel->program);
   case CL_KERNEL_ATTRIBUTES:
-    if (required[0]) {
-      snprintf(attributes, sizeof attributes, "reqd_work_group_size(%u,%u,%u)", required[0],
-               required[1], required[2]);
-    }
-    return ANSWER_STRING(attributes);
+    return answer_attributes(kernel->description, capacity, value, size_out);
   default:
     return CL_INVALID_VALUE;
   }
@@ -256,7 +264,8 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info na
   };
   cl_int error = check_index(kernel, index);
   const struct cru_parameter *parameter = error ? NULL : &kernel->description->parameters[index];
-  if (error || !parameter->name || !parameter->type_name) {
+  if (error || !parameter->name || !parameter->type_name ||
+      driver_executable(kernel->program, NULL)->hides_arguments) {
     return error ? error : CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
   }
   switch (name) {

@@ -113,6 +113,14 @@ static void report_fault(cl_context context, const char *message) {
   }
 }
 
+// GPUs do not enforce CL_MEM_READ_ONLY, and hashcat clears such buffers with a kernel. So a write
+// is a fault only where the kernel too has declared that it makes none.
+static bool is_read_only(cl_mem memory, const struct cru_parameter *parameter) {
+  const char *qualifiers = parameter->type_qualifiers;
+  return (memory->flags & CL_MEM_READ_ONLY) &&
+         (parameter->kind != CRU_PARAMETER_GLOBAL || (qualifiers && strstr(qualifiers, "const")));
+}
+
 static cl_int run(void *data) {
   struct launch *launch = data;
   cl_kernel kernel = launch->kernel;
@@ -128,7 +136,8 @@ static cl_int run(void *data) {
         memory
             ? (struct cru_argument){.data = memory->bytes,
                                     .size = memory->size,
-                                    .is_read_only = memory->flags & CL_MEM_READ_ONLY,
+                                    .is_read_only = is_read_only(
+                                        memory, &kernel->description->parameters[index]),
                                     .image = memory->type == CL_MEM_OBJECT_BUFFER ? NULL
                                                                                   : &memory->image}
             : (struct cru_argument){
@@ -221,6 +230,9 @@ static cl_int enqueue(cl_command_queue queue, cl_command_type type, cl_kernel ke
   error = error ? error : check_range(queue->device, build, description, &launch.request);
   launch.kernel = error ? NULL : clCloneKernel(kernel, &error);
   if (!error) {
+    launch.kernel->is_enqueued = true;
+    kernel->program->launch_count++;
+    kernel->program->kernel_count--;
     error = driver_enqueue(queue,
                            &(struct driver_command){.type = type,
                                                     .run = run,

@@ -13,6 +13,11 @@ static void destroy(void *object) {
   for (cl_uint index = 0; index < program->devices.count; index++) {
     driver_clear_build(&program->builds[index]);
   }
+  for (struct driver_retired *next; program->retired; program->retired = next) {
+    next = program->retired->next;
+    cru_free_program(program->retired->result);
+    free(program->retired);
+  }
   free(program->source);
 }
 
@@ -107,10 +112,12 @@ cl_program clCreateProgramWithBuiltInKernels(cl_context context, cl_uint count,
   return driver_fail(error ? error : CL_INVALID_VALUE, error_out);
 }
 
+// An executable binary needs no build.
 const struct driver_build *driver_executable(cl_program program, cl_device_id device) {
   for (cl_uint index = 0; index < program->devices.count; index++) {
     const struct driver_build *build = &program->builds[index];
-    if ((!device || device == program->devices.items[index]) && build->status == CL_BUILD_SUCCESS &&
+    if ((!device || device == program->devices.items[index]) &&
+        (build->status == CL_BUILD_SUCCESS || build->status == CL_BUILD_NONE) &&
         build->type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE) {
       return build;
     }

@@ -178,6 +178,9 @@ struct ir_kernel {
   bool has_uniform_groups;  // the work-group size divides the global size
   bool may_flush_denormals; // of 32-bit floats
 
+  // The attributes work_group_size_hint and vec_type_hint; zeros and NULL where there is none.
+  uint32_t size_hint[3];
+  const char *type_hint;
   // Set before lowering, by the target, if ir_uses_sub_groups.
   uint32_t sub_group_width;
 

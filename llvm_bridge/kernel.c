@@ -124,6 +124,36 @@ static bool attribute_starts_with(LLVMValueRef kernel, const char *name, const c
          strncmp(LLVMGetStringAttributeValue(attribute, &length), start, strlen(start)) == 0;
 }
 
+static void read_size(struct bridge_translator *translator, const char *name, uint32_t size[3]) {
+  LLVMValueRef *sizes = find_metadata(translator, name);
+  for (unsigned dimension = 0; sizes && dimension < 3; dimension++) {
+    size[dimension] = LLVMConstIntGetZExtValue(sizes[dimension]);
+  }
+}
+
+// Clang gives a value of the type, and whether it is signed.
+static const char *read_type_hint(struct bridge_translator *translator) {
+  LLVMValueRef *hint = find_metadata(translator, "vec_type_hint");
+  if (!hint) {
+    return NULL;
+  }
+  LLVMTypeRef whole = LLVMTypeOf(hint[0]);
+  bool is_vector = LLVMGetTypeKind(whole) == LLVMVectorTypeKind;
+  LLVMTypeRef element = is_vector ? LLVMGetElementType(whole) : whole;
+  LLVMTypeKind kind = LLVMGetTypeKind(element);
+  unsigned bits = kind == LLVMIntegerTypeKind ? LLVMGetIntTypeWidth(element) : 0;
+  const char *name = bits == 64                   ? "long"
+                     : bits == 32                 ? "int"
+                     : bits == 16                 ? "short"
+                     : bits                       ? "char"
+                     : kind == LLVMDoubleTypeKind ? "double"
+                     : kind == LLVMHalfTypeKind   ? "half"
+                                                  : "float";
+  return arena_format(&translator->context->arena, "%s%s%.0u",
+                      bits && !LLVMConstIntGetZExtValue(hint[1]) ? "u" : "", name,
+                      is_vector ? LLVMGetVectorSize(whole) : 0);
+}
+
 void bridge_begin_kernel(struct bridge_translator *translator) {
   struct ir_kernel *kernel = translator->function->ir->kernel;
   LLVMValueRef *spaces = find_metadata(translator, "kernel_arg_addr_space");
@@ -145,10 +175,9 @@ void bridge_begin_kernel(struct bridge_translator *translator) {
     bind_argument(translator, index, &argument);
     VECTOR_PUSH(&translator->context->arena, &kernel->arguments, argument);
   }
-  LLVMValueRef *sizes = find_metadata(translator, "reqd_work_group_size");
-  for (unsigned dimension = 0; sizes && dimension < 3; dimension++) {
-    kernel->required_size[dimension] = LLVMConstIntGetZExtValue(sizes[dimension]);
-  }
+  read_size(translator, "reqd_work_group_size", kernel->required_size);
+  read_size(translator, "work_group_size_hint", kernel->size_hint);
+  kernel->type_hint = read_type_hint(translator);
   kernel->has_uniform_groups =
       attribute_starts_with(translator->function->llvm, "uniform-work-group-size", "true");
   kernel->may_flush_denormals =

@@ -202,6 +202,8 @@ static void read_kernel(struct reader *reader, const msgpack_object *map) {
       .hsa = hsa,
   };
   optional_numbers(reader, map, ".reqd_workgroup_size", kernel.required_size, 3);
+  optional_numbers(reader, map, ".workgroup_size_hint", kernel.size_hint, 3);
+  kernel.type_hint = optional_string(reader, map, ".vec_type_hint");
   msgpack_object_array arguments = optional_list(reader, map, ".args");
   for (uint32_t index = 0; index < arguments.size; index++) {
     read_argument(reader, &arguments.ptr[index], &kernel);

@@ -140,6 +140,10 @@ static void write_kernel(struct context *context, const struct object_kernel *ke
   if (kernel->required_size[0]) {
     put_numbers(&map, ".reqd_workgroup_size", kernel->required_size, 3);
   }
+  if (kernel->size_hint[0]) {
+    put_numbers(&map, ".workgroup_size_hint", kernel->size_hint, 3);
+  }
+  put_string(&map, ".vec_type_hint", kernel->type_hint);
   if (hsa->needs_uniform_groups) {
     put_number(&map, ".uniform_work_group_size", 1);
   }

@@ -96,6 +96,9 @@ struct object_kernel {
   uint32_t local_size;         // bytes of local memory, before that of the arguments
   uint32_t spill_count;
   bool has_barrier;
+  // The attributes work_group_size_hint and vec_type_hint; zeros and NULL where there is none.
+  uint32_t size_hint[3];
+  const char *type_hint;
 
   // What only one vendor's container holds; the target's family says which is set.
   struct zebin_kernel *zebin;

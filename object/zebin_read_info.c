@@ -149,6 +149,26 @@ static uint32_t argument_index(struct reader *reader, const yaml_node_t *entry, 
   return index;
 }
 
+static void read_size(struct reader *reader, const yaml_node_t *node, const char *key,
+                      uint32_t size[3]) {
+  for (unsigned dimension = 0; dimension < 3; dimension++) {
+    const yaml_node_t *extent = item(reader, node, key, dimension);
+    size[dimension] = extent ? as_number(reader, extent, key, UINT32_MAX) : 0;
+  }
+}
+
+static void read_attributes(struct reader *reader, const yaml_node_t *node,
+                            struct object_kernel *kernel) {
+  const char *type_hint = text_of(reader, node, "vec_type_hint");
+  kernel->type_hint = *type_hint ? keep(reader, type_hint) : NULL;
+  read_size(reader, node, "work_group_size_hint", kernel->size_hint);
+  // ocloc gives the required sub-group size only here.
+  if (!kernel->zebin->required_sub_group_size) {
+    kernel->zebin->required_sub_group_size =
+        number_or_zero(reader, node, "intel_reqd_sub_group_size", 32);
+  }
+}
+
 static void read_environment(struct reader *reader, const yaml_node_t *node,
                              struct object_kernel *kernel) {
   const struct target *target = reader->program->target;
@@ -165,11 +185,9 @@ static void read_environment(struct reader *reader, const yaml_node_t *node,
 #define X(member, key) zebin->member = says(reader, node, key, "true");
   ZEBIN_FLAGS(X)
 #undef X
-  static const char size_key[] = "required_work_group_size";
+  read_size(reader, node, "required_work_group_size", kernel->required_size);
   static const char order_key[] = "work_group_walk_order_dimensions";
   for (unsigned dimension = 0; dimension < 3; dimension++) {
-    const yaml_node_t *size = item(reader, node, size_key, dimension);
-    kernel->required_size[dimension] = size ? as_number(reader, size, size_key, UINT16_MAX) : 0;
     const yaml_node_t *order = item(reader, node, order_key, dimension);
     uint32_t walked = order ? as_number(reader, order, order_key, 2) : dimension;
     // Dimensions that the order does not name are given as 0.
@@ -355,11 +373,9 @@ static void read_kernel(struct reader *reader, const yaml_node_t *node, const ch
       .zebin = ARENA_NEW(&reader->context->arena, struct zebin_kernel),
   };
   read_environment(reader, need(reader, node, "execution_env"), &kernel);
-  // ocloc gives the required sub-group size only here.
   const yaml_node_t *attributes = find(reader, node, "user_attributes");
-  if (attributes && !kernel.zebin->required_sub_group_size) {
-    kernel.zebin->required_sub_group_size =
-        number_or_zero(reader, attributes, "intel_reqd_sub_group_size", 32);
+  if (attributes) {
+    read_attributes(reader, attributes, &kernel);
   }
   read_each(reader, node, "payload_arguments", read_payload_entry, &kernel);
   read_each(reader, node, "per_thread_payload_arguments", read_thread_entry, &kernel);

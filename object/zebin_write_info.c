@@ -57,7 +57,8 @@ static void write_size(struct text *text, const char *key, const uint32_t size[3
 
 static void write_environment(struct text *text, const struct object_kernel *kernel) {
   const struct zebin_kernel *zebin = kernel->zebin;
-  if (kernel->required_size[0] || zebin->required_sub_group_size) {
+  if (kernel->required_size[0] || zebin->required_sub_group_size || kernel->size_hint[0] ||
+      kernel->type_hint) {
     text_append_string(text, "    user_attributes:\n");
   }
   if (zebin->required_sub_group_size) {
@@ -65,6 +66,14 @@ static void write_environment(struct text *text, const struct object_kernel *ker
   }
   if (kernel->required_size[0]) {
     write_size(text, "reqd_work_group_size", kernel->required_size);
+  }
+  if (kernel->size_hint[0]) {
+    write_size(text, "work_group_size_hint", kernel->size_hint);
+  }
+  if (kernel->type_hint) {
+    text_append_string(text, "      vec_type_hint: '");
+    append_description(text, kernel->type_hint);
+    text_append_string(text, "'\n");
   }
   text_format(text, "    execution_env:\n      grf_count: %u\n      simd_size: %u\n",
               zebin->register_count, kernel->lane_count);

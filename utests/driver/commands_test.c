@@ -194,7 +194,44 @@ START_TEST(a_vendors_binary_runs_and_another_targets_is_refused) {
 }
 END_TEST
 
+START_TEST(a_program_can_be_rebuilt_while_its_launch_waits) {
+  struct session session = open_session(_i);
+  cl_program program = build_program(&session, "kernel void k(global int *p) { *p = N; }", "-DN=1");
+  // Programs do write to buffers that they declare read-only.
+  cl_mem buffer = clCreateBuffer(session.context, CL_MEM_READ_ONLY, sizeof(int), NULL, NULL);
+  cl_kernel kernel = clCreateKernel(program, "k", NULL);
+  cl_event gate = clCreateUserEvent(session.context, NULL);
+  OK(clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer));
+  OK(clEnqueueTask(session.queue, kernel, 1, &gate, NULL));
+  ck_assert_int_eq(clBuildProgram(program, 0, NULL, "-DN=2", NULL, NULL), CL_INVALID_OPERATION);
+  OK(clReleaseKernel(kernel));
+  OK(clBuildProgram(program, 0, NULL, "-DN=2", NULL, NULL));
+  OK(clSetUserEventStatus(gate, CL_COMPLETE));
+  int value = 0;
+  OK(clEnqueueReadBuffer(session.queue, buffer, CL_TRUE, 0, sizeof value, &value, 0, NULL, NULL));
+  ck_assert_int_eq(value, 1);
+  ck_assert_int_eq(value_of(&session, program), 2);
+}
+END_TEST
+
+START_TEST(a_kernel_gives_its_attributes) {
+  struct session session = open_session(_i);
+  cl_program program =
+      build_program(&session,
+                    "__attribute__((reqd_work_group_size(2, 1, 1), work_group_size_hint(3, 4, 5),"
+                    "               vec_type_hint(ushort8))) kernel void k(void) {}",
+                    NULL);
+  char text[128];
+  OK(clGetKernelInfo(clCreateKernel(program, "k", NULL), CL_KERNEL_ATTRIBUTES, sizeof text, text,
+                     NULL));
+  ck_assert_str_eq(
+      text, "reqd_work_group_size(2,1,1) work_group_size_hint(3,4,5) vec_type_hint(ushort8)");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+  tcase_add_loop_test(tests, a_program_can_be_rebuilt_while_its_launch_waits, 0, DEVICE_COUNT);
+  tcase_add_loop_test(tests, a_kernel_gives_its_attributes, 0, DEVICE_COUNT);
   use_temporary_folders(tests);
   tcase_add_loop_test(tests, a_command_waits_for_its_events_and_keeps_what_it_uses, 0,
                       DEVICE_COUNT);

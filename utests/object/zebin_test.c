@@ -18,6 +18,7 @@ static const char source[] =
     "            read_imagef(image, wrapping, (float2)id).x;\n"
     "  printf(\"%d\", id);\n"
     "}\n"
+    "__attribute__((work_group_size_hint(4, 5, 6), vec_type_hint(uint4)))\n"
     "kernel void empty(void) {}\n";
 
 struct reading {
@@ -49,6 +50,8 @@ static void check_program(const struct object_program *program) {
   ck_assert_str_eq(program->target->name, "skl");
   ck_assert_uint_eq(program->kernels.count, 2);
   ck_assert_uint_eq(program->kernels.items[1].arguments.count, 0);
+  ck_assert_uint_eq(program->kernels.items[1].size_hint[2], 6);
+  ck_assert_str_eq(program->kernels.items[1].type_hint, "uint4");
   const struct object_kernel *kernel = program->kernels.items;
   const struct object_argument *arguments = kernel->arguments.items;
   ck_assert_uint_eq(kernel->arguments.count, ARRAY_LENGTH(kinds));

@@ -95,7 +95,7 @@ def piglit(wants_programs: bool, platform: Platform) -> Iterator[Result]:
             yield Result(outcome.upper(), file)
         else:
             # "warn" is what it says when it finds no platform.
-            for name in failed or ["build" if outcome == "fail" else outcome]:
+            for name in failed or ["build" if wants_programs and outcome == "fail" else outcome]:
                 yield Result("FAIL", file, name, output)
 
 
@@ -158,7 +158,8 @@ def darktable(platform: Platform) -> Iterator[Result]:
     status, output = platform.run("darktable-cltest")
     yield judge(status == 0 and "opencl is AVAILABLE" in output, "darktable-cltest", "available",
                 output)
-    for _ in re.findall(r"\[opencl_build_program\] successfully built program", output):
+    # It says this before each build, and gives up on the device at the first that fails.
+    for _ in re.findall("trying to compile source", output):
         yield Result("PASS", "darktable-cltest", "program")
 
 
