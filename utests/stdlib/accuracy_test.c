@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { DEFAULT_SAMPLES = 1024, PRECISION = 128 };
+enum { DEFAULT_SAMPLES = 1024, PRECISION = 128, GUARD_DIGITS = 32 };
 
 static const struct format {
   const char *name;
@@ -321,30 +321,39 @@ static void find_exact(mpfr_ptr exact, const struct function *function, const st
   }
 }
 
-static void check_target(const struct target *target, const struct function *function,
-                         const struct format *format, struct sample *samples, uint32_t count) {
-  char body[512];
-  snprintf(body, sizeof body,
-           "typedef %s T; T x = ARGUMENT(T, 0), y = ARGUMENT(T, 1), written; %s2 v = {x, y};"
-           "int n = ARGUMENT(int, 2), integer; RESULT(T) = (%s);",
-           format->name, format->name, function->expression);
-  evaluate(target, body, samples, count);
-  MPFR_DECL_INIT(exact, PRECISION);
-  const struct sample *worst = samples;
-  double worst_error = 0;
-  for (const struct sample *sample = samples; sample < samples + count; sample++) {
-    find_exact(exact, function, format, sample);
-    double actual = ir_decode_float(format->bits, sample->result);
-    double error = error_in_ulps(format, exact, actual, function->has_either_zero);
-    worst = error > worst_error ? sample : worst;
-    worst_error = MAX(error, worst_error);
+struct run {
+  const struct target *target;
+  struct sample *samples;
+  const struct sample *worst;
+  double worst_error;
+};
+
+// MPFR takes most of the time, so each exact result serves every target.
+static void check_runs(struct run *runs, size_t run_count, const struct function *function,
+                       const struct format *format, uint32_t count) {
+  mpfr_t exact;
+  mpfr_init2(exact, format->digits + GUARD_DIGITS);
+  for (uint32_t index = 0; index < count; index++) {
+    find_exact(exact, function, format, &runs->samples[index]);
+    for (struct run *run = runs; run < runs + run_count; run++) {
+      double actual = ir_decode_float(format->bits, run->samples[index].result);
+      double error = error_in_ulps(format, exact, actual, function->has_either_zero);
+      run->worst = error >= run->worst_error ? &run->samples[index] : run->worst;
+      run->worst_error = MAX(error, run->worst_error);
+    }
   }
-  find_exact(exact, function, format, worst);
-  ck_assert_msg(worst_error <= function->ulps[format - formats],
-                "%s %s %s is %.3g ULP off at x=%a y=%a n=%d: %a, not %a", target->name,
-                format->name, function->expression, worst_error, argument_of(format, worst, 0),
-                argument_of(format, worst, 1), (int32_t)worst->arguments[2],
-                ir_decode_float(format->bits, worst->result), mpfr_get_d(exact, MPFR_RNDN));
+  for (const struct run *run = runs; run < runs + run_count; run++) {
+    const struct sample *worst = run->worst;
+    find_exact(exact, function, format, worst);
+    ck_assert_msg(run->worst_error <= function->ulps[format - formats],
+                  "%s %s %s is %.3g ULP off at x=%a y=%a n=%d: %a, not %a", run->target->name,
+                  format->name, function->expression, run->worst_error,
+                  argument_of(format, worst, 0), argument_of(format, worst, 1),
+                  (int32_t)worst->arguments[2], ir_decode_float(format->bits, worst->result),
+                  mpfr_get_d(exact, MPFR_RNDN));
+    free(run->samples);
+  }
+  mpfr_clear(exact);
 }
 
 START_TEST(functions_keep_their_bounds) {
@@ -352,14 +361,24 @@ START_TEST(functions_keep_their_bounds) {
   const struct format *format = &formats[_i % ARRAY_LENGTH(formats)];
   const char *asked = getenv("CRULLER_SAMPLES");
   uint32_t count = asked ? align_up(strtoul(asked, NULL, 10), 64) : DEFAULT_SAMPLES;
-  struct sample *samples = calloc(count, sizeof *samples);
-  make_samples(samples, count, function, format);
+  char body[512];
+  snprintf(body, sizeof body,
+           "typedef %s T; T x = ARGUMENT(T, 0), y = ARGUMENT(T, 1), written; %s2 v = {x, y};"
+           "int n = ARGUMENT(int, 2), integer; RESULT(T) = (%s);",
+           format->name, format->name, function->expression);
+  struct run *runs = calloc(target_count(), sizeof *runs);
+  size_t run_count = 0;
   for (size_t index = 0; index < target_count(); index++) {
     if (format->bits < 64 || target_at(index)->has_double) {
-      check_target(target_at(index), function, format, samples, count);
+      struct run *run = &runs[run_count++];
+      *run =
+          (struct run){.target = target_at(index), .samples = calloc(count, sizeof(struct sample))};
+      make_samples(run->samples, count, function, format);
+      evaluate(run->target, body, run->samples, count);
     }
   }
-  free(samples);
+  check_runs(runs, run_count, function, format, count);
+  free(runs);
 }
 END_TEST
 
