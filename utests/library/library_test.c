@@ -198,8 +198,10 @@ START_TEST(a_build_is_cancelled_at_any_step) {
 }
 END_TEST
 
+enum { SOURCE_SIZE = 20 << 10 };
+
 static void *compile_deep_nesting(void *target) {
-  char source[20000];
+  char source[SOURCE_SIZE];
   char *end = stpcpy(source, "kernel void k(global int *out) { int x = *out;");
   for (int depth = 0; depth < 400; depth++) {
     end += sprintf(end, "if (x == %d) x = x * 3 + out[x]; else ", depth);
@@ -212,7 +214,7 @@ static void *compile_deep_nesting(void *target) {
 START_TEST(a_small_stack_is_enough) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  ck_assert_int_eq(pthread_attr_setstacksize(&attributes, (64 + 20) << 10), 0);
+  ck_assert_int_eq(pthread_attr_setstacksize(&attributes, (64 << 10) + SOURCE_SIZE), 0);
   pthread_t thread;
   ck_assert_int_eq(pthread_create(&thread, &attributes, compile_deep_nesting, (void *)targets[_i]),
                    0);
