@@ -5,6 +5,7 @@
 #include "support/file.h"
 
 #include <ctype.h>
+#include <strings.h>
 
 static const char white_space[] = " \t\r\v\f";
 
@@ -301,6 +302,12 @@ static bool find_comment(struct parser *parser) {
 struct api_test_file *api_test_file_read(struct context *context, const char *path) {
   static const char byte_order_mark[] = "\xef\xbb\xbf";
   struct text contents = file_read(context, path);
+  for (size_t index = 0; index < contents.length; index++) {
+    // A carriage return alone ends a line too, as it does for the compiler.
+    if (contents.bytes[index] == '\r' && contents.bytes[index + 1] != '\n') {
+      contents.bytes[index] = '\n';
+    }
+  }
   struct api_test_file *file = ARENA_NEW(&context->arena, struct api_test_file);
   file->path = path;
   file->defaults =
@@ -316,7 +323,7 @@ struct api_test_file *api_test_file_read(struct context *context, const char *pa
     parser.cursor += strlen(byte_order_mark);
   }
   const char *extension = strrchr(path, '.');
-  bool is_source = !extension || strcmp(extension, ".program_test") != 0;
+  bool is_source = !extension || strcasecmp(extension, ".program_test") != 0;
   if (is_source) {
     set_program(&parser, path, contents, false);
   }

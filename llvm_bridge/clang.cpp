@@ -199,7 +199,7 @@ void configure(clang::CompilerInvocation &invocation, const bridge_clang_input &
 class Disk : public llvm::vfs::ProxyFileSystem {
 public:
   Disk(const bridge_clang_input &input, const bridge_clang_file &source)
-      : ProxyFileSystem(llvm::vfs::getRealFileSystem()), input(input), source(source) {
+      : ProxyFileSystem(llvm::vfs::createPhysicalFileSystem()), input(input), source(source) {
   }
 
   llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine &path) override {

@@ -58,7 +58,7 @@ add_test(NAME library_thread_sanitizer CONFIGURATIONS full
          COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${PROJECT_SOURCE_DIR} thread_sanitizer
                  --build-generator ${CMAKE_GENERATOR} --build-noclean
                  --build-target library_endurance_test
-                 --build-options -DCMAKE_C_FLAGS=-fsanitize=thread -DCMAKE_CXX_FLAGS=-fsanitize=thread
+                 --build-options "-DCMAKE_C_FLAGS=-fsanitize=thread -Wno-tsan" -DCMAKE_CXX_FLAGS=-fsanitize=thread
                  --test-command utests/library_endurance_test)
 set_tests_properties(library_endurance_long library_thread_sanitizer PROPERTIES ENVIRONMENT BUILD_SCALE=10)
 

@@ -122,6 +122,7 @@ static const char *const respellings[] = {
     "sed 's/$/\\r/'",
     "{ printf '\\357\\273\\277'; cat; }",
     "{ printf '// caf\\351 /* \\265\\n'; sed 's/^\\[test\\]/& # \\xe9/'; }",
+    "tr '\\n' '\\r'",
     "head -c -1",
 };
 
