@@ -12,6 +12,10 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#endif
+
 // Clang recurses once for each term of a sum and each `else if`. Untouched pages cost nothing.
 enum { STACK_SIZE = 1 << 30, GUARD_SIZE = 1 << 20 };
 
@@ -155,6 +159,21 @@ static void run_job(unsigned low, unsigned high) {
   LLVMContextDispose(job->llvm);
 }
 
+// ThreadSanitizer follows setjmp by the stack pointer, so it has to be told of the change.
+static bool switch_stacks(ucontext_t *caller, const ucontext_t *callee) {
+#ifdef __SANITIZE_THREAD__
+  void *own = __tsan_get_current_fiber();
+  void *other = __tsan_create_fiber(0);
+  __tsan_switch_to_fiber(other, 0);
+#endif
+  bool has_run = swapcontext(caller, callee) == 0;
+#ifdef __SANITIZE_THREAD__
+  __tsan_switch_to_fiber(own, 0);
+  __tsan_destroy_fiber(other);
+#endif
+  return has_run;
+}
+
 // A thread would do too, but glibc gives it a heap of its own that grows a system call at a time.
 static void run_on_large_stack(struct job *job) {
   char *stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE,
@@ -170,7 +189,7 @@ static void run_on_large_stack(struct job *job) {
     callee.uc_link = &caller;
     uint64_t address = (uintptr_t)job;
     makecontext(&callee, (void (*)(void))run_job, 2, (unsigned)address, (unsigned)(address >> 32));
-    has_run = swapcontext(&caller, &callee) == 0;
+    has_run = switch_stacks(&caller, &callee);
   }
   munmap(stack, STACK_SIZE);
   if (!has_run) {
