@@ -10,6 +10,8 @@ target_include_directories(cruller_library INTERFACE $<BUILD_INTERFACE:${CMAKE_C
 target_link_options(
   cruller_library PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed,--build-id
   LINKER:-z,pack-relative-relocs LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# Some of LLVM's archives carry debugging data on which Valgrind gives up, for the whole host.
+target_link_options(cruller_library PRIVATE $<$<CONFIG:Release>:LINKER:--strip-debug>)
 set_target_properties(
   cruller_library PROPERTIES OUTPUT_NAME cruller EXPORT_NAME cruller PUBLIC_HEADER cruller.h
   VERSION ${PROJECT_VERSION} SOVERSION 0 LINKER_LANGUAGE CXX
