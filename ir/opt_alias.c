@@ -26,6 +26,22 @@ static uint32_t merge_origins(const struct ir_origins *origins, const struct ir_
   return merged == UNVISITED ? IR_NO_ORIGIN : merged;
 }
 
+// No pointer is made in these ways.
+static bool is_plainly_offset(const struct ir_value *value) {
+  switch (value->opcode) {
+  case IR_CONSTANT:
+  case IR_ZERO_EXTEND:
+  case IR_SIGN_EXTEND:
+  case IR_SHIFT_LEFT:
+  case IR_MULTIPLY:
+  case IR_MULTIPLY_WIDE_SIGNED:
+  case IR_MULTIPLY_WIDE_UNSIGNED:
+    return true;
+  default:
+    return false;
+  }
+}
+
 static uint32_t derive_origin(const struct ir_origins *origins, const struct ir_value *value,
                               unsigned depth) {
   if (value->opcode == IR_PHI || value->opcode == IR_SELECT) {
@@ -36,10 +52,13 @@ static uint32_t derive_origin(const struct ir_origins *origins, const struct ir_
   }
   uint32_t left = origin_within(origins, ir_operand(value, 0), depth);
   uint32_t right = origin_within(origins, ir_operand(value, 1), depth);
+  // The distance between two pointers can lead from any memory to any other, and a value with no
+  // origin may still be a pointer.
   if (right == IR_NO_ORIGIN) {
-    return left;
+    bool may_be_distance = value->opcode == IR_SUBTRACT && left != IR_NO_ORIGIN &&
+                           !is_plainly_offset(ir_operand(value, 1));
+    return may_be_distance ? IR_MIXED_ORIGIN : left;
   }
-  // The distance between two pointers can lead from one's memory to the other's.
   return left == IR_NO_ORIGIN && value->opcode == IR_ADD ? right : IR_MIXED_ORIGIN;
 }
 
@@ -111,9 +130,21 @@ uint32_t ir_memory_origin(const struct ir_function *function, const struct ir_va
   return is_pointer ? IR_FIRST_ORIGIN + value->attributes.index : IR_NO_ORIGIN;
 }
 
+// Of a label from ir_memory_origin: what inlining copied its private object from, or NULL.
+static const struct ir_object *original_of(const struct ir_function *function, uint32_t origin) {
+  uint32_t first_object = IR_FIRST_ORIGIN + argument_count(function);
+  bool is_private = origin >= first_object && (origin - first_object) % 2;
+  return is_private ? function->objects.items[(origin - first_object) / 2]->original : NULL;
+}
+
 bool ir_may_share_memory(const struct ir_function *function, enum ir_space space, uint32_t first,
                          uint32_t second) {
   if (first == second || first < IR_FIRST_ORIGIN || second < IR_FIRST_ORIGIN) {
+    return true;
+  }
+  // ir_share_objects will put these in one place, so neither keeps its bytes past the other's use.
+  const struct ir_object *original = original_of(function, first);
+  if (original && original == original_of(function, second)) {
     return true;
   }
   // Only a global buffer can be passed twice: each local argument gets memory of its own.

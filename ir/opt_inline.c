@@ -160,8 +160,8 @@ bool ir_inline_small_calls(struct ir_function *function) {
                          &(struct ir_inlining_policy){.takes = is_small, .budget = UINT64_MAX});
 }
 
-// There is no recursion, so two copies of one callee's object are never in use at once. That holds
-// until a pass moves an access past one to another object.
+// There is no recursion, so two copies of one callee's object are never in use at once. Alias
+// analysis takes them to overlap, so that earlier passes keep it so.
 bool ir_share_objects(struct ir_function *function) {
   if (function->objects.count < 2) {
     return false;

@@ -2,6 +2,7 @@
 #include "ir/fold.h"
 #include "ir/simplify_rules.h"
 
+#include <float.h>
 #include <math.h>
 
 // NaN where the value is no constant, so that it equals nothing.
@@ -28,6 +29,12 @@ static bool multiplies_to_zero(const struct ir_rewrite *rewrite) {
          has_flags(rewrite->model, IR_NO_NANS | IR_NO_SIGNED_ZEROS);
 }
 
+// A rule makes no other constant, as a kernel may run with denormals flushed.
+static bool is_normal(unsigned bits, uint64_t pattern) {
+  double number = fabs(ir_decode_float(bits, pattern));
+  return isfinite(number) && number >= (bits == 64 ? DBL_MIN : bits == 32 ? FLT_MIN : 0x1p-14);
+}
+
 // (x op a) op b as x op (a op b), where the new constant neither overflows nor vanishes.
 static struct ir_value *gather_constants(const struct ir_rewrite *rewrite) {
   struct ir_value *inner;
@@ -37,7 +44,7 @@ static struct ir_value *gather_constants(const struct ir_rewrite *rewrite) {
       !ir_match_constant(rewrite->left, rewrite->opcode, &inner, &constant) ||
       !ir_fold(rewrite->model, (uint64_t[]){constant, rewrite->right->attributes.constant, 0},
                &constant) ||
-      !isnormal(ir_decode_float(rewrite->bits, constant))) {
+      !is_normal(rewrite->bits, constant)) {
     return NULL;
   }
   return ir_remake(rewrite, rewrite->left->flags, inner, ir_make_constant(rewrite, constant));
@@ -127,7 +134,7 @@ struct ir_value *ir_simplify_float_divide(const struct ir_rewrite *rewrite) {
   bool is_exact = fabs(frexp(divisor, &exponent)) == 0.5 && number_of(reciprocal) * divisor == 1;
   bool is_close = has_flags(rewrite->model, IR_APPROXIMATE) &&
                   fabs(number_of(reciprocal) * divisor - 1) <= 0x1p-24 && rewrite->bits == 32;
-  if (!is_exact && !is_close) {
+  if ((!is_exact && !is_close) || !is_normal(rewrite->bits, reciprocal->attributes.constant)) {
     return NULL;
   }
   return ir_try_flagged(rewrite, IR_FLOAT_MULTIPLY,

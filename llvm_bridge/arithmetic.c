@@ -207,6 +207,48 @@ static struct bridge_value *translate_select(struct bridge_translator *translato
   return result;
 }
 
+// The scalar pointer that a value takes as an integer, or NULL.
+static LLVMValueRef pointer_under(LLVMValueRef value) {
+  bool is_cast = LLVMIsAPtrToIntInst(value) ||
+                 (LLVMIsAConstantExpr(value) && LLVMGetConstOpcode(value) == LLVMPtrToInt);
+  return is_cast && LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMIntegerTypeKind
+             ? LLVMGetOperand(value, 0)
+             : NULL;
+}
+
+// Clang subtracts a generic pointer and one into a named space, as in `cursor - array`, without
+// first making both generic. Gives NULL for any other subtraction.
+static struct bridge_value *translate_mixed_distance(struct bridge_translator *translator,
+                                                     LLVMValueRef subtraction) {
+  LLVMValueRef pointers[2];
+  enum ir_space spaces[2];
+  for (unsigned side = 0; side < 2; side++) {
+    pointers[side] = pointer_under(LLVMGetOperand(subtraction, side));
+    if (!pointers[side]) {
+      return NULL;
+    }
+    spaces[side] = bridge_space(translator, LLVMTypeOf(pointers[side]));
+  }
+  if ((spaces[0] == IR_SPACE_GENERIC) == (spaces[1] == IR_SPACE_GENERIC) ||
+      ir_address_bits(spaces[0]) == ir_address_bits(spaces[1])) {
+    return NULL;
+  }
+  struct ir_builder builder = translator->builder;
+  builder.flags = 0;
+  struct ir_value *ends[2];
+  for (unsigned side = 0; side < 2; side++) {
+    struct ir_value *address =
+        bridge_operand(translator, LLVMGetOperand(subtraction, side), 0)->parts[0];
+    ends[side] = spaces[side] == IR_SPACE_GENERIC
+                     ? address
+                     : bridge_cast_space(&builder, address, spaces[side], IR_SPACE_GENERIC);
+  }
+  struct ir_value *distance = ir_binary(&builder, IR_SUBTRACT, ends[0], ends[1]);
+  return bridge_scalar_value(
+      translator,
+      ir_resize(&builder, IR_SIGN_EXTEND, bridge_width(translator, subtraction), distance));
+}
+
 struct bridge_value *bridge_translate_arithmetic(struct bridge_translator *translator,
                                                  LLVMValueRef operation, LLVMOpcode opcode) {
   if (opcode == LLVMSelect) {
@@ -226,6 +268,11 @@ struct bridge_value *bridge_translate_arithmetic(struct bridge_translator *trans
                  (step.to == 64 && bridge_is_wide(LLVMTypeOf(operation)));
   if (is_wide && step.rule.form != FORM_LOGIC) {
     return bridge_translate_wide(translator, operation, step.rule.opcode, step.relation);
+  }
+  struct bridge_value *distance =
+      opcode == LLVMSub ? translate_mixed_distance(translator, operation) : NULL;
+  if (distance) {
+    return distance;
   }
   struct bridge_value *left = bridge_operand(translator, operation, 0);
   struct bridge_value *right =
