@@ -98,6 +98,14 @@ struct ir_builder ir_fork_path(struct ir_builder *builder, struct ir_value *cond
   return taken;
 }
 
+struct ir_value *ir_merge_paths(struct ir_builder *builder, struct ir_block *join,
+                                struct ir_value *first, struct ir_value *second) {
+  struct ir_value *phi = ir_phi(builder, join, first->bits);
+  ir_add_phi_operand(builder->function, phi, first);
+  ir_add_phi_operand(builder->function, phi, second);
+  return phi;
+}
+
 static bool uses_double(const struct ir_value *value) {
   if (is_from_integer(value) || value->opcode == IR_SCALE || value->opcode == IR_FLOAT_CONVERT) {
     if (value->bits == 64) {
@@ -192,6 +200,7 @@ void ir_lower(struct ir_function *function) {
   }
   struct map tuples = {.arena = scratch};
   bool has_new_blocks = ir_lower_divisions(function);
+  has_new_blocks |= ir_lower_exact_quotients(function);
   has_new_blocks |= ir_lower_generic_accesses(function, &tuples);
   if (has_new_blocks) {
     ir_analyze_control_flow(function);

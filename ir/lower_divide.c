@@ -253,14 +253,6 @@ static struct outcome divide_without_branching(struct ir_builder *builder, struc
   return resize_outcome(builder, outcome, is_signed ? IR_SIGN_EXTEND : IR_ZERO_EXTEND, bits);
 }
 
-static struct ir_value *merge(struct ir_builder *builder, struct ir_block *join,
-                              struct ir_value *first, struct ir_value *second) {
-  struct ir_value *phi = ir_phi(builder, join, first->bits);
-  ir_add_phi_operand(builder->function, phi, first);
-  ir_add_phi_operand(builder->function, phi, second);
-  return phi;
-}
-
 static struct operand as_dword(struct operand operand) {
   return (struct operand){.value = operand.value, .magnitude = MIN(operand.magnitude, UINT32_MAX)};
 }
@@ -278,8 +270,8 @@ static struct outcome divide_on_two_paths(struct ir_builder *builder, struct ir_
   struct outcome slow = divide_magnitudes(builder, dividend, divisor);
   ir_jump(&short_path, join);
   ir_jump(builder, join);
-  slow.quotient = merge(builder, join, fast.quotient, slow.quotient);
-  slow.remainder = merge(builder, join, fast.remainder, slow.remainder);
+  slow.quotient = ir_merge_paths(builder, join, fast.quotient, slow.quotient);
+  slow.remainder = ir_merge_paths(builder, join, fast.remainder, slow.remainder);
   return slow;
 }
 

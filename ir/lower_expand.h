@@ -77,9 +77,13 @@ struct ir_value *ir_round_sum_to_half(struct ir_builder *builder, struct ir_valu
 struct ir_block *ir_open_paths(struct ir_builder *builder, struct ir_value *value);
 // Returns a builder for the path on which the condition holds, and moves `builder` to the other.
 struct ir_builder ir_fork_path(struct ir_builder *builder, struct ir_value *condition);
+// A phi of the values from two paths, in the order in which they jumped to `join`.
+struct ir_value *ir_merge_paths(struct ir_builder *builder, struct ir_block *join,
+                                struct ir_value *first, struct ir_value *second);
 
-// These two add blocks, and return whether they did. The first needs the control-flow analysis.
+// These three add blocks, and return whether they did. The first needs the control-flow analysis.
 bool ir_lower_divisions(struct ir_function *function);
+bool ir_lower_exact_quotients(struct ir_function *function);
 // `tuples` gets the components of each tuple that is removed, by its id.
 bool ir_lower_generic_accesses(struct ir_function *function, struct map *tuples);
 

@@ -29,7 +29,8 @@ static struct ir_value *divide_relaxed(struct ir_builder *builder, struct ir_val
   return BINARY(FLOAT_MULTIPLY, BINARY(FLOAT_MULTIPLY, dividend, factor), reciprocal);
 }
 
-// The correctly rounded reciprocal of a number from 1/2 up to 1.
+// Correctly rounded, unless the number's digits are all ones: Newton's method can then stop at the
+// power of two just below.
 static struct ir_value *refine_reciprocal(struct ir_builder *builder, struct ir_value *number,
                                           struct ir_value *reciprocal) {
   unsigned bits = number->bits;
@@ -38,9 +39,16 @@ static struct ir_value *refine_reciprocal(struct ir_builder *builder, struct ir_
     reciprocal =
         FUSED(residual(builder, number, reciprocal, FLOAT(bits, 1)), reciprocal, reciprocal);
   }
-  // Newton's method can stop at 1 for the number just below 1. A NaN must pass through.
-  double least = 1 + ldexp(1, -ir_fraction_bits(bits));
-  return SELECT(is_less(builder, reciprocal, least), FLOAT(bits, least), reciprocal);
+  return reciprocal;
+}
+
+static struct ir_value *refine_quotient(struct ir_builder *builder, struct ir_value *dividend,
+                                        struct ir_value *divisor, struct ir_value *reciprocal) {
+  struct ir_value *quotient = BINARY(FLOAT_MULTIPLY, dividend, reciprocal);
+  for (unsigned step = 0; step < 2; step++) {
+    quotient = FUSED(residual(builder, divisor, quotient, dividend), reciprocal, quotient);
+  }
+  return quotient;
 }
 
 // Rounds a quotient from 1/2 to 2 to the digits that are left once it is scaled to a denormal. It
@@ -70,10 +78,10 @@ static struct ir_value *divide_exactly(struct ir_builder *builder, struct ir_val
   struct ir_value *bottom = UNARY(FLOAT_ABSOLUTE, UNARY(MANTISSA, divisor));
   struct ir_value *estimate = ir_estimate_in_float(builder, IR_ESTIMATE_RECIPROCAL, bottom);
   struct ir_value *reciprocal = refine_reciprocal(builder, bottom, estimate);
-  struct ir_value *quotient = BINARY(FLOAT_MULTIPLY, top, reciprocal);
-  for (unsigned step = 0; step < 2; step++) {
-    quotient = FUSED(residual(builder, bottom, quotient, top), reciprocal, quotient);
-  }
+  // A mantissa's reciprocal rounds to more than 1. A NaN must pass through.
+  double least = 1 + ldexp(1, -ir_fraction_bits(top->bits));
+  reciprocal = SELECT(is_less(builder, reciprocal, least), FLOAT(top->bits, least), reciprocal);
+  struct ir_value *quotient = refine_quotient(builder, top, bottom, reciprocal);
   struct ir_value *exponent = CONVERT(EXPONENT, 32, dividend);
   exponent = BINARY(SUBTRACT, exponent, CONVERT(EXPONENT, 32, divisor));
   struct ir_value *result =
@@ -84,6 +92,57 @@ static struct ir_value *divide_exactly(struct ir_builder *builder, struct ir_val
   result = SELECT(COMPARE(FLOAT, IR_UNORDERED, quotient, quotient), special, result);
   struct ir_value *sign = ir_top_dword(builder, dividend);
   return ir_with_sign(builder, result, BINARY(XOR, sign, ir_top_dword(builder, divisor)));
+}
+
+static bool is_exact_quotient(const struct ir_value *value) {
+  return value->opcode == IR_FLOAT_DIVIDE &&
+         (value->bits == 64 || !(value->flags & (IR_RELAXED | IR_APPROXIMATE)));
+}
+
+// Whether its exponent is within `reach` of zero.
+static struct ir_value *is_moderate(struct ir_builder *builder, struct ir_value *number,
+                                    uint32_t reach) {
+  unsigned place = ir_fraction_bits(number->bits) % 32;
+  struct ir_value *top = IMMEDIATE(AND, ir_top_dword(builder, number), INT32_MAX);
+  top = IMMEDIATE(SUBTRACT, top, (ir_exponent_bias(number->bits) - reach) << place);
+  return COMPARE(UNSIGNED, IR_LESS, top, INTEGER(32, 2 * reach << place));
+}
+
+// Ordinary operands need no scaling: their residuals are normal, and a float holds the reciprocal.
+static void divide_on_two_paths(struct ir_builder *builder, struct ir_value *value) {
+  struct ir_value *dividend = ir_operand(value, 0);
+  struct ir_value *divisor = ir_operand(value, 1);
+  bool is_double = value->bits == 64;
+  struct ir_block *join = ir_open_paths(builder, value);
+  struct ir_value *digits = is_double ? LOW(divisor) : IMMEDIATE(OR, divisor, 0xff800000);
+  struct ir_value *is_ordinary = COMPARE(UNSIGNED, IR_NOT_EQUAL, digits, INTEGER(32, UINT32_MAX));
+  is_ordinary = BINARY(AND, is_ordinary, is_moderate(builder, divisor, is_double ? 120 : 50));
+  is_ordinary = BINARY(AND, is_ordinary, is_moderate(builder, dividend, is_double ? 800 : 50));
+  struct ir_builder short_path = ir_fork_path(builder, is_ordinary);
+  struct ir_value *estimate = ir_estimate_in_float(&short_path, IR_ESTIMATE_RECIPROCAL, divisor);
+  struct ir_value *fast = refine_quotient(&short_path, dividend, divisor,
+                                          refine_reciprocal(&short_path, divisor, estimate));
+  struct ir_value *slow = divide_exactly(builder, dividend, divisor);
+  ir_jump(&short_path, join);
+  ir_jump(builder, join);
+  ir_replace(value, ir_merge_paths(builder, join, fast, slow));
+}
+
+bool ir_lower_exact_quotients(struct ir_function *function) {
+  bool has_branched = false;
+  for (uint32_t index = function->blocks.count; index-- > 0;) {
+    IR_EACH_INSTRUCTION_BACKWARD (value, function->blocks.items[index]) {
+      // Where the target takes floats apart itself, a branch would save little.
+      if (is_exact_quotient(value) && value->bits >= 32 &&
+          !ir_is_native(function, IR_FLOAT_DIVIDE, value->bits) &&
+          !ir_is_native(function, IR_MANTISSA, value->bits)) {
+        struct ir_builder builder = ir_builder_before(function, value);
+        divide_on_two_paths(&builder, value);
+        has_branched = true;
+      }
+    }
+  }
+  return has_branched;
 }
 
 struct ir_value *ir_expand_float_quotient(struct ir_builder *builder,
@@ -98,7 +157,7 @@ struct ir_value *ir_expand_float_quotient(struct ir_builder *builder,
     return NULL;
   }
   struct ir_value *divisor = ir_operand(value, 1);
-  if (value->bits == 64 || !(value->flags & (IR_RELAXED | IR_APPROXIMATE))) {
+  if (is_exact_quotient(value)) {
     return divide_exactly(builder, first, divisor);
   }
   if (!(value->flags & IR_APPROXIMATE)) {
@@ -108,15 +167,19 @@ struct ir_value *ir_expand_float_quotient(struct ir_builder *builder,
   return BINARY(FLOAT_MULTIPLY, first, UNARY(ESTIMATE_RECIPROCAL, divisor));
 }
 
-// An odd exponent moves into the mantissa, so that the rest halves exactly.
-static struct ir_value *estimate_reciprocal_root(struct ir_builder *builder,
-                                                 struct ir_value *number) {
-  struct ir_value *exponent = CONVERT(EXPONENT, 32, number);
-  struct ir_value *odd_part = ir_power_of_two(builder, 64, IMMEDIATE(AND, exponent, 1));
-  struct ir_value *reduced = BINARY(FLOAT_MULTIPLY, UNARY(MANTISSA, number), odd_part);
+// Of a double that is not denormal. Taking out an even exponent leaves one that a float can hold,
+// and keeps the sign. A zero, an infinity or a NaN gives some number.
+static struct ir_value *estimate_normal_root(struct ir_builder *builder, struct ir_value *number) {
+  if (number->bits == 32 || ir_is_native(builder->function, IR_ESTIMATE_RECIPROCAL_ROOT, 64)) {
+    return UNARY(ESTIMATE_RECIPROCAL_ROOT, number);
+  }
+  struct ir_value *top = HIGH(number);
+  struct ir_value *even = IMMEDIATE(SUBTRACT, IMMEDIATE(AND, top, 0x7fe00000), 0x3fe00000);
+  struct ir_value *reduced = PACK(LOW(number), BINARY(SUBTRACT, top, even));
   struct ir_value *estimate = ir_estimate_in_float(builder, IR_ESTIMATE_RECIPROCAL_ROOT, reduced);
-  exponent = BINARY(SUBTRACT, INTEGER(32, 0), IMMEDIATE(SHIFT_RIGHT_SIGNED, exponent, 1));
-  return BINARY(FLOAT_MULTIPLY, estimate, ir_power_of_two(builder, 64, exponent));
+  struct ir_value *power =
+      BINARY(SUBTRACT, INTEGER(32, 0x3ff00000), IMMEDIATE(SHIFT_RIGHT_SIGNED, even, 1));
+  return BINARY(FLOAT_MULTIPLY, estimate, PACK(INTEGER(32, 0), power));
 }
 
 // Goldschmidt's and Newton's steps come within 1 ULP. Tuckerman's test then rounds: r is right if
@@ -124,7 +187,7 @@ static struct ir_value *estimate_reciprocal_root(struct ir_builder *builder,
 static struct ir_value *exact_root(struct ir_builder *builder, struct ir_value *number) {
   unsigned bits = number->bits;
   struct ir_value *zero = FLOAT(bits, 0);
-  struct ir_value *estimate = UNARY(ESTIMATE_RECIPROCAL_ROOT, number);
+  struct ir_value *estimate = estimate_normal_root(builder, number);
   struct ir_value *root = BINARY(FLOAT_MULTIPLY, number, estimate);
   struct ir_value *slope = BINARY(FLOAT_MULTIPLY, estimate, FLOAT(bits, 0.5));
   if (bits == 64) {
@@ -149,7 +212,7 @@ struct ir_value *ir_expand_square_root(struct ir_builder *builder, const struct 
   unsigned bits = value->bits;
   struct ir_value *number = ir_operand(value, 0);
   if (value->opcode == IR_ESTIMATE_RECIPROCAL_ROOT && bits == 64) {
-    return estimate_reciprocal_root(builder, number);
+    return UNARY(ESTIMATE_RECIPROCAL, UNARY(SQUARE_ROOT, number));
   }
   if (value->opcode == IR_ESTIMATE_SQUARE_ROOT && bits == 64) {
     return UNARY(SQUARE_ROOT, number);
