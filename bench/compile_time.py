@@ -97,7 +97,6 @@ def print_summary(title: str, rows: list[Comparison]) -> None:
 
 def measure_target(arguments: argparse.Namespace, target: str, folder: Path) -> list[Comparison]:
     peer = "ocloc" if vendor.is_gen(target) else "clang"
-    rocm = None if vendor.is_gen(target) else arguments.rocm or fetch_rocm()
     threads = ["--threads", arguments.threads] if arguments.threads else []
     output = folder / "output.bin"
     rows = []
@@ -108,7 +107,7 @@ def measure_target(arguments: argparse.Namespace, target: str, folder: Path) -> 
             costs = compare({
                 "Cruller": [str(arguments.cruller), "compile", "-t", target, *threads,
                             *program.options, str(program.path), "-o", str(output)],
-                peer: vendor.vendor_command(target, program, output, rocm),
+                peer: vendor.vendor_command(target, program, output, arguments.rocm),
             }, arguments.runs)
             if isinstance(costs, str):
                 print(f"{target:7} {name:52} left out: {costs} does not compile it", flush=True)
@@ -131,6 +130,8 @@ def main() -> int:
     parser.add_argument("--json", type=Path, metavar="OUT", help="also write each figure here")
     parser.add_argument("--no-driver", action="store_true", help="leave out clBuildProgram")
     arguments = parser.parse_args()
+    if not arguments.rocm and not all(map(vendor.is_gen, arguments.targets.split(","))):
+        arguments.rocm = fetch_rocm()
     with tempfile.TemporaryDirectory() as folder:
         results = {target: measure_target(arguments, target, Path(folder))
                    for target in arguments.targets.split(",")}
