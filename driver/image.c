@@ -22,9 +22,10 @@ static const struct shape {
     order, CL_FLOAT                                                                                \
   }
 
-static const cl_image_format formats[] = {
-    FORMATS_OF(CL_RGBA), FORMATS_OF(CL_RG), FORMATS_OF(CL_R), {CL_BGRA, CL_UNORM_INT8}};
-enum { FORMAT_COUNT = sizeof formats / sizeof *formats };
+static const cl_image_format formats[] = {FORMATS_OF(CL_RGBA),        FORMATS_OF(CL_RG),
+                                          FORMATS_OF(CL_R),           {CL_BGRA, CL_UNORM_INT8},
+                                          {CL_DEPTH, CL_UNORM_INT16}, {CL_DEPTH, CL_FLOAT}};
+enum { FORMAT_COUNT = sizeof formats / sizeof *formats, DEPTH_FORMAT_COUNT = 2 };
 
 static const struct shape *shape_of(cl_mem_object_type type) {
   for (const struct shape *shape = shapes; shape != shapes + sizeof shapes / sizeof *shape;
@@ -46,11 +47,13 @@ cl_int clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem
       (list && capacity == 0)) {
     return CL_INVALID_VALUE;
   }
+  bool may_hold_depths = type == CL_MEM_OBJECT_IMAGE2D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
+  cl_uint count = FORMAT_COUNT - (may_hold_depths ? 0 : DEPTH_FORMAT_COUNT);
   if (list) {
-    memcpy(list, formats, MIN(capacity, FORMAT_COUNT) * sizeof *list);
+    memcpy(list, formats, MIN(capacity, count) * sizeof *list);
   }
   if (count_out) {
-    *count_out = FORMAT_COUNT;
+    *count_out = count;
   }
   return CL_SUCCESS;
 }

@@ -205,6 +205,7 @@ const struct bridge_builtin bridge_float_builtins[] = {
     {.name = "llvm.maxnum", .alias = "fmax"},
     {.name = "llvm.minimumnum", .alias = "fmin"},
     {.name = "llvm.maximumnum", .alias = "fmax"},
+    {.name = "llvm.powi", .alias = "pown"},
     {.name = "llvm.roundeven", .alias = "rint"},
     {.name = "llvm.nearbyint", .alias = "rint"},
     {.name = "llvm.amdgcn.rcp", .alias = "native_recip"},

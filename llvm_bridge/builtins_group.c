@@ -114,10 +114,35 @@ static struct ir_value *combine_sub_group(const struct bridge_component *compone
   return combine(component->builder, component->detail, component->opcode, component->x);
 }
 
+// Each lane has a column of dwords, and component n is n rows down.
+static struct bridge_value *access_image_block(const struct bridge_call *call) {
+  struct ir_builder *builder = call->builder;
+  bool writes = call->argument_count == 3;
+  LLVMValueRef function =
+      bridge_find_in_library(call->translator, writes ? "write_image_dword" : "read_image_dword");
+  struct bridge_value *data =
+      writes ? bridge_argument(call, 2) : bridge_new_value(call->translator, call->result->count);
+  struct ir_value **corner = bridge_argument(call, 1)->parts;
+  struct ir_value *column = ir_binary(
+      builder, IR_ADD, corner[0],
+      ir_binary_constant(builder, IR_MULTIPLY, lane_value(builder, IR_LANE_ID), sizeof(uint32_t)));
+  for (uint32_t part = 0; part < data->count; part++) {
+    struct ir_value *arguments[] = {bridge_scalar_argument(call, 0), column,
+                                    ir_binary_constant(builder, IR_ADD, corner[1], part),
+                                    writes ? data->parts[part] : NULL};
+    struct bridge_value *result =
+        bridge_call_function(call->translator, function, arguments, LLVMCountParams(function));
+    if (!writes) {
+      data->parts[part] = result->parts[0];
+    }
+  }
+  return writes ? NULL : data;
+}
+
 // Component n of each lane is n sub-groups' worth of words further on.
 static struct bridge_value *access_block(const struct bridge_call *call) {
   if (strstr(call->callee->mangled_type, "ocl_image")) {
-    BRIDGE_FAIL(call->translator, "block reads and writes of images are not supported");
+    return access_image_block(call);
   }
   bool writes = call->argument_count == 2;
   struct bridge_value *data =

@@ -1,4 +1,5 @@
-// Image reads, writes and queries. The IR's texels are 32 bits wide, so half converts here.
+// Image reads, writes and queries. The IR's texels are 32 bits wide, so half converts here. A
+// depth image is an ordinary one, of whose texels the program sees the first component.
 #include "llvm_bridge/builtins.h"
 
 enum { TEXEL_COMPONENTS = 4, MOST_COORDINATES = 3 };
@@ -14,12 +15,12 @@ enum ir_image_kind bridge_image_kind(struct bridge_translator *translator, const
   };
   type = strstr(type, "image");
   for (unsigned kind = 0; type && kind < IR_IMAGE_KIND_COUNT; kind++) {
-    // Then comes the "t" of the name, or the "ro", "wo" or "rw" of the mangled one.
-    if (bridge_starts_with(type, names[kind]) && strspn(type + strlen(names[kind]), "trw") != 0) {
+    // Then comes "depth", the "t" of the name, or the "ro", "wo" or "rw" of the mangled one.
+    if (bridge_starts_with(type, names[kind]) && strspn(type + strlen(names[kind]), "dtrw") != 0) {
       return kind;
     }
   }
-  BRIDGE_FAIL(translator, "depth and multi-sample images are not supported");
+  BRIDGE_FAIL(translator, "multi-sample images are not supported");
 }
 
 static enum ir_image_kind kind_of(const struct bridge_call *call) {
@@ -50,8 +51,8 @@ static struct bridge_value *read_image(const struct bridge_call *call) {
                            .operands = operands};
   add_place(call, &model, has_sampler ? 2 : 1);
   struct ir_value *texel = ir_insert(call->builder, &model);
-  struct bridge_value *result = bridge_new_value(call->translator, TEXEL_COMPONENTS);
-  for (unsigned part = 0; part < TEXEL_COMPONENTS; part++) {
+  struct bridge_value *result = bridge_new_value(call->translator, call->result->count);
+  for (unsigned part = 0; part < result->count; part++) {
     result->parts[part] = bridge_convert_float(
         call->builder, ir_component(call->builder, texel, part), call->result->leaves[0].width, "");
   }
@@ -65,7 +66,7 @@ static struct bridge_value *write_image(const struct bridge_call *call) {
   struct bridge_value *texel = bridge_argument(call, 2);
   for (unsigned part = 0; part < TEXEL_COMPONENTS; part++) {
     operands[model.operand_count++] =
-        bridge_convert_float(call->builder, texel->parts[part], 32, "");
+        bridge_convert_float(call->builder, texel->parts[part % texel->count], 32, "");
   }
   ir_insert(call->builder, &model);
   return NULL;

@@ -1,8 +1,10 @@
 // printf. Its format and strings stay out of the device's buffer, so they must be known here. Where
-// the program chooses among literals, as with `?:`, each choice gets a call of its own.
+// the program chooses among literals, as with `?:`, each choice gets a call of its own. A
+// string that comes from a parameter or a table may be any that the program does more with than
+// print. If it is none of them, printf fails as it would on a full buffer.
 #include "llvm_bridge/builtins.h"
 
-enum { MOST_CHOICES = 64 };
+enum { MOST_CHOICES = 256 };
 
 // The literals that the arguments stand for on the path at hand, by index.
 struct printing {
@@ -114,11 +116,71 @@ static bool list_literals(struct printing *printing, struct ir_value *pointer,
     return string_at(translator, pointer) != NULL;
   }
   for (uint32_t index = pointer->opcode == IR_SELECT; index < pointer->operand_count; index++) {
-    if (printing->choices_left-- == 0 ||
-        !list_literals(printing, ir_operand(pointer, index), literals)) {
+    if (printing->choices_left == 0) {
+      return false;
+    }
+    printing->choices_left--;
+    if (!list_literals(printing, ir_operand(pointer, index), literals)) {
       return false;
     }
   }
+  return true;
+}
+
+static bool is_only_printed(LLVMValueRef string) {
+  for (LLVMUseRef use = LLVMGetFirstUse(string); use; use = LLVMGetNextUse(use)) {
+    LLVMValueRef user = LLVMGetUser(use);
+    if (!LLVMIsACallInst(user) || strcmp(bridge_name(LLVMGetCalledValue(user)), "printf") != 0) {
+      return false;
+    }
+  }
+  return true;
+}
+
+static bool is_constant_pointer(const struct bridge_call *call, unsigned index) {
+  LLVMTypeRef type = LLVMTypeOf(LLVMGetOperand(call->instruction, index));
+  return LLVMGetTypeKind(type) == LLVMPointerTypeKind &&
+         bridge_space(call->translator, type) == IR_SPACE_CONSTANT;
+}
+
+static bool may_be_format(const struct bridge_call *call, const char *format) {
+  unsigned index = 1;
+  for (char letter; (letter = next_conversion(&format)); index++) {
+    if (index == call->argument_count || (letter == 's' && !is_constant_pointer(call, index))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// Lists the strings whose addresses the program passes on, or returns false if there are too many.
+static bool list_passed_strings(struct printing *printing, unsigned index,
+                                ir_value_vector *literals) {
+  struct bridge_translator *translator = printing->call->translator;
+  literals->count = 0;
+  for (LLVMValueRef global = LLVMGetFirstGlobal(translator->llvm); global;
+       global = LLVMGetNextGlobal(global)) {
+    LLVMTypeRef type = LLVMGlobalGetValueType(global);
+    LLVMValueRef contents = LLVMGetInitializer(global);
+    // An annotation's strings have a section.
+    const char *section = LLVMGetSection(global);
+    if (!contents || !LLVMIsGlobalConstant(global) || (section && *section) ||
+        LLVMGetTypeKind(type) != LLVMArrayTypeKind ||
+        LLVMGetElementType(type) != LLVMInt8TypeInContext(LLVMGetTypeContext(type)) ||
+        is_only_printed(global)) {
+      continue;
+    }
+    struct ir_value *address =
+        bridge_object_address(printing->call->builder, bridge_object_of(translator, global));
+    const char *string = string_at(translator, address);
+    if (string && (index != 0 || may_be_format(printing->call, string))) {
+      VECTOR_PUSH(&translator->function_arena, literals, address);
+    }
+  }
+  if (literals->count == 0 || literals->count > printing->choices_left) {
+    return false;
+  }
+  printing->choices_left -= literals->count;
   return true;
 }
 
@@ -143,19 +205,21 @@ static struct ir_value *choose_string(struct printing *printing, unsigned index,
                                       struct ir_value *pointer) {
   struct ir_builder *builder = printing->call->builder;
   ir_value_vector literals = {0};
-  if (!list_literals(printing, pointer, &literals)) {
+  bool is_exhaustive = list_literals(printing, pointer, &literals);
+  if (!is_exhaustive && !(is_constant_pointer(printing->call, index) &&
+                          list_passed_strings(printing, index, &literals))) {
     BRIDGE_FAIL(printing->call->translator,
                 "argument %u of printf must be a string literal, or a choice among a few",
                 index + 1);
   }
-  if (literals.count == 1) {
+  if (is_exhaustive && literals.count == 1) {
     return print_with(printing, index, literals.items[0]);
   }
   struct ir_block *join = ir_add_block(builder->function);
   struct ir_value *result = ir_phi(builder, join, 32);
   for (uint32_t choice = 0; choice < literals.count; choice++) {
     struct ir_block *next = join;
-    if (choice + 1 < literals.count) {
+    if (choice + 1 < literals.count || !is_exhaustive) {
       struct ir_block *chosen = ir_add_block(builder->function);
       next = ir_add_block(builder->function);
       ir_branch(builder,
@@ -168,6 +232,11 @@ static struct ir_value *choose_string(struct printing *printing, unsigned index,
                        print_with(printing, index, literals.items[choice]));
     ir_jump(builder, join);
     builder->block = next;
+  }
+  if (!is_exhaustive) {
+    ir_add_phi_operand(builder->function, result, ir_integer(builder, 32, UINT32_MAX));
+    ir_jump(builder, join);
+    builder->block = join;
   }
   return result;
 }

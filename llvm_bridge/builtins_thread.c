@@ -131,6 +131,7 @@ const struct bridge_builtin bridge_thread_builtins[] = {
     {.name = "__gen_ocl_force_simd8", .whole = force_width, .detail = 8},
     {.name = "__gen_ocl_force_simd16", .whole = force_width, .detail = 16},
     {.name = "llvm.trap", .whole = trap},
+    {.name = "llvm.debugtrap", .alias = "llvm.assume"},
     {.name = "__gen_ocl_region", .whole = region},
     {.name = "__gen_ocl_rgather", .whole = gather},
     {.name = "__gen_ocl_any", .each = vote, .opcode = IR_VOTE_ANY},

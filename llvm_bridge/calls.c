@@ -281,8 +281,11 @@ struct bridge_value *bridge_translate_call(struct bridge_translator *translator,
   if (LLVMIsAInlineAsm(function)) {
     return pass_through_assembly(translator, call, function);
   }
+  while (LLVMIsAGlobalAlias(function)) {
+    function = LLVMAliasGetAliasee(function);
+  }
   if (!LLVMIsAFunction(function)) {
-    BRIDGE_FAIL(translator, "calls through pointers and aliases are not supported");
+    BRIDGE_FAIL(translator, "calls through pointers are not supported");
   }
   LLVMTypeRef type = LLVMGlobalGetValueType(function);
   if (LLVMGetCalledFunctionType(call) != type) {

@@ -13,6 +13,8 @@
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/HeaderSearchOptions.h>
 #include <clang/Lex/PreprocessorOptions.h>
+#include <clang/Sema/Lookup.h>
+#include <clang/Sema/Sema.h>
 #include <llvm/AsmParser/LLParser.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/DiagnosticInfo.h>
@@ -37,8 +39,8 @@ class ReachableCode : public clang::ASTConsumer {
 public:
   ReachableCode(clang::CompilerInstance &compiler, llvm::LLVMContext &llvm,
                 const bridge_clang_input &input, Module &result)
-      : generator(clang::CreateLLVMCodeGen(compiler, "program", llvm)), input(input),
-        is_whole(input.is_whole && input.unit_count == 1), result(result) {
+      : compiler(compiler), generator(clang::CreateLLVMCodeGen(compiler, "program", llvm)),
+        input(input), is_whole(input.is_whole && input.unit_count == 1), result(result) {
   }
 
   void Initialize(clang::ASTContext &context) override {
@@ -47,7 +49,16 @@ public:
 
   bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
     declarations.insert(declarations.end(), group.begin(), group.end());
+    for (clang::Decl *declaration : group) {
+      keep_builtins_visible(declaration);
+    }
     return !input.is_cancelled(input.data);
+  }
+
+  // The only call that comes between a function's declaration and its body.
+  bool shouldSkipFunctionBody(clang::Decl *function) override {
+    keep_builtins_visible(function);
+    return false;
   }
 
   // In registers, Clang passes a union as one of its members, and loses what lies in that one's
@@ -97,6 +108,27 @@ private:
     }
   }
 
+  // Clang declares a built-in only where its name finds nothing else, so a program's own overload
+  // would hide all of OpenCL's.
+  void keep_builtins_visible(clang::Decl *declaration) {
+    auto *own = llvm::dyn_cast<clang::FunctionDecl>(declaration);
+    if (!own || !own->hasAttr<clang::OverloadableAttr>() || is_builtin(*own) ||
+        !overloaded.insert(own->getIdentifier()).second) {
+      return;
+    }
+    clang::Sema &sema = compiler.getSema();
+    clang::LookupResult builtins(sema, own->getDeclName(), own->getLocation(),
+                                 clang::Sema::LookupOrdinaryName);
+    sema.LookupBuiltin(builtins);
+    builtins.suppressDiagnostics();
+    for (clang::NamedDecl *found : builtins) {
+      clang::FunctionDecl *builtin = found->getAsFunction();
+      if (builtin && builtin->getBuiltinID() == 0 && sema.IsOverload(builtin, own, false)) {
+        sema.PushOnScopeChains(builtin, sema.TUScope, false);
+      }
+    }
+  }
+
   // C99 would leave a plain `inline` function without a definition, but drivers link it.
   void hide(clang::Decl *declaration) const {
     auto *function = llvm::dyn_cast<clang::FunctionDecl>(declaration);
@@ -143,6 +175,8 @@ private:
            sources.getFilename(sources.getExpansionLoc(function.getLocation())) == prelude_name;
   }
 
+  clang::CompilerInstance &compiler;
+  llvm::SmallPtrSet<const clang::IdentifierInfo *, 8> overloaded;
   std::unique_ptr<clang::CodeGenerator> generator;
   const bridge_clang_input &input;
   bool is_whole;
@@ -182,6 +216,8 @@ void configure(clang::CompilerInvocation &invocation, const bridge_clang_input &
   code.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
   // Otherwise -O0 marks every function `noinline`, and hides which ones the source marks.
   code.setInlining(clang::CodeGenOptions::NormalInlining);
+
+  invocation.getFrontendOpts().SkipFunctionBodies = true; // so that ReachableCode is asked
 
   clang::PreprocessorOptions &preprocessor = invocation.getPreprocessorOpts();
   preprocessor.DisablePragmaDebugCrash = true;

@@ -29,7 +29,7 @@ static struct ir_object *find_library_table(struct bridge_translator *translator
 static struct ir_object *add_object(struct bridge_translator *translator, LLVMValueRef global) {
   const char *name = bridge_name(global);
   if (!LLVMIsAGlobalVariable(global)) {
-    BRIDGE_FAIL(translator, "pointers to functions, blocks and aliases are not supported");
+    BRIDGE_FAIL(translator, "pointers to functions and aliases are not supported");
   }
   if (LLVMIsDeclaration(global)) {
     BRIDGE_FAIL(translator, "undefined variable '%s'", name);
@@ -68,6 +68,10 @@ struct ir_object *bridge_object_of(struct bridge_translator *translator, LLVMVal
   return object;
 }
 
+bool bridge_is_block_body(LLVMValueRef value) {
+  return LLVMIsAFunction(value) && strstr(bridge_name(value), "_block_invoke");
+}
+
 // An address or a number: `object`, which may be NULL, plus `addend`.
 struct symbolic {
   struct ir_object *object;
@@ -80,6 +84,9 @@ static noreturn void fail_on_initializer(struct bridge_translator *translator) {
 }
 
 static struct symbolic evaluate(struct bridge_translator *translator, LLVMValueRef constant) {
+  if (bridge_is_block_body(constant)) {
+    return (struct symbolic){0};
+  }
   if (LLVMIsAGlobalValue(constant)) {
     return (struct symbolic){.object = bridge_object_of(translator, constant)};
   }

@@ -28,9 +28,11 @@ static struct choice choose_for_type(const struct bridge_call *call, const char 
   if (function) {
     return (struct choice){.function = function, .takes_whole = true};
   }
-  function = call->builder->flags & IR_APPROXIMATE ? find(call, "relaxed_", type, 1) : NULL;
+  bool is_relaxed = call->builder->flags & IR_APPROXIMATE;
+  function = is_relaxed ? find(call, "relaxed_", type, 1) : NULL;
   if (!function && call->translator->target->has_accurate_estimates) {
-    function = find(call, "estimated_", type, 1);
+    function = is_relaxed ? find(call, "relaxed_estimated_", type, 1) : NULL;
+    function = function ? function : find(call, "estimated_", type, 1);
   }
   return (struct choice){.function = function ? function : find(call, "", type, 1)};
 }

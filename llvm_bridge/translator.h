@@ -145,6 +145,8 @@ void bridge_copy_argument(struct bridge_translator *translator, struct bridge_ac
 enum ir_image_kind bridge_image_kind(struct bridge_translator *translator, const char *type);
 
 // globals.c
+// Clang calls a block's body directly, so the address that it stores in the block is never used.
+bool bridge_is_block_body(LLVMValueRef value);
 struct ir_object *bridge_object_of(struct bridge_translator *translator, LLVMValueRef global);
 void bridge_initialize_globals(struct bridge_translator *translator);
 uint64_t bridge_checked_size(struct bridge_translator *translator, LLVMTypeRef type);

@@ -216,7 +216,9 @@ struct bridge_value *bridge_lookup(struct bridge_translator *translator, LLVMVal
   default:
     return bridge_scalar_value(
         translator,
-        bridge_object_address(&translator->builder, bridge_object_of(translator, llvm)));
+        bridge_is_block_body(llvm)
+            ? ir_integer(&translator->builder, 64, 0)
+            : bridge_object_address(&translator->builder, bridge_object_of(translator, llvm)));
   }
 }
 

@@ -110,6 +110,8 @@ static void write_image_type(struct text *text, const char *type_name) {
       {"image1d_buffer_t", "image_buffer"},
       {"image2d_t", "image_2d"},
       {"image2d_array_t", "image_2d_array"},
+      {"image2d_depth_t", "image_2d_depth"},
+      {"image2d_array_depth_t", "image_2d_array_depth"},
       {"image3d_t", "image_3d"},
   };
   for (size_t index = 0; type_name && index < ARRAY_LENGTH(types); index++) {

@@ -199,24 +199,26 @@ float TYPED(rootn, float)(float x, int n) {
   return ((n == 0) | ((x < 0) & !(n & 1))) ? NAN : with_sign_if_odd(result, x, n & 1);
 }
 
-#define NATIVE_AND_RELAXED(name, expression)                                                       \
+// OpenCL's relaxed bounds for exp and the logarithms are still as low as 3 ULP, which only the
+// better estimates meet. It lets exp10 and the powers be derived from exp2 and log2.
+#define NATIVE_AND(variant, name, expression)                                                      \
   float TYPED(native_##name, float)(float x) {                                                     \
     return expression;                                                                             \
   }                                                                                                \
-  float TYPED(relaxed_##name, float)(float x) {                                                    \
+  float TYPED(variant##_##name, float)(float x) {                                                  \
     return expression;                                                                             \
   }
 
-NATIVE_AND_RELAXED(exp, estimate_exp2(M_LOG2E_F *x))
-NATIVE_AND_RELAXED(exp10, estimate_exp2(HEAD(LOG2_10) * x))
-NATIVE_AND_RELAXED(log, estimate_log2(x) * M_LN2_F)
-NATIVE_AND_RELAXED(log10, estimate_log2(x) * HEAD(LOG10_2))
+NATIVE_AND(relaxed_estimated, exp, estimate_exp2(M_LOG2E_F *x))
+NATIVE_AND(relaxed, exp10, estimate_exp2(HEAD(LOG2_10) * x))
+NATIVE_AND(relaxed_estimated, log, estimate_log2(x) * M_LN2_F)
+NATIVE_AND(relaxed_estimated, log10, estimate_log2(x) * HEAD(LOG10_2))
 
 float TYPED(relaxed_exp2, float)(float x) {
   return estimate_exp2(x);
 }
 
-float TYPED(relaxed_log2, float)(float x) {
+float TYPED(relaxed_estimated_log2, float)(float x) {
   return estimate_log2(x);
 }
 

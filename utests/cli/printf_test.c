@@ -34,6 +34,21 @@ START_TEST(every_kind_of_argument_is_printed) {
 }
 END_TEST
 
+START_TEST(strings_may_come_from_parameters_and_tables) {
+  write_kernel("1", "-1",
+               "constant char *constant names[] = {\"zero\", \"one\", \"two\"};\n"
+               "int show(constant char *name, int n) { return printf(\"%s=%d|\", name, n); }\n"
+               "void say(constant char *format, int n) { printf(format, n); }\n"
+               "kernel void k(global int *p) {\n"
+               "  say(*p < 0 ? \"<%d>\" : \"%x\", *p);\n"
+               "  int kept[2] = {show(\"first\", 1), show(names[*p + 9], 2)};\n"
+               "  printf(\"%s %s %d|\", names[*p + 7], names[*p + 8], kept[*p + 8]);\n"
+               "  *p = show(names[0] + 1, 3);\n"
+               "}\n");
+  EXPECT(run("cruller test -t %s k.cl", targets[_i]), 0, "<-7>first=1|two=2|zero one 0|", "");
+}
+END_TEST
+
 // Calls that find the buffer full say so, and each of the others is printed whole.
 START_TEST(a_full_buffer_keeps_whole_records) {
   write_kernel("40000", "-1",
@@ -51,5 +66,6 @@ END_TEST
 void add_tests(TCase *tests) {
   use_temporary_folders(tests);
   tcase_add_loop_test(tests, every_kind_of_argument_is_printed, 0, ARRAY_LENGTH(targets));
+  tcase_add_loop_test(tests, strings_may_come_from_parameters_and_tables, 0, ARRAY_LENGTH(targets));
   tcase_add_loop_test(tests, a_full_buffer_keeps_whole_records, 0, ARRAY_LENGTH(targets));
 }

@@ -57,10 +57,6 @@ static const struct message_test {
     {{.source = KERNEL("printf(\"%d %d\", 1);")},
      STATUS_BAD_INPUT,
      "test.cl:2:1: error: printf has fewer"},
-    {{.source = "kernel void k(read_only image2d_depth_t picture) {}",
-      .options = {"-cl-std=CL2.0"}},
-     STATUS_BAD_INPUT,
-     "depth and multi-sample images"},
     {{.source = "kernel void k(read_only pipe int in) {}", .options = {"-cl-std=CL2.0"}},
      STATUS_BAD_INPUT,
      "'in': pipes are not supported"},
@@ -121,8 +117,8 @@ static const struct compilation accepted[] = {
     {.source = "int f(int); int unreached(int x) { return unreached(f(x)); }" KERNEL("")},
     {.source = "#pragma clang __debug crash\n"},
     {.source = "#if defined __AMDGCN__ || defined __AMD__ || !__IMAGE_SUPPORT__\n#error\n#endif"},
-    {.source = "#if defined __opencl_c_pipes || defined __opencl_c_device_enqueue || defined "
-               "cl_khr_depth_images\n#error\n#endif",
+    {.source = "#if defined __opencl_c_pipes || defined __opencl_c_device_enqueue || "
+               "!cl_khr_depth_images\n#error\n#endif",
      .options = {"-cl-std=CL2.0"}},
     {.source = "#if !__opencl_c_generic_address_space || !__opencl_c_fp64 || !cl_khr_fp16 || "
                "!__FAST_RELAXED_MATH__\n#error\n#endif",

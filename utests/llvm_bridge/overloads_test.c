@@ -30,12 +30,6 @@ static const char *offered_features(struct arena *arena) {
   return text_string(&features);
 }
 
-// The header declares depth images in every version from 2.0. Intel's block accesses to images
-// depend on how the texels lie in memory.
-static bool is_offered(const char *name, const char *type) {
-  return !strstr(type, "depth_t") && !(strstr(name, "_block_") && strstr(type, "image"));
-}
-
 // `type` is such as "int (__private int, __global int *__private)". The arguments are read from
 // memory, so that nothing folds away.
 static void add_call(struct text *source, const char *name, char *type) {
@@ -67,8 +61,9 @@ static void add_call(struct text *source, const char *name, char *type) {
 }
 
 static void begin_kernel(struct text *source) {
-  static const char *const images[] = {"image1d_t", "image1d_buffer_t", "image1d_array_t",
-                                       "image2d_t", "image2d_array_t",  "image3d_t"};
+  static const char *const images[] = {"image1d_t",       "image1d_buffer_t",     "image1d_array_t",
+                                       "image2d_t",       "image2d_array_t",      "image3d_t",
+                                       "image2d_depth_t", "image2d_array_depth_t"};
   text_append_string(source, "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
                              "#pragma OPENCL EXTENSION cl_khr_3d_image_writes : enable\n"
                              "kernel void k(global void *p");
@@ -101,7 +96,7 @@ START_TEST(every_overload_is_defined) {
       quote[-1] = '\0';
       *strchr(quote + 1, '\'') = '\0';
       const char *name = strrchr(line, ' ') + 1;
-      if (is_offered(name, quote + 1) && strcmp(name, "printf") != 0) {
+      if (strcmp(name, "printf") != 0) {
         add_call(&source, name, quote + 1);
         count++;
       }
