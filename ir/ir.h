@@ -292,6 +292,22 @@ static inline bool ir_equals_constant(const struct ir_value *value, uint64_t con
   return ir_is_constant(value) && value->attributes.constant == (constant & low_bits(value->bits));
 }
 
+static inline bool ir_is_extension(const struct ir_value *value) {
+  return value->opcode == IR_ZERO_EXTEND || value->opcode == IR_SIGN_EXTEND;
+}
+
+// If `value` is `opcode` of `known` and another value, in either order, that other value.
+static inline struct ir_value *ir_other_operand(const struct ir_value *value, enum ir_opcode opcode,
+                                                const struct ir_value *known) {
+  if (value->opcode != opcode) {
+    return NULL;
+  }
+  if (ir_operand(value, 0) == known) {
+    return ir_operand(value, 1);
+  }
+  return ir_operand(value, 1) == known ? ir_operand(value, 0) : NULL;
+}
+
 static inline unsigned ir_successor_count(const struct ir_block *block) {
   return (block->successors[0] != NULL) + (block->successors[1] != NULL);
 }

@@ -66,10 +66,6 @@ static inline struct ir_value *ir_make_count(const struct ir_rewrite *rewrite, u
   return ir_integer(rewrite->builder, 32, count);
 }
 
-static inline bool ir_is_extension(const struct ir_value *value) {
-  return value->opcode == IR_ZERO_EXTEND || value->opcode == IR_SIGN_EXTEND;
-}
-
 // Whether `value` is a zero or sign extension from `bits`.
 static inline bool ir_extends(const struct ir_value *value, unsigned bits) {
   return ir_is_extension(value) && ir_operand(value, 0)->bits == bits;
@@ -86,18 +82,6 @@ static inline bool ir_match_constant(const struct ir_value *value, enum ir_opcod
   *constant =
       ir_operand(value, 1)->attributes.constant & (is_shift ? value->bits - 1U : UINT64_MAX);
   return true;
-}
-
-// If `value` is `opcode` of `known` and another value, in either order, that other value.
-static inline struct ir_value *ir_other_operand(const struct ir_value *value, enum ir_opcode opcode,
-                                                const struct ir_value *known) {
-  if (value->opcode != opcode) {
-    return NULL;
-  }
-  if (ir_operand(value, 0) == known) {
-    return ir_operand(value, 1);
-  }
-  return ir_operand(value, 1) == known ? ir_operand(value, 0) : NULL;
 }
 
 // If `value` is 0 - x, then x.

@@ -12,14 +12,14 @@ static const int host_modes[] = {
 
 // The volatile copies keep the arithmetic between the two changes of mode.
 #define DEFINE_ROUNDED(type, fused, root)                                                          \
-  type sim_rounded_##type(enum sim_arithmetic operation, type a, type b, type c,                   \
+  type sim_rounded_##type(enum sim_arithmetic operation, type left, type right, type third,        \
                           enum rounding rounding) {                                                \
-    volatile type first = a;                                                                       \
+    volatile type first = left;                                                                    \
     fesetround(host_modes[rounding]);                                                              \
-    volatile type result = operation == SIM_ADD            ? first + b                             \
-                           : operation == SIM_MULTIPLY     ? first * b                             \
-                           : operation == SIM_MULTIPLY_ADD ? fused(first, b, c)                    \
-                           : operation == SIM_DIVIDE       ? first / b                             \
+    volatile type result = operation == SIM_ADD            ? first + right                         \
+                           : operation == SIM_MULTIPLY     ? first * right                         \
+                           : operation == SIM_MULTIPLY_ADD ? fused(first, right, third)            \
+                           : operation == SIM_DIVIDE       ? first / right                         \
                                                            : root(first);                          \
     fesetround(FE_TONEAREST);                                                                      \
     return result;                                                                                 \

@@ -21,17 +21,17 @@ static inline double sim_flush_double(double value) {
 }
 
 enum sim_arithmetic {
-  SIM_ADD,          // a + b
-  SIM_MULTIPLY,     // a * b
-  SIM_MULTIPLY_ADD, // a * b + c, fused
-  SIM_DIVIDE,       // a / b
-  SIM_SQUARE_ROOT,  // of a
+  SIM_ADD,          // left + right
+  SIM_MULTIPLY,     // left * right
+  SIM_MULTIPLY_ADD, // left * right + third, fused
+  SIM_DIVIDE,       // left / right
+  SIM_SQUARE_ROOT,  // of left
 };
 
 // Correctly rounded in any mode. They are slow: use the host's operators for ROUND_NEAREST_EVEN.
-float sim_rounded_float(enum sim_arithmetic operation, float a, float b, float c,
+float sim_rounded_float(enum sim_arithmetic operation, float left, float right, float third,
                         enum rounding rounding);
-double sim_rounded_double(enum sim_arithmetic operation, double a, double b, double c,
+double sim_rounded_double(enum sim_arithmetic operation, double left, double right, double third,
                           enum rounding rounding);
 
 // Results of approximate instructions, no better than a manual promises. The error is a function

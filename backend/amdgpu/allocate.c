@@ -24,8 +24,8 @@ static void set_clobbers(struct amdgpu_routine *routine, unsigned file) {
 
 // Sets each routine's unit count to what it would like, up to `most`.
 static void measure(struct amdgpu_compilation *compilation, unsigned file, uint32_t most) {
-  for (uint32_t i = 0; i < compilation->routine_count; i++) {
-    struct amdgpu_routine *routine = &compilation->routines[i];
+  for (uint32_t index = 0; index < compilation->routine_count; index++) {
+    struct amdgpu_routine *routine = &compilation->routines[index];
     set_clobbers(routine, file);
     uint32_t demand = machine_measure_demand(routine->function, file).most;
     routine->unit_counts[file] = MIN(demand, most);
@@ -37,8 +37,8 @@ static void measure(struct amdgpu_compilation *compilation, unsigned file, uint3
 static uint32_t allocate(struct amdgpu_compilation *compilation, unsigned file, uint32_t limit,
                          const struct backend_options *options) {
   uint32_t spill_count = 0;
-  for (uint32_t i = 0; i < compilation->routine_count; i++) {
-    struct amdgpu_routine *routine = &compilation->routines[i];
+  for (uint32_t index = 0; index < compilation->routine_count; index++) {
+    struct amdgpu_routine *routine = &compilation->routines[index];
     set_clobbers(routine, file);
     struct machine_allocation allocation = machine_allocate(
         routine->function, file,

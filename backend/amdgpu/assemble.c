@@ -69,8 +69,8 @@ static unsigned encode_branch(const struct assembler *assembler, uint32_t index,
                                   .format = AMDGPU_SOP1,
                                   .sources = {{.code = AMDGPU_VCC, .size = 2}}};
   unsigned length = 0;
-  for (unsigned i = 0; i < count; i++) {
-    length += encode(assembler, &sequence[i], words + length);
+  for (unsigned part = 0; part < count; part++) {
+    length += encode(assembler, &sequence[part], words + length);
   }
   return length;
 }

@@ -25,9 +25,9 @@ static void select_routines(struct amdgpu_compilation *compilation, struct ir_fu
   compilation->routine_count = callee_count + 1;
   compilation->routines =
       ARENA_ARRAY(&compilation->context->arena, struct amdgpu_routine, callee_count + 1);
-  for (uint32_t i = 0; i <= callee_count; i++) {
-    struct amdgpu_routine *routine = &compilation->routines[i];
-    routine->source = i < callee_count ? kernel->kernel->callees.items[i] : kernel;
+  for (uint32_t index = 0; index <= callee_count; index++) {
+    struct amdgpu_routine *routine = &compilation->routines[index];
+    routine->source = index < callee_count ? kernel->kernel->callees.items[index] : kernel;
     map_put(&compilation->routine_by_source, (uintptr_t)routine->source, routine);
     amdgpu_select(compilation, routine);
   }
@@ -67,9 +67,9 @@ static void compile(struct ir_function *function, const struct backend_options *
   describe_kernel(context, options->target, function->kernel, &kernel->description);
   select_routines(&compilation, function);
   amdgpu_allocate(&compilation, options);
-  for (uint32_t i = 0; i < compilation.routine_count; i++) {
-    machine_finish_layout(compilation.routines[i].function);
-    amdgpu_simplify_masks(&compilation, compilation.routines[i].function);
+  for (uint32_t index = 0; index < compilation.routine_count; index++) {
+    machine_finish_layout(compilation.routines[index].function);
+    amdgpu_simplify_masks(&compilation, compilation.routines[index].function);
   }
   amdgpu_linearize(&compilation);
   amdgpu_insert_waits(&compilation);

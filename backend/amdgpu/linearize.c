@@ -90,15 +90,15 @@ static void transfer(struct amdgpu_compilation *compilation, struct amdgpu_opera
     transfer_vgprs(compilation, registers, slot, is_spill);
     return;
   }
-  for (unsigned i = 0; i < registers.size; i++) {
-    struct amdgpu_operand sgpr = dword(registers.code + i);
+  for (unsigned index = 0; index < registers.size; index++) {
+    struct amdgpu_operand sgpr = dword(registers.code + index);
     struct amdgpu_operand vgpr =
-        dword(AMDGPU_VGPR0 + compilation->spill_vgpr + (slot + i) / AMDGPU_WAVE_SIZE);
+        dword(AMDGPU_VGPR0 + compilation->spill_vgpr + (slot + index) / AMDGPU_WAVE_SIZE);
     append(compilation, (struct amdgpu_instruction){
                             .opcode = is_spill ? AMDGPU_V_WRITELANE_B32 : AMDGPU_V_READLANE_B32,
                             .destination = is_spill ? vgpr : sgpr,
                             .sources = {is_spill ? sgpr : vgpr,
-                                        dword(AMDGPU_ZERO + (slot + i) % AMDGPU_WAVE_SIZE)}});
+                                        dword(AMDGPU_ZERO + (slot + index) % AMDGPU_WAVE_SIZE)}});
   }
 }
 
@@ -106,8 +106,8 @@ static void append_object_address(struct amdgpu_compilation *compilation,
                                   struct amdgpu_operand pair, const struct ir_object *object) {
   struct amdgpu_instruction sequence[AMDGPU_RELATIVE_ADDRESS_LENGTH];
   amdgpu_relative_address(sequence, pair.code, 0);
-  for (unsigned i = 0; i < ARRAY_LENGTH(sequence); i++) {
-    append(compilation, sequence[i])->object = i > 0 ? object : NULL;
+  for (unsigned index = 0; index < ARRAY_LENGTH(sequence); index++) {
+    append(compilation, sequence[index])->object = index > 0 ? object : NULL;
   }
 }
 
@@ -119,13 +119,14 @@ static void append_plain(struct amdgpu_compilation *compilation,
                                            .immediate = details.immediate,
                                            .data_mask = details.data_mask,
                                            .flags = details.flags};
-  for (unsigned i = 0; i < source->result_count; i++) {
-    *(i == 0 ? &instruction.destination : &instruction.carry) = register_of(source->results[i]);
+  for (unsigned index = 0; index < source->result_count; index++) {
+    *(index == 0 ? &instruction.destination : &instruction.carry) =
+        register_of(source->results[index]);
   }
-  for (unsigned i = 0; i < source->source_count; i++) {
-    instruction.sources[i] = register_of(source->sources[i]);
-    if (source->sources[i].kind == AMDGPU_KIND_LITERAL) {
-      instruction.immediate = (int32_t)source->sources[i].immediate;
+  for (unsigned index = 0; index < source->source_count; index++) {
+    instruction.sources[index] = register_of(source->sources[index]);
+    if (source->sources[index].kind == AMDGPU_KIND_LITERAL) {
+      instruction.immediate = (int32_t)source->sources[index].immediate;
     }
   }
   if (details.format == AMDGPU_DPP) {

@@ -79,14 +79,14 @@ struct amdgpu_source amdgpu_collect(struct amdgpu_selector *selector, enum amdgp
   unsigned operand_count = 0;
   unsigned size = 0;
   struct amdgpu_source moved = {0};
-  for (unsigned i = 0; i < count; i++) {
-    size += sources[i].size;
-    if (is_in_file(selector, sources[i], file)) {
-      operands[operand_count++] = amdgpu_value_operand(selector, sources[i]);
+  for (unsigned index = 0; index < count; index++) {
+    size += sources[index].size;
+    if (is_in_file(selector, sources[index], file)) {
+      operands[operand_count++] = amdgpu_value_operand(selector, sources[index]);
       continue;
     }
-    for (unsigned part = 0; part < sources[i].size; part++) {
-      moved = move_dword(selector, file, amdgpu_part(sources[i], part, 1));
+    for (unsigned part = 0; part < sources[index].size; part++) {
+      moved = move_dword(selector, file, amdgpu_part(sources[index], part, 1));
       operands[operand_count++] = amdgpu_value_operand(selector, moved);
     }
   }
@@ -107,10 +107,10 @@ struct amdgpu_source amdgpu_shared_tuple(struct amdgpu_selector *selector,
   struct amdgpu_recent_tuple *recent = &selector->tuple;
   bool is_same = recent->block == selector->base.cursor.block &&
                  selector->position - recent->position <= VECTOR_COPY_LIFETIME;
-  for (unsigned i = 0; i < ARRAY_LENGTH(recent->parts); i++) {
-    struct amdgpu_source part = i < count ? sources[i] : (struct amdgpu_source){0};
-    is_same &= amdgpu_is_same(recent->parts[i], part);
-    recent->parts[i] = part;
+  for (unsigned index = 0; index < ARRAY_LENGTH(recent->parts); index++) {
+    struct amdgpu_source part = index < count ? sources[index] : (struct amdgpu_source){0};
+    is_same &= amdgpu_is_same(recent->parts[index], part);
+    recent->parts[index] = part;
   }
   if (!is_same) {
     recent->whole = amdgpu_collect(selector, AMDGPU_VECTOR_FILE, sources, count);
@@ -127,9 +127,9 @@ void amdgpu_split(struct amdgpu_selector *selector, struct amdgpu_source tuple,
     return;
   }
   struct machine_operand results[IR_MOST_COMPONENTS];
-  for (unsigned i = 0; i < count; i++) {
-    parts[i] = amdgpu_new_value(selector, file_of(selector, tuple), parts[i].size);
-    results[i] = amdgpu_value_operand(selector, parts[i]);
+  for (unsigned index = 0; index < count; index++) {
+    parts[index] = amdgpu_new_value(selector, file_of(selector, tuple), parts[index].size);
+    results[index] = amdgpu_value_operand(selector, parts[index]);
   }
   machine_emit(&selector->base.cursor, &(struct machine_instruction){
                                            .opcode = MACHINE_SPLIT,
@@ -284,8 +284,8 @@ bool amdgpu_is_scalar(struct amdgpu_selector *selector, const struct ir_value *v
 
 bool amdgpu_suits_scalar_unit(struct amdgpu_selector *selector, const struct ir_value *value) {
   bool suits = !value->is_divergent;
-  for (uint32_t i = 0; suits && i < value->operand_count; i++) {
-    suits = amdgpu_is_scalar(selector, ir_operand(value, i));
+  for (uint32_t index = 0; suits && index < value->operand_count; index++) {
+    suits = amdgpu_is_scalar(selector, ir_operand(value, index));
   }
   return suits;
 }

@@ -26,12 +26,12 @@ static bool uses_bus(const struct amdgpu_selector *selector, struct amdgpu_sourc
 bool amdgpu_fit_constant_bus(const struct amdgpu_selector *selector,
                              const struct amdgpu_source sources[3]) {
   const struct amdgpu_source *fetched = NULL;
-  for (unsigned i = 0; i < 3; i++) {
-    if (uses_bus(selector, sources[i], AMDGPU_TYPE_B32)) {
-      if (fetched && !amdgpu_is_same(*fetched, sources[i])) {
+  for (unsigned index = 0; index < 3; index++) {
+    if (uses_bus(selector, sources[index], AMDGPU_TYPE_B32)) {
+      if (fetched && !amdgpu_is_same(*fetched, sources[index])) {
         return false;
       }
-      fetched = &sources[i];
+      fetched = &sources[index];
     }
   }
   return true;
@@ -41,11 +41,11 @@ bool amdgpu_fit_constant_bus(const struct amdgpu_selector *selector,
 static void legalize_scalar(struct amdgpu_selector *selector, struct amdgpu_operation *operation) {
   const uint8_t *types = amdgpu_opcodes[operation->opcode].sources;
   bool has_literal = false;
-  for (unsigned i = 0; i < 2; i++) {
-    struct amdgpu_source *source = &operation->sources[i];
-    if (is_literal(*source, types[i]) && !has_literal && fits_literal(*source, types[i])) {
+  for (unsigned index = 0; index < 2; index++) {
+    struct amdgpu_source *source = &operation->sources[index];
+    if (is_literal(*source, types[index]) && !has_literal && fits_literal(*source, types[index])) {
       has_literal = true;
-    } else if (is_literal(*source, types[i]) || amdgpu_in_vgprs(selector, *source)) {
+    } else if (is_literal(*source, types[index]) || amdgpu_in_vgprs(selector, *source)) {
       *source = amdgpu_in_file(selector, AMDGPU_SCALAR_FILE, *source);
     }
   }
@@ -93,14 +93,14 @@ static void legalize_vector(struct amdgpu_selector *selector, struct amdgpu_oper
       uses_bus(selector, sources[2], types[2])) {
     fetched = sources[2];
   }
-  for (unsigned i = 0; i < 3; i++) {
-    if (!uses_bus(selector, sources[i], types[i])) {
+  for (unsigned index = 0; index < 3; index++) {
+    if (!uses_bus(selector, sources[index], types[index])) {
       continue;
     }
     if (!fetched.size) {
-      fetched = sources[i];
-    } else if (!amdgpu_is_same(fetched, sources[i])) {
-      sources[i] = amdgpu_in_file(selector, AMDGPU_VECTOR_FILE, sources[i]);
+      fetched = sources[index];
+    } else if (!amdgpu_is_same(fetched, sources[index])) {
+      sources[index] = amdgpu_in_file(selector, AMDGPU_VECTOR_FILE, sources[index]);
     }
   }
   if (amdgpu_in_vgprs(selector, sources[0]) && !amdgpu_in_vgprs(selector, sources[1]) &&
@@ -112,11 +112,12 @@ static void legalize_vector(struct amdgpu_selector *selector, struct amdgpu_oper
   }
   bool is_short = can_be_short(selector, operation);
   operation->details.format = is_short ? amdgpu_opcodes[operation->opcode].format : AMDGPU_VOP3;
-  for (unsigned i = 0; i < 3; i++) {
-    bool is_mask = types[i] == AMDGPU_TYPE_MASK;
-    if ((is_mask && amdgpu_is_constant(sources[i])) ||
-        (is_literal(sources[i], types[i]) && !(is_short && fits_literal(sources[i], types[i])))) {
-      sources[i] = amdgpu_in_file(selector, AMDGPU_SCALAR_FILE, sources[i]);
+  for (unsigned index = 0; index < 3; index++) {
+    bool is_mask = types[index] == AMDGPU_TYPE_MASK;
+    if ((is_mask && amdgpu_is_constant(sources[index])) ||
+        (is_literal(sources[index], types[index]) &&
+         !(is_short && fits_literal(sources[index], types[index])))) {
+      sources[index] = amdgpu_in_file(selector, AMDGPU_SCALAR_FILE, sources[index]);
     }
   }
 }
@@ -199,10 +200,11 @@ struct amdgpu_source amdgpu_emit(struct amdgpu_selector *selector,
     results[model.result_count++] = operand_for(selector, AMDGPU_VCC_MASK, AMDGPU_TYPE_MASK);
     model.writes |= AMDGPU_VCC_STATE;
   }
-  for (unsigned i = 0; i < AMDGPU_SOURCE_COUNT; i++) {
-    struct amdgpu_source source = operation->sources[i];
-    sources[i] = operand_for(selector, source, i < 3 ? info->sources[i] : AMDGPU_TYPE_B32);
-    model.source_count = source.size ? i + 1 : model.source_count;
+  for (unsigned index = 0; index < AMDGPU_SOURCE_COUNT; index++) {
+    struct amdgpu_source source = operation->sources[index];
+    sources[index] =
+        operand_for(selector, source, index < 3 ? info->sources[index] : AMDGPU_TYPE_B32);
+    model.source_count = source.size ? index + 1 : model.source_count;
     model.reads |= state_of(source);
   }
   machine_emit(&selector->base.cursor, &model);

@@ -115,8 +115,8 @@ static struct amdgpu_place *survey_uses(struct ir_function *source) {
       ARENA_ARRAY(&source->context->arena, struct amdgpu_place, source->value_count);
   IR_EACH_BLOCK (block, source) {
     IR_EACH_INSTRUCTION (user, block) {
-      for (uint32_t i = 0; i < user->operand_count; i++) {
-        const struct ir_value *operand = ir_operand(user, i);
+      for (uint32_t index = 0; index < user->operand_count; index++) {
+        const struct ir_value *operand = ir_operand(user, index);
         if (operand->block) {
           struct amdgpu_place *place = &places[operand->id];
           place->uses |= use_by(user, operand);

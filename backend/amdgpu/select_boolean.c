@@ -48,10 +48,10 @@ static struct amdgpu_source compare_lanes(struct amdgpu_selector *selector,
   struct amdgpu_operation operation = {
       .opcode = families[value->opcode][ir_operand(value, 0)->bits / 32] + value->attributes.index,
       .destination = destination};
-  for (unsigned i = 0; i < 2; i++) {
-    operation.sources[i] = value->opcode == IR_COMPARE_FLOAT
-                               ? amdgpu_float_source(selector, ir_operand(value, i))
-                               : amdgpu_operand_of(selector, value, i);
+  for (unsigned index = 0; index < 2; index++) {
+    operation.sources[index] = value->opcode == IR_COMPARE_FLOAT
+                                   ? amdgpu_float_source(selector, ir_operand(value, index))
+                                   : amdgpu_operand_of(selector, value, index);
   }
   return amdgpu_emit(selector, &operation);
 }

@@ -19,9 +19,9 @@ static struct amdgpu_source *receive(struct amdgpu_selector *selector, unsigned 
                                      struct machine_operand *operands) {
   struct amdgpu_source *values =
       ARENA_ARRAY(&selector->context->arena, struct amdgpu_source, count);
-  for (unsigned i = 0; i < count; i++) {
-    values[i] = amdgpu_new_value(selector, AMDGPU_VECTOR_FILE, 1);
-    operands[i] = amdgpu_fixed_operand(selector, values[i], i);
+  for (unsigned index = 0; index < count; index++) {
+    values[index] = amdgpu_new_value(selector, AMDGPU_VECTOR_FILE, 1);
+    operands[index] = amdgpu_fixed_operand(selector, values[index], index);
   }
   return values;
 }
@@ -30,11 +30,12 @@ static struct amdgpu_source *receive(struct amdgpu_selector *selector, unsigned 
 static unsigned pass(struct amdgpu_selector *selector, const struct ir_value *value,
                      struct machine_operand *operands) {
   unsigned count = 0;
-  for (uint32_t i = 0; i < value->operand_count; i++) {
-    if (ir_operand(value, i)->opcode != IR_UNDEFINED) {
+  for (uint32_t index = 0; index < value->operand_count; index++) {
+    if (ir_operand(value, index)->opcode != IR_UNDEFINED) {
       operands[count++] = amdgpu_fixed_operand(
           selector,
-          amdgpu_copy(selector, AMDGPU_VECTOR_FILE, amdgpu_operand_of(selector, value, i)), i);
+          amdgpu_copy(selector, AMDGPU_VECTOR_FILE, amdgpu_operand_of(selector, value, index)),
+          index);
     }
   }
   return count;

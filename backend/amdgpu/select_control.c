@@ -24,8 +24,8 @@ static bool comes_from_vector_unit(struct amdgpu_selector *selector, const struc
 
 static struct machine_shape phi_shape(struct machine_selector *base, const struct ir_value *phi) {
   bool is_vector = phi->is_divergent;
-  for (uint32_t i = 0; i < phi->operand_count && !is_vector; i++) {
-    is_vector = comes_from_vector_unit(amdgpu_selector_of(base), ir_operand(phi, i));
+  for (uint32_t index = 0; index < phi->operand_count && !is_vector; index++) {
+    is_vector = comes_from_vector_unit(amdgpu_selector_of(base), ir_operand(phi, index));
   }
   return amdgpu_shape(is_vector && phi->bits > 1 ? AMDGPU_VECTOR_FILE : AMDGPU_SCALAR_FILE,
                       amdgpu_size_of(phi));

@@ -248,9 +248,9 @@ static struct amdgpu_source scan(struct amdgpu_selector *selector, const struct 
                                   ? amdgpu_float_opcode(combiner)
                                   : amdgpu_integer_opcode(combiner);
   struct amdgpu_source total = variable_from(selector, amdgpu_operand_of(selector, value, 0));
-  for (size_t i = 0; i < ARRAY_LENGTH(steps); i++) {
+  for (size_t index = 0; index < ARRAY_LENGTH(steps); index++) {
     struct amdgpu_operation step = {
-        .opcode = opcode, .destination = total, .sources = {total, total}, .details = steps[i]};
+        .opcode = opcode, .destination = total, .sources = {total, total}, .details = steps[index]};
     step.details.format = AMDGPU_DPP;
     if (combiner == IR_MULTIPLY) { // it has no DPP encoding
       step.opcode = AMDGPU_V_MOV_B32;

@@ -152,9 +152,9 @@ static void select_double_root(struct amdgpu_selector *selector, const struct ir
   AMDGPU_EMIT_TO(selector, AMDGPU_VCC_MASK, AMDGPU_V_CMP_CLASS_F64, square,
                  amdgpu_constant(ZEROS_AND_PLUS_INFINITY));
   struct amdgpu_source halves[2];
-  for (unsigned i = 0; i < 2; i++) {
-    halves[i] = AMDGPU_EMIT(selector, AMDGPU_V_CNDMASK_B32, amdgpu_part(root, i, 1),
-                            amdgpu_part(square, i, 1), AMDGPU_VCC_MASK);
+  for (unsigned index = 0; index < 2; index++) {
+    halves[index] = AMDGPU_EMIT(selector, AMDGPU_V_CNDMASK_B32, amdgpu_part(root, index, 1),
+                                amdgpu_part(square, index, 1), AMDGPU_VCC_MASK);
   }
   amdgpu_define_halves(selector, value, halves[0], halves[1]);
 }
@@ -162,14 +162,14 @@ static void select_double_root(struct amdgpu_selector *selector, const struct ir
 // Turns an add of a product, or of a negated one, into a fused multiply-add.
 static bool contract(struct amdgpu_selector *selector, const struct ir_value *value,
                      struct amdgpu_operation *operation) {
-  for (unsigned i = 0; i < 2 && (value->flags & IR_CONTRACT); i++) {
-    const struct ir_value *product = ir_operand(value, i);
+  for (unsigned index = 0; index < 2 && (value->flags & IR_CONTRACT); index++) {
+    const struct ir_value *product = ir_operand(value, index);
     bool is_negated = amdgpu_can_fold(selector, product, IR_FLOAT_NEGATE);
     product = is_negated ? ir_operand(product, 0) : product;
     if (amdgpu_can_fold(selector, product, IR_FLOAT_MULTIPLY) && (product->flags & IR_CONTRACT)) {
       struct amdgpu_source factor = amdgpu_float_source(selector, ir_operand(product, 0));
       operation->opcode = rows[IR_FUSED_MULTIPLY_ADD][value->bits / 32];
-      operation->sources[2] = operation->sources[1 - i];
+      operation->sources[2] = operation->sources[1 - index];
       operation->sources[1] = amdgpu_float_source(selector, ir_operand(product, 1));
       operation->sources[0] = is_negated ? negated(factor) : factor;
       return true;
@@ -217,10 +217,10 @@ static struct amdgpu_source select_arithmetic(struct amdgpu_selector *selector,
   unsigned bits = ir_operand(value, 0)->bits;
   struct amdgpu_operation operation = {.opcode = rows[value->opcode][bits / 32]};
   struct amdgpu_source *sources = operation.sources;
-  for (uint32_t i = 0; i < value->operand_count; i++) {
-    bool is_exponent = value->opcode == IR_SCALE && i == 1;
-    sources[i] = is_exponent ? amdgpu_operand_of(selector, value, i)
-                             : amdgpu_float_source(selector, ir_operand(value, i));
+  for (uint32_t index = 0; index < value->operand_count; index++) {
+    bool is_exponent = value->opcode == IR_SCALE && index == 1;
+    sources[index] = is_exponent ? amdgpu_operand_of(selector, value, index)
+                                 : amdgpu_float_source(selector, ir_operand(value, index));
   }
   switch (value->opcode) {
   case IR_FLOAT_DIVIDE:
@@ -229,9 +229,10 @@ static struct amdgpu_source select_arithmetic(struct amdgpu_selector *selector,
       selector->kernel->hsa->denormals_32 = HSA_DENORMALS_KEEP;
     }
     // The carry of v_div_scale takes the bits that would ask for an absolute value.
-    for (unsigned i = 0; i < 2; i++) {
-      sources[i] = sources[i].modifiers & AMDGPU_ABSOLUTE ? amdgpu_operand_of(selector, value, i)
-                                                          : sources[i];
+    for (unsigned index = 0; index < 2; index++) {
+      sources[index] = sources[index].modifiers & AMDGPU_ABSOLUTE
+                           ? amdgpu_operand_of(selector, value, index)
+                           : sources[index];
     }
     return divide(selector, bits, sources[0], sources[1]);
   case IR_FLOAT_ADD:

@@ -11,21 +11,21 @@ static void lay_out_arguments(struct amdgpu_selector *selector) {
   selector->argument_offsets = ARENA_ARRAY(arena, uint32_t, source->arguments.count);
   uint32_t end = 0;
   selector->kernel->hsa->argument_alignment = 16;
-  for (uint32_t i = 0; i < source->arguments.count; i++) {
-    const struct ir_argument *argument = &source->arguments.items[i];
+  for (uint32_t index = 0; index < source->arguments.count; index++) {
+    const struct ir_argument *argument = &source->arguments.items[index];
     bool is_value = argument->kind == IR_ARGUMENT_VALUE;
     bool is_local = argument->kind == IR_ARGUMENT_POINTER && argument->space == IR_SPACE_LOCAL;
     uint32_t size = is_value ? argument->size : is_local ? 4 : 8;
     uint32_t alignment = is_value ? MAX(argument->alignment, 1) : size;
-    selector->argument_offsets[i] = align_up(end, alignment);
-    end = selector->argument_offsets[i] + size;
+    selector->argument_offsets[index] = align_up(end, alignment);
+    end = selector->argument_offsets[index] + size;
     selector->kernel->hsa->argument_alignment =
         MAX(selector->kernel->hsa->argument_alignment, alignment);
     VECTOR_PUSH(arena, &selector->kernel->fields,
                 (struct object_field){.kind = OBJECT_FIELD_ARGUMENT,
-                                      .offset = selector->argument_offsets[i],
+                                      .offset = selector->argument_offsets[index],
                                       .size = size,
-                                      .index = i});
+                                      .index = index});
   }
   selector->kernel->payload_size = align_up(end, 4);
   selector->hidden_offset = align_up(end, HSA_HIDDEN_ALIGNMENT);
@@ -123,9 +123,9 @@ static void survey(struct amdgpu_selector *selector) {
         hsa->inputs[HSA_INPUT_GROUP_ID_X + index] = true;
       }
       struct piece pieces[3];
-      for (unsigned i = pieces_of(selector, value, pieces); i-- > 0;) {
-        struct amdgpu_source *dword = &selector->payload[pieces[i].offset / 4];
-        dword->size = MAX(dword->size, divide_rounding_up(pieces[i].size, 4));
+      for (unsigned position = pieces_of(selector, value, pieces); position-- > 0;) {
+        struct amdgpu_source *dword = &selector->payload[pieces[position].offset / 4];
+        dword->size = MAX(dword->size, divide_rounding_up(pieces[position].size, 4));
       }
     }
   }
@@ -169,14 +169,14 @@ static void preload_payload(struct amdgpu_selector *selector) {
     unsigned dwords = choose_run(selector, first);
     struct amdgpu_source parts[16];
     unsigned count = 0;
-    for (unsigned i = 0; i < dwords; i += parts[count++].size) {
-      parts[count].size = MAX(payload[i].size, 1);
+    for (unsigned index = 0; index < dwords; index += parts[count++].size) {
+      parts[count].size = MAX(payload[index].size, 1);
     }
     amdgpu_split(selector, load_payload(selector, first, dwords), parts, count);
-    for (unsigned i = 0, part = 0; i < dwords; i += parts[part++].size) {
-      payload[i] = parts[part];
+    for (unsigned index = 0, part = 0; index < dwords; index += parts[part++].size) {
+      payload[index] = parts[part];
       if (parts[part].size == 2) {
-        payload[i + 1] = amdgpu_part(parts[part], 1, 1);
+        payload[index + 1] = amdgpu_part(parts[part], 1, 1);
       }
     }
     first += dwords;
@@ -201,15 +201,15 @@ void amdgpu_enter_kernel(struct machine_selector *base) {
   selector->argument_pointer = amdgpu_new_value(selector, AMDGPU_SCALAR_FILE, 2);
   inputs[count++] = amdgpu_fixed_operand(selector, selector->argument_pointer,
                                          hsa_input_register(hsa, HSA_INPUT_ARGUMENT_POINTER));
-  for (unsigned i = 0; i < 3; i++) {
-    if (hsa->inputs[HSA_INPUT_GROUP_ID_X + i]) {
-      selector->group_ids[i] = amdgpu_new_value(selector, AMDGPU_SCALAR_FILE, 1);
-      inputs[count++] = amdgpu_fixed_operand(selector, selector->group_ids[i],
-                                             hsa_input_register(hsa, HSA_INPUT_GROUP_ID_X + i));
+  for (unsigned index = 0; index < 3; index++) {
+    if (hsa->inputs[HSA_INPUT_GROUP_ID_X + index]) {
+      selector->group_ids[index] = amdgpu_new_value(selector, AMDGPU_SCALAR_FILE, 1);
+      inputs[count++] = amdgpu_fixed_operand(selector, selector->group_ids[index],
+                                             hsa_input_register(hsa, HSA_INPUT_GROUP_ID_X + index));
     }
-    if (i < hsa->local_id_count) {
-      selector->local_ids[i] = amdgpu_new_value(selector, AMDGPU_VECTOR_FILE, 1);
-      inputs[count++] = amdgpu_fixed_operand(selector, selector->local_ids[i], i);
+    if (index < hsa->local_id_count) {
+      selector->local_ids[index] = amdgpu_new_value(selector, AMDGPU_VECTOR_FILE, 1);
+      inputs[count++] = amdgpu_fixed_operand(selector, selector->local_ids[index], index);
     }
   }
   amdgpu_emit_entry(selector, inputs, count);
@@ -236,8 +236,9 @@ static struct amdgpu_source read_payload(struct amdgpu_selector *selector,
   struct piece pieces[3];
   struct amdgpu_source read[3] = {0};
   unsigned count = pieces_of(selector, value, pieces);
-  for (unsigned i = 0; i < count; i++) {
-    read[i] = pieces[i].size ? read_piece(selector, pieces[i], value->bits) : amdgpu_constant(0);
+  for (unsigned index = 0; index < count; index++) {
+    read[index] =
+        pieces[index].size ? read_piece(selector, pieces[index], value->bits) : amdgpu_constant(0);
   }
   if (amdgpu_is_zero(read[REMAINDER]) && value->opcode != IR_GLOBAL_SIZE) {
     return read[value->opcode == IR_LOCAL_SIZE ? GROUP_SIZE : WHOLE_GROUPS];

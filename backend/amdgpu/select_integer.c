@@ -217,14 +217,6 @@ static bool define_if_it_fits(struct amdgpu_selector *selector, const struct ir_
   return true;
 }
 
-// The operand of a commutative operation that is not `known`, or NULL if neither is.
-static const struct ir_value *other_operand(const struct ir_value *value,
-                                            const struct ir_value *known) {
-  return ir_operand(value, 0) == known   ? ir_operand(value, 1)
-         : ir_operand(value, 1) == known ? ir_operand(value, 0)
-                                         : NULL;
-}
-
 // Takes each bit from `ones` or `zeros`, as it is in `mask`.
 struct bit_choice {
   const struct ir_value *mask;
@@ -244,20 +236,21 @@ static struct bit_choice find_bit_choice(struct amdgpu_selector *selector, enum 
                                .ones = opcode == IR_AND ? &none : rest,
                                .zeros = opcode == IR_AND ? rest : &all};
   }
-  for (unsigned i = 0; i < 2 && opcode != IR_AND && amdgpu_can_fold(selector, inner, IR_AND); i++) {
-    const struct ir_value *first = ir_operand(inner, i);
-    const struct ir_value *second = ir_operand(inner, 1 - i);
-    if (opcode == IR_XOR && first->opcode == IR_XOR && other_operand(first, rest)) {
-      return (struct bit_choice){.mask = second, .ones = other_operand(first, rest), .zeros = rest};
+  for (unsigned index = 0;
+       index < 2 && opcode != IR_AND && amdgpu_can_fold(selector, inner, IR_AND); index++) {
+    const struct ir_value *first = ir_operand(inner, index);
+    const struct ir_value *second = ir_operand(inner, 1 - index);
+    if (opcode == IR_XOR && ir_other_operand(first, IR_XOR, rest)) {
+      return (struct bit_choice){
+          .mask = second, .ones = ir_other_operand(first, IR_XOR, rest), .zeros = rest};
     }
     if (ir_is_constant(first) && rest->opcode == IR_AND &&
         ir_equals_constant(ir_operand(rest, 1), ~first->attributes.constant)) {
       return (struct bit_choice){.mask = first, .ones = second, .zeros = ir_operand(rest, 0)};
     }
-    if (first->opcode == IR_NOT && rest->opcode == IR_AND &&
-        other_operand(rest, ir_operand(first, 0))) {
+    if (first->opcode == IR_NOT && ir_other_operand(rest, IR_AND, ir_operand(first, 0))) {
       return (struct bit_choice){.mask = ir_operand(first, 0),
-                                 .ones = other_operand(rest, ir_operand(first, 0)),
+                                 .ones = ir_other_operand(rest, IR_AND, ir_operand(first, 0)),
                                  .zeros = second};
     }
   }
@@ -270,9 +263,9 @@ static bool select_bit_choice(struct amdgpu_selector *selector, const struct ir_
     return false;
   }
   struct bit_choice choice = {0};
-  for (unsigned i = 0; i < 2 && !choice.mask; i++) {
-    choice =
-        find_bit_choice(selector, value->opcode, ir_operand(value, i), ir_operand(value, 1 - i));
+  for (unsigned index = 0; index < 2 && !choice.mask; index++) {
+    choice = find_bit_choice(selector, value->opcode, ir_operand(value, index),
+                             ir_operand(value, 1 - index));
   }
   if (!choice.mask) {
     return false;
@@ -300,9 +293,9 @@ static bool select_fused(struct amdgpu_selector *selector, const struct ir_value
   if (value->opcode == IR_ADD && inner->opcode == IR_MULTIPLY) {
     opcode = short_multiply_add(selector, inner);
   }
-  for (size_t i = 0; i < ARRAY_LENGTH(fusions); i++) {
-    if (fusions[i].outer == value->opcode && fusions[i].inner == inner->opcode) {
-      opcode = fusions[i].opcode;
+  for (size_t index = 0; index < ARRAY_LENGTH(fusions); index++) {
+    if (fusions[index].outer == value->opcode && fusions[index].inner == inner->opcode) {
+      opcode = fusions[index].opcode;
     }
   }
   if (opcode == AMDGPU_INVALID) {
@@ -409,12 +402,12 @@ static void select_wide_product(struct amdgpu_selector *selector, const struct i
 }
 
 static void select_add_64(struct amdgpu_selector *selector, const struct ir_value *value) {
-  for (unsigned i = 0; i < 2 && value->opcode == IR_ADD; i++) {
-    const struct ir_value *product = ir_operand(value, i);
+  for (unsigned index = 0; index < 2 && value->opcode == IR_ADD; index++) {
+    const struct ir_value *product = ir_operand(value, index);
     if ((amdgpu_can_fold(selector, product, IR_MULTIPLY_WIDE_SIGNED) ||
          amdgpu_can_fold(selector, product, IR_MULTIPLY_WIDE_UNSIGNED)) &&
         !amdgpu_is_scalar(selector, product)) {
-      select_wide_product(selector, value, product, ir_operand(value, 1 - i));
+      select_wide_product(selector, value, product, ir_operand(value, 1 - index));
       return;
     }
   }
@@ -454,8 +447,8 @@ static void select_shift_64(struct amdgpu_selector *selector, const struct ir_va
   struct amdgpu_source count = amdgpu_operand_of(selector, value, 1);
   bool is_scalar = amdgpu_suits_scalar_unit(selector, value);
   const struct ir_value *operand = ir_operand(value, 0);
-  bool is_extension = operand->opcode == IR_SIGN_EXTEND || operand->opcode == IR_ZERO_EXTEND;
-  if (value->opcode == IR_SHIFT_LEFT && is_extension && count.constant > 0 && count.constant < 32) {
+  if (value->opcode == IR_SHIFT_LEFT && ir_is_extension(operand) && count.constant > 0 &&
+      count.constant < 32) {
     struct amdgpu_source index = amdgpu_half_of(selector, operand, 0);
     struct amdgpu_source high = amdgpu_integer(
         selector,

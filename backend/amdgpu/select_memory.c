@@ -58,11 +58,11 @@ static struct amdgpu_address address_of(struct amdgpu_selector *selector,
                                    .offset = sign_extend(access->attributes.offset, pointer->bits),
                                    .alignment = access->attributes.alignment,
                                    .is_volatile = access->flags & IR_VOLATILE};
-  for (unsigned i = 0; i < 2 && pointer->bits == 64 && pointer->opcode == IR_ADD; i++) {
-    const struct ir_value *index = ir_operand(pointer, 1 - i);
-    if (amdgpu_is_scalar(selector, ir_operand(pointer, i)) && !ir_is_constant(index) &&
+  for (unsigned side = 0; side < 2 && pointer->bits == 64 && pointer->opcode == IR_ADD; side++) {
+    const struct ir_value *index = ir_operand(pointer, 1 - side);
+    if (amdgpu_is_scalar(selector, ir_operand(pointer, side)) && !ir_is_constant(index) &&
         ir_fits_unsigned(&selector->ranges, index, 32)) {
-      address.scalar = amdgpu_operand_of(selector, pointer, i);
+      address.scalar = amdgpu_operand_of(selector, pointer, side);
       address.vector = amdgpu_half_of(selector, index, 0);
       address.has_aligned_parts = ir_range_of(&selector->ranges, index).possible_ones % 4 == 0;
       return address;
@@ -244,8 +244,8 @@ static void select_load(struct amdgpu_selector *selector, const struct ir_value 
   unsigned size = amdgpu_size_of(load);
   struct amdgpu_source *parts =
       ARENA_ARRAY(&selector->context->arena, struct amdgpu_source, load->components);
-  for (unsigned i = 0; i < load->components; i++) {
-    parts[i].size = size;
+  for (unsigned index = 0; index < load->components; index++) {
+    parts[index].size = size;
   }
   for (unsigned done = 0; done < load->components;) {
     unsigned dwords = (load->components - done) * size;
@@ -277,8 +277,8 @@ static void select_store(struct amdgpu_selector *selector, const struct ir_value
     unsigned dwords = vector_piece(address, (store->operand_count - next) * size);
     struct amdgpu_source parts[4] = {0};
     unsigned count = dwords / size;
-    for (unsigned i = 0; i < count; i++) {
-      parts[i] = amdgpu_operand_of(selector, store, next++);
+    for (unsigned index = 0; index < count; index++) {
+      parts[index] = amdgpu_operand_of(selector, store, next++);
     }
     amdgpu_store(selector, address, 4 * dwords,
                  count == 1 ? parts[0]

@@ -57,10 +57,10 @@ static void set_entry(struct counter *counter, unsigned index, struct entry entr
 // All but the last `count` operations are done.
 static void retire(struct counter *counter, uint32_t count) {
   uint32_t kept = 0;
-  for (uint32_t i = 0; i < counter->listed_count; i++) {
-    struct entry *entry = &counter->entries[counter->listed[i]];
+  for (uint32_t index = 0; index < counter->listed_count; index++) {
+    struct entry *entry = &counter->entries[counter->listed[index]];
     if (counter->issued - entry->number < count) {
-      counter->listed[kept++] = counter->listed[i];
+      counter->listed[kept++] = counter->listed[index];
     } else {
       *entry = (struct entry){0};
     }
@@ -81,8 +81,9 @@ static void wait_for(struct tracker *tracker, unsigned index, unsigned entry) {
 
 static void wait_for_operand(struct tracker *tracker, unsigned index,
                              struct amdgpu_operand operand) {
-  for (unsigned i = 0; i < operand.size && !amdgpu_is_inline_constant(operand.code); i++) {
-    wait_for(tracker, index, operand.code + (operand.code == AMDGPU_LITERAL ? 0 : i));
+  for (unsigned position = 0; position < operand.size && !amdgpu_is_inline_constant(operand.code);
+       position++) {
+    wait_for(tracker, index, operand.code + (operand.code == AMDGPU_LITERAL ? 0 : position));
   }
 }
 
@@ -102,16 +103,16 @@ static void find_wait(struct tracker *tracker, const struct target *target,
       continue;
     }
     wait_for_operand(tracker, index, instruction->destination);
-    for (unsigned i = 0; i < AMDGPU_SOURCE_COUNT; i++) {
-      wait_for_operand(tracker, index, instruction->sources[i]);
+    for (unsigned item = 0; item < AMDGPU_SOURCE_COUNT; item++) {
+      wait_for_operand(tracker, index, instruction->sources[item]);
     }
     if (amdgpu_is_vector_memory(instruction->format) && instruction->format != AMDGPU_SCRATCH &&
         amdgpu_has(instruction->opcode, AMDGPU_STORES | AMDGPU_ATOMIC)) {
       wait_for(tracker, index, SCALAR_READS);
     }
-    for (uint32_t i = 0; i < counter->listed_count && flushed_from <= position; i++) {
-      if (counter->entries[counter->listed[i]].step >= flushed_from) {
-        wait_for(tracker, index, counter->listed[i]);
+    for (uint32_t item = 0; item < counter->listed_count && flushed_from <= position; item++) {
+      if (counter->entries[counter->listed[item]].step >= flushed_from) {
+        wait_for(tracker, index, counter->listed[item]);
       }
     }
   }
@@ -121,8 +122,8 @@ static void issue(struct counter *counter, const struct amdgpu_instruction *inst
                   const struct amdgpu_note *note, uint32_t position) {
   struct entry entry = {.number = ++counter->issued, .step = position};
   counter->is_busy = true;
-  for (unsigned i = 0; i < instruction->destination.size; i++) {
-    set_entry(counter, instruction->destination.code + i, entry);
+  for (unsigned index = 0; index < instruction->destination.size; index++) {
+    set_entry(counter, instruction->destination.code + index, entry);
   }
   if (instruction->format == AMDGPU_SMEM && note->reads_writable_memory) {
     set_entry(counter, SCALAR_READS, entry);
@@ -141,10 +142,11 @@ static void depart(struct tracker *tracker, unsigned index, struct arrival **arr
       .count = counter->listed_count,
       .counter = index,
       .is_out_of_order = counter->is_out_of_order};
-  for (uint32_t i = 0; i < counter->listed_count; i++) {
-    struct entry entry = counter->entries[counter->listed[i]];
-    arrival->pending[i] = (struct pending){
-        .entry = counter->listed[i], .age = counter->issued - entry.number, .step = entry.step};
+  for (uint32_t position = 0; position < counter->listed_count; position++) {
+    struct entry entry = counter->entries[counter->listed[position]];
+    arrival->pending[position] = (struct pending){.entry = counter->listed[position],
+                                                  .age = counter->issued - entry.number,
+                                                  .step = entry.step};
   }
   *arrivals = arrival;
 }
@@ -154,8 +156,8 @@ static void arrive(struct tracker *tracker, const struct arrival *arrival) {
   struct counter *counter = &tracker->counters[arrival->counter];
   counter->is_busy = true;
   counter->is_out_of_order |= arrival->is_out_of_order;
-  for (uint32_t i = 0; i < arrival->count; i++) {
-    struct pending pending = arrival->pending[i];
+  for (uint32_t index = 0; index < arrival->count; index++) {
+    struct pending pending = arrival->pending[index];
     set_entry(counter, pending.entry,
               (struct entry){.number = counter->issued - pending.age, .step = pending.step});
   }

@@ -207,9 +207,11 @@ static void lower(struct ir_function *function, const struct backend_options *op
 static struct gen_functions list_functions(struct ir_function *kernel) {
   struct gen_functions functions = {.count = kernel->kernel->callees.count + 1};
   functions.items = ARENA_ARRAY(&kernel->context->arena, struct gen_function, functions.count);
-  for (uint32_t i = 0; i < functions.count; i++) {
-    functions.items[i].source = i + 1 < functions.count ? kernel->kernel->callees.items[i] : kernel;
-    functions.items[i].code = machine_create_function(kernel->context, files, ARRAY_LENGTH(files));
+  for (uint32_t index = 0; index < functions.count; index++) {
+    functions.items[index].source =
+        index + 1 < functions.count ? kernel->kernel->callees.items[index] : kernel;
+    functions.items[index].code =
+        machine_create_function(kernel->context, files, ARRAY_LENGTH(files));
   }
   return functions;
 }
@@ -256,9 +258,9 @@ static struct gen_frame allocate(struct gen_functions functions, struct plan pla
                                  struct object_kernel *description) {
   uint32_t uniform_limit = plan.uniform_registers * GEN_DWORDS_PER_REGISTER;
   struct machine_instruction *entry = VECTOR_LAST(&functions).entry;
-  for (unsigned i = 0; i < entry->result_count; i++) {
-    if (entry->results[i].flags & MACHINE_FIXED) {
-      entry->results[i].assigned += plan.payload_start * GEN_DWORDS_PER_REGISTER;
+  for (unsigned index = 0; index < entry->result_count; index++) {
+    if (entry->results[index].flags & MACHINE_FIXED) {
+      entry->results[index].assigned += plan.payload_start * GEN_DWORDS_PER_REGISTER;
     }
   }
   VECTOR_EACH (function, &functions) {

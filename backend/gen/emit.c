@@ -95,15 +95,15 @@ static void write_operation(struct gen_emitter *emitter,
   unsigned lanes = details.is_uniform ? 1 : emitter->frame.width;
   unsigned step = MIN(lanes, details.most_lanes ? details.most_lanes : GEN_BANK_WIDTH);
   // An operand spans at most two registers.
-  for (unsigned i = 0; i < machine_operand_count(instruction) && step > 8; i++) {
-    step = MIN(step, 2 * GEN_REGISTER_SIZE / lane_pitch(instruction->results[i]));
+  for (unsigned index = 0; index < machine_operand_count(instruction) && step > 8; index++) {
+    step = MIN(step, 2 * GEN_REGISTER_SIZE / lane_pitch(instruction->results[index]));
   }
   struct gen_instruction part = start_instruction(opcode, details, step);
   for (unsigned lane = 0; lane < lanes; lane += step) {
     part.first_channel = lane;
     part.destination = gen_as_destination(gen_locate(emitter, instruction->results[0], lane, step));
-    for (unsigned i = 0; i < instruction->source_count; i++) {
-      part.sources[i] = gen_locate(emitter, instruction->sources[i], lane, step);
+    for (unsigned index = 0; index < instruction->source_count; index++) {
+      part.sources[index] = gen_locate(emitter, instruction->sources[index], lane, step);
     }
     gen_write(emitter, part);
   }
@@ -165,9 +165,9 @@ static void write_send(struct gen_emitter *emitter, const struct machine_instruc
       send.destination =
           payload_register(gen_locate(emitter, instruction->results[0], lane, 1).number);
     }
-    for (unsigned i = 0; i < instruction->source_count; i++) {
-      send.sources[i + message.has_header] =
-          payload_register(gen_locate(emitter, instruction->sources[i], lane, 1).number);
+    for (unsigned index = 0; index < instruction->source_count; index++) {
+      send.sources[index + message.has_header] =
+          payload_register(gen_locate(emitter, instruction->sources[index], lane, 1).number);
     }
     gen_write(emitter, send);
   }

@@ -30,8 +30,8 @@ static void write_entry(struct gen_emitter *emitter, const struct machine_instru
   unsigned width = emitter->frame.width;
   unsigned count = gen_bank_width(width);
   unsigned dimensions = gen_details_of(entry).number;
-  for (unsigned i = 0; i < entry->result_count; i++) {
-    if (entry->results[i].kind != GEN_PER_LANE) {
+  for (unsigned index = 0; index < entry->result_count; index++) {
+    if (entry->results[index].kind != GEN_PER_LANE) {
       continue;
     }
     unsigned start =
@@ -39,7 +39,7 @@ static void write_entry(struct gen_emitter *emitter, const struct machine_instru
     dimensions &= dimensions - 1;
     for (unsigned lane = 0; lane < width; lane += count) {
       gen_write(emitter,
-                gen_unmasked_move(count, gen_locate(emitter, entry->results[i], lane, count),
+                gen_unmasked_move(count, gen_locate(emitter, entry->results[index], lane, count),
                                   gen_register_region(start + (2 * lane), GEN_TYPE_UW, 1, count)));
     }
   }
@@ -129,8 +129,8 @@ static bool find_region(const struct gen_emitter *emitter,
   unsigned length = instruction->sources[0].size * emitter->frame.width;
   unsigned count = move->execution_size;
   unsigned past_the_end = 0;
-  for (unsigned i = 0; i < count; i++) {
-    past_the_end += region_index(region, first + i) >= length;
+  for (unsigned index = 0; index < count; index++) {
+    past_the_end += region_index(region, first + index) >= length;
   }
   if (past_the_end) {
     move->sources[0] = gen_literal(GEN_TYPE_D, 0);
@@ -149,9 +149,9 @@ static bool find_region(const struct gen_emitter *emitter,
                                    .stride = stride};
     bool matches =
         stride <= 4 && vertical <= 32 && !(stride & (stride - 1)) && !(vertical & (vertical - 1));
-    for (unsigned i = 0; i < count && matches; i++) {
-      matches = gen_source_byte(*source, i) - source->offset ==
-                4 * (region_index(region, first + i) - start);
+    for (unsigned index = 0; index < count && matches; index++) {
+      matches = gen_source_byte(*source, index) - source->offset ==
+                4 * (region_index(region, first + index) - start);
     }
     if (matches && !gen_broken_rule(emitter->target, move)) {
       return true;
@@ -189,8 +189,9 @@ static struct gen_operand span_banks(struct gen_emitter *emitter, unsigned count
       {GEN_MUL, moved, gen_literal(GEN_TYPE_UW, emitter->frame.bank_units - 1)},
       {GEN_ADD, moved, offsets},
   };
-  for (size_t i = 0; i < ARRAY_LENGTH(steps); i++) {
-    gen_write(emitter, gen_unmasked(steps[i].opcode, count, moved, steps[i].left, steps[i].right));
+  for (size_t index = 0; index < ARRAY_LENGTH(steps); index++) {
+    gen_write(emitter, gen_unmasked(steps[index].opcode, count, moved, steps[index].left,
+                                    steps[index].right));
   }
   return moved;
 }

@@ -29,8 +29,8 @@ static void write_swap(struct gen_emitter *emitter, unsigned first, unsigned sec
                        unsigned size) {
   unsigned count = size / 4;
   struct gen_operand operands[2] = {dwords_at(first, count), dwords_at(second, count)};
-  for (unsigned i = 0; i < 3; i++) {
-    gen_write(emitter, gen_unmasked(GEN_XOR, count, operands[i % 2], operands[0], operands[1]));
+  for (unsigned index = 0; index < 3; index++) {
+    gen_write(emitter, gen_unmasked(GEN_XOR, count, operands[index % 2], operands[0], operands[1]));
   }
 }
 

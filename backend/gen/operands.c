@@ -138,8 +138,8 @@ struct machine_operand gen_collect_by_eights(struct gen_selector *selector,
       selector, (struct machine_shape){GEN_PER_LANE, count * dwords_in(type), 1}, type);
   selector->shared.cursor.function->values.items[whole.value].is_variable = true;
   struct machine_operand part = gen_modified(whole, GEN_MODIFIER_PACKED);
-  for (unsigned i = 0; i < count; i++) {
-    gen_emit(selector, &(struct gen_operation){GEN_MOV, .result = part, .sources = {sources[i]},
+  for (unsigned index = 0; index < count; index++) {
+    gen_emit(selector, &(struct gen_operation){GEN_MOV, .result = part, .sources = {sources[index]},
                                                .details = {.most_lanes = 8}});
     part.immediate += 8 * gen_types[type].size;
     part.flags = MACHINE_UPDATES;

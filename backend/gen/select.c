@@ -76,8 +76,8 @@ static void enter(struct machine_selector *shared) {
       ARENA_ARRAY(&selector->context->arena, struct gen_selected, shared->source->value_count);
   IR_EACH_BLOCK (block, shared->source) {
     IR_EACH_INSTRUCTION (value, block) {
-      for (uint32_t i = 0; i < value->operand_count && value->opcode != IR_PHI; i++) {
-        const struct ir_value *operand = ir_operand(value, i);
+      for (uint32_t index = 0; index < value->operand_count && value->opcode != IR_PHI; index++) {
+        const struct ir_value *operand = ir_operand(value, index);
         if (operand->block == block && shared->use_counts[operand->id] == 1) {
           gen_selected(selector, operand)->user = value;
         }

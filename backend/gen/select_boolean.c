@@ -171,8 +171,8 @@ static struct gen_test vote(struct gen_selector *selector, const struct ir_value
 // The operand of an `and` or `or` that can be one more comparison on the other's flag, or NULL.
 static const struct ir_value *chained_operand(const struct gen_selector *selector,
                                               const struct ir_value *value) {
-  for (unsigned i = 2; i-- > 0 && (value->opcode == IR_AND || value->opcode == IR_OR);) {
-    const struct ir_value *operand = ir_operand(value, i);
+  for (unsigned index = 2; index-- > 0 && (value->opcode == IR_AND || value->opcode == IR_OR);) {
+    const struct ir_value *operand = ir_operand(value, index);
     if (is_deferred(selector, operand) && is_one_comparison(operand)) {
       return operand;
     }
@@ -208,8 +208,8 @@ static void emit_logic(struct gen_selector *selector, enum gen_opcode opcode,
 static void combine_masks(struct gen_selector *selector, const struct ir_value *value,
                           struct machine_operand result) {
   struct machine_operand masks[3] = {0};
-  for (uint32_t i = 0; i < value->operand_count; i++) {
-    masks[i] = gen_mask(selector, ir_operand(value, i));
+  for (uint32_t index = 0; index < value->operand_count; index++) {
+    masks[index] = gen_mask(selector, ir_operand(value, index));
   }
   switch (value->opcode) {
   case IR_NOT:
@@ -342,8 +342,8 @@ void gen_select_boolean(struct gen_selector *selector, const struct ir_value *va
   struct gen_selected *selected = gen_selected(selector, value);
   const struct ir_value *user = selected->user;
   unsigned depth = 1;
-  for (uint32_t i = 0; i < value->operand_count; i++) {
-    depth = MAX(depth, gen_selected(selector, ir_operand(value, i))->deferral + 1U);
+  for (uint32_t index = 0; index < value->operand_count; index++) {
+    depth = MAX(depth, gen_selected(selector, ir_operand(value, index))->deferral + 1U);
   }
   // A vote's predicate reads a group of bits, which suits only an instruction of one channel.
   bool suits_user = user && (!is_vote(value) || user->opcode == IR_BRANCH ||

@@ -13,9 +13,9 @@ static struct machine_operand *receive(struct gen_selector *selector, unsigned c
   struct machine_operand *operands =
       ARENA_ARRAY(&selector->context->arena, struct machine_operand, count + 1);
   *values = ARENA_ARRAY(&selector->context->arena, struct machine_operand, count);
-  for (unsigned i = 0; i < count; i++) {
-    (*values)[i] = gen_temporary(selector, true, GEN_TYPE_D);
-    operands[i] = fixed_at((*values)[i], i);
+  for (unsigned index = 0; index < count; index++) {
+    (*values)[index] = gen_temporary(selector, true, GEN_TYPE_D);
+    operands[index] = fixed_at((*values)[index], index);
   }
   return operands;
 }
@@ -24,11 +24,11 @@ static struct machine_operand *receive(struct gen_selector *selector, unsigned c
 static struct machine_operand *pass(struct gen_selector *selector, const struct ir_value *value) {
   struct machine_operand *operands =
       ARENA_ARRAY(&selector->context->arena, struct machine_operand, value->operand_count + 1);
-  for (unsigned i = 0; i < value->operand_count; i++) {
-    operands[i] =
-        fixed_at(gen_whole(selector, gen_source(selector, ir_operand(value, i), GEN_TYPE_D),
+  for (unsigned index = 0; index < value->operand_count; index++) {
+    operands[index] =
+        fixed_at(gen_whole(selector, gen_source(selector, ir_operand(value, index), GEN_TYPE_D),
                            GEN_TYPE_D, true),
-                 i);
+                 index);
   }
   return operands;
 }

@@ -11,9 +11,10 @@ static struct machine_operand collect_sources(struct gen_selector *selector,
   REQUIRE(selector->context, count <= MOST_SOURCES && value->bits <= 32 &&
                                  value->attributes.cluster == selector->description->lane_count &&
                                  value->attributes.cluster <= GEN_BANK_WIDTH);
-  for (unsigned i = 0; i < count; i++) {
-    sources[i] = gen_whole(selector, gen_source(selector, ir_operand(value, first + i), GEN_TYPE_D),
-                           GEN_TYPE_D, true);
+  for (unsigned index = 0; index < count; index++) {
+    sources[index] =
+        gen_whole(selector, gen_source(selector, ir_operand(value, first + index), GEN_TYPE_D),
+                  GEN_TYPE_D, true);
   }
   return gen_retype(gen_collect(selector, sources, count), GEN_TYPE_D);
 }

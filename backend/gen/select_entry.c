@@ -60,8 +60,8 @@ static struct machine_operand place_image_field(struct payload *payload, struct 
 static struct machine_operand place_dimension(struct payload *payload, enum object_field_kind kind,
                                               unsigned dimension) {
   struct machine_operand places[3];
-  for (unsigned i = 0; i < 3; i++) {
-    places[i] = place_field(payload, (struct object_field){kind, .size = 4, .index = i});
+  for (unsigned index = 0; index < 3; index++) {
+    places[index] = place_field(payload, (struct object_field){kind, .size = 4, .index = index});
   }
   return places[dimension];
 }
@@ -148,10 +148,10 @@ static void place_value(struct payload *payload, const struct ir_value *value) {
 
 static void emit_entry(struct payload *payload) {
   struct gen_details details = {0};
-  for (unsigned i = 0; i < 3; i++) {
-    if (payload->local_ids[i].value != MACHINE_NO_VALUE) {
-      details.number |= 1U << i;
-      VECTOR_PUSH(payload->arena, &payload->results, payload->local_ids[i]);
+  for (unsigned index = 0; index < 3; index++) {
+    if (payload->local_ids[index].value != MACHINE_NO_VALUE) {
+      details.number |= 1U << index;
+      VECTOR_PUSH(payload->arena, &payload->results, payload->local_ids[index]);
     }
   }
   payload->selector->function->entry =
@@ -164,10 +164,10 @@ static void emit_entry(struct payload *payload) {
 // Intel's runtime needs somewhere to write each local pointer, also an unused one.
 static void place_local_pointers(struct payload *payload) {
   struct object_kernel *description = payload->selector->description;
-  for (uint32_t i = 0; i < description->arguments.count; i++) {
-    const struct object_argument *argument = &description->arguments.items[i];
+  for (uint32_t index = 0; index < description->arguments.count; index++) {
+    const struct object_argument *argument = &description->arguments.items[index];
     if (argument->kind == OBJECT_ARGUMENT_LOCAL) {
-      place_field(payload, (struct object_field){OBJECT_FIELD_ARGUMENT, .size = 4, .index = i});
+      place_field(payload, (struct object_field){OBJECT_FIELD_ARGUMENT, .size = 4, .index = index});
       description->local_size =
           align_up(description->local_size, object_zebin_local_alignment(argument));
     }

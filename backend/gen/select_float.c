@@ -60,8 +60,8 @@ static void select_by_rule(struct gen_selector *selector, const struct ir_value 
 // mad's addend comes first.
 static void select_multiply_add(struct gen_selector *selector, const struct ir_value *value) {
   struct gen_operation operation = {.opcode = GEN_MAD};
-  for (unsigned i = 0; i < 3; i++) {
-    operation.sources[(i + 1) % 3] = plain_source(selector, value, i);
+  for (unsigned index = 0; index < 3; index++) {
+    operation.sources[(index + 1) % 3] = plain_source(selector, value, index);
   }
   operation.result = gen_result(selector, value, gen_float_type(value->bits));
   gen_emit(selector, &operation);

@@ -30,15 +30,12 @@ static const struct binary_rule binary_rules[IR_OPCODE_COUNT] = {
     [IR_REMAINDER_UNSIGNED] = {GEN_MATH, .function = GEN_MATH_REMAINDER, .is_unsigned = true},
 };
 
-static bool is_extension(const struct ir_value *value) {
-  return value->opcode == IR_ZERO_EXTEND || value->opcode == IR_SIGN_EXTEND;
-}
-
 // Puts a constant last, where an immediate may be, and otherwise an extension first.
 static void order_operands(const struct ir_value *value, const struct ir_value *operands[2]) {
   const struct ir_value *first = ir_operand(value, 0);
   const struct ir_value *second = ir_operand(value, 1);
-  bool exchanges = ir_has_property(value, IR_COMMUTES) && (!first->block || is_extension(second));
+  bool exchanges =
+      ir_has_property(value, IR_COMMUTES) && (!first->block || ir_is_extension(second));
   operands[0] = exchanges ? second : first;
   operands[1] = exchanges ? first : second;
 }
@@ -64,7 +61,7 @@ static void select_binary(struct gen_selector *selector, const struct ir_value *
                  : gen_source(selector, operands[1], type);
   // Some operand must give the operation its width. For a left shift the result is enough.
   bool folds_extension =
-      is_extension(operands[0]) && rule.opcode != GEN_MATH &&
+      ir_is_extension(operands[0]) && rule.opcode != GEN_MATH &&
       (rule.opcode == GEN_SHL || gen_types[gen_type_of(right)].size == gen_types[type].size);
   struct machine_operand left = folds_extension ? gen_extended_source(selector, operands[0], type)
                                 : is_logic      ? logic_source(selector, operands[0], type)
@@ -101,7 +98,7 @@ static void select_subtract(struct gen_selector *selector, const struct ir_value
 static void select_multiply(struct gen_selector *selector, const struct ir_value *value) {
   const struct ir_value *operands[2];
   order_operands(value, operands);
-  bool exchanges = is_extension(operands[0]) && operands[1]->block;
+  bool exchanges = ir_is_extension(operands[0]) && operands[1]->block;
   struct machine_operand left =
       gen_in_register(selector, gen_source(selector, operands[exchanges], GEN_TYPE_D));
   struct machine_operand right = gen_extended_source(selector, operands[!exchanges], GEN_TYPE_D);

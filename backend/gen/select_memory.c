@@ -24,8 +24,8 @@ static struct access describe_access(struct gen_selector *selector, const struct
                           .is_a64 = ir_address_bits(value->attributes.space) == 64};
   access.is_uniform = value->attributes.space != IR_SPACE_PRIVATE &&
                       (value->opcode == IR_STORE || !value->is_divergent);
-  for (uint32_t i = 0; i < value->operand_count; i++) {
-    access.is_uniform &= !ir_operand(value, i)->is_divergent;
+  for (uint32_t index = 0; index < value->operand_count; index++) {
+    access.is_uniform &= !ir_operand(value, index)->is_divergent;
   }
   bool is_store = value->opcode == IR_STORE;
   unsigned size = (is_store ? ir_operand(value, 1) : value)->bits / 8;
@@ -167,10 +167,11 @@ static void split_response(const struct access *access, struct machine_operand r
   struct gen_selector *selector = access->selector;
   struct machine_operand parts[2 * IR_MOST_COMPONENTS];
   unsigned part_count = 0;
-  for (unsigned i = 0; i < count; i++) {
-    parts[part_count++] = elements[i] =
+  for (unsigned index = 0; index < count; index++) {
+    parts[part_count++] = elements[index] =
         gen_temporary(selector, !access->is_uniform, element_type(access));
-    unsigned gap = (i + 1 == count ? response.size - (i * pitch) : pitch) - elements[i].size;
+    unsigned gap =
+        (index + 1 == count ? response.size - (index * pitch) : pitch) - elements[index].size;
     if (gap) {
       parts[part_count++] =
           gen_new_value(selector, (struct machine_shape){GEN_UNIFORM, gap, 1}, GEN_TYPE_D);
@@ -227,8 +228,10 @@ static void select_load(struct gen_selector *selector, const struct ir_value *va
   } else {
     load_elements(&access, elements);
   }
-  for (unsigned i = 0; i < value->components && access.element_count > value->components; i++) {
-    elements[i] = gen_pack(selector, !access.is_uniform, elements[2 * i], elements[(2 * i) + 1]);
+  for (unsigned index = 0; index < value->components && access.element_count > value->components;
+       index++) {
+    elements[index] =
+        gen_pack(selector, !access.is_uniform, elements[2 * index], elements[(2 * index) + 1]);
   }
   gen_selected(selector, value)->components = elements;
   gen_selected(selector, value)->place = elements[0];
@@ -255,8 +258,8 @@ static void select_store(struct gen_selector *selector, const struct ir_value *v
   for (unsigned first = 0; first < access.element_count; first += most) {
     unsigned count = MIN(access.element_count - first, most);
     struct machine_operand elements[MOST_DWORDS_PER_MESSAGE];
-    for (unsigned i = 0; i < count; i++) {
-      elements[i] = stored_element(&access, first + i);
+    for (unsigned index = 0; index < count; index++) {
+      elements[index] = stored_element(&access, first + index);
     }
     send_elements(
         &access, first, count,
@@ -269,9 +272,9 @@ static struct machine_operand exchange_operands(struct gen_selector *selector,
                                                 const struct ir_value *value, bool is_a64) {
   enum gen_type type = gen_container_type(value);
   struct machine_operand sources[2];
-  for (unsigned i = 0; i < 2; i++) {
-    sources[i] = gen_source(selector, ir_operand(value, 2 - i), type);
-    sources[i] = is_a64 ? sources[i] : gen_whole(selector, sources[i], type, true);
+  for (unsigned index = 0; index < 2; index++) {
+    sources[index] = gen_source(selector, ir_operand(value, 2 - index), type);
+    sources[index] = is_a64 ? sources[index] : gen_whole(selector, sources[index], type, true);
   }
   return is_a64 ? gen_collect_by_eights(selector, sources, 2, type)
                 : gen_collect(selector, sources, 2);

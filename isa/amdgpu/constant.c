@@ -41,9 +41,9 @@ unsigned amdgpu_constant_code(uint64_t bits, enum amdgpu_type type) {
   if (value >= -16 && value <= 64) {
     return value >= 0 ? AMDGPU_ZERO + value : AMDGPU_MINUS_ONE - 1 - value;
   }
-  for (unsigned i = 0; i < ARRAY_LENGTH(floats); i++) {
-    if (floats[i][precision] == (bits & low_bits(width))) {
-      return AMDGPU_HALF + i;
+  for (unsigned index = 0; index < ARRAY_LENGTH(floats); index++) {
+    if (floats[index][precision] == (bits & low_bits(width))) {
+      return AMDGPU_HALF + index;
     }
   }
   return AMDGPU_LITERAL;

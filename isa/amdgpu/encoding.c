@@ -228,8 +228,8 @@ static bool has_literal_factor(enum amdgpu_opcode opcode) {
 }
 
 static bool has_literal(const struct amdgpu_instruction *instruction) {
-  for (unsigned i = 0; i < 3; i++) {
-    if (instruction->sources[i].size && instruction->sources[i].code == AMDGPU_LITERAL) {
+  for (unsigned index = 0; index < 3; index++) {
+    if (instruction->sources[index].size && instruction->sources[index].code == AMDGPU_LITERAL) {
       return true;
     }
   }
@@ -301,8 +301,8 @@ static enum amdgpu_opcode find_promoted(unsigned number) {
 
 // Finds the opcode and the format.
 static bool recognize(uint32_t word, struct amdgpu_instruction *instruction) {
-  for (size_t i = 0; i < ARRAY_LENGTH(recognition_order); i++) {
-    enum amdgpu_format format = recognition_order[i];
+  for (size_t index = 0; index < ARRAY_LENGTH(recognition_order); index++) {
+    enum amdgpu_format format = recognition_order[index];
     const struct layout *layout = &layouts[format];
     if (word >> (32 - layout->signature_width) != layout->signature) {
       continue;
@@ -410,8 +410,8 @@ static void complete_memory(struct amdgpu_instruction *instruction, uint64_t bit
 static void complete(struct amdgpu_instruction *instruction, uint64_t bits) {
   const struct amdgpu_opcode_info *info = &amdgpu_opcodes[instruction->opcode];
   instruction->destination.size = amdgpu_type_size(info->destination);
-  for (unsigned i = 0; i < ARRAY_LENGTH(info->sources); i++) {
-    instruction->sources[i].size = amdgpu_type_size(info->sources[i]);
+  for (unsigned index = 0; index < ARRAY_LENGTH(info->sources); index++) {
+    instruction->sources[index].size = amdgpu_type_size(info->sources[index]);
   }
   if (amdgpu_is_vector_alu(instruction->format)) {
     complete_vector_alu(instruction, bits);

@@ -30,10 +30,10 @@ static struct ranges only_if(bool condition, struct range range) {
 
 static struct ranges sources_in(const struct amdgpu_instruction *instruction, bool vgprs) {
   struct ranges ranges;
-  for (unsigned i = 0; i < AMDGPU_SOURCE_COUNT; i++) {
-    unsigned code = instruction->sources[i].code;
-    ranges.items[i] = range_if(vgprs ? amdgpu_is_vgpr(code) : amdgpu_is_scalar_register(code),
-                               instruction->sources[i]);
+  for (unsigned index = 0; index < AMDGPU_SOURCE_COUNT; index++) {
+    unsigned code = instruction->sources[index].code;
+    ranges.items[index] = range_if(vgprs ? amdgpu_is_vgpr(code) : amdgpu_is_scalar_register(code),
+                                   instruction->sources[index]);
   }
   return ranges;
 }
@@ -76,10 +76,10 @@ static struct ranges scalars_from_scalar_alu(const struct amdgpu_instruction *in
 
 static struct ranges masks_tested_for_zero(const struct amdgpu_instruction *instruction) {
   struct ranges ranges = {0};
-  for (unsigned i = 0; i < 3 && amdgpu_is_vector_alu(instruction->format); i++) {
-    unsigned code = instruction->sources[i].code;
+  for (unsigned index = 0; index < 3 && amdgpu_is_vector_alu(instruction->format); index++) {
+    unsigned code = instruction->sources[index].code;
     if (code == AMDGPU_VCCZ || code == AMDGPU_EXECZ) {
-      ranges.items[i] = code == AMDGPU_VCCZ ? vcc : exec;
+      ranges.items[index] = code == AMDGPU_VCCZ ? vcc : exec;
     }
   }
   return ranges;
@@ -162,10 +162,10 @@ static bool is_empty(struct ranges ranges) {
 }
 
 static bool overlap(struct ranges first, struct ranges second) {
-  for (unsigned i = 0; i < AMDGPU_SOURCE_COUNT; i++) {
-    for (unsigned j = 0; j < AMDGPU_SOURCE_COUNT; j++) {
-      struct range a = first.items[i];
-      struct range b = second.items[j];
+  for (unsigned index = 0; index < AMDGPU_SOURCE_COUNT; index++) {
+    for (unsigned inner = 0; inner < AMDGPU_SOURCE_COUNT; inner++) {
+      struct range a = first.items[index];
+      struct range b = second.items[inner];
       if (MAX(a.first, b.first) < MIN(a.first + a.size, b.first + b.size)) {
         return true;
       }
@@ -214,19 +214,19 @@ static void follow(struct amdgpu_step *steps, uint32_t count, uint32_t start, un
 void amdgpu_find_hazards(const struct target *target, struct amdgpu_step *steps, uint32_t count) {
   (void)target;
   unsigned possible = 0;
-  for (uint32_t i = 0; i < count; i++) {
+  for (uint32_t index = 0; index < count; index++) {
     unsigned may_end = 0;
 #pragma GCC unroll 16
     for (unsigned hazard = 0; hazard < ARRAY_LENGTH(hazards); hazard++) {
-      may_end |= (unsigned)!is_empty(hazards[hazard].second(&steps[i].instruction)) << hazard;
+      may_end |= (unsigned)!is_empty(hazards[hazard].second(&steps[index].instruction)) << hazard;
     }
-    steps[i].missing = 0;
-    steps[i].may_end = may_end;
+    steps[index].missing = 0;
+    steps[index].may_end = may_end;
     possible |= may_end;
   }
-  for (uint32_t i = 0; i < count; i++) {
+  for (uint32_t index = 0; index < count; index++) {
     for (unsigned rest = possible; rest; rest &= rest - 1) {
-      follow(steps, count, i, __builtin_ctz(rest));
+      follow(steps, count, index, __builtin_ctz(rest));
     }
   }
 }

@@ -156,8 +156,8 @@ static void print_alu_operands(struct printer *printer) {
   const struct amdgpu_instruction *instruction = printer->instruction;
   print_plain(printer, instruction->destination);
   print_plain(printer, instruction->carry);
-  for (unsigned i = 0; i < (amdgpu_accumulates(instruction->opcode) ? 2U : 3U); i++) {
-    print_operand(printer, instruction->sources[i], printer->info->sources[i]);
+  for (unsigned index = 0; index < (amdgpu_accumulates(instruction->opcode) ? 2U : 3U); index++) {
+    print_operand(printer, instruction->sources[index], printer->info->sources[index]);
   }
 }
 
@@ -172,9 +172,9 @@ static void print_wait(struct printer *printer) {
   }
   static const char *const names[] = {[AMDGPU_VM_COUNTER] = "vmcnt",
                                       [AMDGPU_LGKM_COUNTER] = "lgkmcnt"};
-  for (unsigned i = 0; i < AMDGPU_COUNTER_COUNT; i++) {
-    if (wait.counts[i] != none.counts[i]) {
-      text_format(printer->text, " %s(%u)", names[i], wait.counts[i]);
+  for (unsigned index = 0; index < AMDGPU_COUNTER_COUNT; index++) {
+    if (wait.counts[index] != none.counts[index]) {
+      text_format(printer->text, " %s(%u)", names[index], wait.counts[index]);
     }
   }
 }
@@ -230,9 +230,10 @@ static void print_modifier_list(struct printer *printer, const char *name,
   char list[sizeof "0,0,0,0,"];
   unsigned length = 0;
   bool differs = false;
-  for (unsigned i = 0; i < 4; i++) {
-    struct amdgpu_operand operand = i < 3 ? instruction->sources[i] : instruction->destination;
-    if (i < 3 ? operand.size != 0 : instruction->format == AMDGPU_VOP3) {
+  for (unsigned index = 0; index < 4; index++) {
+    struct amdgpu_operand operand =
+        index < 3 ? instruction->sources[index] : instruction->destination;
+    if (index < 3 ? operand.size != 0 : instruction->format == AMDGPU_VOP3) {
       bool is_set = operand.modifiers & modifier;
       differs |= is_set != default_value;
       list[length++] = is_set ? '1' : '0';
@@ -253,8 +254,9 @@ static void print_sdwa(struct printer *printer) {
     text_format(printer->text, " dst_sel:%s dst_unused:UNUSED_%s",
                 selects[instruction->sdwa.destination_select], unused[instruction->sdwa.unused]);
   }
-  for (unsigned i = 0; i < 2 && instruction->sources[i].size; i++) {
-    text_format(printer->text, " src%u_sel:%s", i, selects[instruction->sdwa.source_select[i]]);
+  for (unsigned index = 0; index < 2 && instruction->sources[index].size; index++) {
+    text_format(printer->text, " src%u_sel:%s", index,
+                selects[instruction->sdwa.source_select[index]]);
   }
 }
 

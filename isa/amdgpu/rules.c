@@ -39,10 +39,10 @@ static const char *check_operand(struct amdgpu_operand operand) {
 // The vector ALU fetches one scalar value for each instruction, whichever sources use it.
 static const char *check_constant_bus(const struct amdgpu_instruction *instruction) {
   const struct amdgpu_operand *fetched = NULL;
-  for (unsigned i = 0; i < AMDGPU_SOURCE_COUNT; i++) {
-    const struct amdgpu_operand *source = &instruction->sources[i];
+  for (unsigned index = 0; index < AMDGPU_SOURCE_COUNT; index++) {
+    const struct amdgpu_operand *source = &instruction->sources[index];
     bool is_lane_in_m0 =
-        instruction->opcode == AMDGPU_V_WRITELANE_B32 && i == 1 && source->code == AMDGPU_M0;
+        instruction->opcode == AMDGPU_V_WRITELANE_B32 && index == 1 && source->code == AMDGPU_M0;
     if (!source->size || amdgpu_is_vgpr(source->code) || amdgpu_is_inline_constant(source->code) ||
         is_lane_in_m0) {
       continue;
@@ -110,9 +110,9 @@ static const char *check_extension(const struct amdgpu_instruction *instruction)
 
 static const char *check_vector_alu(const struct amdgpu_instruction *instruction) {
   const struct amdgpu_opcode_info *info = &amdgpu_opcodes[instruction->opcode];
-  for (unsigned i = 0; i < ARRAY_LENGTH(info->sources); i++) {
-    struct amdgpu_operand source = instruction->sources[i];
-    bool takes_signs = amdgpu_type_is_float(info->sources[i]) || info->format == AMDGPU_VOP3P ||
+  for (unsigned index = 0; index < ARRAY_LENGTH(info->sources); index++) {
+    struct amdgpu_operand source = instruction->sources[index];
+    bool takes_signs = amdgpu_type_is_float(info->sources[index]) || info->format == AMDGPU_VOP3P ||
                        instruction->opcode == AMDGPU_V_CNDMASK_B32;
     if (!takes_signs && (source.modifiers & (AMDGPU_NEGATE | AMDGPU_ABSOLUTE))) {
       return "only a float source can be negated or made absolute";
@@ -160,8 +160,8 @@ static struct amdgpu_operand operand_at(const struct amdgpu_instruction *instruc
 const char *amdgpu_broken_rule(const struct target *target,
                                const struct amdgpu_instruction *instruction) {
   (void)target;
-  for (unsigned i = 0; i < OPERAND_COUNT; i++) {
-    const char *rule = check_operand(operand_at(instruction, i));
+  for (unsigned index = 0; index < OPERAND_COUNT; index++) {
+    const char *rule = check_operand(operand_at(instruction, index));
     if (rule) {
       return rule;
     }
@@ -174,8 +174,8 @@ const char *amdgpu_broken_rule(const struct target *target,
 // Flat scratch, the XNACK mask and VCC take the allocation's last six SGPRs, in that order.
 unsigned amdgpu_reserved_sgprs(const struct amdgpu_instruction *instruction) {
   unsigned lowest = instruction->format == AMDGPU_SCRATCH ? AMDGPU_FLAT_SCRATCH : AMDGPU_TTMP0;
-  for (unsigned i = 0; i < OPERAND_COUNT; i++) {
-    unsigned code = operand_at(instruction, i).code;
+  for (unsigned index = 0; index < OPERAND_COUNT; index++) {
+    unsigned code = operand_at(instruction, index).code;
     lowest = code >= AMDGPU_SGPR_COUNT ? MIN(lowest, code & ~1U) : lowest;
   }
   return AMDGPU_TTMP0 - lowest;
@@ -225,8 +225,8 @@ static bool decode_all(struct checker *checker) {
 
 static const char *check_counts(const struct checker *checker,
                                 const struct amdgpu_instruction *instruction) {
-  for (unsigned i = 0; i < OPERAND_COUNT; i++) {
-    struct amdgpu_operand operand = operand_at(instruction, i);
+  for (unsigned index = 0; index < OPERAND_COUNT; index++) {
+    struct amdgpu_operand operand = operand_at(instruction, index);
     unsigned end = operand.code + operand.size;
     if (amdgpu_is_vgpr(operand.code) && end - AMDGPU_VGPR0 > checker->code->vgpr_count) {
       return "a VGPR lies past the declared count";
@@ -270,19 +270,19 @@ bool amdgpu_check(struct context *context, const struct amdgpu_code *code) {
     arena_rewind(arena, mark);
     return false;
   }
-  for (uint32_t i = 0; i < checker.count; i++) {
-    const struct amdgpu_instruction *instruction = &checker.steps[i].instruction;
-    const char *rule = resolve_branch(&checker, i);
+  for (uint32_t index = 0; index < checker.count; index++) {
+    const struct amdgpu_instruction *instruction = &checker.steps[index].instruction;
+    const char *rule = resolve_branch(&checker, index);
     rule = rule ? rule : amdgpu_broken_rule(code->target, instruction);
     rule = rule ? rule : check_counts(&checker, instruction);
     if (rule) {
-      report(&checker, i, rule);
+      report(&checker, index, rule);
     }
   }
   amdgpu_find_hazards(code->target, checker.steps, checker.count);
-  for (uint32_t i = 0; i < checker.count; i++) {
-    if (checker.steps[i].missing) {
-      report(&checker, i, amdgpu_describe_hazard(checker.steps[i].hazard));
+  for (uint32_t index = 0; index < checker.count; index++) {
+    if (checker.steps[index].missing) {
+      report(&checker, index, amdgpu_describe_hazard(checker.steps[index].hazard));
     }
   }
   arena_rewind(arena, mark);

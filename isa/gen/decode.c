@@ -156,8 +156,8 @@ static void decode_ternary(struct decoder *decoder) {
   instruction->destination.stride = 1;
   unsigned mask = get(decoder, layout->ternary_destination.channels);
   unsigned element = mask == 15 || is_macro ? 0 : decode_ternary_scalar(decoder, mask);
-  for (unsigned i = 0; i < 3; i++) {
-    const struct gen_ternary_layout *fields = &layout->ternary_sources[i];
+  for (unsigned index = 0; index < 3; index++) {
+    const struct gen_ternary_layout *fields = &layout->ternary_sources[index];
     struct gen_operand source = decode_ternary_register(decoder, fields);
     unsigned swizzle = is_macro ? GEN_SWIZZLE_IDENTITY : get(decoder, fields->channels);
     if (get(decoder, fields->replicate)) {
@@ -170,7 +170,7 @@ static void decode_ternary(struct decoder *decoder) {
       source.offset += element * gen_types[source.type].size;
       set_region(&source, 4);
     }
-    instruction->sources[i] = source;
+    instruction->sources[index] = source;
   }
 }
 
@@ -207,8 +207,9 @@ static void decode_send(struct decoder *decoder) {
     send->sources[0].offset = 0;
     send->sources[0].width = 1;
     send->descriptor_in_register = get(decoder, layout->sources[1].file) != GEN_FILE_CODE_IMMEDIATE;
-    for (unsigned i = 0; i < 4; i++) {
-      send->extended_descriptor |= get(decoder, fields->extended_nibbles[i]) << (16 + 4 * i);
+    for (unsigned index = 0; index < 4; index++) {
+      send->extended_descriptor |= get(decoder, fields->extended_nibbles[index])
+                                   << (16 + 4 * index);
     }
   }
   send->destination.stride = 1;
@@ -277,8 +278,8 @@ static void decode_operands(struct decoder *decoder, enum gen_form form) {
   case GEN_FORM_BINARY:
   case GEN_FORM_MATH:
     instruction->destination = decode_destination(decoder);
-    for (unsigned i = 0; i < gen_source_count(instruction); i++) {
-      instruction->sources[i] = decode_source(decoder, i);
+    for (unsigned index = 0; index < gen_source_count(instruction); index++) {
+      instruction->sources[index] = decode_source(decoder, index);
     }
     break;
   case GEN_FORM_TERNARY:

@@ -105,9 +105,9 @@ static unsigned put_ternary(struct encoder *encoder) {
     destination.offset -= element * size;
   }
   put_ternary_register(encoder, &encoder->layout->ternary_destination, destination, mask);
-  for (unsigned i = 0; i < 3; i++) {
-    const struct gen_ternary_layout *fields = &encoder->layout->ternary_sources[i];
-    struct gen_operand source = instruction->sources[i];
+  for (unsigned index = 0; index < 3; index++) {
+    const struct gen_ternary_layout *fields = &encoder->layout->ternary_sources[index];
+    struct gen_operand source = instruction->sources[index];
     unsigned swizzle = GEN_SWIZZLE_IDENTITY;
     if (source.width == 1 && source.type == GEN_TYPE_DF) {
       swizzle = source.offset & 8 ? 0xee : 0x44;
@@ -133,8 +133,8 @@ static void put_send(struct encoder *encoder) {
                send->descriptor_in_register
                    ? (struct gen_operand){.number = GEN_ARF_ADDRESS, .width = 1}
                    : (struct gen_operand){.file = GEN_FILE_IMMEDIATE});
-    for (unsigned i = 0; i < 4; i++) {
-      put(encoder, fields->extended_nibbles[i], send->extended_descriptor >> (16 + 4 * i));
+    for (unsigned index = 0; index < 4; index++) {
+      put(encoder, fields->extended_nibbles[index], send->extended_descriptor >> (16 + 4 * index));
     }
     return;
   }
@@ -212,8 +212,8 @@ static gen_bits encode_native(const struct gen_layout *layout,
   case GEN_FORM_BINARY:
   case GEN_FORM_MATH:
     put_destination(&encoder, instruction->destination);
-    for (unsigned i = 0; i < gen_source_count(instruction); i++) {
-      put_source(&encoder, i, instruction->sources[i]);
+    for (unsigned index = 0; index < gen_source_count(instruction); index++) {
+      put_source(&encoder, index, instruction->sources[index]);
     }
     break;
   case GEN_FORM_TERNARY:

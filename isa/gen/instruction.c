@@ -71,8 +71,8 @@ static enum gen_type widened(enum gen_type type) {
 enum gen_type gen_execution_type(const struct gen_instruction *instruction) {
   enum gen_type widest = widened(instruction->sources[0].type);
   unsigned count = gen_source_count(instruction);
-  for (unsigned i = 1; i < count; i++) {
-    enum gen_type type = widened(instruction->sources[i].type);
+  for (unsigned index = 1; index < count; index++) {
+    enum gen_type type = widened(instruction->sources[index].type);
     if (gen_types[type].size > gen_types[widest].size ||
         (gen_types[type].size == gen_types[widest].size && gen_types[type].is_signed)) {
       widest = type;

@@ -264,8 +264,8 @@ const char *gen_decode_message(const struct target *target, unsigned shared_func
   // The constant cache has the first four reads of port 0.
   message->is_constant_cache = shared_function == GEN_SHARED_CONSTANT_CACHE && code < 4;
   unsigned port = message->is_constant_cache ? PORT_0 : shared_function;
-  for (size_t i = 0; i < ARRAY_LENGTH(message_types); i++) {
-    const struct message_type *type = &message_types[i];
+  for (size_t index = 0; index < ARRAY_LENGTH(message_types); index++) {
+    const struct message_type *type = &message_types[index];
     if (type->shared_function == port && type->code == code &&
         target->generation >= type->first_generation) {
       message->surface = descriptor & 0xff;
@@ -355,8 +355,8 @@ static uint32_t encode_function(const struct target *target, const struct gen_me
   }
   enum control layout;
   unsigned control = encode_control(message, &layout);
-  for (size_t i = 0; i < ARRAY_LENGTH(message_types); i++) {
-    const struct message_type *type = &message_types[i];
+  for (size_t index = 0; index < ARRAY_LENGTH(message_types); index++) {
+    const struct message_type *type = &message_types[index];
     if (type->control == layout && type->is_write == message->is_write &&
         type->is_a64 == message->is_a64 && target->generation >= type->first_generation) {
       *shared_function =

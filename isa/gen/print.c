@@ -122,8 +122,8 @@ static void print_operation(struct text *text, const struct gen_instruction *ins
     text_format(text, "<%u>", instruction->destination.stride);
   }
   text_format(text, ":%s", gen_types[instruction->destination.type].suffix);
-  for (unsigned i = 0; i < gen_source_count(instruction); i++) {
-    print_source(text, instruction, i);
+  for (unsigned index = 0; index < gen_source_count(instruction); index++) {
+    print_source(text, instruction, index);
   }
 }
 
@@ -138,8 +138,8 @@ static void print_payload(struct text *text, struct gen_operand operand, bool ha
 static void print_send(struct text *text, const struct gen_instruction *send) {
   unsigned count = gen_source_count(send);
   print_payload(text, send->destination, true);
-  for (unsigned i = 0; i < count; i++) {
-    print_payload(text, send->sources[i], count == 1);
+  for (unsigned index = 0; index < count; index++) {
+    print_payload(text, send->sources[index], count == 1);
   }
   if (send->extended_descriptor_in_register) {
     text_format(text, " a0.%u", send->extended_descriptor);
@@ -176,8 +176,8 @@ static void print_branch(struct text *text, const struct gen_instruction *branch
   }
   uint64_t targets[2];
   unsigned count = find_targets(branch, offset, targets);
-  for (unsigned i = 0; i < count; i++) {
-    text_format(text, " L%" PRIu64, targets[i]);
+  for (unsigned index = 0; index < count; index++) {
+    text_format(text, " L%" PRIu64, targets[index]);
   }
 }
 
@@ -209,9 +209,9 @@ static void print_options(struct text *text, const struct gen_instruction *instr
       {instruction->thread_control == GEN_THREAD_SWITCH, "Switch"},
   };
   bool any = false;
-  for (size_t i = 0; i < ARRAY_LENGTH(options); i++) {
-    if (options[i].is_set) {
-      text_format(text, "%s%s", any ? "," : " {", options[i].name);
+  for (size_t index = 0; index < ARRAY_LENGTH(options); index++) {
+    if (options[index].is_set) {
+      text_format(text, "%s%s", any ? "," : " {", options[index].name);
       any = true;
     }
   }
@@ -253,9 +253,9 @@ void gen_disassemble(struct context *context, const struct target *target, const
                    error);
     }
     uint64_t targets[2];
-    for (unsigned i = find_targets(&instruction, offset, targets); i-- > 0;) {
-      if (targets[i] <= size) {
-        is_target[targets[i] / GEN_COMPACT_SIZE] = true;
+    for (unsigned index = find_targets(&instruction, offset, targets); index-- > 0;) {
+      if (targets[index] <= size) {
+        is_target[targets[index] / GEN_COMPACT_SIZE] = true;
       }
     }
   }

@@ -122,8 +122,8 @@ static bool is_raw_move(const struct gen_instruction *instruction) {
 
 static bool is_mixed_float(const struct gen_instruction *instruction) {
   unsigned types = 1U << instruction->destination.type;
-  for (unsigned i = 0; i < gen_source_count(instruction); i++) {
-    types |= 1U << instruction->sources[i].type;
+  for (unsigned index = 0; index < gen_source_count(instruction); index++) {
+    types |= 1U << instruction->sources[index].type;
   }
   return types >> GEN_TYPE_F & types >> GEN_TYPE_HF & 1;
 }
@@ -191,8 +191,8 @@ static const char *check_types(const struct gen_instruction *instruction) {
   // smov's second source is a mask of channels, and takes no part in the conversion.
   unsigned count = instruction->opcode == GEN_SMOV ? 1 : gen_source_count(instruction);
   struct gen_operand last = instruction->sources[count - 1];
-  for (unsigned i = 0; i < count; i++) {
-    struct gen_operand source = instruction->sources[i];
+  for (unsigned index = 0; index < count; index++) {
+    struct gen_operand source = instruction->sources[index];
     if (is_float(source) != is_float(first)) {
       return "sources are all integers or all floats";
     }
@@ -211,8 +211,8 @@ static const char *check_types(const struct gen_instruction *instruction) {
 static const char *check_math(const struct gen_instruction *instruction) {
   enum gen_math_function function = instruction->function;
   bool is_division = function >= GEN_MATH_QUOTIENT_AND_REMAINDER && function <= GEN_MATH_REMAINDER;
-  for (unsigned i = 0; i < gen_source_count(instruction); i++) {
-    struct gen_operand source = instruction->sources[i];
+  for (unsigned index = 0; index < gen_source_count(instruction); index++) {
+    struct gen_operand source = instruction->sources[index];
     if (is_division ? is_float(source) || size_of(source) != 4 || source.negate || source.absolute
                     : !is_float(source)) {
       return "integer division takes plain dwords, and other math takes floats";
@@ -287,8 +287,8 @@ static const char *check_operation(const struct gen_instruction *instruction) {
   bool is_align16 =
       gen_opcodes[instruction->opcode].form == GEN_FORM_TERNARY || gen_is_macro(instruction);
   const char *rule = check_opcode(instruction);
-  for (unsigned i = 0; i < gen_source_count(instruction) && !rule; i++) {
-    rule = check_source(instruction, i, is_align16);
+  for (unsigned index = 0; index < gen_source_count(instruction) && !rule; index++) {
+    rule = check_source(instruction, index, is_align16);
   }
   rule = rule ? rule : check_types(instruction);
   return rule ? rule : check_destination(instruction, is_align16);

@@ -30,11 +30,11 @@ DEFINE_ORDERING(maximum_f64, double, uint64_t, UINT64_C(1) << 51, >, &)
 #define minimum_f16 minimum_f32
 #define maximum_f16 maximum_f32
 
-static inline float median(float a, float b, float c, uint32_t mode) {
-  float low = minimum_f32(a, b, mode);
-  return (isnan(a) | isnan(b) | isnan(c))
-             ? minimum_f32(low, c, mode)
-             : maximum_f32(low, minimum_f32(maximum_f32(a, b, mode), c, mode), mode);
+static inline float median(float left, float right, float third, uint32_t mode) {
+  float low = minimum_f32(left, right, mode);
+  return (isnan(left) | isnan(right) | isnan(third))
+             ? minimum_f32(low, third, mode)
+             : maximum_f32(low, minimum_f32(maximum_f32(left, right, mode), third, mode), mode);
 }
 
 // Whatever the rounding mode.

@@ -71,14 +71,14 @@ static long double unscale(const struct division_format *format, double sum, dou
   return (sum + sticky) * (fabs(quotient) >= 1 ? format->scale : 1 / format->scale);
 }
 
-float sim_amdgpu_unscale_f32(float a, float b, float quotient) {
-  float sum = fma(a, b, quotient);
-  return (float)unscale(&single_format, sum, fma(a, b, (double)quotient - sum), quotient);
+float sim_amdgpu_unscale_f32(float left, float right, float quotient) {
+  float sum = fma(left, right, quotient);
+  return (float)unscale(&single_format, sum, fma(left, right, (double)quotient - sum), quotient);
 }
 
-double sim_amdgpu_unscale_f64(double a, double b, double quotient) {
-  double sum = fma(a, b, quotient);
-  return (double)unscale(&double_format, sum, fma(a, b, quotient - sum), quotient);
+double sim_amdgpu_unscale_f64(double left, double right, double quotient) {
+  double sum = fma(left, right, quotient);
+  return (double)unscale(&double_format, sum, fma(left, right, quotient - sum), quotient);
 }
 
 double sim_amdgpu_fix_quotient(double quotient, double denominator, double numerator,

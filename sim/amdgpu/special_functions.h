@@ -9,8 +9,8 @@ float sim_amdgpu_scale_f32(float value, float denominator, float numerator, uint
 double sim_amdgpu_scale_f64(double value, double denominator, double numerator,
                             uint32_t *is_scaled);
 // v_div_fmas where the quotient is scaled: a * b + quotient, scaled back and rounded once.
-float sim_amdgpu_unscale_f32(float a, float b, float quotient);
-double sim_amdgpu_unscale_f64(double a, double b, double quotient);
+float sim_amdgpu_unscale_f32(float left, float right, float quotient);
+double sim_amdgpu_unscale_f64(double left, double right, double quotient);
 // v_div_fixup. Exponents that differ by less than `underflow` give zero.
 double sim_amdgpu_fix_quotient(double quotient, double denominator, double numerator,
                                int underflow);

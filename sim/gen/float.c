@@ -79,21 +79,22 @@ static double source_value(const struct sim_gen_lane *lane, unsigned index) {
 }
 
 // An instruction on halves alone is computed in double and rounded once, into its destination.
-static double arithmetic(const struct sim_gen_lane *lane, enum sim_arithmetic operation, double a,
-                         double b, double c) {
+static double arithmetic(const struct sim_gen_lane *lane, enum sim_arithmetic operation,
+                         double left, double right, double third) {
   enum rounding rounding = sim_gen_rounding(lane);
   bool is_single =
       lane->execution_type == GEN_TYPE_F ||
       (lane->execution_type == GEN_TYPE_HF && lane->instruction->destination.type != GEN_TYPE_HF);
   if (rounding != ROUND_NEAREST_EVEN) {
-    return is_single ? sim_rounded_float(operation, (float)a, (float)b, (float)c, rounding)
-                     : sim_rounded_double(operation, a, b, c, rounding);
+    return is_single
+               ? sim_rounded_float(operation, (float)left, (float)right, (float)third, rounding)
+               : sim_rounded_double(operation, left, right, third, rounding);
   }
   if (operation == SIM_MULTIPLY_ADD) {
-    return is_single ? fmaf((float)a, (float)b, (float)c) : fma(a, b, c);
+    return is_single ? fmaf((float)left, (float)right, (float)third) : fma(left, right, third);
   }
   // Rounding the sum or product of two floats to double first changes nothing.
-  double result = operation == SIM_ADD ? a + b : a * b;
+  double result = operation == SIM_ADD ? left + right : left * right;
   return is_single ? (float)result : result;
 }
 
@@ -115,38 +116,38 @@ static bool selects_first(const struct sim_gen_lane *lane, const double sources[
 }
 
 static double compute(struct sim_gen_lane *lane, const double sources[3]) {
-  double a = sources[0];
-  double b = sources[1];
+  double left = sources[0];
+  double right = sources[1];
   switch (lane->instruction->opcode) {
   case GEN_ADD:
-    return arithmetic(lane, SIM_ADD, a, b, 0);
+    return arithmetic(lane, SIM_ADD, left, right, 0);
   case GEN_MUL:
-    return arithmetic(lane, SIM_MULTIPLY, a, b, 0);
+    return arithmetic(lane, SIM_MULTIPLY, left, right, 0);
   case GEN_MAC:
-    return arithmetic(lane, SIM_MULTIPLY_ADD, a, b,
+    return arithmetic(lane, SIM_MULTIPLY_ADD, left, right,
                       sim_gen_float_value(lane->accumulator, lane->execution_type));
   case GEN_MAD:
-    return arithmetic(lane, SIM_MULTIPLY_ADD, b, sources[2], a);
+    return arithmetic(lane, SIM_MULTIPLY_ADD, right, sources[2], left);
   case GEN_LRP:
     return arithmetic(
-        lane, SIM_MULTIPLY_ADD, a, b,
-        arithmetic(lane, SIM_MULTIPLY, sources[2], arithmetic(lane, SIM_ADD, 1, -a, 0), 0));
+        lane, SIM_MULTIPLY_ADD, left, right,
+        arithmetic(lane, SIM_MULTIPLY, sources[2], arithmetic(lane, SIM_ADD, 1, -left, 0), 0));
   case GEN_FRC:
-    return arithmetic(lane, SIM_ADD, a, -floor(a), 0);
+    return arithmetic(lane, SIM_ADD, left, -floor(left), 0);
   case GEN_RNDD:
-    return floor(a);
+    return floor(left);
   case GEN_RNDU:
-    return ceil(a);
+    return ceil(left);
   case GEN_RNDZ:
-    return trunc(a);
+    return trunc(left);
   case GEN_RNDE:
-    return rint(a);
+    return rint(left);
   case GEN_MATH:
   case GEN_MADM:
     return gen_is_macro(lane->instruction) ? sim_gen_macro(lane, sources)
                                            : sim_gen_math(lane, sources);
   default:
-    return a;
+    return left;
   }
 }
 

@@ -24,28 +24,28 @@ static double wave(double exact) {
 }
 
 double sim_gen_math(const struct sim_gen_lane *lane, const double sources[3]) {
-  double a = sources[0];
+  double operand = sources[0];
   switch (lane->instruction->function) {
   case GEN_MATH_INV:
-    return within_ulps(lane, 1 / a, 1);
+    return within_ulps(lane, 1 / operand, 1);
   case GEN_MATH_LOG:
-    return logarithm(a);
+    return logarithm(operand);
   case GEN_MATH_EXP:
-    return within_ulps(lane, exp2(a), 3);
+    return within_ulps(lane, exp2(operand), 3);
   case GEN_MATH_SQRT:
-    return within_ulps(lane, sqrt(a), 1);
+    return within_ulps(lane, sqrt(operand), 1);
   case GEN_MATH_RSQRT:
-    return within_ulps(lane, 1 / sqrt(a), 3);
+    return within_ulps(lane, 1 / sqrt(operand), 3);
   case GEN_MATH_SIN:
-    return wave(sin(a));
+    return wave(sin(operand));
   case GEN_MATH_COS:
-    return wave(cos(a));
+    return wave(cos(operand));
   case GEN_MATH_FDIV:
     // A reciprocal and a product, each within 1 ulp.
-    return within_ulps(lane, a / sources[1], 2);
+    return within_ulps(lane, operand / sources[1], 2);
   default:
     // No precision is given. The special cases are those of this formula.
-    return within_ulps(lane, exp2(sources[1] * logarithm(fabs(a))), 3);
+    return within_ulps(lane, exp2(sources[1] * logarithm(fabs(operand))), 3);
   }
 }
 
@@ -65,17 +65,17 @@ static struct scaled split(double value, int exponent) {
   return result;
 }
 
-static double rounded(const struct sim_gen_lane *lane, enum sim_arithmetic operation, double a,
-                      double b, double c) {
+static double rounded(const struct sim_gen_lane *lane, enum sim_arithmetic operation, double left,
+                      double right, double third) {
   enum rounding rounding = sim_gen_rounding(lane);
   if (lane->execution_type == GEN_TYPE_DF) {
     return operation == SIM_MULTIPLY_ADD && rounding == ROUND_NEAREST_EVEN
-               ? fma(a, b, c)
-               : sim_rounded_double(operation, a, b, c, rounding);
+               ? fma(left, right, third)
+               : sim_rounded_double(operation, left, right, third, rounding);
   }
   return operation == SIM_MULTIPLY_ADD && rounding == ROUND_NEAREST_EVEN
-             ? fmaf((float)a, (float)b, (float)c)
-             : sim_rounded_float(operation, (float)a, (float)b, (float)c, rounding);
+             ? fmaf((float)left, (float)right, (float)third)
+             : sim_rounded_float(operation, (float)left, (float)right, (float)third, rounding);
 }
 
 static double deliver(struct sim_gen_lane *lane, double fraction, int exponent) {
