@@ -23,10 +23,10 @@ static void compile_job(struct context *job_context, void *data) {
   struct job *job = data;
   job->assembly =
       api_compile(job_context,
-                  &(struct api_build){.target = target_find("skl"),
-                                      .name = "test.cl",
-                                      .source = job->source,
-                                      .source_length = strlen(job->source),
+                  &(struct api_build){.request = {.target = target_find("skl"),
+                                                  .name = "test.cl",
+                                                  .source = job->source,
+                                                  .source_length = strlen(job->source)},
                                       .settings = {.simd_width = job->simd_width, .verifies = true},
                                       .output = API_OUTPUT_ASSEMBLY});
 }
