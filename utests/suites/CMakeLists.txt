@@ -45,6 +45,13 @@ function(cruller_add_vendor_suite target suite counts)
   cruller_add_test(${name} ${ARGN} COMMAND ${runner} --vendor --expect ${counts} ${target} ${suite})
 endfunction()
 
+function(cruller_add_application target application counts)
+  string(REPLACE - _ name "${target}-${application}-driver")
+  cruller_add_test(${name} ${ARGN}
+                   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/applications.py --cruller $<TARGET_FILE:cruller>
+                           --expect ${counts} ${target} ${application})
+endfunction()
+
 function(cruller_add_programs target group count)
   cruller_add_keeping_test(
     ${target}_${group} ${target} ${ARGN}
@@ -74,6 +81,9 @@ cruller_add_suite(skl piglit-generated 2735,0,44 FULL WIDTHS ${widths})
 cruller_add_vendor_suite(skl hard 19,0,1)
 cruller_add_vendor_suite(skl piglit-execute 1284,1,12 FULL)
 cruller_add_vendor_suite(skl piglit-generated 2741,0,38 FULL)
+cruller_add_test(skl_stateless_vendor FULL
+                 COMMAND ${runner} --vendor --vendor-option=-cl-intel-greater-than-4GB-buffer-required
+                         --expect 1303,1,13 skl hard piglit-execute)
 
 cruller_add_suite(gfx900 kernels ${kernel_count},0,0)
 cruller_add_suite(gfx900 kernels ${kernel_count},0,0 OPTIONS --force-spill)
@@ -89,3 +99,19 @@ foreach(target skl gfx900)
   cruller_add_programs(${target} hashcat 13)
   cruller_add_programs(${target} darktable 36)
 endforeach()
+
+foreach(target skl gfx900)
+  cruller_add_application(${target} clinfo 2,0,0)
+  cruller_add_application(${target} piglit-api 46,1,3)
+  cruller_add_application(${target} clblast-axpy 180,0,0 FULL)
+  cruller_add_application(${target} clblast-dot 108,0,0 FULL)
+  cruller_add_application(${target} clblast-gemv 1296,432,0 FULL)
+  cruller_add_application(${target} clblast-gemm 3468,4212,0 FULL)
+  cruller_add_application(${target} pyopencl-array 156,6,0 FULL)
+  cruller_add_application(${target} pyopencl-clmath 24,6,0 FULL)
+  cruller_add_application(${target} pyopencl-algorithm 55,0,0 FULL)
+  cruller_add_application(${target} hashcat 3,0,0 FULL)
+  cruller_add_application(${target} darktable 37,0,0 FULL)
+endforeach()
+cruller_add_application(skl piglit-programs 623,6,33 FULL)
+cruller_add_application(gfx900 piglit-programs 623,5,34 FULL)
