@@ -90,33 +90,33 @@ static struct choice choose_shift(const struct gen_instruction *instruction) {
   };
 }
 
+struct pairing {
+  enum gen_opcode opcode;
+  enum sim_gen_kernel kernel;
+};
+
+static enum sim_gen_kernel find_kernel(const struct pairing *pairings, size_t count,
+                                       enum gen_opcode opcode) {
+  for (size_t index = 0; index < count; index++) {
+    if (pairings[index].opcode == opcode) {
+      return pairings[index].kernel;
+    }
+  }
+  return SIM_GEN_NO_KERNEL;
+}
+
 static struct choice choose_integer(const struct gen_instruction *instruction) {
+  static const struct pairing kernels[] = {
+      {GEN_MOV, SIM_GEN_KERNEL_MOVE},     {GEN_NOT, SIM_GEN_KERNEL_NOT},
+      {GEN_AND, SIM_GEN_KERNEL_AND},      {GEN_OR, SIM_GEN_KERNEL_OR},
+      {GEN_XOR, SIM_GEN_KERNEL_XOR},      {GEN_ADD, SIM_GEN_KERNEL_ADD},
+      {GEN_MUL, SIM_GEN_KERNEL_MULTIPLY},
+  };
   const struct gen_operand *destination = &instruction->destination;
   const struct gen_operand *sources = instruction->sources;
   // The low bits of most results depend only on the low bits of the sources.
   struct choice choice = {.size = is_accumulator(destination) ? 8 : MAX(4, size_of(destination))};
   switch (instruction->opcode) {
-  case GEN_MOV:
-    choice.kernel = SIM_GEN_KERNEL_MOVE;
-    return choice;
-  case GEN_NOT:
-    choice.kernel = SIM_GEN_KERNEL_NOT;
-    return choice;
-  case GEN_AND:
-    choice.kernel = SIM_GEN_KERNEL_AND;
-    return choice;
-  case GEN_OR:
-    choice.kernel = SIM_GEN_KERNEL_OR;
-    return choice;
-  case GEN_XOR:
-    choice.kernel = SIM_GEN_KERNEL_XOR;
-    return choice;
-  case GEN_ADD:
-    choice.kernel = SIM_GEN_KERNEL_ADD;
-    return choice;
-  case GEN_MUL:
-    choice.kernel = SIM_GEN_KERNEL_MULTIPLY;
-    return choice;
   case GEN_CBIT:
   case GEN_LZD:
   case GEN_FBL:
@@ -145,7 +145,8 @@ static struct choice choose_integer(const struct gen_instruction *instruction) {
                : choose_integer_order(instruction, MAX(choice.size, MAX(size_of(&sources[0]),
                                                                         size_of(&sources[1]))));
   default:
-    return no_choice;
+    choice.kernel = find_kernel(kernels, ARRAY_LENGTH(kernels), instruction->opcode);
+    return choice;
   }
 }
 
@@ -171,10 +172,7 @@ static struct choice choose_conversion(const struct gen_instruction *instruction
 }
 
 static struct choice choose_float(const struct gen_instruction *instruction) {
-  static const struct {
-    enum gen_opcode opcode;
-    enum sim_gen_kernel kernel;
-  } kernels[] = {
+  static const struct pairing kernels[] = {
       {GEN_MOV, SIM_GEN_KERNEL_MOVE},
       {GEN_SEL, SIM_GEN_KERNEL_SELECT},
       {GEN_ADD, SIM_GEN_KERNEL_ADD_REAL},
@@ -204,11 +202,7 @@ static struct choice choose_float(const struct gen_instruction *instruction) {
     choice = choose_ordered(instruction, SIM_GEN_KERNEL_EQUAL_REAL, SIM_GEN_KERNEL_GREATER_REAL,
                             choice.size);
   } else {
-    for (size_t index = 0; index < ARRAY_LENGTH(kernels); index++) {
-      if (kernels[index].opcode == instruction->opcode) {
-        choice.kernel = kernels[index].kernel;
-      }
-    }
+    choice.kernel = find_kernel(kernels, ARRAY_LENGTH(kernels), instruction->opcode);
   }
   if (source->type == GEN_TYPE_HF && choice.kernel >= SIM_GEN_KERNEL_EQUAL_REAL) {
     choice.kernel = choice.kernel == SIM_GEN_KERNEL_ADD_REAL        ? SIM_GEN_KERNEL_ADD_NARROW
