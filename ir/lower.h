@@ -22,6 +22,8 @@ void ir_lower(struct ir_function *function);
 void ir_check_images(const struct ir_function *function);
 // Whether the function's results depend on the width of a sub-group.
 bool ir_uses_sub_groups(const struct ir_function *function);
+// The value that a reduction by `opcode` starts from.
+struct ir_value *ir_identity_of(struct ir_builder *builder, enum ir_opcode opcode, unsigned bits);
 // The width that the kernel's cross-lane intrinsics have, or 0 where it has none.
 uint32_t ir_thread_width(const struct ir_function *function);
 

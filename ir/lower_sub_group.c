@@ -23,8 +23,7 @@ static uint32_t width_of(const struct ir_builder *builder) {
   return kernel->sub_group_width;
 }
 
-static struct ir_value *identity_of(struct ir_builder *builder, enum ir_opcode opcode,
-                                    unsigned bits) {
+struct ir_value *ir_identity_of(struct ir_builder *builder, enum ir_opcode opcode, unsigned bits) {
   switch (opcode) {
   case IR_MULTIPLY:
     return INTEGER(bits, 1);
@@ -79,7 +78,7 @@ static struct ir_value *combine_lanes(struct ir_builder *builder, const struct i
   }
   total = from_lane_below(builder, total, lane, 1);
   return SELECT(COMPARE(UNSIGNED, IR_EQUAL, lane, INTEGER(32, 0)),
-                identity_of(builder, opcode, value->bits), total);
+                ir_identity_of(builder, opcode, value->bits), total);
 }
 
 static struct ir_value *move_dword(struct ir_builder *builder, const struct ir_value *value,

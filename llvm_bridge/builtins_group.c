@@ -1,8 +1,9 @@
 // The sub-group and work-group functions. A work-group function runs in each sub-group first, and
 // the sub-groups then meet in local memory, where each has a slot.
+#include "ir/lower.h"
 #include "llvm_bridge/builtins.h"
 
-enum { SLOT_SIZE = 8, NARROWEST_SUB_GROUP = 8 };
+enum { SLOT_SIZE = 8, NARROWEST_SUB_GROUP = 8, WIDEST_SUB_GROUP = 64 };
 
 static struct ir_value *lane_value(struct ir_builder *builder, enum ir_opcode opcode) {
   return ir_build(builder, &(struct ir_value){.opcode = opcode, .bits = 32});
@@ -89,11 +90,15 @@ static struct bridge_value *elect(const struct bridge_call *call) {
   return bridge_result(call, ir_convert(builder, IR_ZERO_EXTEND, 32, is_first));
 }
 
+static struct ir_value *lanes_where(struct ir_builder *builder, struct ir_value *condition) {
+  return ir_insert(builder,
+                   &(struct ir_value){.opcode = IR_BALLOT, .bits = 64, IR_OPERANDS(condition)});
+}
+
 static struct bridge_value *ballot(const struct bridge_call *call) {
   struct ir_builder *builder = call->builder;
   struct ir_value *condition = bridge_is_nonzero(builder, bridge_scalar_argument(call, 0));
-  struct ir_value *mask = ir_insert(
-      builder, &(struct ir_value){.opcode = IR_BALLOT, .bits = 64, IR_OPERANDS(condition)});
+  struct ir_value *mask = lanes_where(builder, condition);
   struct bridge_value *result = bridge_new_value(call->translator, 4);
   result->parts[0] = ir_convert(builder, IR_TRUNCATE, 32, mask);
   result->parts[1] = ir_convert(builder, IR_HIGH_HALF, 32, mask);
@@ -112,6 +117,68 @@ static struct ir_value *combine(struct ir_builder *builder, enum ir_opcode how,
 
 static struct ir_value *combine_sub_group(const struct bridge_component *component) {
   return combine(component->builder, component->detail, component->opcode, component->x);
+}
+
+// The number of the highest lane in the mask, or -1.
+static struct ir_value *last_lane(struct ir_builder *builder, struct ir_value *mask) {
+  struct ir_value *zeros =
+      ir_resize(builder, IR_ZERO_EXTEND, 32, ir_unary(builder, IR_COUNT_LEADING_ZEROS, mask));
+  return ir_binary(builder, IR_SUBTRACT, ir_integer(builder, 32, WIDEST_SUB_GROUP - 1), zeros);
+}
+
+// The mask of `count` lanes, 1 or more, from `first`.
+static struct ir_value *lane_run(struct ir_builder *builder, struct ir_value *first,
+                                 struct ir_value *count) {
+  struct ir_value *rest =
+      ir_binary(builder, IR_SUBTRACT, ir_integer(builder, 32, WIDEST_SUB_GROUP), count);
+  struct ir_value *run =
+      ir_binary(builder, IR_SHIFT_RIGHT_UNSIGNED, ir_integer(builder, 64, UINT64_MAX), rest);
+  return ir_binary(builder, IR_SHIFT_LEFT, run, first);
+}
+
+// A scan where any lanes may be inactive. Each lane points at the active one before it, and every
+// step doubles the lanes that it has covered by taking over that one's total and pointer.
+static struct bridge_value *combine_active_lanes(const struct bridge_call *call) {
+  struct ir_builder *builder = call->builder;
+  builder->flags = 0;
+  struct ir_value *total = bridge_scalar_argument(call, 0);
+  bool is_logical = strstr(call->callee->name, "_logical_") != NULL;
+  if (is_logical) {
+    total = ir_convert(builder, IR_ZERO_EXTEND, 32, bridge_is_nonzero(builder, total));
+  }
+  struct ir_value *lane = lane_value(builder, IR_LANE_ID);
+  struct ir_value *active = lanes_where(builder, ir_integer(builder, 1, true));
+  if (call->argument_count == 2) {
+    struct ir_value *size = bridge_scalar_argument(call, 1);
+    struct ir_value *within =
+        ir_binary(builder, IR_AND, lane, ir_binary_constant(builder, IR_SUBTRACT, size, 1));
+    active = ir_binary(builder, IR_AND, active,
+                       lane_run(builder, ir_binary(builder, IR_SUBTRACT, lane, within), size));
+  }
+  struct ir_value *own = ir_binary(builder, IR_SHIFT_LEFT, ir_integer(builder, 64, 1), lane);
+  struct ir_value *previous =
+      last_lane(builder, ir_binary(builder, IR_AND, active,
+                                   ir_binary_constant(builder, IR_SUBTRACT, own, 1)));
+  struct ir_value *pointer = previous;
+  for (unsigned covered = 1; covered < WIDEST_SUB_GROUP; covered *= 2) {
+    struct ir_value *is_done = bridge_is_negative(builder, pointer);
+    struct ir_value *source = ir_select(builder, is_done, lane, pointer);
+    struct ir_value *more =
+        ir_binary(builder, call->opcode, read_lane(builder, total, source), total);
+    total = ir_select(builder, is_done, total, more);
+    pointer = read_lane(builder, pointer, source);
+  }
+  if (call->detail == IR_REDUCE) {
+    total = read_lane(builder, total, last_lane(builder, active));
+  } else if (call->detail == IR_SCAN_EXCLUSIVE) {
+    struct ir_value *is_first = bridge_is_negative(builder, previous);
+    struct ir_value *identity = ir_identity_of(builder, call->opcode, total->bits);
+    total = read_lane(builder, total, ir_select(builder, is_first, lane, previous));
+    total =
+        ir_select(builder, is_first,
+                  is_logical ? ir_binary_constant(builder, IR_AND, identity, 1) : identity, total);
+  }
+  return bridge_result(call, total);
 }
 
 // Each lane has a column of dwords, and component n is n rows down.
@@ -261,7 +328,25 @@ static struct bridge_value *broadcast_to_work_group(const struct bridge_call *ca
   COMBINING(prefix "_add", how, .opcode = IR_ADD, .float_opcode = IR_FLOAT_ADD),                   \
       EXTREME(prefix "_min", how, MINIMUM), EXTREME(prefix "_max", how, MAXIMUM)
 
+#define ACTIVE(name_, how, ...)                                                                    \
+  {.name = "sub_group_" name_, .whole = combine_active_lanes, .detail = (how), __VA_ARGS__}
+#define ACTIVE_EXTREME(name, how, which)                                                           \
+  ACTIVE(name, how, .opcode = IR_##which##_UNSIGNED, .signed_opcode = IR_##which##_SIGNED,         \
+         .float_opcode = IR_FLOAT_##which)
+#define ACTIVE_BITS(prefix, how)                                                                   \
+  ACTIVE(prefix "_and", how, .opcode = IR_AND), ACTIVE(prefix "_or", how, .opcode = IR_OR),        \
+      ACTIVE(prefix "_xor", how, .opcode = IR_XOR)
+#define EACH_ACTIVE(prefix, how)                                                                   \
+  ACTIVE(prefix "_add", how, .opcode = IR_ADD, .float_opcode = IR_FLOAT_ADD),                      \
+      ACTIVE(prefix "_mul", how, .opcode = IR_MULTIPLY, .float_opcode = IR_FLOAT_MULTIPLY),        \
+      ACTIVE_EXTREME(prefix "_min", how, MINIMUM), ACTIVE_EXTREME(prefix "_max", how, MAXIMUM),    \
+      ACTIVE_BITS(prefix, how), ACTIVE_BITS(prefix "_logical", how)
+
 const struct bridge_builtin bridge_group_builtins[] = {
+    EACH_ACTIVE("non_uniform_reduce", IR_REDUCE),
+    EACH_ACTIVE("non_uniform_scan_inclusive", IR_SCAN_INCLUSIVE),
+    EACH_ACTIVE("non_uniform_scan_exclusive", IR_SCAN_EXCLUSIVE),
+    EACH_ACTIVE("clustered_reduce", IR_REDUCE),
     EACH_OPERATION("reduce", IR_REDUCE),
     EACH_OPERATION("scan_inclusive", IR_SCAN_INCLUSIVE),
     EACH_OPERATION("scan_exclusive", IR_SCAN_EXCLUSIVE),

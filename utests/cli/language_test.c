@@ -53,6 +53,39 @@ START_TEST(clangs_own_builtins_work) {
 }
 END_TEST
 
+// Each work-item compares with a loop over the lanes that took the branch.
+START_TEST(inactive_lanes_are_left_out_of_scans) {
+  expect_pass(
+      "-w",
+      "global_size: 150 0 0\nlocal_size: 150 0 0\narg_in: 0 buffer int[1] 0\n"
+      "arg_out: 0 buffer int[1] 0",
+      "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+      "#define TAKES(i) ((i) >= 64 && (i) < 128 || (i) * (i) % 7 > 1)\n"
+      "#define CHECK(T, name, start, value, step) { \\\n"
+      "  T all = start, before = start, through = start, cluster = start; \\\n"
+      "  for (int i = own - lane; i < own - lane + size; i++) if (TAKES(i)) { \\\n"
+      "    T a, b = value; a = all; all = step; \\\n"
+      "    if (i < own) before = all; if (i <= own) through = all; \\\n"
+      "    if (i / 4 == own / 4) { a = cluster; cluster = step; } } \\\n"
+      "  int i = own; T x = value; \\\n"
+      "  if ((sub_group_non_uniform_reduce_##name(x) != all) | \\\n"
+      "      (sub_group_non_uniform_scan_exclusive_##name(x) != before) | \\\n"
+      "      (sub_group_non_uniform_scan_inclusive_##name(x) != through) | \\\n"
+      "      (sub_group_clustered_reduce_##name(x, 4) != cluster)) *wrong = __LINE__; }\n"
+      "kernel void k(global int *wrong) {\n"
+      "  int own = get_local_id(0), lane = get_sub_group_local_id(), size = get_sub_group_size();\n"
+      "  if (!TAKES(own)) return;\n"
+      "  CHECK(int, add, 0, i, a + b)\n"
+      "  CHECK(ulong, mul, 1, 2 * i + 1, a * b)\n"
+      "  CHECK(char, min, 127, i * 37, min(a, b))\n"
+      "  CHECK(double, max, -INFINITY, i % 11, max(a, b))\n"
+      "  CHECK(half, add, 0, i % 3, a + b)\n"
+      "  CHECK(ushort, xor, 0, i * 999, a ^ b)\n"
+      "  CHECK(int, logical_and, 1, i % 13, a && b)\n"
+      "}");
+}
+END_TEST
+
 #define DEPTHS " image_type 2d image_width 2 image_height 1 image_channel_order DEPTH "
 
 START_TEST(depth_images_hold_one_float) {
@@ -135,6 +168,7 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, blocks_are_called);
   tcase_add_test(tests, overloads_do_not_hide_builtins);
   tcase_add_test(tests, clangs_own_builtins_work);
+  tcase_add_test(tests, inactive_lanes_are_left_out_of_scans);
   tcase_add_test(tests, depth_images_hold_one_float);
   tcase_add_loop_test(tests, image_blocks_move_raw_bytes, 0, ARRAY_LENGTH(block_formats));
   tcase_add_test(tests, relaxed_math_keeps_its_bounds);
