@@ -12,6 +12,7 @@
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/HeaderSearchOptions.h>
+#include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
 #include <clang/Sema/Lookup.h>
 #include <clang/Sema/Sema.h>
@@ -185,6 +186,23 @@ private:
   std::vector<clang::VarDecl *> tentatives;
 };
 
+// Reads each file that __has_include finds, so that it is listed with those that were included.
+class ProbedFiles : public clang::PPCallbacks {
+public:
+  explicit ProbedFiles(clang::SourceManager &sources) : sources(sources) {
+  }
+
+  void HasInclude(clang::SourceLocation, llvm::StringRef, bool, clang::OptionalFileEntryRef file,
+                  clang::SrcMgr::CharacteristicKind) override {
+    if (file) {
+      sources.getMemoryBufferForFileOrNone(*file);
+    }
+  }
+
+private:
+  clang::SourceManager &sources;
+};
+
 class GenerateAction : public clang::ASTFrontendAction {
 public:
   GenerateAction(llvm::LLVMContext &llvm, const bridge_clang_input &input)
@@ -196,6 +214,10 @@ public:
 protected:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler,
                                                         llvm::StringRef) override {
+    if (input.note_file) {
+      compiler.getPreprocessor().addPPCallbacks(
+          std::make_unique<ProbedFiles>(compiler.getSourceManager()));
+    }
     return std::make_unique<ReachableCode>(compiler, llvm, input, module);
   }
 

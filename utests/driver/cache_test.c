@@ -37,7 +37,7 @@ START_TEST(a_second_build_is_a_hit_with_the_same_log) {
 }
 END_TEST
 
-START_TEST(a_header_that_changes_or_appears_is_a_miss) {
+START_TEST(a_header_that_changes_comes_or_goes_is_a_miss) {
   struct session session = open_session(0);
   const char *source =
       "#include <a.h>\n#if __has_include(\"b.h\")\n#define A 9\n#endif\n" KERNEL("A");
@@ -53,6 +53,8 @@ START_TEST(a_header_that_changes_or_appears_is_a_miss) {
   ck_assert_int_eq(build_and_run(&session, source, options), 3);
   write_file("first/b.h", "");
   ck_assert_int_eq(build_and_run(&session, source, options), 9);
+  EXPECT_SUCCESS(run("rm first/b.h"));
+  ck_assert_int_eq(build_and_run(&session, source, options), 3);
 }
 END_TEST
 
@@ -95,7 +97,7 @@ END_TEST
 void add_tests(TCase *tests) {
   use_temporary_folders(tests);
   tcase_add_loop_test(tests, a_second_build_is_a_hit_with_the_same_log, 0, DEVICE_COUNT);
-  tcase_add_test(tests, a_header_that_changes_or_appears_is_a_miss);
+  tcase_add_test(tests, a_header_that_changes_comes_or_goes_is_a_miss);
   tcase_add_loop_test(tests, a_damaged_entry_is_rebuilt, 0, ARRAY_LENGTH(damages));
   tcase_add_test(tests, the_cache_is_bounded_and_touches_only_its_own_files);
   tcase_add_test(tests, a_cache_that_cannot_be_written_is_no_error);
