@@ -19,7 +19,8 @@ void ir_lower_calls(struct ir_function *kernel);
 void ir_lower(struct ir_function *function);
 
 // Fails unless each image and sampler is as ir/opcodes.h says, which a target may then rely on.
-void ir_check_images(const struct ir_function *function);
+// Any other use of one becomes 0.
+void ir_check_images(struct ir_function *function);
 // Whether the function's results depend on the width of a sub-group.
 bool ir_uses_sub_groups(const struct ir_function *function);
 // The value that a reduction by `opcode` starts from.

@@ -65,11 +65,29 @@ static void check_handle(const struct ir_function *function, const struct ir_val
   }
 }
 
-void ir_check_images(const struct ir_function *function) {
+// A handle has no bits. One that is stored, as when a block captures it, cannot come back as a
+// handle without failing the check, so any value will do for it.
+static void blank_handles(struct ir_function *function, struct ir_value *user) {
+  for (uint32_t index = 0; index < user->operand_count; index++) {
+    struct ir_value *handle = ir_operand(user, index);
+    if (handle->opcode != IR_PARAMETER) {
+      continue;
+    }
+    enum ir_argument_kind kind = function->kernel->arguments.items[handle->attributes.index].kind;
+    if (kind == IR_ARGUMENT_IMAGE || kind == IR_ARGUMENT_SAMPLER) {
+      struct ir_builder builder = ir_builder_before(function, handle);
+      user->operands[index] = ir_integer(&builder, handle->bits, 0);
+    }
+  }
+}
+
+void ir_check_images(struct ir_function *function) {
   IR_EACH_BLOCK (block, function) {
     IR_EACH_INSTRUCTION (value, block) {
       if (ir_attributes_of(value->opcode) & IR_HAS_IMAGE) {
         check_handle(function, value, 0, IR_ARGUMENT_IMAGE);
+      } else {
+        blank_handles(function, value);
       }
       if (value->opcode == IR_IMAGE_SAMPLE) {
         check_handle(function, value, 1, IR_ARGUMENT_SAMPLER);

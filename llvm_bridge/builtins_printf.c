@@ -173,7 +173,8 @@ static bool list_passed_strings(struct printing *printing, unsigned index,
     struct ir_value *address =
         bridge_object_address(printing->call->builder, bridge_object_of(translator, global));
     const char *string = string_at(translator, address);
-    if (string && (index != 0 || may_be_format(printing->call, string))) {
+    if (string && strlen(string) < LLVMGetArrayLength2(type) &&
+        (index != 0 || may_be_format(printing->call, string))) {
       VECTOR_PUSH(&translator->function_arena, literals, address);
     }
   }

@@ -125,7 +125,9 @@ private:
     for (clang::NamedDecl *found : builtins) {
       clang::FunctionDecl *builtin = found->getAsFunction();
       if (builtin && builtin->getBuiltinID() == 0 && sema.IsOverload(builtin, own, false)) {
-        sema.PushOnScopeChains(builtin, sema.TUScope, false);
+        // Behind the function's parameters, which are in scope already.
+        sema.IdResolver.tryAddTopLevelDecl(builtin, builtin->getDeclName());
+        sema.TUScope->AddDecl(builtin);
       }
     }
   }

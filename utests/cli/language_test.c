@@ -31,7 +31,7 @@ START_TEST(overloads_do_not_hide_builtins) {
               "typedef struct { int value; } box;\n"
               "OVERLOAD int max(int a, int b, int c) { return max(a, max(b, c)); }\n"
               "OVERLOAD int max(box a) { return a.value; }\n"
-              "OVERLOAD int abs(box a) { return 100; }\n"
+              "OVERLOAD int abs(box abs) { return abs.value + 100; }\n"
               "int plus_four(int x) { return x + 4; }\n"
               "int other_name(int) __attribute__((alias(\"plus_four\")));\n"
               "kernel void k(global int *p) {\n"
@@ -98,6 +98,18 @@ START_TEST(depth_images_hold_one_float) {
               "  int2 at = {get_global_id(0), 0};\n"
               "  float middle = read_imagef(in, linear, (float2)(1, 0.5f));\n"
               "  write_imagef(out, at, read_imagef(in, at) + middle + get_image_width(in));\n"
+              "}");
+}
+END_TEST
+
+// The array keeps the block, and so the image's handle, in memory.
+START_TEST(blocks_capture_images) {
+  expect_pass("-cl-std=CL2.0",
+              "arg_in: 0 image float 1 2" DEPTHS "image_channel_data_type FLOAT\n"
+              "arg_in: 1 buffer int[1] 1\narg_out: 1 buffer int[1] 7",
+              "kernel void k(read_only image2d_depth_t in, global int *p) {\n"
+              "  struct { int items[9]; } table = {{4, 5}};\n"
+              "  *p = ^(int x) { return table.items[x] + get_image_width(in); }(*p);\n"
               "}");
 }
 END_TEST
@@ -170,6 +182,7 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, clangs_own_builtins_work);
   tcase_add_test(tests, inactive_lanes_are_left_out_of_scans);
   tcase_add_test(tests, depth_images_hold_one_float);
+  tcase_add_test(tests, blocks_capture_images);
   tcase_add_loop_test(tests, image_blocks_move_raw_bytes, 0, ARRAY_LENGTH(block_formats));
   tcase_add_test(tests, relaxed_math_keeps_its_bounds);
 }
