@@ -149,19 +149,20 @@ START_TEST(a_target_without_doubles_refuses_them) {
 }
 END_TEST
 
-// The first rounds fill caches that stay.
+// A leak shows in every round. The allocator's own caches make some rounds grow too.
 START_TEST(neither_success_nor_failure_leaks) {
-  enum { ROUNDS = 3, SLACK = 16 << 10 };
-  size_t used[ROUNDS];
+  enum { ROUNDS = 6, SLACK = 16 << 10 };
+  int64_t least_growth = INT64_MAX;
   for (unsigned round = 0; round < ROUNDS; round++) {
+    int64_t before = mallinfo2().uordblks;
     for (size_t index = 0; index < ARRAY_LENGTH(messages); index++) {
       struct context context;
       try_compile(&context, &messages[index].compilation);
       context_release(&context);
     }
-    used[round] = mallinfo2().uordblks;
+    least_growth = MIN(least_growth, (int64_t)mallinfo2().uordblks - before);
   }
-  ck_assert_uint_le(used[ROUNDS - 1], used[ROUNDS - 2] + SLACK);
+  ck_assert_int_le(least_growth, SLACK);
 }
 END_TEST
 
