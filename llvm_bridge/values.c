@@ -266,6 +266,29 @@ static bool is_within_parameter(LLVMValueRef pointer) {
          !LLVMInstructionGetDebugLoc(pointer);
 }
 
+static LLVMTypeRef member_type(LLVMTypeRef aggregate, LLVMValueRef index) {
+  if (LLVMGetTypeKind(aggregate) != LLVMStructTypeKind) {
+    return LLVMGetElementType(aggregate);
+  }
+  return LLVMStructGetTypeAtIndex(aggregate, LLVMConstIntGetZExtValue(index));
+}
+
+// Whether a store's destination was declared as a private pointer. Where the address does not show
+// its type, the alignment does, as no generic pointer outside a packed struct has that of 4 bytes.
+static bool stores_to_private_pointer(struct bridge_translator *translator, LLVMValueRef store) {
+  LLVMValueRef address = LLVMGetOperand(store, 1);
+  if (LLVMIsAGetElementPtrInst(address)) {
+    LLVMTypeRef type = LLVMGetGEPSourceElementType(address);
+    for (int index = 2; index < LLVMGetNumOperands(address); index++) {
+      type = member_type(type, LLVMGetOperand(address, index));
+    }
+    if (LLVMGetTypeKind(type) == LLVMPointerTypeKind) {
+      return bridge_space(translator, type) == IR_SPACE_PRIVATE;
+    }
+  }
+  return LLVMGetAlignment(store) == 4;
+}
+
 // Where there is a generic space, Clang gives a parameter's address in it but takes it for a
 // private one, and so mixes the two. This is the space that the user really wants.
 static enum ir_space wanted_space(struct bridge_translator *translator, LLVMValueRef user,
@@ -276,8 +299,9 @@ static enum ir_space wanted_space(struct bridge_translator *translator, LLVMValu
   if (LLVMIsAICmpInst(user) && space == IR_SPACE_PRIVATE) {
     return bridge_space(translator, LLVMTypeOf(LLVMGetOperand(user, !index)));
   }
-  if (LLVMIsAStoreInst(user) && space == IR_SPACE_GENERIC && LLVMGetAlignment(user) == 4 &&
-      is_within_parameter(LLVMGetOperand(user, index))) {
+  if (LLVMIsAStoreInst(user) && space == IR_SPACE_GENERIC && index == 0 &&
+      is_within_parameter(LLVMGetOperand(user, index)) &&
+      stores_to_private_pointer(translator, user)) {
     return IR_SPACE_PRIVATE;
   }
   return space;

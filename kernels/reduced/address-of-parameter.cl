@@ -7,7 +7,7 @@ kernel_name: addresses
 [test]
 name: a parameter's address is a private pointer
 global_size: 2 0 0
-arg_out: 0 buffer int[12] 1 2 3 4 7 1 10 20 3 4 70 0
+arg_out: 0 buffer int[14] 1 2 3 4 7 1 14 10 20 3 4 70 0 140
 !*/
 
 // Where there is a generic space, Clang hands out a parameter's address in it, even in places
@@ -52,6 +52,22 @@ int in_struct(int parameter, int condition) {
   return holder.after + *holder.pointer;
 }
 
+int oddly_aligned(int parameter, int condition) {
+  struct __attribute__((packed)) {
+    char before;
+    private int *pointer;
+    int after;
+  } packed = {.after = condition ? 70 : 7};
+  struct {
+    long before;
+    private int *pointer;
+    int after;
+  } roomy = {.after = condition ? 70 : 7};
+  packed.pointer = &parameter;
+  roomy.pointer = &parameter;
+  return packed.after + *packed.pointer + roomy.after + *roomy.pointer;
+}
+
 int compared(int parameter, int condition) {
   int variable;
   private int *pointer = &variable;
@@ -63,11 +79,12 @@ int compared(int parameter, int condition) {
 
 kernel void addresses(global int *out) {
   int id = get_global_id(0);
-  out += 6 * id;
+  out += 7 * id;
   out[0] = chosen(0, id);
   out[1] = chosen_second(0, 0, id);
   out[2] = kept(0);
   out[3] = passed(0);
   out[4] = in_struct(0, id);
   out[5] = compared(0, id);
+  out[6] = oddly_aligned(0, id);
 }
