@@ -15,6 +15,17 @@ static const struct target targets[] = {
         .has_64_bit_atomics = true,
     },
     {
+        .name = "tgllp",
+        .description = "Intel Gen12LP (Tiger Lake)",
+        .family = TARGET_GEN,
+        .generation = 120,
+        .machine_code = 29,
+        .local_memory_size = 64 << 10,
+        .largest_work_group = 256,
+        .lacks_64_bit_integers = true,
+        .has_64_bit_atomics = true,
+    },
+    {
         .name = "gfx900",
         .description = "AMD GCN5 (Vega 10)",
         .family = TARGET_AMDGPU,

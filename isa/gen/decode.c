@@ -273,6 +273,7 @@ static void decode_operands(struct decoder *decoder, enum gen_form form) {
   struct gen_instruction *instruction = decoder->instruction;
   switch (form) {
   case GEN_FORM_NONE:
+  case GEN_FORM_SYNC:
     break;
   case GEN_FORM_UNARY:
   case GEN_FORM_BINARY:
@@ -310,7 +311,7 @@ static void decode_operands(struct decoder *decoder, enum gen_form form) {
 }
 
 static bool find_opcode(const struct target *target, unsigned code, enum gen_opcode *opcode) {
-  static const uint8_t opcodes[128] = {
+  static const uint8_t opcodes[129] = {
 #define X(name, mnemonic, code, ...) [code] = GEN_##name,
       GEN_OPCODES(X)
 #undef X

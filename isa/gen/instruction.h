@@ -27,9 +27,11 @@ enum gen_form {
   GEN_FORM_JUMP_INDEX,  // `jump`, or a register in source 0
   GEN_FORM_CALL,        // the same, and a destination
   GEN_FORM_SOURCE,      // source 0 alone
+  GEN_FORM_SYNC,        // `sync_function`; source 0 is null, or an immediate mask of tokens
 };
 
-// X(name, mnemonic, code before Gen12, form, first generation, last generation)
+// X(name, mnemonic, code before Gen12, form, first generation, last generation). Gen12 has one
+// send, with two payloads: it is SEND here if the second is null, and SENDS if not.
 #define GEN_OPCODES(X)                                                                             \
   X(ILLEGAL, "illegal", 0, NONE, 70, 120)                                                          \
   X(MOV, "mov", 1, UNARY, 70, 120)                                                                 \
@@ -43,6 +45,8 @@ enum gen_form {
   X(SHL, "shl", 9, BINARY, 70, 120)                                                                \
   X(SMOV, "smov", 10, BINARY, 80, 120)                                                             \
   X(ASR, "asr", 12, BINARY, 70, 120)                                                               \
+  X(ROR, "ror", 14, BINARY, 110, 120)                                                              \
+  X(ROL, "rol", 15, BINARY, 110, 120)                                                              \
   X(CMP, "cmp", 16, BINARY, 70, 120)                                                               \
   X(CMPN, "cmpn", 17, BINARY, 70, 120)                                                             \
   X(CSEL, "csel", 18, TERNARY, 80, 120)                                                            \
@@ -66,10 +70,11 @@ enum gen_form {
   X(GOTO, "goto", 46, JUMP_REJOIN, 80, 120)                                                        \
   X(JOIN, "join", 47, JUMP, 80, 120)                                                               \
   X(WAIT, "wait", 48, SOURCE, 70, 110)                                                             \
+  X(SYNC, "sync", 128, SYNC, 120, 120)                                                             \
   X(SEND, "send", 49, SEND, 70, 120)                                                               \
   X(SENDC, "sendc", 50, SEND, 70, 120)                                                             \
-  X(SENDS, "sends", 51, SPLIT_SEND, 90, 110)                                                       \
-  X(SENDSC, "sendsc", 52, SPLIT_SEND, 90, 110)                                                     \
+  X(SENDS, "sends", 51, SPLIT_SEND, 90, 120)                                                       \
+  X(SENDSC, "sendsc", 52, SPLIT_SEND, 90, 120)                                                     \
   X(MATH, "math", 56, MATH, 70, 120)                                                               \
   X(ADD, "add", 64, BINARY, 70, 120)                                                               \
   X(MUL, "mul", 65, BINARY, 70, 120)                                                               \
@@ -191,6 +196,32 @@ enum __attribute__((packed)) gen_thread_control {
   GEN_THREAD_SWITCH,
 };
 
+enum __attribute__((packed)) gen_sync_function {
+  GEN_SYNC_NOP = 0,       // waits for its own mark alone
+  GEN_SYNC_ALL_READ = 2,  // for the sources of every token in the mask, or of all if null
+  GEN_SYNC_ALL_WRITE = 3, // for their results too
+  GEN_SYNC_BARRIER = 14,  // what `wait n0.0` was
+  GEN_SYNC_HOST = 15,
+};
+
+enum __attribute__((packed)) gen_token_use {
+  GEN_TOKEN_NONE,
+  GEN_TOKEN_SET,         // $n: waits until the token is free, then holds it until done
+  GEN_TOKEN_SOURCE,      // $n.src: waits until its holder has read its sources
+  GEN_TOKEN_DESTINATION, // $n.dst: waits until its holder is done
+};
+
+enum { GEN_TOKEN_COUNT = 16, GEN_LARGEST_DISTANCE = 7 };
+
+// Gen12 has no interlocks: each instruction says what it waits for. Sends and math finish out of
+// order, and set a token. A distance goes with GEN_TOKEN_SET on those, with GEN_TOKEN_DESTINATION
+// on the others, or alone.
+struct gen_scoreboard_mark {
+  uint8_t distance; // @n: waits for the nth in-order instruction back, and all before it
+  enum gen_token_use use;
+  uint8_t token;
+};
+
 enum __attribute__((packed)) gen_file {
   GEN_FILE_ARCHITECTURE, // so a zeroed operand is null
   GEN_FILE_GENERAL,
@@ -237,6 +268,8 @@ enum {
 // Channel c is the element (c / width) * vertical_stride + (c % width) * stride after the start.
 // A destination has `stride` alone. Align16 operands are given the region that they amount to:
 // <4;4,1>, or <0;1,0> where a scalar is replicated, which for doubles is done by a swizzle.
+// So are Gen12's three-source operands, which are Align1: any one stride of 0, 1, 2 or 4 can be
+// encoded, <8;8,1> and <0;1,0> compact, and the first or last source may be a 16-bit immediate.
 struct gen_operand {
   enum gen_file file;
   enum gen_type type;
@@ -264,6 +297,8 @@ struct gen_instruction {
   enum gen_math_function function;
   uint8_t shared_function; // of a send: enum gen_shared_function
   enum gen_thread_control thread_control;
+  enum gen_sync_function sync_function;
+  struct gen_scoreboard_mark mark;
   bool invert_predicate : 1;
   bool no_mask : 1;
   bool saturate : 1;
@@ -329,6 +364,10 @@ static inline bool gen_is_null(struct gen_operand operand) {
 
 static inline bool gen_is_send(const struct gen_instruction *instruction) {
   return instruction->opcode >= GEN_SEND && instruction->opcode <= GEN_SENDSC;
+}
+
+static inline bool gen_is_out_of_order(const struct gen_instruction *instruction) {
+  return gen_is_send(instruction) || instruction->opcode == GEN_MATH;
 }
 
 // Where a channel's element is, in bytes from the start of the operand's register.
