@@ -22,7 +22,7 @@ void gen_write(struct gen_emitter *emitter, struct gen_instruction instruction) 
   const char *rule = emitter->validates ? gen_broken_rule(emitter->target, &instruction) : NULL;
   if (rule) {
     struct text text = {.arena = &emitter->context->arena};
-    gen_print(&text, &instruction, emitter->kernel->code.length);
+    gen_print(&text, emitter->target, &instruction, emitter->kernel->code.length);
     context_fail_internal(emitter->context, "'%s' breaks a hardware rule: %s", text_string(&text),
                           rule);
   }

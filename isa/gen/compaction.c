@@ -6,7 +6,7 @@
 struct mapping {
   struct gen_bit_range compact;
   const uint64_t *table;          // with an entry for each index, or NULL for a plain copy
-  struct gen_bit_range native[8]; // the value's lowest bits first
+  struct gen_bit_range native[9]; // the value's lowest bits first
 };
 
 struct format {
@@ -47,6 +47,49 @@ static const uint64_t gen8_ternary_controls[4] = {0x806001, 0x6001, 0x8001, 0x80
 static const uint64_t gen8_ternary_sources[4] = {0x7272720f000, 0x7272720f002, 0x7272720f008,
                                                  0x7272720f020};
 
+static const uint64_t gen12_controls[32] = {
+    0x4,     0x3,     0x2000,  0x2004,  0x2003,  0x80004, 0x24,    0xa0004,
+    0x0,     0x10004, 0x13,    0x60004, 0x20004, 0x22004, 0x40004, 0x104,
+    0xa0003, 0x184,   0x2001,  0x144,   0x1c4,   0x82004, 0x23,    0x33,
+    0xa2004, 0x80003, 0x22000, 0x10003, 0xa0084, 0x20003, 0x8003,  0x2024};
+
+static const uint64_t gen12_types[32] = {
+    0xd6954, 0x6954,  0x2b54,  0x56d54, 0xd4954, 0xd2954, 0x54d54, 0x800,
+    0xd0954, 0x2eccc, 0xb68cc, 0x52d54, 0x96844, 0x50d54, 0x36ccc, 0x16c44,
+    0x7154,  0x2cccc, 0x822,   0x2844,  0x26c2a, 0xec22,  0x97044, 0x694c,
+    0x8c8cc, 0x6854,  0x2ec4c, 0x2822,  0x6834,  0x6814,  0x68d4,  0x2954};
+
+static const uint64_t gen12_offsets[32] = {
+    0x0,   0x4000, 0x1000, 0x3000, 0x80,  0x2000, 0x5000, 0x8,  0x100, 0x6000, 0x7000,
+    0x200, 0x4,    0x300,  0x280,  0x180, 0x380,  0x1c,   0x10, 0xc,   0x18,   0x14,
+    0x2,   0x140,  0x40,   0x84,   0x5c,  0x42,   0x18c,  0x20, 0x60,  0x6300};
+
+static const uint64_t gen12_first_regions[16] = {0x464, 0x0,   0x466, 0x465, 0x2,   0x200,
+                                                 0x240, 0x340, 0x224, 0x300, 0x226, 0x344,
+                                                 0x467, 0x100, 0x1,   0xf10};
+
+static const uint64_t gen12_second_regions[16] = {0x119, 0x0,   0x919, 0x800, 0x519, 0x8d0,
+                                                  0x80,  0x89,  0x889, 0xd0,  0xd1,  0xc0,
+                                                  0xd19, 0x400, 0xc00, 0x8d1};
+
+static const uint64_t gen12_ternary_controls[32] = {
+    0x4a540004, 0x4a540003, 0x48540003, 0x4a542003, 0x48542003, 0x48540013, 0x4a540013, 0x48542013,
+    0x4a542013, 0x4a542004, 0x48540004, 0x4a550004, 0x4a540024, 0x48542004, 0x4a542000, 0x4a550003,
+    0x48542033, 0x48542023, 0x4a542033, 0x4a542023, 0x48540023, 0x48540033, 0x4a540023, 0x4a540033,
+    0x48550004, 0x4a552004, 0x4a542024, 0x4a442000, 0x48540024, 0x4a550024, 0x4a542002, 0x48550003};
+
+static const uint64_t gen12_ternary_sources[32] = {
+    0x12c300, 0x12c242, 0x16c343, 0x12c343, 0x160143, 0x16c34b, 0x14c343, 0x10c300,
+    0x16c300, 0x16cb43, 0x16e343, 0x160100, 0x10c343, 0x12e300, 0x12e343, 0x12c34b,
+    0x120143, 0x12c308, 0x120100, 0x16e300, 0x12cb00, 0x14c300, 0x12cb43, 0x16cb4b,
+    0x14c34b, 0x16e34b, 0x162143, 0x160943, 0x16c308, 0x16cb00, 0x120943, 0x14cb43};
+
+static const uint64_t gen12_ternary_offsets[32] = {
+    0x0,     0x20000, 0x180,   0xa0000, 0x80380, 0x60000, 0x40000, 0x2000,
+    0x1000,  0xc0000, 0x80000, 0xe0000, 0x6000,  0x80,    0x4000,  0x3000,
+    0x5000,  0x7000,  0x100,   0x200,   0x300,   0x280,   0x380,   0xc0380,
+    0x20100, 0x20180, 0x40180, 0x80300, 0x80280, 0x60080, 0xa0380, 0x40080};
+
 #define BITS GEN_BIT_RANGE
 
 static const struct mapping gen8_common[] = {
@@ -69,7 +112,6 @@ static const struct mapping gen8_last_register[] = {
     {BITS(63, 56), NULL, {BITS(108, 101)}},
 };
 
-// An immediate has 13 bits, and is sign-extended.
 static const struct mapping gen8_immediate[] = {
     {BITS(22, 18), gen8_offsets, {BITS(52, 48), BITS(68, 64)}},
     {BITS(63, 56), NULL, {BITS(103, 96)}},
@@ -90,6 +132,50 @@ static const struct mapping gen9_ternary[] = {
     {BITS(63, 43), NULL, {BITS(82, 76), BITS(103, 97), BITS(124, 118)}},
 };
 
+#define GEN12_COPIES                                                                               \
+  {BITS(6, 0), NULL, {BITS(6, 0)}}, {BITS(7, 7), NULL, {BITS(30, 30)}},                            \
+      {BITS(23, 8), NULL, {BITS(15, 8), BITS(63, 56)}}, {                                          \
+    BITS(47, 40), NULL, {                                                                          \
+      BITS(79, 72)                                                                                 \
+    }                                                                                              \
+  }
+
+static const struct mapping gen12_common[] = {
+    {BITS(34, 30),
+     gen12_types,
+     {BITS(43, 35), BITS(50, 46), BITS(66, 66), BITS(91, 88), BITS(98, 98)}},
+    {BITS(28, 24), gen12_controls, {BITS(28, 16), BITS(34, 31), BITS(95, 92)}},
+    {BITS(51, 48), gen12_first_regions, {BITS(45, 44), BITS(65, 64), BITS(87, 80)}},
+    GEN12_COPIES,
+};
+
+static const struct mapping gen12_last_register[] = {
+    {BITS(39, 35), gen12_offsets, {BITS(55, 51), BITS(71, 67), BITS(103, 99)}},
+    {BITS(55, 52), gen12_second_regions, {BITS(97, 96), BITS(121, 112)}},
+    {BITS(63, 56), NULL, {BITS(111, 104)}},
+};
+
+static const struct mapping gen12_immediate[] = {
+    {BITS(39, 35), gen12_offsets, {BITS(55, 51), BITS(71, 67)}},
+    {BITS(63, 52), NULL, {BITS(107, 96)}},
+};
+
+static const struct mapping gen12_ternary[] = {
+    {BITS(28, 24),
+     gen12_ternary_controls,
+     {BITS(28, 16), BITS(34, 31), BITS(42, 36), BITS(48, 48), BITS(50, 50), BITS(82, 80),
+      BITS(90, 88), BITS(95, 92)}},
+    {BITS(34, 30),
+     gen12_ternary_sources,
+     {BITS(35, 35), BITS(47, 43), BITS(66, 64), BITS(87, 83), BITS(91, 91), BITS(98, 96),
+      BITS(114, 112)}},
+    {BITS(39, 35),
+     gen12_ternary_offsets,
+     {BITS(55, 51), BITS(71, 67), BITS(103, 99), BITS(119, 115)}},
+    {BITS(63, 48), NULL, {BITS(127, 120), BITS(111, 104)}},
+    GEN12_COPIES,
+};
+
 #define FORMAT(mappings) {mappings, ARRAY_LENGTH(mappings)}
 
 const struct gen_compaction gen9_compaction = {
@@ -99,15 +185,18 @@ const struct gen_compaction gen9_compaction = {
     .ternary = FORMAT(gen9_ternary),
 };
 
+const struct gen_compaction gen12_compaction = {
+    .common = FORMAT(gen12_common),
+    .last_register = FORMAT(gen12_last_register),
+    .immediate = FORMAT(gen12_immediate),
+    .ternary = FORMAT(gen12_ternary),
+};
+
 static void expand_format(struct format format, gen_bits compact, gen_bits *native) {
   for (const struct mapping *mapping = format.mappings; mapping < format.mappings + format.count;
        mapping++) {
     uint64_t value = gen_get_bits(compact, mapping->compact);
-    value = mapping->table ? mapping->table[value] : value;
-    for (const struct gen_bit_range *piece = mapping->native; piece->count; piece++) {
-      gen_add_bits(native, *piece, value);
-      value >>= piece->count;
-    }
+    gen_add_pieces(native, mapping->native, mapping->table ? mapping->table[value] : value);
   }
 }
 
@@ -135,9 +224,43 @@ static bool compact_format(struct format format, gen_bits native, gen_bits *comp
   return true;
 }
 
-static bool has_immediate(const struct gen_layout *layout, gen_bits native) {
-  return gen_get_bits(native, layout->sources[0].file) == GEN_FILE_CODE_IMMEDIATE ||
-         gen_get_bits(native, layout->sources[1].file) == GEN_FILE_CODE_IMMEDIATE;
+// The layout of the source that is an immediate, or NULL.
+static const struct gen_operand_layout *find_immediate(const struct gen_layout *layout,
+                                                       gen_bits native) {
+  return gen_holds_immediate(native, &layout->sources[0])   ? &layout->sources[0]
+         : gen_holds_immediate(native, &layout->sources[1]) ? &layout->sources[1]
+                                                            : NULL;
+}
+
+// Which bits of an immediate a compacted instruction keeps.
+struct kept_bits {
+  uint8_t low;
+  uint8_t count;
+  bool is_signed;
+  bool is_word; // and so is in both halves of the field
+};
+
+// Gen12 keeps the high bits of a float and the low bits of anything else.
+static struct kept_bits kept_bits(const struct gen_layout *layout,
+                                  const struct gen_operand_layout *source, gen_bits native) {
+  if (!layout->is_gen12) {
+    return (struct kept_bits){.count = 13, .is_signed = true};
+  }
+  int type = layout->types.immediates[gen_get_bits(native, source->type)] - 1;
+  return (struct kept_bits){
+      .low = type == GEN_TYPE_F    ? 20
+             : type == GEN_TYPE_HF ? 4
+                                   : 0,
+      .count = 12,
+      .is_signed = type == GEN_TYPE_D || type == GEN_TYPE_W,
+      .is_word = type == GEN_TYPE_UW || type == GEN_TYPE_W || type == GEN_TYPE_HF,
+  };
+}
+
+static gen_bits with_immediate(const struct gen_layout *layout, gen_bits native, uint64_t value) {
+  native &= ~((gen_bits)UINT32_MAX << layout->immediate.low);
+  gen_add_bits(&native, layout->immediate, value);
+  return native;
 }
 
 gen_bits gen_expand(const struct gen_layout *layout, enum gen_form form, gen_bits compact) {
@@ -148,26 +271,42 @@ gen_bits gen_expand(const struct gen_layout *layout, enum gen_form form, gen_bit
     return native;
   }
   expand_format(compaction->common, compact, &native);
-  if (has_immediate(layout, native)) {
-    expand_format(compaction->immediate, compact, &native);
-    gen_add_bits(&native, layout->immediate,
-                 sign_extend(gen_get_bits(native, layout->immediate), 13));
-  } else {
+  const struct gen_operand_layout *source = find_immediate(layout, native);
+  if (!source) {
     expand_format(compaction->last_register, compact, &native);
+    return native;
   }
-  return native;
+  native = with_immediate(layout, native, 0);
+  expand_format(compaction->immediate, compact, &native);
+  struct kept_bits kept = kept_bits(layout, source, native);
+  uint64_t value = gen_get_bits(native, layout->immediate);
+  value = kept.is_signed ? (uint64_t)sign_extend(value, kept.count) : value << kept.low;
+  return with_immediate(layout, native, kept.is_word ? (value & 0xffff) * 0x10001 : value);
+}
+
+static bool compact_operands(const struct gen_layout *layout, gen_bits native, gen_bits *compact) {
+  const struct gen_compaction *compaction = layout->compaction;
+  const struct gen_operand_layout *source = find_immediate(layout, native);
+  if (!source) {
+    return compact_format(compaction->common, native, compact) &&
+           compact_format(compaction->last_register, native, compact);
+  }
+  uint64_t value = gen_get_bits(native, layout->immediate) >> kept_bits(layout, source, native).low;
+  return compact_format(compaction->common, with_immediate(layout, native, 0), compact) &&
+         compact_format(compaction->immediate, with_immediate(layout, native, value), compact);
 }
 
 bool gen_compact(const struct gen_layout *layout, enum gen_form form, gen_bits native,
                  gen_bits *compact) {
-  const struct gen_compaction *compaction = layout->compaction;
+  // Their fields lie elsewhere than the tables assume.
+  if (layout->is_gen12 &&
+      (form == GEN_FORM_NONE || (form >= GEN_FORM_SEND && form != GEN_FORM_SYNC))) {
+    return false;
+  }
   *compact = 0;
   gen_add_bits(compact, layout->compacted, 1);
   bool found = form == GEN_FORM_TERNARY
-                   ? compact_format(compaction->ternary, native, compact)
-                   : compact_format(compaction->common, native, compact) &&
-                         compact_format(has_immediate(layout, native) ? compaction->immediate
-                                                                      : compaction->last_register,
-                                        native, compact);
+                   ? compact_format(layout->compaction->ternary, native, compact)
+                   : compact_operands(layout, native, compact);
   return found && gen_expand(layout, form, *compact) == native;
 }

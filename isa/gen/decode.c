@@ -83,7 +83,7 @@ static struct gen_operand decode_destination(struct decoder *decoder) {
 static struct gen_operand decode_source(struct decoder *decoder, unsigned index) {
   const struct gen_layout *layout = decoder->layout;
   const struct gen_operand_layout *fields = &layout->sources[index];
-  if (get(decoder, fields->file) == GEN_FILE_CODE_IMMEDIATE) {
+  if (gen_holds_immediate(decoder->bits, fields)) {
     enum gen_type type = decode_type(decoder, layout->types.immediates, fields->type);
     unsigned size = type >= GEN_TYPE_UV ? 4 : gen_types[type].size;
     uint64_t value = get(decoder, size == 8 ? layout->long_immediate : layout->immediate);
@@ -174,9 +174,70 @@ static void decode_ternary(struct decoder *decoder) {
   }
 }
 
+static struct gen_operand decode_align1_source(struct decoder *decoder, unsigned index) {
+  static const uint8_t vertical_strides[] = {0, 1, 4, 8};
+  const struct gen_layout *layout = decoder->layout;
+  const struct gen_align1_ternary_layout *fields = &layout->align1_sources[index];
+  bool is_float = gen_types[decoder->instruction->destination.type].is_float;
+  enum gen_type type =
+      decode_type(decoder, layout->types.registers + (is_float ? 8 : 0), fields->operand.type);
+  if (gen_holds_immediate(decoder->bits, &fields->operand)) {
+    return (struct gen_operand){
+        .file = GEN_FILE_IMMEDIATE, .type = type, .immediate = get(decoder, fields->immediate)};
+  }
+  struct gen_operand source = decode_register(decoder, &fields->operand);
+  source.type = type;
+  source.stride = decode_stride(get(decoder, fields->operand.stride));
+  source.vertical_stride =
+      index < 2       ? vertical_strides[gen_get_pieces(decoder->bits, fields->vertical_stride)]
+      : source.stride ? 8
+                      : 0;
+  reject_if(decoder, source.vertical_stride < source.stride,
+            "a three-source region whose rows overlap is not supported");
+  source.width = source.stride ? MAX(source.vertical_stride / source.stride, 1) : 1;
+  return source;
+}
+
+static void decode_align1_ternary(struct decoder *decoder) {
+  struct gen_instruction *instruction = decoder->instruction;
+  const struct gen_operand_layout *fields = &decoder->layout->align1_destination;
+  instruction->destination = decode_register(decoder, fields);
+  instruction->destination.stride = 1 + get(decoder, fields->stride);
+  for (unsigned index = 0; index < 3; index++) {
+    instruction->sources[index] = decode_align1_source(decoder, index);
+  }
+}
+
 static struct gen_operand whole_register(bool is_general, unsigned number) {
   return (struct gen_operand){
       .file = is_general ? GEN_FILE_GENERAL : GEN_FILE_ARCHITECTURE, .number = number, .width = 1};
+}
+
+static struct gen_operand decode_payload(const struct decoder *decoder,
+                                         const struct gen_operand_layout *fields) {
+  return whole_register(get(decoder, fields->file), get(decoder, fields->number));
+}
+
+static void decode_gen12_send(struct decoder *decoder) {
+  struct gen_instruction *send = decoder->instruction;
+  const struct gen_layout *layout = decoder->layout;
+  const struct gen_send_layout *fields = &layout->send;
+  send->saturate = false; // its bit ends the thread
+  send->end_of_thread = get(decoder, fields->end_of_thread);
+  send->destination = decode_payload(decoder, &layout->destination);
+  send->destination.stride = 1;
+  send->sources[0] = decode_payload(decoder, &layout->sources[0]);
+  send->sources[1] = decode_payload(decoder, &layout->sources[1]);
+  if (!gen_is_null(send->sources[1])) {
+    send->opcode = send->opcode == GEN_SEND ? GEN_SENDS : GEN_SENDSC;
+  }
+  send->descriptor_in_register = get(decoder, fields->descriptor_in_register);
+  send->extended_descriptor_in_register = get(decoder, fields->extended_in_register);
+  send->descriptor =
+      send->descriptor_in_register ? 0 : gen_get_pieces(decoder->bits, fields->descriptor_pieces);
+  send->extended_descriptor = send->extended_descriptor_in_register
+                                  ? get(decoder, fields->extended_register)
+                                  : gen_get_pieces(decoder->bits, fields->extended_pieces) << 6;
 }
 
 static void decode_send(struct decoder *decoder) {
@@ -216,17 +277,46 @@ static void decode_send(struct decoder *decoder) {
   send->descriptor = send->descriptor_in_register ? 0 : get(decoder, fields->descriptor);
 }
 
+// Gen12 gives a branch's registers no type or region.
+static struct gen_operand decode_branch_register(struct decoder *decoder, unsigned index) {
+  struct gen_operand operand = decode_source(decoder, index);
+  operand.type = decoder->layout->is_gen12 ? GEN_TYPE_D : operand.type;
+  return operand;
+}
+
 static void decode_target(struct decoder *decoder) {
   struct gen_instruction *instruction = decoder->instruction;
-  if (get(decoder, decoder->layout->sources[1].file) != GEN_FILE_CODE_IMMEDIATE) {
-    instruction->sources[0] = decode_source(decoder, 1);
+  unsigned index = decoder->layout->is_gen12 ? 0 : 1;
+  if (!gen_holds_immediate(decoder->bits, &decoder->layout->sources[index])) {
+    instruction->sources[0] = decode_branch_register(decoder, index);
     reject_if(decoder, gen_is_null(instruction->sources[0]),
               "a jump's target is the null register");
     return;
   }
-  // jmpi counts from the next instruction.
-  unsigned bias = instruction->opcode == GEN_JMPI ? gen_instruction_size(instruction) : 0;
+  // Before Gen12, jmpi counts from the next instruction.
+  unsigned bias = instruction->opcode == GEN_JMPI && !decoder->layout->is_gen12
+                      ? gen_instruction_size(instruction)
+                      : 0;
   instruction->jump = (int32_t)(get(decoder, decoder->layout->jump) + bias);
+}
+
+static struct gen_scoreboard_mark decode_mark(struct decoder *decoder) {
+  unsigned code = get(decoder, decoder->layout->mark);
+  struct gen_scoreboard_mark mark = {.token = code % GEN_TOKEN_COUNT};
+  unsigned kind = code - mark.token;
+  if (code & GEN_MARK_BOTH) {
+    mark.distance = code >> 4 & GEN_LARGEST_DISTANCE;
+    mark.use = gen_is_out_of_order(decoder->instruction) ? GEN_TOKEN_SET : GEN_TOKEN_DESTINATION;
+    reject_if(decoder, !mark.distance, "the scoreboard mark is reserved");
+  } else if (kind >= GEN_MARK_DESTINATION && kind <= GEN_MARK_SET) {
+    mark.use = kind == GEN_MARK_SET      ? GEN_TOKEN_SET
+               : kind == GEN_MARK_SOURCE ? GEN_TOKEN_SOURCE
+                                         : GEN_TOKEN_DESTINATION;
+  } else {
+    reject_if(decoder, code > GEN_LARGEST_DISTANCE, "the scoreboard mark is reserved");
+    mark = (struct gen_scoreboard_mark){.distance = code};
+  }
+  return mark;
 }
 
 static void decode_controls(struct decoder *decoder, enum gen_form form) {
@@ -257,10 +347,19 @@ static void decode_controls(struct decoder *decoder, enum gen_form form) {
   } else {
     instruction->writes_accumulator = get(decoder, layout->writes_accumulator);
   }
-  unsigned code = get(decoder, layout->condition);
+  instruction->mark = decode_mark(decoder);
+  // Gen12 keeps `rejoin` in the condition's place.
+  unsigned code =
+      layout->is_gen12 && form == GEN_FORM_JUMP_REJOIN ? 0 : get(decoder, layout->condition);
   if (form == GEN_FORM_MATH) {
     reject_if(decoder, !gen_math_functions[code].mnemonic, "the math function is reserved");
     instruction->function = code;
+    reject_if(decoder, layout->is_gen12 && gen_is_macro(instruction),
+              "the math function is reserved");
+  } else if (form == GEN_FORM_SYNC) {
+    reject_if(decoder, code == 1 || (code > GEN_SYNC_ALL_WRITE && code < GEN_SYNC_BARRIER),
+              "the sync function is reserved");
+    instruction->sync_function = code;
   } else if (gen_is_send(instruction)) {
     instruction->shared_function = code;
   } else {
@@ -273,7 +372,13 @@ static void decode_operands(struct decoder *decoder, enum gen_form form) {
   struct gen_instruction *instruction = decoder->instruction;
   switch (form) {
   case GEN_FORM_NONE:
+    break;
   case GEN_FORM_SYNC:
+    if (gen_holds_immediate(decoder->bits, &decoder->layout->sources[0])) {
+      instruction->sources[0] = decode_source(decoder, 0);
+    }
+    reject_if(decoder, get(decoder, decoder->layout->sources[0].file),
+              "a sync through a register is not supported");
     break;
   case GEN_FORM_UNARY:
   case GEN_FORM_BINARY:
@@ -284,28 +389,33 @@ static void decode_operands(struct decoder *decoder, enum gen_form form) {
     }
     break;
   case GEN_FORM_TERNARY:
-    decode_ternary(decoder);
+    (decoder->layout->is_gen12 ? decode_align1_ternary : decode_ternary)(decoder);
     break;
   case GEN_FORM_SEND:
   case GEN_FORM_SPLIT_SEND:
-    decode_send(decoder);
+    (decoder->layout->is_gen12 ? decode_gen12_send : decode_send)(decoder);
     break;
   case GEN_FORM_JUMP_REJOIN:
     instruction->rejoin = (int32_t)get(decoder, decoder->layout->rejoin);
     __attribute__((fallthrough));
   case GEN_FORM_JUMP:
-    reject_if(decoder, get(decoder, decoder->layout->sources[0].file) == GEN_FILE_CODE_GENERAL,
+    reject_if(decoder,
+              !gen_holds_immediate(decoder->bits, &decoder->layout->sources[0]) &&
+                  get(decoder, decoder->layout->sources[0].file) == GEN_FILE_CODE_GENERAL,
               "a branch through a register is not supported");
     instruction->jump = (int32_t)get(decoder, decoder->layout->jump);
     break;
   case GEN_FORM_CALL:
     instruction->destination = decode_destination(decoder);
+    if (decoder->layout->is_gen12) {
+      instruction->destination.type = GEN_TYPE_D;
+    }
     __attribute__((fallthrough));
   case GEN_FORM_JUMP_INDEX:
     decode_target(decoder);
     break;
   case GEN_FORM_SOURCE:
-    instruction->sources[0] = decode_source(decoder, 0);
+    instruction->sources[0] = decode_branch_register(decoder, 0);
     break;
   }
 }
@@ -316,9 +426,16 @@ static bool find_opcode(const struct target *target, unsigned code, enum gen_opc
       GEN_OPCODES(X)
 #undef X
   };
+  const struct gen_layout *layout = gen_layout(target);
   *opcode = opcodes[code];
+  if (layout->is_gen12 && (code == GEN12_SYNC_CODE || code >= GEN12_OPCODE_SHIFT)) {
+    *opcode = code == GEN12_SYNC_CODE      ? GEN_SYNC
+              : code == GEN12_OPCODE_SHIFT ? GEN_NOP
+                                           : opcodes[code - GEN12_OPCODE_SHIFT];
+  }
   const struct gen_opcode_properties *found = &gen_opcodes[*opcode];
-  return found->code == code && target->generation >= found->first_generation &&
+  return gen_opcode_code(layout, *opcode) == code &&
+         target->generation >= found->first_generation &&
          target->generation <= found->last_generation;
 }
 

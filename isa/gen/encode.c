@@ -28,7 +28,10 @@ static unsigned stride_code(unsigned stride) {
 
 static void put_register(struct encoder *encoder, const struct gen_operand_layout *fields,
                          struct gen_operand operand) {
-  put(encoder, fields->file, operand.file != GEN_FILE_ARCHITECTURE);
+  // Gen12 keeps an address offset in the file's place.
+  put(encoder, fields->file,
+      operand.file == GEN_FILE_INDIRECT ? !encoder->layout->is_gen12
+                                        : operand.file != GEN_FILE_ARCHITECTURE);
   put_type(encoder, fields->type, encoder->layout->types.registers, operand.type);
   put(encoder, fields->negate, operand.negate);
   put(encoder, fields->absolute, operand.absolute);
@@ -58,7 +61,7 @@ static void put_source(struct encoder *encoder, unsigned index, struct gen_opera
   const struct gen_operand_layout *fields = &layout->sources[index];
   unsigned size = gen_types[operand.type].size;
   if (operand.file == GEN_FILE_IMMEDIATE) {
-    put(encoder, fields->file, GEN_FILE_CODE_IMMEDIATE);
+    put(encoder, layout->is_gen12 ? fields->is_immediate : fields->file, GEN_FILE_CODE_IMMEDIATE);
     put_type(encoder, fields->type, layout->types.immediates, operand.type);
     // A word must be in both halves of the field.
     bool is_word = size == 2 && operand.type < GEN_TYPE_UV;
@@ -120,6 +123,75 @@ static unsigned put_ternary(struct encoder *encoder) {
   return execution_size;
 }
 
+static void put_align1_ternary(struct encoder *encoder) {
+  const struct gen_instruction *instruction = encoder->instruction;
+  const struct gen_layout *layout = encoder->layout;
+  put_register(encoder, &layout->align1_destination, instruction->destination);
+  put(encoder, layout->align1_destination.stride, instruction->destination.stride == 2);
+  for (unsigned index = 0; index < 3; index++) {
+    const struct gen_align1_ternary_layout *fields = &layout->align1_sources[index];
+    struct gen_operand source = gen_align1_ternary_region(instruction->sources[index], index);
+    if (source.file == GEN_FILE_IMMEDIATE) {
+      put(encoder, fields->operand.is_immediate, 1);
+      put_type(encoder, fields->operand.type, layout->types.registers, source.type);
+      put(encoder, fields->immediate, source.immediate);
+    } else {
+      put_register(encoder, &fields->operand, source);
+      put(encoder, fields->operand.stride, stride_code(source.stride));
+      gen_add_pieces(&encoder->bits, fields->vertical_stride,
+                     source.vertical_stride < 4 ? source.vertical_stride
+                                                : 1 + (source.vertical_stride / 4));
+    }
+  }
+}
+
+// A register with no type or region.
+static void put_place(struct encoder *encoder, const struct gen_operand_layout *fields,
+                      struct gen_operand operand) {
+  put(encoder, fields->file, operand.file == GEN_FILE_GENERAL);
+  put(encoder, fields->number, operand.number);
+  put(encoder, fields->offset, gen_is_send(encoder->instruction) ? 0 : operand.offset);
+}
+
+static void put_gen12_send(struct encoder *encoder) {
+  const struct gen_instruction *send = encoder->instruction;
+  const struct gen_layout *layout = encoder->layout;
+  const struct gen_send_layout *fields = &layout->send;
+  put(encoder, fields->end_of_thread, send->end_of_thread);
+  put_place(encoder, &layout->destination, send->destination);
+  for (unsigned index = 0; index < gen_source_count(send); index++) {
+    put_place(encoder, &layout->sources[index], send->sources[index]);
+  }
+  put(encoder, fields->descriptor_in_register, send->descriptor_in_register);
+  put(encoder, fields->extended_in_register, send->extended_descriptor_in_register);
+  if (!send->descriptor_in_register) {
+    gen_add_pieces(&encoder->bits, fields->descriptor_pieces, send->descriptor);
+  }
+  if (send->extended_descriptor_in_register) {
+    put(encoder, fields->extended_register, send->extended_descriptor);
+  } else {
+    gen_add_pieces(&encoder->bits, fields->extended_pieces, send->extended_descriptor >> 6);
+  }
+}
+
+static void put_gen12_branch(struct encoder *encoder, enum gen_form form) {
+  const struct gen_instruction *branch = encoder->instruction;
+  const struct gen_layout *layout = encoder->layout;
+  if (form == GEN_FORM_CALL) {
+    put_place(encoder, &layout->destination, branch->destination);
+  }
+  if (gen_source_count(branch)) {
+    put_place(encoder, &layout->sources[0], branch->sources[0]);
+    return;
+  }
+  put(encoder, layout->sources[0].is_immediate, 1);
+  put(encoder, layout->jump, (uint32_t)branch->jump);
+  if (form == GEN_FORM_JUMP_REJOIN) {
+    put(encoder, layout->sources[1].is_immediate, 1);
+    put(encoder, layout->rejoin, (uint32_t)branch->rejoin);
+  }
+}
+
 static void put_send(struct encoder *encoder) {
   const struct gen_instruction *send = encoder->instruction;
   const struct gen_layout *layout = encoder->layout;
@@ -155,6 +227,13 @@ static void put_send(struct encoder *encoder) {
 static void put_branch(struct encoder *encoder, enum gen_form form, unsigned size) {
   const struct gen_instruction *branch = encoder->instruction;
   struct gen_operand destination = {.stride = 1};
+  if (form == GEN_FORM_SOURCE) {
+    destination = branch->opcode == GEN_WAIT ? branch->sources[0] : destination;
+    destination.stride = 1;
+    put_destination(encoder, destination);
+    put_source(encoder, 0, branch->sources[0]);
+    return;
+  }
   struct gen_operand target = {
       .file = GEN_FILE_IMMEDIATE, .type = GEN_TYPE_D, .immediate = (uint32_t)branch->jump};
   unsigned target_index = form != GEN_FORM_JUMP_REJOIN;
@@ -176,10 +255,21 @@ static void put_branch(struct encoder *encoder, enum gen_form form, unsigned siz
   }
 }
 
+static unsigned mark_code(struct gen_scoreboard_mark mark) {
+  static const uint8_t kinds[] = {[GEN_TOKEN_SET] = GEN_MARK_SET,
+                                  [GEN_TOKEN_SOURCE] = GEN_MARK_SOURCE,
+                                  [GEN_TOKEN_DESTINATION] = GEN_MARK_DESTINATION};
+  if (!mark.use) {
+    return mark.distance;
+  }
+  return (mark.distance ? GEN_MARK_BOTH | mark.distance << 4 : kinds[mark.use]) | mark.token;
+}
+
 static void put_controls(struct encoder *encoder, unsigned execution_size) {
   const struct gen_instruction *instruction = encoder->instruction;
   const struct gen_layout *layout = encoder->layout;
-  put(encoder, layout->opcode, gen_opcodes[instruction->opcode].code);
+  put(encoder, layout->opcode, gen_opcode_code(layout, instruction->opcode));
+  put(encoder, layout->mark, mark_code(instruction->mark));
   put(encoder, layout->execution_size, __builtin_ctz(execution_size | 64));
   put(encoder, layout->quarter, instruction->first_channel / 8);
   put(encoder, layout->nibble, instruction->first_channel / 4);
@@ -195,7 +285,8 @@ static void put_controls(struct encoder *encoder, unsigned execution_size) {
   put(encoder, layout->writes_accumulator,
       instruction->writes_accumulator || instruction->branch_control);
   put(encoder, layout->condition,
-      (unsigned)instruction->condition | instruction->function | instruction->shared_function);
+      (unsigned)instruction->condition | instruction->function | instruction->shared_function |
+          instruction->sync_function);
 }
 
 // `size` is what the instruction will finally take, which jmpi's distance depends on.
@@ -217,22 +308,28 @@ static gen_bits encode_native(const struct gen_layout *layout,
     }
     break;
   case GEN_FORM_TERNARY:
-    execution_size = put_ternary(&encoder);
+    if (layout->is_gen12) {
+      put_align1_ternary(&encoder);
+    } else {
+      execution_size = put_ternary(&encoder);
+    }
     break;
   case GEN_FORM_SEND:
   case GEN_FORM_SPLIT_SEND:
-    put_send(&encoder);
+    (layout->is_gen12 ? put_gen12_send : put_send)(&encoder);
     break;
-  case GEN_FORM_SOURCE: {
-    struct gen_operand destination =
-        instruction->opcode == GEN_WAIT ? instruction->sources[0] : (struct gen_operand){0};
-    destination.stride = 1;
-    put_destination(&encoder, destination);
-    put_source(&encoder, 0, instruction->sources[0]);
+  case GEN_FORM_SYNC:
+    put(&encoder, layout->destination.stride, 1);
+    if (instruction->sources[0].file == GEN_FILE_IMMEDIATE) {
+      put_source(&encoder, 0, instruction->sources[0]);
+    }
     break;
-  }
   default:
-    put_branch(&encoder, form, size);
+    if (layout->is_gen12) {
+      put_gen12_branch(&encoder, form);
+    } else {
+      put_branch(&encoder, form, size);
+    }
   }
   put(&encoder, layout->align16, encoder.is_macro || form == GEN_FORM_TERNARY);
   put_controls(&encoder, execution_size);

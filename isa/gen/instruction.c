@@ -1,5 +1,7 @@
 #include "isa/gen/instruction.h"
 
+#include "support/bits.h"
+
 const struct gen_opcode_properties gen_opcodes[GEN_OPCODE_COUNT] = {
 #define X(name, mnemonic, code, form, first, last) {mnemonic, code, GEN_FORM_##form, first, last},
     GEN_OPCODES(X)
@@ -21,6 +23,20 @@ const struct gen_math_properties gen_math_functions[GEN_MATH_FUNCTION_LIMIT] = {
 bool gen_is_macro(const struct gen_instruction *instruction) {
   return instruction->opcode == GEN_MADM ||
          (instruction->opcode == GEN_MATH && instruction->function >= GEN_MATH_INVM);
+}
+
+// The width is implied, as the vertical stride over the horizontal. The last source has one row.
+struct gen_operand gen_align1_ternary_region(struct gen_operand source, unsigned index) {
+  unsigned vertical = source.vertical_stride;
+  bool has_code = vertical == 1 || vertical == 4 || vertical == 8;
+  if (index < 2 && has_code && source.width == (source.stride ? vertical / source.stride : 1)) {
+    return source;
+  }
+  unsigned step = source.width == 1 ? vertical : source.stride;
+  source.stride = MIN(step, 4);
+  source.vertical_stride = step ? 8 : 0;
+  source.width = step ? 8 / source.stride : 1;
+  return source;
 }
 
 bool gen_is_logic(enum gen_opcode opcode) {

@@ -102,7 +102,7 @@ enum gen_form {
   X(PLN, "pln", 90, BINARY, 70, 100)                                                               \
   X(MAD, "mad", 91, TERNARY, 70, 120)                                                              \
   X(LRP, "lrp", 92, TERNARY, 70, 100)                                                              \
-  X(MADM, "madm", 93, TERNARY, 80, 120)                                                            \
+  X(MADM, "madm", 93, TERNARY, 80, 110)                                                            \
   X(NOP, "nop", 126, NONE, 70, 120)
 
 enum __attribute__((packed)) gen_opcode {
@@ -377,6 +377,8 @@ static inline unsigned gen_source_byte(struct gen_operand source, unsigned chann
   return source.offset + (element * gen_types[source.type].size);
 }
 
+// The region that Gen12 encodes for a three-source operand. It names the same elements if any does.
+struct gen_operand gen_align1_ternary_region(struct gen_operand source, unsigned index);
 // Whether it is madm, invm or rsqtm, whose operands name extended-precision accumulators.
 bool gen_is_macro(const struct gen_instruction *instruction);
 bool gen_is_logic(enum gen_opcode opcode);
@@ -396,7 +398,8 @@ unsigned gen_encode(const struct target *target, const struct gen_instruction *i
                     uint8_t bytes[GEN_NATIVE_SIZE]);
 
 // Appends the instruction at `offset` in iga64's syntax, with no newline. Labels are L<offset>.
-void gen_print(struct text *text, const struct gen_instruction *instruction, uint64_t offset);
+void gen_print(struct text *text, const struct target *target,
+               const struct gen_instruction *instruction, uint64_t offset);
 // Appends a kernel or function as text that iga64 assembles to the same bytes, less the zeros
 // that pad it. Fails on bytes that do not decode.
 void gen_disassemble(struct context *context, const struct target *target, const uint8_t *code,

@@ -92,7 +92,100 @@ static const struct gen_layout gen9_layout = {
     .compaction = &gen9_compaction,
 };
 
+#define GEN12_REGISTER(start)                                                                      \
+  .file = BIT((start) + 2), .offset = BITS((start) + 7, (start) + 3),                              \
+  .number = BITS((start) + 15, (start) + 8)
+
+#define GEN12_OPERAND(start)                                                                       \
+  GEN12_REGISTER(start), .stride = BITS((start) + 1, start),                                       \
+      .address_offset = BITS((start) + 11, (start) + 2),                                           \
+      .address_register = BITS((start) + 15, (start) + 12)
+
+#define GEN12_SOURCE(start)                                                                        \
+  GEN12_OPERAND(start), .indirect = BIT((start) + 16), .width = BITS((start) + 19, (start) + 17),  \
+      .vertical_stride = BITS((start) + 23, (start) + 20)
+
+#define MODIFIERS(start) .absolute = BIT(start), .negate = BIT((start) + 1)
+
+static const struct gen_layout gen12_layout = {
+    .is_gen12 = true,
+    .opcode = BITS(6, 0),
+    .mark = BITS(15, 8),
+    .execution_size = BITS(18, 16),
+    .nibble = BIT(19),
+    .quarter = BITS(21, 20),
+    .flag = BITS(23, 22),
+    .predicate = BITS(27, 24),
+    .invert_predicate = BIT(28),
+    .compacted = BIT(29),
+    .breakpoint = BIT(30),
+    .no_mask = BIT(31),
+    .thread_control = BIT(32),
+    .writes_accumulator = BIT(33),
+    .saturate = BIT(34),
+    .condition = BITS(95, 92),
+    .immediate = BITS(127, 96),
+    .jump = BITS(127, 96),
+    .rejoin = BITS(95, 64),
+    .destination = {.indirect = BIT(35), .type = BITS(39, 36), GEN12_OPERAND(48)},
+    .sources =
+        {
+            {.type = BITS(43, 40), .is_immediate = BIT(46), MODIFIERS(44), GEN12_SOURCE(64)},
+            {.type = BITS(91, 88), .is_immediate = BIT(47), MODIFIERS(120), GEN12_SOURCE(96)},
+        },
+    .align1_destination = {.type = BITS(39, 36), .stride = BIT(48), GEN12_REGISTER(48)},
+    .align1_sources =
+        {
+            {{.type = BITS(42, 40), .is_immediate = BIT(46), MODIFIERS(44), GEN12_OPERAND(64)},
+             .vertical_stride = {BIT(35), BIT(43)},
+             .immediate = BITS(79, 64)},
+            {{.type = BITS(90, 88), MODIFIERS(86), GEN12_OPERAND(96)},
+             .vertical_stride = {BIT(83), BIT(91)}},
+            {{.type = BITS(82, 80), .is_immediate = BIT(47), MODIFIERS(84), GEN12_OPERAND(112)},
+             .immediate = BITS(127, 112)},
+        },
+    .send =
+        {
+            .end_of_thread = BIT(34),
+            .descriptor_in_register = BIT(48),
+            .extended_in_register = BIT(49),
+            .extended_register = BITS(42, 40),
+            .descriptor_pieces = {BITS(91, 81), BITS(121, 113), BITS(55, 51), BITS(71, 67),
+                                  BITS(123, 122)},
+            .extended_pieces = {BITS(103, 99), BITS(47, 35), BITS(65, 64), BITS(97, 96),
+                                BITS(127, 124)},
+        },
+    // Two bits of size, one for signed and one for float.
+    .types =
+        {
+            .registers = {TYPE(UB), TYPE(UW), TYPE(UD), TYPE(UQ), TYPE(B), TYPE(W), TYPE(D),
+                          TYPE(Q), 0, TYPE(HF), TYPE(F), TYPE(DF)},
+            .immediates = {TYPE(UV), TYPE(UW), TYPE(UD), 0, TYPE(V), TYPE(W), TYPE(D), 0, TYPE(VF),
+                           TYPE(HF), TYPE(F)},
+        },
+    .compaction = &gen12_compaction,
+};
+
 const struct gen_layout *gen_layout(const struct target *target) {
-  static const struct gen_layout *const layouts[] = {[9] = &gen9_layout};
+  static const struct gen_layout *const layouts[] = {[9] = &gen9_layout, [12] = &gen12_layout};
   return layouts[target->generation / 10];
+}
+
+unsigned gen_opcode_code(const struct gen_layout *layout, enum gen_opcode opcode) {
+  unsigned code = gen_opcodes[opcode].code;
+  if (!layout->is_gen12) {
+    return code;
+  }
+  switch (opcode) {
+  case GEN_SYNC:
+    return GEN12_SYNC_CODE;
+  case GEN_NOP:
+    return GEN12_OPCODE_SHIFT;
+  case GEN_SENDS:
+    return gen_opcodes[GEN_SEND].code;
+  case GEN_SENDSC:
+    return gen_opcodes[GEN_SENDC].code;
+  default:
+    return code && code < 32 ? code + GEN12_OPCODE_SHIFT : code;
+  }
 }

@@ -78,10 +78,15 @@ static void print_immediate(struct text *text, struct gen_operand operand) {
   }
 }
 
-static void print_region(struct text *text, const struct gen_instruction *instruction,
-                         unsigned index) {
+static void print_region(struct text *text, bool is_gen12,
+                         const struct gen_instruction *instruction, unsigned index) {
   struct gen_operand source = instruction->sources[index];
-  if (gen_opcodes[instruction->opcode].form == GEN_FORM_TERNARY) {
+  bool is_ternary = gen_opcodes[instruction->opcode].form == GEN_FORM_TERNARY;
+  if (is_ternary && is_gen12) {
+    source = gen_align1_ternary_region(source, index);
+    text_format(text, index < 2 ? "<%u;" : "<", source.vertical_stride);
+    text_format(text, "%u>", source.stride);
+  } else if (is_ternary) {
     static const char *const regions[2][2] = {{"<2;1>", "<0;0>"}, {"<1>", "<0>"}};
     text_append_string(text, regions[index == 2][source.width == 1]);
   } else if (source.vertical_stride == GEN_STRIDE_PER_ROW) {
@@ -91,8 +96,8 @@ static void print_region(struct text *text, const struct gen_instruction *instru
   }
 }
 
-static void print_source(struct text *text, const struct gen_instruction *instruction,
-                         unsigned index) {
+static void print_source(struct text *text, bool is_gen12,
+                         const struct gen_instruction *instruction, unsigned index) {
   struct gen_operand source = instruction->sources[index];
   const char *negation = gen_is_logic(instruction->opcode) ? "~" : "-";
   text_format(text, " %s%s", source.negate ? negation : "", source.absolute ? "(abs)" : "");
@@ -102,12 +107,13 @@ static void print_source(struct text *text, const struct gen_instruction *instru
     print_macro(text, source);
   } else {
     print_place(text, source);
-    print_region(text, instruction, index);
+    print_region(text, is_gen12, instruction, index);
   }
   text_format(text, ":%s", gen_types[source.type].suffix);
 }
 
-static void print_operation(struct text *text, const struct gen_instruction *instruction) {
+static void print_operation(struct text *text, bool is_gen12,
+                            const struct gen_instruction *instruction) {
   static const char *const conditions[] = {"eo", "eq", "ne", "gt", "ge",
                                            "lt", "le", "",   "ov", "un"};
   if (instruction->condition || (instruction->opcode == GEN_MATH && gen_is_macro(instruction))) {
@@ -123,7 +129,7 @@ static void print_operation(struct text *text, const struct gen_instruction *ins
   }
   text_format(text, ":%s", gen_types[instruction->destination.type].suffix);
   for (unsigned index = 0; index < gen_source_count(instruction); index++) {
-    print_source(text, instruction, index);
+    print_source(text, is_gen12, instruction, index);
   }
 }
 
@@ -135,17 +141,19 @@ static void print_payload(struct text *text, struct gen_operand operand, bool ha
   }
 }
 
-static void print_send(struct text *text, const struct gen_instruction *send) {
+static void print_send(struct text *text, bool is_gen12, const struct gen_instruction *send) {
   unsigned count = gen_source_count(send);
-  print_payload(text, send->destination, true);
+  print_payload(text, send->destination, !is_gen12);
   for (unsigned index = 0; index < count; index++) {
-    print_payload(text, send->sources[index], count == 1);
+    print_payload(text, send->sources[index], count == 1 && !is_gen12);
   }
+  text_append_string(text, is_gen12 && count == 1 ? " null" : "");
   if (send->extended_descriptor_in_register) {
     text_format(text, " a0.%u", send->extended_descriptor);
   } else {
     text_format(text, " 0x%X",
-                send->extended_descriptor | send->end_of_thread << 5 | send->shared_function);
+                send->extended_descriptor |
+                    (is_gen12 ? 0 : send->end_of_thread << 5 | send->shared_function));
   }
   text_format(text, send->descriptor_in_register ? " a0.0" : " 0x%08X", send->descriptor);
 }
@@ -215,28 +223,64 @@ static void print_options(struct text *text, const struct gen_instruction *instr
       any = true;
     }
   }
+  struct gen_scoreboard_mark mark = instruction->mark;
+  if (mark.distance) {
+    text_format(text, "%s@%u", any ? "," : " {", mark.distance);
+    any = true;
+  }
+  if (mark.use) {
+    static const char *const uses[] = {"", "", ".src", ".dst"};
+    text_format(text, "%s$%u%s", any ? "," : " {", mark.token, uses[mark.use]);
+    any = true;
+  }
   text_append_string(text, any ? "}" : "");
 }
 
-void gen_print(struct text *text, const struct gen_instruction *instruction, uint64_t offset) {
-  enum gen_form form = gen_opcodes[instruction->opcode].form;
-  print_predicate(text, instruction);
-  text_format(text, "%s%s", gen_opcodes[instruction->opcode].mnemonic,
-              instruction->branch_control ? ".b" : "");
-  if (form == GEN_FORM_MATH) {
-    text_format(text, ".%s", gen_math_functions[instruction->function].mnemonic);
+static void print_mnemonic(struct text *text, bool is_gen12,
+                           const struct gen_instruction *instruction) {
+  static const char *const shared_functions[16] = {"null", "0x1", "smpl", "gtwy", "dc2", "rc",
+                                                   "urb",  "ts",  "vme",  "dcro", "dc0", "pixi",
+                                                   "dc1",  "cre", "0xE",  "0xF"};
+  static const char *const sync_functions[16] = {[GEN_SYNC_NOP] = "nop",
+                                                 [GEN_SYNC_ALL_READ] = "allrd",
+                                                 [GEN_SYNC_ALL_WRITE] = "allwr",
+                                                 [GEN_SYNC_BARRIER] = "bar",
+                                                 [GEN_SYNC_HOST] = "host"};
+  enum gen_opcode opcode = instruction->opcode;
+  if (is_gen12 && gen_is_send(instruction)) {
+    text_format(text, "%s.%s", opcode == GEN_SEND || opcode == GEN_SENDS ? "send" : "sendc",
+                shared_functions[instruction->shared_function]);
+    return;
   }
-  if (form != GEN_FORM_NONE && form != GEN_FORM_JUMP_INDEX && instruction->opcode != GEN_WAIT) {
+  text_format(text, "%s%s", gen_opcodes[opcode].mnemonic, instruction->branch_control ? ".b" : "");
+  if (opcode == GEN_MATH) {
+    text_format(text, ".%s", gen_math_functions[instruction->function].mnemonic);
+  } else if (opcode == GEN_SYNC) {
+    text_format(text, ".%s", sync_functions[instruction->sync_function]);
+  }
+}
+
+void gen_print(struct text *text, const struct target *target,
+               const struct gen_instruction *instruction, uint64_t offset) {
+  enum gen_form form = gen_opcodes[instruction->opcode].form;
+  bool is_gen12 = target->generation >= 120;
+  print_predicate(text, instruction);
+  print_mnemonic(text, is_gen12, instruction);
+  if (form != GEN_FORM_NONE && form != GEN_FORM_SYNC && form != GEN_FORM_JUMP_INDEX &&
+      instruction->opcode != GEN_WAIT) {
     text_format(text, " (%u|M%u)", instruction->execution_size, instruction->first_channel);
   }
   if (instruction->opcode == GEN_WAIT) {
-    print_source(text, instruction, 0);
+    print_source(text, is_gen12, instruction, 0);
+  } else if (form == GEN_FORM_SYNC) {
+    text_format(text, gen_is_null(instruction->sources[0]) ? " null" : " 0x%" PRIX64,
+                instruction->sources[0].immediate);
   } else if (gen_is_send(instruction)) {
-    print_send(text, instruction);
+    print_send(text, is_gen12, instruction);
   } else if (form >= GEN_FORM_JUMP) {
     print_branch(text, instruction, offset);
   } else if (form != GEN_FORM_NONE) {
-    print_operation(text, instruction);
+    print_operation(text, is_gen12, instruction);
   }
   print_options(text, instruction);
 }
@@ -268,7 +312,7 @@ void gen_disassemble(struct context *context, const struct target *target, const
     }
     gen_decode(target, code + offset, size - offset, &instruction);
     text_append_string(text, "  ");
-    gen_print(text, &instruction, offset);
+    gen_print(text, target, &instruction, offset);
     text_append_string(text, "\n");
   }
 }

@@ -34,6 +34,17 @@ static const char *check_extent(struct gen_operand operand, unsigned end) {
   return NULL;
 }
 
+static const char *check_rows(struct gen_operand source, unsigned execution_size) {
+  for (unsigned row = 0; row < execution_size && source.file != GEN_FILE_INDIRECT;
+       row += source.width) {
+    if (gen_source_byte(source, row) / GEN_REGISTER_SIZE !=
+        gen_source_byte(source, MIN(row + source.width, execution_size) - 1) / GEN_REGISTER_SIZE) {
+      return "a row of a region must not cross a register boundary";
+    }
+  }
+  return NULL;
+}
+
 static const char *check_region(struct gen_operand source, unsigned execution_size) {
   if (source.width > execution_size) {
     return "a region's width is at most the execution size";
@@ -54,14 +65,7 @@ static const char *check_region(struct gen_operand source, unsigned execution_si
   if (!source.vertical_stride && !source.stride && source.width != 1) {
     return "a region with strides of 0 has width 1";
   }
-  for (unsigned row = 0; row < execution_size && source.file != GEN_FILE_INDIRECT;
-       row += source.width) {
-    if (gen_source_byte(source, row) / GEN_REGISTER_SIZE !=
-        gen_source_byte(source, row + source.width - 1) / GEN_REGISTER_SIZE) {
-      return "a row of a region must not cross a register boundary";
-    }
-  }
-  return NULL;
+  return check_rows(source, execution_size);
 }
 
 static const char *check_immediate(const struct gen_instruction *instruction, unsigned index) {
@@ -81,7 +85,8 @@ static const char *check_immediate(const struct gen_instruction *instruction, un
   return NULL;
 }
 
-static const char *check_source(const struct gen_instruction *instruction, unsigned index,
+static const char *check_source(const struct target *target,
+                                const struct gen_instruction *instruction, unsigned index,
                                 bool is_align16) {
   struct gen_operand source = instruction->sources[index];
   if (source.file == GEN_FILE_IMMEDIATE) {
@@ -90,7 +95,7 @@ static const char *check_source(const struct gen_instruction *instruction, unsig
   if (gen_is_null(source)) {
     return "a source must not be the null register";
   }
-  if (index && is_accumulator(source)) {
+  if (index && is_accumulator(source) && target->generation < 120) {
     return "only the first source may be an accumulator";
   }
   if (source.absolute && gen_is_logic(instruction->opcode)) {
@@ -110,6 +115,31 @@ static const char *check_source(const struct gen_instruction *instruction, unsig
   }
   return check_extent(source,
                       gen_source_byte(source, instruction->execution_size - 1) + size_of(source));
+}
+
+static const char *check_align1_ternary_source(const struct gen_instruction *instruction,
+                                               unsigned index) {
+  struct gen_operand source = instruction->sources[index];
+  if (is_float(source) != is_float(instruction->destination)) {
+    return "a three-source instruction's operands are all integers or all floats";
+  }
+  if (source.file == GEN_FILE_IMMEDIATE) {
+    return index == 1 || size_of(source) != 2 || source.type >= GEN_TYPE_UV
+               ? "a three-source immediate has 16 bits, and is the first or the last source"
+               : NULL;
+  }
+  if (source.file != GEN_FILE_GENERAL && (index == 2 || !is_accumulator(source))) {
+    return "a three-source operand is a general register, or an accumulator if not the last";
+  }
+  struct gen_operand encoded = gen_align1_ternary_region(source, index);
+  unsigned count = instruction->execution_size;
+  for (unsigned channel = 1; channel < count; channel++) {
+    if (gen_source_byte(source, channel) != gen_source_byte(encoded, channel)) {
+      return "a three-source region has one stride, of at most 4";
+    }
+  }
+  const char *rule = check_rows(encoded, count);
+  return rule ? rule : check_extent(source, gen_source_byte(source, count - 1) + size_of(source));
 }
 
 static bool is_raw_move(const struct gen_instruction *instruction) {
@@ -190,7 +220,6 @@ static const char *check_types(const struct gen_instruction *instruction) {
   struct gen_operand first = instruction->sources[0];
   // smov's second source is a mask of channels, and takes no part in the conversion.
   unsigned count = instruction->opcode == GEN_SMOV ? 1 : gen_source_count(instruction);
-  struct gen_operand last = instruction->sources[count - 1];
   for (unsigned index = 0; index < count; index++) {
     struct gen_operand source = instruction->sources[index];
     if (is_float(source) != is_float(first)) {
@@ -199,9 +228,10 @@ static const char *check_types(const struct gen_instruction *instruction) {
     if (is_float(source) && (size_of(source) == 8) != (size_of(first) == 8)) {
       return "sources are all doubles or none is";
     }
-    if (!gen_is_null(destination) && ((is_narrow(source) && size_of(destination) == 8 &&
-                                       size_of(first) < 8 && size_of(last) < 8) ||
-                                      (is_narrow(destination) && size_of(source) == 8))) {
+    // The manual forbids widening a byte only to mov, and Intel's compiler does it with others.
+    bool widens = is_narrow(source) && size_of(destination) == 8 &&
+                  (instruction->opcode == GEN_MOV || is_float(source) || is_float(destination));
+    if (!gen_is_null(destination) && (widens || (is_narrow(destination) && size_of(source) == 8))) {
       return "bytes and halves do not convert directly to or from 64 bits";
     }
   }
@@ -225,7 +255,8 @@ static const char *check_math(const struct gen_instruction *instruction) {
                                                         : NULL;
 }
 
-static const char *check_opcode(const struct gen_instruction *instruction) {
+static const char *check_opcode(const struct target *target,
+                                const struct gen_instruction *instruction) {
   struct gen_operand first = instruction->sources[0];
   struct gen_operand second = instruction->sources[1];
   if (instruction->saturate &&
@@ -249,7 +280,15 @@ static const char *check_opcode(const struct gen_instruction *instruction) {
     return !is_float(first) && size_of(first) < 4 && size_of(second) == 4
                ? "in a product of a dword and a narrower integer, the dword is the first source"
                : NULL;
+  case GEN_ROL:
+  case GEN_ROR:
+    return is_float(first) || size_of(first) == 1 ||
+                   size_of(first) != size_of(instruction->destination)
+               ? "a rotation takes words or dwords, and gives the same"
+               : NULL;
   case GEN_MAD:
+    return is_float(first) || target->generation >= 110 ? NULL
+                                                        : "the instruction takes only floats";
   case GEN_MADM:
   case GEN_LRP:
   case GEN_FRC:
@@ -283,12 +322,81 @@ static const char *check_opcode(const struct gen_instruction *instruction) {
   }
 }
 
-static const char *check_operation(const struct gen_instruction *instruction) {
-  bool is_align16 =
-      gen_opcodes[instruction->opcode].form == GEN_FORM_TERNARY || gen_is_macro(instruction);
-  const char *rule = check_opcode(instruction);
+// The multiplier takes 32 bits by 16; mach supplies the rest.
+static const char *check_gen12_product(const struct gen_instruction *instruction) {
+  const struct gen_operand *factors = instruction->sources + (instruction->opcode == GEN_MAD);
+  if (is_float(factors[0])) {
+    return NULL;
+  }
+  if (size_of(factors[1]) == 4) {
+    return "Gen12 multiplies by at most 16 bits";
+  }
+  return instruction->opcode == GEN_MUL && size_of(factors[0]) == 4 &&
+                 (factors[1].negate || factors[1].absolute)
+             ? "the narrower factor of a dword takes no modifier"
+             : NULL;
+}
+
+static const char *check_gen12_operation(const struct target *target,
+                                         const struct gen_instruction *instruction) {
+  struct gen_operand destination = instruction->destination;
+  unsigned count = gen_source_count(instruction);
+  for (unsigned index = 0; index <= count; index++) {
+    struct gen_operand operand = index < count ? instruction->sources[index] : destination;
+    if (size_of(operand) == 8 &&
+        (is_float(operand) ? !target->has_double : target->lacks_64_bit_integers)) {
+      return "the target has no 64-bit types";
+    }
+    if (index && index < count && size_of(operand) == 1) {
+      return "only the first source may be bytes";
+    }
+  }
+  if (count == 3 &&
+      (destination.stride > 2 || destination.offset % 8 || destination.file == GEN_FILE_INDIRECT)) {
+    return "a three-source destination is direct and 8-byte aligned, with a stride of 1 or 2";
+  }
+  switch (instruction->opcode) {
+  case GEN_MUL:
+  case GEN_MAC:
+  case GEN_MAD:
+    return check_gen12_product(instruction);
+  case GEN_MATH:
+    return instruction->function == GEN_MATH_FDIV || instruction->function == GEN_MATH_POW ||
+                   gen_is_macro(instruction)
+               ? "Gen12 has no fdiv, pow, invm or rsqtm"
+               : NULL;
+  default:
+    return NULL;
+  }
+}
+
+static const char *check_mark(const struct gen_instruction *instruction) {
+  struct gen_scoreboard_mark mark = instruction->mark;
+  if (mark.distance > GEN_LARGEST_DISTANCE || mark.token >= GEN_TOKEN_COUNT) {
+    return "a distance is at most 7, and a token at most 15";
+  }
+  if (gen_is_out_of_order(instruction)) {
+    return mark.use == GEN_TOKEN_SET || instruction->end_of_thread ? NULL
+                                                                   : "a send or math sets a token";
+  }
+  if (mark.use == GEN_TOKEN_SET) {
+    return "only a send or math sets a token";
+  }
+  return mark.use == GEN_TOKEN_SOURCE && mark.distance
+             ? "a wait for a token's sources has no distance"
+             : NULL;
+}
+
+static const char *check_operation(const struct target *target,
+                                   const struct gen_instruction *instruction) {
+  bool is_gen12 = target->generation >= 120;
+  bool is_ternary = gen_opcodes[instruction->opcode].form == GEN_FORM_TERNARY;
+  bool is_align16 = !is_gen12 && (is_ternary || gen_is_macro(instruction));
+  const char *rule = is_gen12 ? check_gen12_operation(target, instruction) : NULL;
+  rule = rule ? rule : check_opcode(target, instruction);
   for (unsigned index = 0; index < gen_source_count(instruction) && !rule; index++) {
-    rule = check_source(instruction, index, is_align16);
+    rule = is_gen12 && is_ternary ? check_align1_ternary_source(instruction, index)
+                                  : check_source(target, instruction, index, is_align16);
   }
   rule = rule ? rule : check_types(instruction);
   return rule ? rule : check_destination(instruction, is_align16);
@@ -366,6 +474,10 @@ const char *gen_broken_rule(const struct target *target,
   if (instruction->opcode == GEN_ILLEGAL) {
     return "the illegal opcode must not be run";
   }
+  if (target->generation < gen_opcodes[instruction->opcode].first_generation ||
+      target->generation > gen_opcodes[instruction->opcode].last_generation) {
+    return "the target lacks the instruction";
+  }
   if (instruction->first_channel % instruction->execution_size) {
     return "the first channel is a multiple of the execution size";
   }
@@ -373,10 +485,15 @@ const char *gen_broken_rule(const struct target *target,
       instruction->flag % 2 && end > 16) {
     return "the upper half of a flag register has 16 channels";
   }
+  const char *rule = target->generation >= 120 ? check_mark(instruction) : NULL;
+  if (rule) {
+    return rule;
+  }
   if (gen_is_send(instruction)) {
     return check_send(target, instruction);
   }
-  return form >= GEN_FORM_UNARY && form <= GEN_FORM_MATH ? check_operation(instruction) : NULL;
+  return form >= GEN_FORM_UNARY && form <= GEN_FORM_MATH ? check_operation(target, instruction)
+                                                         : NULL;
 }
 
 bool gen_check(struct context *context, const struct target *target, const char *kernel_name,
@@ -394,7 +511,7 @@ bool gen_check(struct context *context, const struct target *target, const char 
     const char *rule = gen_broken_rule(target, &instruction);
     if (rule) {
       struct text text = {.arena = &context->arena};
-      gen_print(&text, &instruction, offset);
+      gen_print(&text, target, &instruction, offset);
       context_error(context, NO_LOCATION,
                     "kernel '%s', offset %zu: '%s' breaks a hardware rule: %s", kernel_name, offset,
                     text_string(&text), rule);

@@ -142,7 +142,7 @@ const void *sim_gen_decode(struct context *context, const struct sim_program *pr
     const char *problem = plan(code, operation);
     if (problem) {
       struct text text = {.arena = &context->arena};
-      gen_print(&text, operation->instruction, operation->offset);
+      gen_print(&text, target, operation->instruction, operation->offset);
       context_fail(context, NO_LOCATION, "cannot run '%s' in kernel '%s' at code offset 0x%x: %s",
                    text_string(&text), kernel->name, operation->offset, problem);
     }

@@ -129,7 +129,7 @@ START_TEST(compacts_as_the_assembler_does) {
       continue;
     }
     text_append(&ours, bytes, GEN_COMPACT_SIZE);
-    gen_print(&source, &instruction, 0);
+    gen_print(&source, target, &instruction, 0);
     text_append_string(&source, "\n");
   }
   struct text theirs = assemble_gen(&context, source.bytes);
@@ -152,7 +152,7 @@ START_TEST(survives_any_bytes) {
     if (!gen_decode(target, (const uint8_t *)bits, sizeof bits, &instruction)) {
       struct text text = {.arena = &context.arena};
       gen_broken_rule(target, &instruction);
-      gen_print(&text, &instruction, 0);
+      gen_print(&text, target, &instruction, 0);
       decoded += text.length > 0;
     }
   }

@@ -120,6 +120,7 @@ START_TEST(accepts_legal_code_and_its_padding) {
                                             "mul (8|M8) r1.0<1>:q r4.0<8;8,1>:d r5.1<0;1,0>:d\n"
                                             "smov (16|M0) r[a0.0]<1>:f r16.0<0;1,0>:f 0x1:uw\n"
                                             "xor (8|M0) r4.0<1>:q r4.0<4;4,1>:q r25.0<2;1,0>:ub\n"
+                                            "not (8|M0) r14.0<1>:q r6.0<8;8,1>:ub\n"
                                             "sends (16|M0) null r20 r22 0x8C 0x04025E00\n"
                                             "(W) send (8|M0) null r112 0x27 0x02000010 {EOT}\n");
   text_append_zeros(&code, 128);

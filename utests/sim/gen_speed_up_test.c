@@ -126,7 +126,7 @@ START_TEST(fast_handlers_agree_with_the_definition) {
     if (memcmp(registers, machines[1].registers, SIM_GEN_VISIBLE_SIZE) != 0) {
       struct context context;
       context_initialize(&context);
-      gen_print(&context.log, &instruction, 0);
+      gen_print(&context.log, target_find("skl"), &instruction, 0);
       ck_abort_msg("round %u differs: %s", round, context_messages(&context));
     }
     compared++;
