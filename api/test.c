@@ -132,7 +132,7 @@ static void load(struct context *context, void *data) {
   if (run->file->expects_build_failure) {
     context_fail(context, NO_LOCATION, "the program builds, but expect_build_fail is set");
   }
-  if (object->target != run->target) {
+  if (!target_shares_binaries(object->target, run->target)) {
     context_fail(context, NO_LOCATION, "the binary is for %s, not %s", object->target->name,
                  run->target->name);
   }

@@ -84,7 +84,7 @@ static const struct target *target_of_binary(struct context *context,
   context->subject = options->binary_path;
   const struct target *target = api_binary_target(context, binary);
   VECTOR_EACH (wanted, &options->targets) {
-    if (*wanted != target) {
+    if (!target_shares_binaries(*wanted, target)) {
       context_fail_usage(context, "the binary is for %s, not %s", target->name, (*wanted)->name);
     }
   }

@@ -24,10 +24,13 @@ struct target {
   bool has_accurate_estimates; // of exp2, log2 and the reciprocal root: within 1 ULP
 };
 
+// These list the targets, but not the other parts that take the same code.
 size_t target_count(void);
 const struct target *target_at(size_t index);
-// These return NULL for an unknown target.
+// These know those parts too, and return NULL for an unknown one.
 const struct target *target_find(const char *name);
 const struct target *target_find_by_code(enum target_family family, uint32_t machine_code);
+// Several parts may have one code, and a binary names only that.
+bool target_shares_binaries(const struct target *first, const struct target *second);
 
 #endif

@@ -43,6 +43,7 @@ static void wait_at(struct sim_gen_machine *machine, const struct sim_gen_operat
 
 static const struct sim_gen_operation *go_to(struct sim_gen_machine *machine,
                                              const struct sim_gen_operation *target) {
+  machine->scoreboard.retired = machine->scoreboard.issued;
   if (sim_turn_is_over(machine->thread)) {
     machine->stop = SIM_STOP_YIELD;
     machine->resume = target;
@@ -59,7 +60,7 @@ static const struct sim_gen_operation *run_join(struct sim_gen_machine *machine,
   return channels & channels_of(operation) ? next : go_to(machine, operation->branch.jump);
 }
 
-// if and a forward goto: the channels whose predicate fails are the ones that leave.
+// if, and a forward goto before Gen10: the channels whose predicate fails are the ones that leave.
 static const struct sim_gen_operation *run_if(struct sim_gen_machine *machine,
                                               const struct sim_gen_operation *operation) {
   wait_at(machine, operation->branch.rejoin,
@@ -67,7 +68,7 @@ static const struct sim_gen_operation *run_if(struct sim_gen_machine *machine,
   return run_join(machine, operation);
 }
 
-// else, break, cont and halt.
+// else, break, cont, halt and later forward gotos.
 static const struct sim_gen_operation *run_leave(struct sim_gen_machine *machine,
                                                  const struct sim_gen_operation *operation) {
   wait_at(machine, operation->branch.rejoin, chosen(machine, operation));
@@ -99,16 +100,15 @@ static const struct sim_gen_operation *computed_target(const struct sim_gen_mach
   return target;
 }
 
-// A distance in a register counts from the end of a jmpi, but from the start of a call.
+// A distance in a register counts from the end of a jmpi before Gen12, and else from the start.
 static const struct sim_gen_operation *target_of(const struct sim_gen_machine *machine,
                                                  const struct sim_gen_operation *operation) {
   if (operation->branch.jump) {
     return operation->branch.jump;
   }
   const struct gen_instruction *instruction = operation->instruction;
-  int64_t origin = instruction->opcode == GEN_JMPI   ? operation[1].offset
-                   : instruction->opcode == GEN_CALL ? operation->offset
-                                                     : 0;
+  bool is_from_end = instruction->opcode == GEN_JMPI && machine->code->target->generation < 120;
+  int64_t origin = instruction->opcode == GEN_CALLA ? 0 : operation[is_from_end].offset;
   const uint8_t *distance = machine->registers + register_offset(&instruction->sources[0]);
   return computed_target(machine, origin + (int32_t)sim_gen_dword(distance, 0));
 }
@@ -235,7 +235,7 @@ const char *sim_gen_plan_branch(struct sim_gen_code *code, struct sim_gen_operat
     if (opcode == GEN_GOTO && rejoin <= operation) {
       return "a goto that jumps backward sets branch control";
     }
-    operation->run = opcode == GEN_GOTO ? run_if : run_leave;
+    operation->run = opcode == GEN_GOTO && code->target->generation < 100 ? run_if : run_leave;
     branch->rejoin = meet_at(code, rejoin);
   } else {
     return "this kind of branch is not simulated";

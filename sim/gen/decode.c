@@ -89,6 +89,9 @@ static const char *plan(struct sim_gen_code *code, struct sim_gen_operation *ope
   case GEN_FORM_SEND:
   case GEN_FORM_SPLIT_SEND:
     return sim_gen_plan_send(code->target, operation);
+  case GEN_FORM_SYNC:
+    operation->run = instruction->sync_function == GEN_SYNC_BARRIER ? sim_gen_run_wait : run_nop;
+    return instruction->sync_function == GEN_SYNC_HOST ? "no host would notify it" : NULL;
   default:
     if (instruction->opcode == GEN_WAIT) {
       operation->run = sim_gen_run_wait;
@@ -145,6 +148,12 @@ const void *sim_gen_decode(struct context *context, const struct sim_program *pr
       gen_print(&text, target, operation->instruction, operation->offset);
       context_fail(context, NO_LOCATION, "cannot run '%s' in kernel '%s' at code offset 0x%x: %s",
                    text_string(&text), kernel->name, operation->offset, problem);
+    }
+  }
+  if (target->generation >= 120) {
+    code->footprints = ARENA_ARRAY(&context->arena, struct sim_gen_footprint, instructions.count);
+    for (uint32_t index = 0; index < instructions.count; index++) {
+      code->footprints[index] = sim_gen_footprint(&code->operations[index], NULL, 0);
     }
   }
   return code;

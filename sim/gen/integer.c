@@ -99,6 +99,15 @@ static sim_gen_integer shift(const struct gen_instruction *instruction, sim_gen_
   }
 }
 
+static sim_gen_integer rotate(const struct gen_instruction *instruction, uint64_t value,
+                              unsigned count) {
+  unsigned width = gen_types[instruction->sources[0].type].size * 8;
+  count = (instruction->opcode == GEN_ROL ? count : -count) % width;
+  value &= low_bits(width);
+  return sim_gen_integer_value(value << count | value >> (width - count),
+                               instruction->sources[0].type);
+}
+
 static uint32_t reverse_bits(uint32_t value) {
   value = (value & 0x55555555) << 1 | (value >> 1 & 0x55555555);
   value = (value & 0x33333333) << 2 | (value >> 2 & 0x33333333);
@@ -177,6 +186,9 @@ static sim_gen_integer compute(struct sim_gen_lane *lane, const sim_gen_integer 
   case GEN_SHR:
   case GEN_ASR:
     return shift(instruction, a, b);
+  case GEN_ROL:
+  case GEN_ROR:
+    return rotate(instruction, a, b);
   case GEN_ADD:
   case GEN_ADDC:
     return a + b;
@@ -210,7 +222,8 @@ void sim_gen_compute_integer(struct sim_gen_lane *lane) {
     // A mul has left the product with source 1's low word in the accumulator.
     uint64_t product = lane->accumulator + (uint64_t)multiply(sources[0], sources[1] & ~0xffff);
     sim_gen_finish_integer(lane,
-                           sim_gen_integer_value(product >> 32, instruction->destination.type));
+                           sim_gen_integer_value(lane->wants_low_half ? product : product >> 32,
+                                                 instruction->destination.type));
     lane->accumulator = product;
   } else {
     sim_gen_integer value = compute(lane, sources);

@@ -8,6 +8,7 @@
 #include "isa/gen/message.h"
 #include "object/zebin.h"
 #include "sim/gen/core.h"
+#include "sim/gen/scoreboard.h"
 #include "support/bits.h"
 #include "support/rounding.h"
 
@@ -71,6 +72,7 @@ struct sim_gen_machine {
   const struct sim_gen_operation *resume; // where the next turn starts
   enum sim_stop stop;
   bool has_signalled_barrier;
+  struct sim_gen_scoreboard scoreboard;
 
   struct sim_gen_surface scratch;
   struct sim_gen_surface private_memory;
@@ -167,6 +169,7 @@ struct sim_gen_code {
   const struct target *target;
   struct sim_gen_operation *operations; // the last one faults
   uint32_t *indices;                    // by offset / GEN_COMPACT_SIZE: the operation's, plus 1
+  struct sim_gen_footprint *footprints; // of each operation; NULL if the target has interlocks
   uint32_t size;
   uint32_t meeting_count;
 };
@@ -236,6 +239,16 @@ static inline uint32_t sim_gen_dword(const uint8_t *bytes, unsigned index) {
 
 static inline void sim_gen_set_dword(uint8_t *bytes, unsigned index, uint32_t value) {
   sim_gen_store(bytes + index * sizeof value, sizeof value, value);
+}
+
+// `addresses` is the content of a0.
+static inline void sim_gen_read_descriptors(const struct gen_instruction *send,
+                                            const uint8_t *addresses, uint32_t *descriptor,
+                                            uint32_t *extended) {
+  *descriptor = send->descriptor_in_register ? sim_gen_dword(addresses, 0) : send->descriptor;
+  *extended = send->extended_descriptor_in_register
+                  ? sim_gen_dword(addresses, send->extended_descriptor % 8)
+                  : send->extended_descriptor;
 }
 
 static inline unsigned sim_gen_lane_offset(const struct sim_gen_region *region, unsigned lane) {

@@ -278,6 +278,8 @@ const struct sim_gen_operation *sim_gen_run_lanes(struct sim_gen_machine *machin
                             ? instruction->sources[0].type
                             : gen_execution_type(instruction),
       .control = sim_gen_dword(registers + SIM_GEN_CONTROL, 0),
+      .wants_low_half = instruction->opcode == GEN_MACH && !instruction->writes_accumulator &&
+                        machine->code->target->generation >= 100,
   };
   SIM_GEN_EACH_LANE (lane, mask) {
     uint8_t *accumulated = registers + sim_gen_lane_offset(&accumulator, lane);

@@ -1,5 +1,5 @@
 // Sends: finds a message's payload and response, and delivers it. A response arrives at once,
-// which code cannot tell from the hardware's scoreboard making it wait.
+// which code cannot tell from a scoreboard making it wait.
 #include "sim/gen/send.h"
 
 enum { LARGEST_PAYLOAD = 30 * GEN_REGISTER_SIZE, LARGEST_RESPONSE = 31 * GEN_REGISTER_SIZE };
@@ -70,7 +70,9 @@ static void signal_barrier(struct sim_gen_machine *machine, const uint8_t *paylo
   if (machine->has_signalled_barrier) {
     sim_fault(machine->thread, SIM_NO_LANE, "a second barrier before the wait for the first");
   }
-  require_from_header(machine, payload, 2, 0x8f000000, "the barrier's id");
+  require_from_header(machine, payload, 2,
+                      machine->code->target->generation >= 110 ? 0x7f000000 : 0x8f000000,
+                      "the barrier's id");
   machine->has_signalled_barrier = true;
 }
 
@@ -97,12 +99,43 @@ static void end_thread(struct sim_gen_machine *machine, const uint8_t *payload) 
   machine->stop = SIM_STOP_END;
 }
 
+static bool is_in_nested_divergence(const struct sim_gen_machine *machine) {
+  unsigned places = 0;
+  for (uint32_t meeting = 1; meeting <= machine->code->meeting_count && places < 2; meeting++) {
+    places += machine->waiting[meeting] != 0;
+  }
+  return places == 2;
+}
+
+// Gen12 runs two threads in step. In nested divergent code, one that has no lane in a block may be
+// dragged through it, and its NoMask instructions then run on stale values. Threads run alone here,
+// so this refuses the sends that could then do harm: unguarded ones that compute their addresses.
+static void check_fusion(const struct sim_gen_machine *machine,
+                         const struct gen_instruction *instruction,
+                         const struct gen_message *message) {
+  bool is_harmless = message->kind == GEN_MESSAGE_SCRATCH || message->kind == GEN_MESSAGE_FENCE ||
+                     message->kind == GEN_MESSAGE_BARRIER ||
+                     message->kind == GEN_MESSAGE_END_OF_THREAD ||
+                     message->kind == GEN_MESSAGE_SAMPLER_FLUSH;
+  if (is_harmless || machine->enabled == machine->dispatched) {
+    return;
+  }
+  if (!machine->enabled || (!instruction->predicate && is_in_nested_divergence(machine))) {
+    sim_fault(machine->thread, SIM_NO_LANE,
+              "a NoMask send in nested divergent code needs a predicate that fails when no lane is "
+              "enabled, since fused threads run it even then");
+  }
+}
+
 static const struct sim_gen_operation *deliver(struct sim_gen_machine *machine,
                                                const struct sim_gen_operation *operation,
                                                const struct sim_gen_send *send) {
   uint32_t mask = sim_gen_mask(machine, operation);
   if (mask == 0 && send->message.kind != GEN_MESSAGE_END_OF_THREAD) {
     return operation + 1;
+  }
+  if (operation->forced && machine->code->target->generation == 120) {
+    check_fusion(machine, operation->instruction, &send->message);
   }
   uint8_t copy[LARGEST_PAYLOAD];
   uint8_t dropped[LARGEST_RESPONSE];
@@ -172,12 +205,10 @@ static const struct sim_gen_operation *run_send(struct sim_gen_machine *machine,
 static const struct sim_gen_operation *
 run_computed_send(struct sim_gen_machine *machine, const struct sim_gen_operation *operation) {
   const struct gen_instruction *instruction = operation->instruction;
-  const uint8_t *address = machine->registers + SIM_GEN_ADDRESS;
-  uint32_t descriptor =
-      instruction->descriptor_in_register ? sim_gen_dword(address, 0) : instruction->descriptor;
-  uint32_t extended = instruction->extended_descriptor_in_register
-                          ? sim_gen_dword(address, instruction->extended_descriptor % 8)
-                          : instruction->extended_descriptor;
+  uint32_t descriptor;
+  uint32_t extended;
+  sim_gen_read_descriptors(instruction, machine->registers + SIM_GEN_ADDRESS, &descriptor,
+                           &extended);
   struct sim_gen_send send;
   const char *problem =
       plan_message(machine->code->target, instruction, descriptor, extended, &send);

@@ -128,11 +128,14 @@ static void start_thread(struct sim_thread *thread) {
   machine->enabled = machine->dispatched;
   machine->call_mask = UINT32_MAX;
   machine->has_signalled_barrier = false;
+  machine->scoreboard.retired = machine->scoreboard.issued;
+  machine->scoreboard.reading = machine->scoreboard.writing = 0;
   machine->resume = machine->code->operations;
 }
 
 static enum sim_stop run_thread(struct sim_thread *thread) {
   struct sim_gen_machine *machine = thread->state;
+  bool has_scoreboard = machine->code->footprints;
   for (const struct sim_gen_operation *operation = machine->resume; operation;
        operation = operation->run(machine, operation)) {
     if (operation->meeting) {
@@ -143,6 +146,9 @@ static enum sim_stop run_thread(struct sim_thread *thread) {
     thread->code_offset = operation->offset;
     thread->statistics.instructions++;
     thread->statistics.cycles += operation->cycles;
+    if (has_scoreboard) {
+      sim_gen_issue(machine, operation);
+    }
   }
   return machine->stop;
 }

@@ -39,6 +39,7 @@ static const struct {
 };
 
 struct comparison {
+  const char *device;
   unsigned index;
   struct text capture;
   const uint8_t *payload;
@@ -125,7 +126,7 @@ static void simulate(struct context *context, const struct object_program *objec
 static void compare(struct context *context, void *data) {
   struct comparison *comparison = data;
   const char *options = arena_format(&context->arena, "-DWIDTH=%u", cases[comparison->index].width);
-  struct text vendor = ocloc_compile(context, source, options);
+  struct text vendor = ocloc_compile(context, comparison->device, source, options);
   const struct object_program *object = object_read(context, vendor.bytes, vendor.length);
   const struct object_kernel *kernel = object->kernels.items;
   ck_assert_uint_eq(kernel->lane_count, cases[comparison->index].width);
@@ -155,7 +156,7 @@ static void compare(struct context *context, void *data) {
 START_TEST(a_thread_starts_as_on_the_hardware) {
   struct context context;
   context_initialize(&context);
-  struct comparison comparison = {.index = _i};
+  struct comparison comparison = {.device = _i % 2 ? "tgllp" : "skl", .index = _i / 2};
   ck_assert_msg(context_run(&context, compare, &comparison) == STATUS_SUCCESS, "%s",
                 context_messages(&context));
   context_release(&context);
@@ -163,5 +164,5 @@ START_TEST(a_thread_starts_as_on_the_hardware) {
 END_TEST
 
 void add_tests(TCase *tests) {
-  tcase_add_loop_test(tests, a_thread_starts_as_on_the_hardware, 0, ARRAY_LENGTH(cases));
+  tcase_add_loop_test(tests, a_thread_starts_as_on_the_hardware, 0, 2 * ARRAY_LENGTH(cases));
 }

@@ -2,8 +2,10 @@
 
 #include "utests/isa/filter.h"
 
-struct text assemble_gen(struct context *context, const char *source) {
-  return run_filter(context, "iga64 -a -p=9 -Wnone -o /dev/stdout", "", source, strlen(source));
+struct text assemble_gen(struct context *context, const struct target *target, const char *source) {
+  const char *command = arena_format(&context->arena, "iga64 -a -p=%s -Wnone -o /dev/stdout",
+                                     target->generation >= 120 ? "12p1" : "9");
+  return run_filter(context, command, "", source, strlen(source));
 }
 
 struct text disassemble_gen(struct context *context, struct text code) {

@@ -68,6 +68,46 @@ static const char listing[] =
     "  mov (8|M0) r3.0<1>:ud 0x4:ud {Compacted}\n"
     "  mad (8|M0) r3.0<1>:f r4.0<2;1>:f r5.0<2;1>:f r6.0<1>:f {Compacted}\n";
 
+static const char gen12_listing[] =
+    "L0:\n"
+    "  (W) jmpi L48\n"
+    "  mov (8|M0) r3.0<1>:ud 0x4:ud {Compacted,@1}\n"
+    "  mad (8|M0) r3.0<1>:f r4.0<8;1>:f r5.0<8;1>:f r6.0<1>:f {Compacted,@7,$15.dst}\n"
+    "  (~f1.1) goto (16|M16) L48 L64\n"
+    "L48:\n"
+    "  (f0.0) while (32|M0) L0\n"
+    "L64:\n"
+    "  (W&f0.0.any16h) jmpi r5.1\n"
+    "  call (16|M0) r10.2 L0\n"
+    "  calla (16|M0) r10.0 r11.1\n"
+    "  ret (16|M0) r10.2\n"
+    "  nop\n"
+    "  sync.nop null {Compacted,$3.src}\n"
+    "  (W) sync.bar null\n"
+    "  sync.allrd 0x13\n"
+    "  sync.allwr null {@2}\n"
+    "  mov (16|M0) r3.0<1>:f 1.50:f {Compacted}\n"
+    "  add (16|M0) r3.0<1>:d r5.0<8;8,1>:d -2048:w {Compacted}\n"
+    "  add (16|M0) (sat)r[a0.1,-32]<2>:w -(abs)r[a0.2,-4]<1,0>:w r[a0.3,510]<8;8,1>:w {Atomic}\n"
+    "  rol (8|M8) r1.0<1>:ud r2.0<8;8,1>:ud 0x5:uw\n"
+    "  mad (8|M0) r1.4<2>:w -3:w -r2.1<8;2>:w 0xFFFF:uw\n"
+    "  csel (4|M0) (lt)f1.0 acc0.0<1>:f (abs)r2.1<0;0>:f acc1.0<4;1>:f -r3.0<2>:f\n"
+    "  mad (8|M0) r1.0<1>:f r2.0<1;0>:hf r3.0<8;4>:hf r4.7<0>:f\n"
+    "  math.sqt (8|M0) r1.0<1>:f r2.0<8;8,1>:f {@3,$1}\n"
+    "  send.dc1 (16|M0) r10 r2 null 0x0 0x04205E00 {$2}\n"
+    "  send.dc1 (16|M16) null r2 r4 0xFFFFF080 0xC4025E00 {@1,$15}\n"
+    "  send.smpl (16|M0) r20 r2 r4 a0.2 a0.0 {$0}\n"
+    "  (W) send.ts (8|M0) null r112 null 0x0 0x02000010 {EOT,@1}\n";
+
+static const struct {
+  const char *target;
+  const char *listing;
+  uint8_t compact_opcodes[7];
+} generations[] = {
+    {"skl", listing, {1, 2, 5, 16, 64, 65, 91}},
+    {"tgllp", gen12_listing, {97, 98, 101, 112, 64, 65, 91}},
+};
+
 static struct context context;
 static const struct target *target;
 
@@ -85,14 +125,16 @@ static const uint8_t *bytes_of(struct text text) {
 }
 
 START_TEST(prints_what_was_assembled) {
-  struct text code = assemble_gen(&context, listing);
+  target = target_find(generations[_i].target);
+  struct text code = assemble_gen(&context, target, generations[_i].listing);
   struct text text = {.arena = &context.arena};
   gen_disassemble(&context, target, bytes_of(code), code.length, &text);
-  ck_assert_str_eq(text_string(&text), listing);
+  ck_assert_str_eq(text_string(&text), generations[_i].listing);
 }
 
 START_TEST(encodes_what_was_decoded) {
-  struct text code = assemble_gen(&context, listing);
+  target = target_find(generations[_i].target);
+  struct text code = assemble_gen(&context, target, generations[_i].listing);
   struct gen_instruction instruction;
   for (size_t offset = 0; offset < code.length; offset += gen_instruction_size(&instruction)) {
     ck_assert_pstr_eq(
@@ -111,13 +153,14 @@ static uint64_t next_random(uint64_t *state) {
 
 // Random table indices reach every entry of the compaction tables that legal code can use.
 START_TEST(compacts_as_the_assembler_does) {
-  static const uint8_t codes[] = {1, 2, 5, 16, 64, 65, 91};
+  target = target_find(generations[_i].target);
+  const uint8_t *codes = generations[_i].compact_opcodes;
   struct text source = {.arena = &context.arena};
   struct text ours = {.arena = &context.arena};
   uint64_t state = 1;
   while (ours.length < 2000 * GEN_COMPACT_SIZE) {
     uint64_t bits = (next_random(&state) & ~UINT64_C(0x7f)) |
-                    codes[next_random(&state) % sizeof codes] | 1 << 29;
+                    codes[next_random(&state) % sizeof generations->compact_opcodes] | 1 << 29;
     struct gen_instruction instruction;
     uint8_t bytes[GEN_NATIVE_SIZE];
     if (gen_decode(target, (const uint8_t *)&bits, sizeof bits, &instruction) ||
@@ -132,7 +175,7 @@ START_TEST(compacts_as_the_assembler_does) {
     gen_print(&source, target, &instruction, 0);
     text_append_string(&source, "\n");
   }
-  struct text theirs = assemble_gen(&context, source.bytes);
+  struct text theirs = assemble_gen(&context, target, source.bytes);
   ck_assert_uint_eq(theirs.length, ours.length);
   const char *line = source.bytes;
   for (size_t offset = 0; offset < ours.length; offset += GEN_COMPACT_SIZE) {
@@ -144,6 +187,7 @@ START_TEST(compacts_as_the_assembler_does) {
 }
 
 START_TEST(survives_any_bytes) {
+  target = target_find(generations[_i].target);
   uint64_t state = 2;
   unsigned decoded = 0;
   for (unsigned i = 0; i < 200000; i++) {
@@ -160,7 +204,7 @@ START_TEST(survives_any_bytes) {
 }
 
 START_TEST(refuses_truncated_code) {
-  struct text code = assemble_gen(&context, "mov (8|M0) r1.0<1>:d 100000:d\n");
+  struct text code = assemble_gen(&context, target, "mov (8|M0) r1.0<1>:d 100000:d\n");
   struct gen_instruction instruction;
   ck_assert_str_eq(gen_decode(target, bytes_of(code), 12, &instruction),
                    "the code ends inside an instruction");
@@ -213,7 +257,7 @@ START_TEST(describes_messages_as_the_disassembler_does) {
   gen_encode_message(target, &messages[_i].message, &send);
   char bytes[GEN_NATIVE_SIZE];
   struct text code = {.bytes = bytes, .length = gen_encode(target, &send, (uint8_t *)bytes)};
-  struct text text = disassemble_gen(&context, code);
+  struct text text = disassemble_gen(&context, target, code);
   ck_assert_msg(strstr(text.bytes, messages[_i].comment), "%s", text.bytes);
   struct gen_message decoded;
   ck_assert_pstr_eq(gen_decode_message(target, send.shared_function, send.descriptor, &decoded),
@@ -223,10 +267,10 @@ START_TEST(describes_messages_as_the_disassembler_does) {
 
 void add_tests(TCase *tests) {
   tcase_add_checked_fixture(tests, set_up, tear_down);
-  tcase_add_test(tests, prints_what_was_assembled);
-  tcase_add_test(tests, encodes_what_was_decoded);
-  tcase_add_test(tests, compacts_as_the_assembler_does);
-  tcase_add_test(tests, survives_any_bytes);
+  tcase_add_loop_test(tests, prints_what_was_assembled, 0, ARRAY_LENGTH(generations));
+  tcase_add_loop_test(tests, encodes_what_was_decoded, 0, ARRAY_LENGTH(generations));
+  tcase_add_loop_test(tests, compacts_as_the_assembler_does, 0, ARRAY_LENGTH(generations));
+  tcase_add_loop_test(tests, survives_any_bytes, 0, ARRAY_LENGTH(generations));
   tcase_add_test(tests, refuses_truncated_code);
   tcase_add_loop_test(tests, describes_messages_as_the_disassembler_does, 0,
                       ARRAY_LENGTH(messages));

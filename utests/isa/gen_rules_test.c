@@ -14,10 +14,12 @@ static void tear_down(void) {
   context_release(&context);
 }
 
-static const struct {
+struct violation {
   const char *text;
   const char *rule;
-} violations[] = {
+};
+
+static const struct violation violations[] = {
     {"illegal\nnop", "illegal opcode"},
     {"mov (16|M8) r1.0<1>:d 0:d", "first channel"},
     {"(f0.1) mov (16|M16) r1.0<1>:d 0:d", "upper half of a flag"},
@@ -67,13 +69,34 @@ static const struct {
     {"(W) send (8|M0) r10 r20 0xA 0x021802FE", "no block messages"},
 };
 
-START_TEST(names_the_instruction_and_the_rule) {
-  struct text code = assemble_gen(&context, violations[_i].text);
-  ck_assert(
-      !gen_check(&context, target_find("skl"), "k", (const uint8_t *)code.bytes, code.length));
+static const struct violation gen12_violations[] = {
+    {"mov (4|M0) r1.0<1>:q r4.0<4;4,1>:d", "no 64-bit types"},
+    {"mov (4|M0) r1.0<2>:f r4.0<4;4,1>:df", "no 64-bit types"},
+    {"add (8|M0) r1.0<1>:w r2.0<8;8,1>:w r3.0<8;8,1>:b", "may be bytes"},
+    {"mul (8|M0) r1.0<1>:d r2.0<8;8,1>:d r3.0<8;8,1>:d", "at most 16 bits"},
+    {"mad (8|M0) r1.0<1>:d r2.0<8;1>:d r3.0<8;1>:d r4.0<1>:d", "at most 16 bits"},
+    {"mul (8|M0) r1.0<1>:d r2.0<8;8,1>:d -r3.0<8;8,1>:w", "takes no modifier"},
+    {"mad (8|M0) r1.0<1>:f r2.1<8;1>:f r4.0<8;1>:f r5.0<1>:f", "row of a region"},
+    {"mad (16|M0) r1.0<1>:f r2.0<8;1>:f r4.0<8;1>:f r127.0<1>:f", "within the register file"},
+    {"rol (8|M0) r1.0<1>:ud r2.0<8;8,1>:uw 1:uw", "a rotation"},
+    {"math.inv (8|M0) r1.0<1>:f r2.0<8;8,1>:f", "sets a token"},
+    {"send.dc1 (16|M0) r10 r2 null 0x0 0x04205E00 {@1}", "sets a token"},
+    {"send.dc1 (16|M0) null r20 r21 0x80 0x04025E00 {$1}", "must not overlap"},
+};
+
+static void expect_violation(const struct target *target, struct violation violation) {
+  struct text code = assemble_gen(&context, target, violation.text);
+  ck_assert(!gen_check(&context, target, "k", (const uint8_t *)code.bytes, code.length));
   const char *log = context_messages(&context);
-  ck_assert_msg(strstr(log, "kernel 'k', offset 0: '") && strstr(log, violations[_i].rule), "%s",
-                log);
+  ck_assert_msg(strstr(log, "kernel 'k', offset 0: '") && strstr(log, violation.rule), "%s", log);
+}
+
+START_TEST(names_the_instruction_and_the_rule) {
+  expect_violation(target_find("skl"), violations[_i]);
+}
+
+START_TEST(names_the_gen12_instruction_and_the_rule) {
+  expect_violation(target_find("tgllp"), gen12_violations[_i]);
 }
 
 #define VECTOR_OF(name)                                                                            \
@@ -114,15 +137,51 @@ START_TEST(names_the_rule) {
   ck_assert_msg(rule && strstr(rule, unwritable[_i].rule), "%s", rule ? rule : "no rule");
 }
 
+#define FLOATS VECTOR_OF(F)
+
+static const struct {
+  struct gen_instruction instruction;
+  const char *rule;
+} gen12_unwritable[] = {
+    {{GEN_LRP, 4, .destination = FLOATS, .sources = {FLOATS, FLOATS, FLOATS}},
+     "lacks the instruction"},
+    {{GEN_MATH, 4, .function = GEN_MATH_POW, .mark = {.use = GEN_TOKEN_SET}, .destination = FLOATS,
+      .sources = {FLOATS, FLOATS}},
+     "no fdiv, pow"},
+    {{GEN_MAD, 1, .destination = {GEN_FILE_GENERAL, GEN_TYPE_F, .offset = 4, .stride = 1},
+      .sources = {FLOATS, FLOATS, FLOATS}},
+     "8-byte aligned"},
+    {{GEN_MAD, 4, .destination = FLOATS,
+      .sources = {FLOATS, FLOATS, {GEN_FILE_IMMEDIATE, .type = GEN_TYPE_F}}},
+     "has 16 bits"},
+    {{GEN_MAD, 4, .destination = FLOATS, .sources = {FLOATS, VECTOR_OF(D), FLOATS}},
+     "all integers or all floats"},
+    {{GEN_MAD, 4, .destination = FLOATS,
+      .sources = {FLOATS, FLOATS, {.type = GEN_TYPE_F, .number = GEN_ARF_ACCUMULATOR, .width = 1}}},
+     "if not the last"},
+    {{GEN_MAD, 4, .destination = FLOATS,
+      .sources = {{GEN_FILE_GENERAL, GEN_TYPE_F, .width = 2, .stride = 1}, FLOATS, FLOATS}},
+     "has one stride"},
+    {{GEN_NOP, 1, .mark = {.distance = 8}}, "at most 7"},
+    {{GEN_NOP, 1, .mark = {.use = GEN_TOKEN_SET}}, "only a send or math"},
+    {{GEN_NOP, 1, .mark = {.distance = 1, .use = GEN_TOKEN_SOURCE}}, "has no distance"},
+};
+
+START_TEST(names_the_gen12_rule) {
+  const char *rule = gen_broken_rule(target_find("tgllp"), &gen12_unwritable[_i].instruction);
+  ck_assert_msg(rule && strstr(rule, gen12_unwritable[_i].rule), "%s", rule ? rule : "no rule");
+}
+
 START_TEST(accepts_legal_code_and_its_padding) {
-  struct text code = assemble_gen(&context, "mov (16|M16) r1.0<2>:w r4.0<8;8,1>:d\n"
-                                            "mov (32|M0) r1.0<1>:ub r4.0<16;16,1>:b\n"
-                                            "mul (8|M8) r1.0<1>:q r4.0<8;8,1>:d r5.1<0;1,0>:d\n"
-                                            "smov (16|M0) r[a0.0]<1>:f r16.0<0;1,0>:f 0x1:uw\n"
-                                            "xor (8|M0) r4.0<1>:q r4.0<4;4,1>:q r25.0<2;1,0>:ub\n"
-                                            "not (8|M0) r14.0<1>:q r6.0<8;8,1>:ub\n"
-                                            "sends (16|M0) null r20 r22 0x8C 0x04025E00\n"
-                                            "(W) send (8|M0) null r112 0x27 0x02000010 {EOT}\n");
+  struct text code = assemble_gen(&context, target_find("skl"),
+                                  "mov (16|M16) r1.0<2>:w r4.0<8;8,1>:d\n"
+                                  "mov (32|M0) r1.0<1>:ub r4.0<16;16,1>:b\n"
+                                  "mul (8|M8) r1.0<1>:q r4.0<8;8,1>:d r5.1<0;1,0>:d\n"
+                                  "smov (16|M0) r[a0.0]<1>:f r16.0<0;1,0>:f 0x1:uw\n"
+                                  "xor (8|M0) r4.0<1>:q r4.0<4;4,1>:q r25.0<2;1,0>:ub\n"
+                                  "not (8|M0) r14.0<1>:q r6.0<8;8,1>:ub\n"
+                                  "sends (16|M0) null r20 r22 0x8C 0x04025E00\n"
+                                  "(W) send (8|M0) null r112 0x27 0x02000010 {EOT}\n");
   text_append_zeros(&code, 128);
   ck_assert_msg(
       gen_check(&context, target_find("skl"), "k", (const uint8_t *)code.bytes, code.length), "%s",
@@ -133,5 +192,8 @@ void add_tests(TCase *tests) {
   tcase_add_checked_fixture(tests, set_up, tear_down);
   tcase_add_loop_test(tests, names_the_instruction_and_the_rule, 0, ARRAY_LENGTH(violations));
   tcase_add_loop_test(tests, names_the_rule, 0, ARRAY_LENGTH(unwritable));
+  tcase_add_loop_test(tests, names_the_gen12_instruction_and_the_rule, 0,
+                      ARRAY_LENGTH(gen12_violations));
+  tcase_add_loop_test(tests, names_the_gen12_rule, 0, ARRAY_LENGTH(gen12_unwritable));
   tcase_add_test(tests, accepts_legal_code_and_its_padding);
 }

@@ -88,7 +88,7 @@ static void check_program(const struct object_program *program) {
 START_TEST(a_program_survives_writing) {
   struct context context;
   context_initialize(&context);
-  struct reading reading = {.binary = ocloc_compile(&context, source, "")};
+  struct reading reading = {.binary = ocloc_compile(&context, "skl", source, "")};
   succeed(&context, read_binary, &reading);
   check_program(reading.program);
   succeed(&context, rewrite, &reading);
@@ -133,7 +133,7 @@ START_TEST(damage_is_named) {
   };
   struct context context;
   context_initialize(&context);
-  struct text binary = ocloc_compile(&context, source, "");
+  struct text binary = ocloc_compile(&context, "skl", source, "");
   for (size_t index = 0; index < ARRAY_LENGTH(edits); index++) {
     size_t length = strlen(edits[index][0]);
     char *place = memmem(binary.bytes, binary.length, edits[index][0], length);

@@ -7,7 +7,7 @@
 
 // One thread of 8 lanes starts with its lane numbers in r10 and zeros in r20, and ends by storing
 // r20 in the buffer, which is binding table entry 0 and has its address in r2.
-static void assemble(struct machine *machine, const char *body) {
+static void load(struct machine *machine, const char *target, const char *source) {
   static struct zebin_binding binding;
   static struct zebin_kernel zebin = {.register_count = 128,
                                       .local_id_count = 1,
@@ -16,17 +16,9 @@ static void assemble(struct machine *machine, const char *body) {
   static struct object_argument argument = {.kind = OBJECT_ARGUMENT_GLOBAL};
   static struct object_field field = {.size = 8};
   struct arena *arena = &machine->context.arena;
-  struct text code =
-      assemble_gen(&machine->context,
-                   arena_format(arena,
-                                "mov (8) r10.0<1>:d r1.0<8;8,1>:uw\n mov (8) r20.0<1>:d 0:w\n%s\n"
-                                "shl (8) r11.0<1>:d r10.0<8;8,1>:d 2:w\n"
-                                "sends (8) null r11 r20 0x4C 0x02026E00\n"
-                                "(W) mov (8) r127.0<1>:ud r0.0<8;8,1>:ud\n"
-                                "(W) send (8) null r127 0x27 0x02000010 {EOT}\n",
-                                body));
+  struct text code = assemble_gen(&machine->context, target_find(target), source);
   machine->program = ARENA_NEW(arena, struct object_program);
-  machine->program->target = target_find("skl");
+  machine->program->target = target_find(target);
   VECTOR_PUSH(arena, &machine->program->segments,
               (struct object_segment){.bytes = (const uint8_t *)code.bytes,
                                       .stored_size = code.length,
@@ -40,6 +32,31 @@ static void assemble(struct machine *machine, const char *body) {
                                      .zebin = &zebin});
   machine->work_item_count = machine->group_size = 8;
   machine_load(machine);
+}
+
+#define PROLOGUE "mov (8) r10.0<1>:d r1.0<8;8,1>:uw\n mov (8) r20.0<1>:d 0:w\n"
+
+static void assemble(struct machine *machine, const char *body) {
+  load(machine, "skl",
+       arena_format(&machine->context.arena,
+                    PROLOGUE "%s\n"
+                             "shl (8) r11.0<1>:d r10.0<8;8,1>:d 2:w\n"
+                             "sends (8) null r11 r20 0x4C 0x02026E00\n"
+                             "(W) mov (8) r127.0<1>:ud r0.0<8;8,1>:ud\n"
+                             "(W) send (8) null r127 0x27 0x02000010 {EOT}\n",
+                    body));
+}
+
+// The body starts with nothing running, and with each lane's offset in the buffer in r11.
+static void assemble_gen12(struct machine *machine, const char *body) {
+  load(machine, "tgllp",
+       arena_format(&machine->context.arena,
+                    PROLOGUE "shl (8) r11.0<1>:d r10.0<8;8,1>:d 2:w {@2}\n sync.nop null {@1}\n%s\n"
+                             "sync.allwr null\n"
+                             "send.dc1 (8) null r11 r20 0x40 0x02026E00 {@1,$0}\n"
+                             "(W) mov (8) r127.0<1>:ud r0.0<8;8,1>:ud\n"
+                             "(W) send.ts (8) null r127 null 0x0 0x02000010 {EOT,@1}\n",
+                    body));
 }
 
 #define R(number) "r" #number ".0<8;8,1>"
@@ -152,6 +169,85 @@ START_TEST(a_fault_names_its_cause) {
 }
 END_TEST
 
+#define COPY(to, from, mark) "mov (8) " TO(to) ":d " R(from) ":d " mark "\n"
+#define LOAD(to, from, mark) "send.dc1 (8) r" #to " r" #from " null 0x0 0x02106E00 " mark "\n"
+#define ROOT(to, from, mark) "math.sqt (8) " TO(to) ":f " R(from) ":f " mark "\n"
+#define FILL SET(30, 0) SET(31, 0) SET(32, 0)
+#define NESTED(send)                                                                               \
+  BELOW(4)                                                                                         \
+  "(f0.0) if (8) A A\n" BELOW(2) "(f0.0) if (8) B B\n" send                                        \
+                                 "B:\n endif (8) A\n A:\n endif (8) C\n C:\n"
+
+// clang-format off
+static const struct {
+  const char *body;
+  uint32_t results[8];
+} gen12_results[] = {
+    {SET(12, 0x80000001) "rol (8) " TO(20) ":ud " R(12) ":ud " R(10) ":ud {@1}",
+     {0x80000001, 3, 6, 12, 24, 48, 96, 192}},
+    {"ror (8) " TO(20) ":ud " R(10) ":ud 33:uw", {0, 0x80000000, 1, 0x80000001, 2, 0x80000002, 3, 0x80000003}},
+    {"mad (8) " TO(20) ":d 1:w r10.0<8;1>:d -3:w", {1, -2, -5, -8, -11, -14, -17, -20}},
+    {SET(12, 0x10001) "mul (8) acc0.0<1>:d " R(10) ":d r12.0<16;8,2>:uw {@1}\n"
+     "mach (8) " TO(20) ":d " R(10) ":d " R(12) ":d",
+     {0, 0x10001, 0x20002, 0x30003, 0x40004, 0x50005, 0x60006, 0x70007}},
+    {BELOW(3) "(f0.0) goto (8) A A\n" COUNT(1) "A:\n join (8) B\n B:\n", {0, 0, 0, 1, 1, 1, 1, 1}},
+    {"(W) mov (1) r12.0<1>:d 32:w\n (W) jmpi r12.0 {@1}\n" SET(20, 1), ALL(0)},
+};
+
+// Each body with a message lacks the mark that its neighbour has.
+static const struct {
+  const char *body;
+  const char *message;
+} marks[] = {
+    {SET(12, 0) COPY(13, 12, ""), "lacks @1: a source"},
+    {SET(12, 0) COPY(13, 12, "{@1}"), NULL},
+    {SET(12, 0) FILL COPY(13, 12, "{@5}"), "lacks @4: a source"},
+    {SET(12, 0) FILL COPY(13, 12, "{@4}"), NULL},
+    {SET(12, 0) ROOT(14, 10, "{$1}") "nop\n sync.nop null\n" COPY(13, 12, "{@2}"), "lacks @1"},
+    {SET(12, 0) FILL FILL FILL COPY(13, 12, ""), "lacks @7"},
+    {SET(12, 0) FILL FILL FILL SET(33, 0) COPY(13, 12, ""), NULL},
+    {SET(12, 0) LOAD(12, 11, "{$1}"), "lacks @1: the destination is still being written"},
+    {COPY(13, 12, "") LOAD(12, 11, "{$1}"), "lacks @1: the destination is still being read"},
+    {COPY(13, 12, "") SET(12, 0) LOAD(12, 11, "{@1,$1}"), NULL},
+    {LOAD(12, 11, "{$1}") COPY(13, 12, ""), "lacks $1.dst: a source"},
+    {LOAD(12, 11, "{$1}") COPY(13, 12, "{$1.src}"), "lacks $1.dst"},
+    {LOAD(12, 11, "{$1}") COPY(13, 12, "{$2.dst}"), "lacks $1.dst"},
+    {LOAD(12, 11, "{$1}") COPY(13, 12, "{$1.dst}"), NULL},
+    {LOAD(12, 11, "{$1}") ROOT(13, 12, "{$1}"), NULL},
+    {LOAD(12, 11, "{$1}") "sync.allwr ($0,$2)\n" COPY(13, 12, ""), "lacks $1.dst"},
+    {LOAD(12, 11, "{$1}") "sync.allwr ($1,$2)\n" COPY(13, 12, ""), NULL},
+    {ROOT(12, 10, "{$3}") SET(12, 0), "lacks $3.dst: the destination"},
+    {ROOT(12, 10, "{$3}") SET(10, 0), "lacks $3.src"},
+    {ROOT(12, 10, "{$3}") "sync.allrd null\n" SET(10, 0), NULL},
+    {ROOT(12, 10, "{$3}") LOAD(10, 11, "{$4}"), "lacks $3.src"},
+    {"(W) mov (1) a0.0<1>:uw 384:uw\n" SET(12, 0) "mov (8) " TO(13) ":d r[a0.0]<8;8,1>:d", "lacks @1"},
+    {"(W) or (1) cr0.0<1>:ud cr0.0<0;1,0>:ud 0x30:uw {@1}\n" SET(12, 0), "cr0 is still"},
+    {NESTED("(W) " LOAD(12, 11, "{$1}")), "fused threads"},
+    {NESTED("(W&f0.0.any8h) " LOAD(12, 11, "{$1}")), NULL},
+};
+// clang-format on
+
+START_TEST(a_gen12_instruction_gives_its_result) {
+  struct machine machine;
+  machine_start(&machine);
+  assemble_gen12(&machine, gen12_results[_i].body);
+  ck_assert_pstr_eq(machine_run(&machine), NULL);
+  ck_assert_mem_eq(machine.buffer->bytes, gen12_results[_i].results, sizeof gen12_results->results);
+  machine_stop(&machine);
+}
+END_TEST
+
+START_TEST(a_missing_mark_is_a_fault) {
+  struct machine machine;
+  machine_start(&machine);
+  assemble_gen12(&machine, marks[_i].body);
+  const char *message = machine_run(&machine);
+  ck_assert_msg(marks[_i].message ? message && strstr(message, marks[_i].message) : !message,
+                "got %s", message);
+  machine_stop(&machine);
+}
+END_TEST
+
 START_TEST(registers_and_memory_start_as_garbage) {
   static const char *const bodies[] = {
       "mov (8) " TO(20) ":d " R(90) ":d",
@@ -189,5 +285,7 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, an_instruction_gives_its_result, 0, ARRAY_LENGTH(results));
   tcase_add_loop_test(tests, a_fault_names_its_cause, 0, ARRAY_LENGTH(faults));
   tcase_add_loop_test(tests, registers_and_memory_start_as_garbage, 0, 3);
+  tcase_add_loop_test(tests, a_gen12_instruction_gives_its_result, 0, ARRAY_LENGTH(gen12_results));
+  tcase_add_loop_test(tests, a_missing_mark_is_a_fault, 0, ARRAY_LENGTH(marks));
   tcase_add_test(tests, statistics_count_what_ran);
 }

@@ -1,0 +1,47 @@
+// Gen12's software scoreboard, checked as a thread runs.
+#ifndef SIM_GEN_SCOREBOARD_H
+#define SIM_GEN_SCOREBOARD_H
+
+#include "isa/gen/instruction.h"
+
+// An in-order instruction is done once this many more have issued, as Mesa assumes.
+enum { SIM_GEN_PIPELINE_DEPTH = 10, SIM_GEN_PIPELINE_SLOTS = 16 };
+
+// Bytes of the general registers. It is empty if `end` is 0.
+struct sim_gen_span {
+  uint16_t start;
+  uint16_t end;
+};
+
+struct sim_gen_footprint {
+  struct sim_gen_span written;
+  struct sim_gen_span read[3];
+  uint32_t offset; // of the instruction
+  uint8_t unit;    // of a send or math: its shared function, or 0
+  bool writes_control;
+  bool is_computed; // its spans depend on a0
+};
+
+struct sim_gen_scoreboard {
+  // In-order instructions are numbered as they issue. Those from `retired` on may be running.
+  uint64_t issued;
+  uint64_t retired;
+  struct sim_gen_footprint pipeline[SIM_GEN_PIPELINE_SLOTS];
+  // A bit for each token whose holder may still read, and may still write.
+  uint32_t reading;
+  uint32_t writing;
+  uint64_t holder_count;
+  uint64_t holder_numbers[GEN_TOKEN_COUNT];
+  struct sim_gen_footprint holders[GEN_TOKEN_COUNT];
+};
+
+struct sim_gen_machine;
+struct sim_gen_operation;
+
+// `addresses` is the content of a0, or NULL before the thread runs.
+struct sim_gen_footprint sim_gen_footprint(const struct sim_gen_operation *operation,
+                                           const uint8_t *addresses, uint32_t lanes);
+// Waits as the operation's mark says, faults if that is not enough, and records the operation.
+void sim_gen_issue(struct sim_gen_machine *machine, const struct sim_gen_operation *operation);
+
+#endif
