@@ -257,7 +257,7 @@ START_TEST(describes_messages_as_the_disassembler_does) {
   gen_encode_message(target, &messages[_i].message, &send);
   char bytes[GEN_NATIVE_SIZE];
   struct text code = {.bytes = bytes, .length = gen_encode(target, &send, (uint8_t *)bytes)};
-  struct text text = disassemble_gen(&context, target, code);
+  struct text text = disassemble_gen(&context, code);
   ck_assert_msg(strstr(text.bytes, messages[_i].comment), "%s", text.bytes);
   struct gen_message decoded;
   ck_assert_pstr_eq(gen_decode_message(target, send.shared_function, send.descriptor, &decoded),
