@@ -298,9 +298,7 @@ static bool compact_operands(const struct gen_layout *layout, gen_bits native, g
 
 bool gen_compact(const struct gen_layout *layout, enum gen_form form, gen_bits native,
                  gen_bits *compact) {
-  // Their fields lie elsewhere than the tables assume.
-  if (layout->is_gen12 &&
-      (form == GEN_FORM_NONE || (form >= GEN_FORM_SEND && form != GEN_FORM_SYNC))) {
+  if (!gen_has_compact_form(layout, form)) {
     return false;
   }
   *compact = 0;

@@ -453,6 +453,8 @@ const char *gen_decode(const struct target *target, const uint8_t *bytes, size_t
   }
   enum gen_form form = gen_opcodes[instruction->opcode].form;
   if (instruction->compacted) {
+    reject_if(&decoder, !gen_has_compact_form(decoder.layout, form),
+              "the opcode has no compacted form");
     decoder.bits = gen_expand(decoder.layout, form, decoder.bits);
   }
   decoder.align16 = get(&decoder, decoder.layout->align16);

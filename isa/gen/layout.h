@@ -114,6 +114,11 @@ static inline bool gen_holds_immediate(gen_bits bits, const struct gen_operand_l
          gen_get_bits(bits, fields->file) == GEN_FILE_CODE_IMMEDIATE;
 }
 
+static inline bool gen_has_compact_form(const struct gen_layout *layout, enum gen_form form) {
+  return !layout->is_gen12 || (form >= GEN_FORM_UNARY && form <= GEN_FORM_TERNARY) ||
+         form == GEN_FORM_SYNC;
+}
+
 gen_bits gen_expand(const struct gen_layout *layout, enum gen_form form, gen_bits compact);
 bool gen_compact(const struct gen_layout *layout, enum gen_form form, gen_bits native,
                  gen_bits *compact);

@@ -337,6 +337,23 @@ static const char *check_gen12_product(const struct gen_instruction *instruction
              : NULL;
 }
 
+static bool takes_source_modifiers(enum gen_opcode opcode) {
+  switch (opcode) {
+  case GEN_ROL:
+  case GEN_ROR:
+  case GEN_BFREV:
+  case GEN_BFI1:
+  case GEN_FBH:
+  case GEN_FBL:
+  case GEN_CBIT:
+  case GEN_ADDC:
+  case GEN_SUBB:
+    return false;
+  default:
+    return true;
+  }
+}
+
 static const char *check_gen12_operation(const struct target *target,
                                          const struct gen_instruction *instruction) {
   struct gen_operand destination = instruction->destination;
@@ -346,6 +363,10 @@ static const char *check_gen12_operation(const struct target *target,
     if (size_of(operand) == 8 &&
         (is_float(operand) ? !target->has_double : target->lacks_64_bit_integers)) {
       return "the target has no 64-bit types";
+    }
+    if (index < count && (operand.negate || operand.absolute) &&
+        !takes_source_modifiers(instruction->opcode)) {
+      return "the instruction takes no modifiers";
     }
     if (index && index < count && size_of(operand) == 1) {
       return "only the first source may be bytes";

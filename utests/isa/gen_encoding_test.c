@@ -71,7 +71,7 @@ static const char listing[] =
 static const char gen12_listing[] =
     "L0:\n"
     "  (W) jmpi L48\n"
-    "  mov (8|M0) r3.0<1>:ud 0x4:ud {Compacted,@1}\n"
+    "  add (8|M0) r3.0<1>:d r4.0<8;8,1>:d 4:w {Compacted,@1}\n"
     "  mad (8|M0) r3.0<1>:f r4.0<8;1>:f r5.0<8;1>:f r6.0<1>:f {Compacted,@7,$15.dst}\n"
     "  (~f1.1) goto (16|M16) L48 L64\n"
     "L48:\n"

@@ -1,6 +1,7 @@
 // The Gen codec, printer and rules on code that ocloc made.
 #include "isa/gen/instruction.h"
 #include "object/program.h"
+#include "support/bits.h"
 #include "utests/isa/gen_assembler.h"
 #include "utests/sim/ocloc.h"
 #include "utests/suite.h"

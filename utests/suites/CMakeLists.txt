@@ -85,6 +85,9 @@ cruller_add_test(skl_stateless_vendor FULL
                  COMMAND ${runner} --vendor --vendor-option=-cl-intel-greater-than-4GB-buffer-required
                          --expect 1303,1,13 skl hard piglit-execute)
 
+cruller_add_vendor_suite(tgllp hard 18,0,2)
+cruller_add_vendor_suite(tgllp piglit-execute 1260,1,14 FULL)
+
 cruller_add_suite(gfx900 kernels ${kernel_count},0,0)
 cruller_add_suite(gfx900 kernels ${kernel_count},0,0 OPTIONS --force-spill)
 cruller_add_suite(gfx900 piglit-build 21,0,1)
