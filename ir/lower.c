@@ -189,6 +189,13 @@ static void lower_block(struct ir_function *function, struct ir_block *block, st
   }
 }
 
+void ir_lower_instructions(struct ir_function *function) {
+  struct map tuples = {.arena = &function->context->arena};
+  IR_EACH_BLOCK (block, function) {
+    lower_block(function, block, &tuples);
+  }
+}
+
 void ir_lower(struct ir_function *function) {
   struct arena *scratch = &function->context->scratch;
   struct arena_mark mark = arena_mark(scratch);

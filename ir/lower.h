@@ -18,6 +18,10 @@ void ir_lower_calls(struct ir_function *kernel);
 // repeated instructions for ir_clean_up.
 void ir_lower(struct ir_function *function);
 
+// Lowers arithmetic that was added since, and that needs no branch. The control-flow analysis must
+// be up to date.
+void ir_lower_instructions(struct ir_function *function);
+
 // Fails unless each image and sampler is as ir/opcodes.h says, which a target may then rely on.
 // Any other use of one becomes 0.
 void ir_check_images(struct ir_function *function);

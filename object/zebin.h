@@ -87,6 +87,7 @@ struct zebin_kernel {
 
   bool has_large_buffers; // no access depends on a buffer being smaller than 4 GiB
   bool has_global_atomics;
+  bool needs_unfused_units; // the runtime must let each EU follow its own branches
   bool has_stack_calls;
   bool has_image_fence;
   bool has_no_stateless_write;

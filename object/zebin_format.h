@@ -33,6 +33,7 @@ enum zebin_relocation {
 #define ZEBIN_FLAGS(X)                                                                             \
   X(has_large_buffers, "has_4gb_buffers")                                                          \
   X(has_image_fence, "has_fence_for_image_access")                                                 \
+  X(needs_unfused_units, "require_disable_eufusion")                                               \
   X(has_global_atomics, "has_global_atomics")                                                      \
   X(has_no_stateless_write, "has_no_stateless_write")                                              \
   X(has_stack_calls, "has_stack_calls")                                                            \

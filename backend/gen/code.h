@@ -57,11 +57,39 @@ enum gen_sequence {
   GEN_SEQUENCE_LANE_ID,        // times `number`
   GEN_SEQUENCE_PRIVATE_BASE,   // each lane's own, as an address for stateless 32-bit messages
   GEN_SEQUENCE_KEEP_ORDER,     // no code: it only stops the scheduler
-  GEN_SEQUENCE_FENCE,          // of images too, if `number` is 1
+  GEN_SEQUENCE_FENCE,          // `number` is a set of IR_FENCE bits
   GEN_SEQUENCE_BARRIER,
   GEN_SEQUENCE_REGION, // `region` of the source
   GEN_SEQUENCE_GATHER, // from the first source's dwords, at the second's byte offsets
+  // For a target without 64-bit integers.
+  GEN_SEQUENCE_OFFSET, // a 64-bit address plus `number`
+  GEN_SEQUENCE_HIGH_PRODUCT,
 };
+
+// What differs between generations.
+
+static inline bool gen_has_software_scoreboard(const struct target *target) {
+  return target->generation >= 120;
+}
+
+// Two EUs share one stream of instructions.
+static inline bool gen_has_fused_units(const struct target *target) {
+  return target->generation >= 120;
+}
+
+// Before Gen11, local memory is a part of L3, and serves its messages in order.
+static inline bool gen_has_local_fence(const struct target *target) {
+  return target->generation >= 110;
+}
+
+static inline bool gen_has_byte_second_source(const struct target *target) {
+  return target->generation < 110;
+}
+
+// The multiplier that makes 64-bit products is also the one that takes two dwords.
+static inline bool gen_multiplies_dwords(const struct target *target) {
+  return !target->lacks_64_bit_integers;
+}
 
 struct gen_test {
   enum gen_predicate predicate;

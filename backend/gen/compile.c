@@ -25,6 +25,16 @@ static const struct machine_file files[] = {
     [GEN_PER_LANE] = {"per-lane", MACHINE_LINEAR, .widest_move = 2},
 };
 
+// An operation that has only 64 bits, such as a wide product, goes altogether.
+static void remove_64_bits(struct ir_capabilities *capabilities, bool of_floats) {
+  for (unsigned opcode = 0; opcode < IR_OPCODE_COUNT; opcode++) {
+    bool lists_integer = opcode >= IR_FLOAT_TO_SIGNED && opcode <= IR_UNSIGNED_TO_FLOAT;
+    if ((ir_opcodes[opcode].properties & IR_FLOAT && !lists_integer) == of_floats) {
+      capabilities->widths[opcode] &= ~64;
+    }
+  }
+}
+
 static void describe(const struct target *target, struct ir_capabilities *capabilities) {
   enum { ANY = 8 | 16 | 32 | 64, WIDE = 32 | 64 };
   static const struct ir_capabilities gen9 = {
@@ -98,6 +108,16 @@ static void describe(const struct target *target, struct ir_capabilities *capabi
       .private_memory_size = (LARGEST_SCRATCH_SIZE - LARGEST_SPILL_SIZE) / 8,
   };
   *capabilities = gen9;
+  if (!target->has_double) {
+    remove_64_bits(capabilities, true);
+  }
+  if (target->lacks_64_bit_integers) {
+    remove_64_bits(capabilities, false);
+  }
+  if (!gen_has_byte_second_source(target)) {
+    capabilities->widths[IR_COMPARE_SIGNED] &= ~8;
+    capabilities->widths[IR_COMPARE_UNSIGNED] &= ~8;
+  }
   capabilities->local_memory_size = target->local_memory_size;
   capabilities->largest_work_group = target->largest_work_group;
 }
@@ -294,7 +314,7 @@ static void compile(struct ir_function *function, const struct backend_options *
 
   struct gen_functions functions = list_functions(function);
   gen_lock_long_local_atomics(functions, description);
-  gen_select(functions, description);
+  gen_select(options->target, functions, description);
   struct needs needs = {measure_demand(functions, GEN_UNIFORM),
                         measure_demand(functions, GEN_PER_LANE), description->payload_size,
                         .private_stride = align_up(function->kernel->private_size, 8)};

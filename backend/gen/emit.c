@@ -3,6 +3,8 @@
 // branches then fills in their targets.
 #include "backend/gen/emit.h"
 
+#include "object/zebin.h"
+
 // The instruction cache reads ahead of the last instruction.
 enum { PREFETCH_SIZE = 128, CODE_ALIGNMENT = 64 };
 
@@ -16,18 +18,95 @@ struct pending_branch {
 
 typedef VECTOR(struct pending_branch) branch_vector;
 
-void gen_write(struct gen_emitter *emitter, struct gen_instruction instruction) {
-  enum gen_form form = gen_opcodes[instruction.opcode].form;
-  instruction.compacted = form >= GEN_FORM_UNARY && form <= GEN_FORM_MATH;
-  const char *rule = emitter->validates ? gen_broken_rule(emitter->target, &instruction) : NULL;
+// Of one function.
+struct branches {
+  branch_vector pending;
+  const struct machine_block *block; // being written
+  struct gen_tokens **tokens;        // by block: what forward branches bring there, or NULL
+};
+
+static void append(struct gen_emitter *emitter, const struct gen_instruction *instruction) {
+  const char *rule = emitter->validates ? gen_broken_rule(emitter->target, instruction) : NULL;
   if (rule) {
     struct text text = {.arena = &emitter->context->arena};
-    gen_print(&text, emitter->target, &instruction, emitter->kernel->code.length);
+    gen_print(&text, emitter->target, instruction, emitter->kernel->code.length);
     context_fail_internal(emitter->context, "'%s' breaks a hardware rule: %s", text_string(&text),
                           rule);
   }
   uint8_t bytes[GEN_NATIVE_SIZE];
-  text_append(&emitter->kernel->code, bytes, gen_encode(emitter->target, &instruction, bytes));
+  text_append(&emitter->kernel->code, bytes, gen_encode(emitter->target, instruction, bytes));
+}
+
+// Sets the instruction's mark, and writes the waits that do not fit it.
+static void synchronize(struct gen_emitter *emitter, struct gen_instruction *instruction,
+                        bool leaves_order) {
+  if (!gen_has_software_scoreboard(emitter->target)) {
+    return;
+  }
+  struct gen_waits waits;
+  gen_mark(&emitter->scoreboard, instruction,
+           (struct gen_position){emitter->may_lack_lanes, leaves_order}, &waits);
+  for (unsigned index = 0; index < waits.count; index++) {
+    append(emitter, &waits.items[index]);
+  }
+}
+
+static void write_marked(struct gen_emitter *emitter, struct gen_instruction *instruction) {
+  synchronize(emitter, instruction, instruction->opcode == GEN_RET);
+  append(emitter, instruction);
+}
+
+// Gen12 remembers the sources that it read last, and can miss a write by a predicated send or one
+// on the other side of a divergent branch (Wa_16012061344). As in Intel's compiler, a csel that
+// changes nothing makes it remember r0 instead.
+static void forget_sources(struct gen_emitter *emitter) {
+  if (emitter->target->generation == 120) {
+    struct gen_operand words = gen_register_region(0, GEN_TYPE_W, 1, 4);
+    struct gen_instruction choice = gen_unmasked(GEN_CSEL, 4, words, words, words);
+    choice.sources[2] = words;
+    choice.condition = GEN_CONDITION_EQUAL;
+    write_marked(emitter, &choice);
+  }
+}
+
+// A fused EU may be taken through a block in which it has no lane, and then runs the block's
+// unmasked instructions (Wa_1407528679). This predicates one on there being a lane.
+static void guard(struct gen_emitter *emitter, struct gen_instruction *instruction) {
+  enum { GUARD_FLAG = 2 };
+  unsigned width = emitter->frame.width;
+  if (!emitter->has_guard_flag) {
+    struct gen_operand any = gen_register_region(0, GEN_TYPE_UW, 0, 1);
+    struct gen_instruction clear = gen_unmasked_move(
+        1, (struct gen_operand){.number = GEN_ARF_FLAG + 1}, gen_literal(GEN_TYPE_UD, 0));
+    write_marked(emitter, &clear);
+    write_marked(emitter,
+                 &(struct gen_instruction){
+                     GEN_CMP, width, .condition = GEN_CONDITION_EQUAL, .flag = GUARD_FLAG,
+                     .destination = {.type = GEN_TYPE_UW, .stride = 1}, .sources = {any, any}});
+    emitter->has_guard_flag = true;
+  }
+  instruction->predicate =
+      GEN_PREDICATE_ANY_8 + (2 * __builtin_ctz(MAX(width, instruction->execution_size) / 8));
+  instruction->flag = GUARD_FLAG;
+}
+
+void gen_write(struct gen_emitter *emitter, struct gen_instruction instruction) {
+  enum gen_form form = gen_opcodes[instruction.opcode].form;
+  instruction.compacted =
+      form >= GEN_FORM_UNARY &&
+      form <= (emitter->target->generation < 120 ? GEN_FORM_MATH : GEN_FORM_TERNARY);
+  // An instruction names one flag, and one that has its own only makes a condition or a choice.
+  if (emitter->guards && instruction.no_mask && !instruction.predicate && !instruction.condition) {
+    guard(emitter, &instruction);
+    if (gen_is_send(&instruction) && !gen_is_null(instruction.destination)) {
+      forget_sources(emitter);
+    }
+  }
+  write_marked(emitter, &instruction);
+}
+
+void gen_write_native(struct gen_emitter *emitter, struct gen_instruction instruction) {
+  write_marked(emitter, &instruction);
 }
 
 unsigned gen_unit_byte(const struct gen_emitter *emitter, enum gen_operand_kind file, unsigned unit,
@@ -91,6 +170,11 @@ static struct gen_instruction start_instruction(enum gen_opcode opcode, struct g
 
 static void write_operation(struct gen_emitter *emitter,
                             const struct machine_instruction *instruction, enum gen_opcode opcode) {
+  if (emitter->target->lacks_64_bit_integers &&
+      gen_types[gen_type_of(instruction->results[0])].size == 8) {
+    gen_write_in_halves(emitter, instruction);
+    return;
+  }
   struct gen_details details = gen_details_of(instruction);
   unsigned lanes = details.is_uniform ? 1 : emitter->frame.width;
   unsigned step = MIN(lanes, details.most_lanes ? details.most_lanes : GEN_BANK_WIDTH);
@@ -173,21 +257,65 @@ static void write_send(struct gen_emitter *emitter, const struct machine_instruc
   }
 }
 
-static void write_branch(struct gen_emitter *emitter, branch_vector *branches,
+static bool is_behind(const struct branches *branches, const struct machine_block *target) {
+  return target && target->index <= branches->block->index;
+}
+
+static void carry_tokens(struct gen_emitter *emitter, struct branches *branches,
+                         const struct machine_block *target) {
+  if (!target || !gen_has_software_scoreboard(emitter->target)) {
+    return;
+  }
+  struct gen_tokens **tokens = &branches->tokens[target->index];
+  if (!*tokens) {
+    *tokens = ARENA_NEW(&emitter->context->arena, struct gen_tokens);
+  }
+  gen_merge_tokens(*tokens, &emitter->scoreboard.tokens);
+}
+
+// With its uniform instructions guarded, a loop that has no lane would never end.
+static void guard_repetition(struct gen_emitter *emitter, struct gen_instruction *jump) {
+  if (!jump->predicate) {
+    guard(emitter, jump);
+    return;
+  }
+  struct gen_instruction stop =
+      gen_unmasked_move(1, (struct gen_operand){.number = GEN_ARF_FLAG},
+                        gen_literal(GEN_TYPE_UD, jump->invert_predicate ? UINT32_MAX : 0));
+  guard(emitter, &stop);
+  stop.invert_predicate = true;
+  write_marked(emitter, &stop);
+}
+
+static void write_branch(struct gen_emitter *emitter, struct branches *branches,
                          struct pending_branch branch) {
-  branch.offset = emitter->kernel->code.length;
   if (branch.instruction.opcode == GEN_JMPI) {
     branch.instruction.execution_size = 1;
     branch.instruction.no_mask = true;
+    if (emitter->may_lack_lanes && is_behind(branches, branch.jump)) {
+      guard_repetition(emitter, &branch.instruction);
+    }
   }
-  VECTOR_PUSH(&emitter->context->arena, branches, branch);
-  gen_write(emitter, branch.instruction);
+  if (branch.instruction.opcode == GEN_GOTO && branch.instruction.predicate) {
+    forget_sources(emitter);
+  }
+  // Fused EUs can take neither a jmpi nor the unmasked moves on an edge each by itself.
+  emitter->kernel->description.zebin->needs_unfused_units = gen_has_fused_units(emitter->target);
+  synchronize(emitter, &branch.instruction,
+              branch.callee || is_behind(branches, branch.jump) ||
+                  is_behind(branches, branch.rejoin));
+  carry_tokens(emitter, branches, branch.jump);
+  carry_tokens(emitter, branches, branch.rejoin);
+  branch.offset = emitter->kernel->code.length;
+  VECTOR_PUSH(&emitter->context->arena, &branches->pending, branch);
+  append(emitter, &branch.instruction);
+  emitter->has_guard_flag = false;
 }
 
 // Returns the block that the thread runs on into, if any.
 static const struct machine_block *write_terminator(struct gen_emitter *emitter,
                                                     const struct machine_block *block,
-                                                    branch_vector *branches) {
+                                                    struct branches *branches) {
   enum gen_opcode opcode = block->last->opcode - MACHINE_FIRST_TARGET_OPCODE;
   struct gen_details details = gen_details_of(block->last);
   const struct machine_block *next = block->edges[MACHINE_LINEAR].successors[0];
@@ -200,17 +328,21 @@ static const struct machine_block *write_terminator(struct gen_emitter *emitter,
     next = NULL;
   } else if (opcode == GEN_GOTO) {
     // Before Gen11, the lanes whose predicate is false are the ones that a goto parks.
-    branch.instruction.invert_predicate ^= true;
+    bool parks_false = emitter->target->generation < 110;
+    branch.instruction.invert_predicate ^= parks_false;
     branch.rejoin = details.join->head;
     if (!details.test.predicate) {
-      gen_write(emitter, gen_unmasked_move(1, (struct gen_operand){.number = GEN_ARF_FLAG},
-                                           gen_literal(GEN_TYPE_UD, UINT32_MAX)));
-      branch.instruction.predicate = GEN_PREDICATE_NORMAL;
+      if (parks_false) {
+        gen_write(emitter, gen_unmasked_move(1, (struct gen_operand){.number = GEN_ARF_FLAG},
+                                             gen_literal(GEN_TYPE_UD, UINT32_MAX)));
+        branch.instruction.predicate = GEN_PREDICATE_NORMAL;
+      }
       branch.jump = next;
       next = NULL;
     } else if (jumps_to_next && branch.jump == branch.rejoin && next->index <= block->index) {
       // A backward goto repeats a loop with the other lanes, and parks these right after itself.
       branch.instruction.branch_control = true;
+      branch.instruction.invert_predicate = !details.test.is_inverted;
       branch.rejoin = next;
       next = NULL;
     }
@@ -219,11 +351,41 @@ static const struct machine_block *write_terminator(struct gen_emitter *emitter,
   return next;
 }
 
+// Allocation's transfers and the constants that it makes again must also run with no lane, on an
+// edge that skips a block. They depend on nothing that a lane computes.
+static bool needs_guard(const struct machine_instruction *instruction) {
+  unsigned opcode = instruction->opcode - MACHINE_FIRST_TARGET_OPCODE;
+  if (instruction->opcode < MACHINE_FIRST_TARGET_OPCODE ||
+      instruction->flags & MACHINE_REMATERIALIZABLE) {
+    return false;
+  }
+  if (opcode == GEN_SEND || opcode == GEN_SEQUENCE_FENCE) {
+    return true;
+  }
+  return instruction->result_count == 1 && instruction->results[0].kind == GEN_UNIFORM &&
+         gen_details_of(instruction).is_uniform;
+}
+
+static void start_block(struct gen_emitter *emitter, const struct machine_block *block,
+                        struct branches *branches) {
+  const struct gen_function *function = emitter->function;
+  branches->block = block;
+  if (branches->tokens[block->index]) {
+    gen_merge_tokens(&emitter->scoreboard.tokens, branches->tokens[block->index]);
+  }
+  emitter->has_guard_flag = false;
+  emitter->may_lack_lanes =
+      gen_has_fused_units(emitter->target) &&
+      (!function->source->kernel || function->lanes[block->source->index].waiting);
+}
+
 static void write_block(struct gen_emitter *emitter, const struct machine_block *block,
-                        branch_vector *branches) {
+                        struct branches *branches) {
+  start_block(emitter, block, branches);
   const struct machine_block *next = block->edges[MACHINE_LINEAR].successors[0];
   MACHINE_EACH_INSTRUCTION (instruction, block) {
     unsigned opcode = instruction->opcode - MACHINE_FIRST_TARGET_OPCODE;
+    emitter->guards = emitter->may_lack_lanes && !block->is_edge && needs_guard(instruction);
     if (instruction->opcode < MACHINE_FIRST_TARGET_OPCODE) {
       gen_write_transfer(emitter, instruction);
     } else if (opcode >= GEN_OPCODE_COUNT) {
@@ -256,14 +418,15 @@ static void write_function(struct gen_emitter *emitter, struct gen_function *fun
                            branch_vector *calls) {
   struct arena *arena = &emitter->context->arena;
   uint32_t *offsets = ARENA_ARRAY(arena, uint32_t, function->code->blocks.count);
-  branch_vector branches = {0};
+  struct branches branches = {
+      .tokens = ARENA_ARRAY(arena, struct gen_tokens *, function->code->blocks.count)};
   emitter->function = function;
   function->code_offset = emitter->kernel->code.length;
   MACHINE_EACH_BLOCK (block, function->code) {
     offsets[block->index] = emitter->kernel->code.length;
     write_block(emitter, block, &branches);
   }
-  VECTOR_EACH (branch, &branches) {
+  VECTOR_EACH (branch, &branches.pending) {
     if (branch->callee) {
       VECTOR_PUSH(arena, calls, *branch);
       continue;

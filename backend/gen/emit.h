@@ -4,6 +4,7 @@
 
 #include "backend/family.h"
 #include "backend/gen/function.h"
+#include "backend/gen/scoreboard.h"
 
 struct gen_emitter {
   struct context *context;
@@ -12,6 +13,10 @@ struct gen_emitter {
   struct backend_kernel *kernel;
   bool validates;
   const struct gen_function *function; // being written
+  struct gen_scoreboard scoreboard;
+  bool may_lack_lanes; // with fused EUs, in a block under divergent control flow
+  bool guards;         // gen_write predicates unmasked instructions on there being a lane
+  bool has_guard_flag; // f1 holds the active lanes
 };
 
 // Follows machine_finish_layout. Predecessors are not kept up.
@@ -20,6 +25,8 @@ void gen_emit_kernel(struct gen_emitter *emitter, struct gen_functions functions
 
 // Appends one hardware instruction, compacted if it can be.
 void gen_write(struct gen_emitter *emitter, struct gen_instruction instruction);
+// The same, but never compacted, so that its immediate is its last bytes.
+void gen_write_native(struct gen_emitter *emitter, struct gen_instruction instruction);
 // The operand's registers for `count` lanes from `first_lane` on.
 struct gen_operand gen_locate(const struct gen_emitter *emitter, struct machine_operand operand,
                               unsigned first_lane, unsigned count);
@@ -79,6 +86,9 @@ void gen_write_unmasked_send(struct gen_emitter *emitter, const struct gen_messa
 
 // MACHINE_MOVE, MACHINE_SWAP, MACHINE_SPILL and MACHINE_RELOAD.
 void gen_write_transfer(struct gen_emitter *emitter, const struct machine_instruction *instruction);
+// A 64-bit move where the hardware has none, GEN_SEQUENCE_OFFSET and GEN_SEQUENCE_HIGH_PRODUCT.
+void gen_write_in_halves(struct gen_emitter *emitter,
+                         const struct machine_instruction *instruction);
 void gen_write_sequence(struct gen_emitter *emitter, const struct machine_instruction *instruction);
 
 #endif

@@ -7,7 +7,6 @@ enum {
   HEADER_SCRATCH_DWORD = 5,
 };
 
-static const uint32_t barrier_id_mask = 0x8f000000;
 static const uint32_t scratch_address_mask = 0xfffffc00;
 
 static struct gen_operand architecture_register(enum gen_architecture_register number,
@@ -21,7 +20,9 @@ static struct gen_operand header_dword(unsigned index) {
 
 // The hardware does not track writes to cr0 and n0, so the thread must yield until they land.
 static void write_switching(struct gen_emitter *emitter, struct gen_instruction instruction) {
-  instruction.thread_control = GEN_THREAD_SWITCH;
+  if (!gen_has_software_scoreboard(emitter->target)) {
+    instruction.thread_control = GEN_THREAD_SWITCH;
+  }
   gen_write(emitter, instruction);
 }
 
@@ -59,6 +60,12 @@ static void write_lane_multiples(struct gen_emitter *emitter, struct machine_ope
   if (factor <= UINT16_MAX) {
     gen_write(emitter,
               gen_unmasked(GEN_MUL, count, first, numbers, gen_literal(GEN_TYPE_UW, factor)));
+  } else if (!gen_multiplies_dwords(emitter->target)) {
+    unsigned shift = __builtin_ctz(factor);
+    REQUIRE(emitter->context, factor >> shift <= UINT16_MAX);
+    gen_write(emitter, gen_unmasked(GEN_MUL, count, first, numbers,
+                                    gen_literal(GEN_TYPE_UW, factor >> shift)));
+    gen_write(emitter, gen_unmasked(GEN_SHL, count, first, first, gen_literal(GEN_TYPE_D, shift)));
   } else {
     gen_write(emitter, gen_unmasked_move(count, first, numbers));
     gen_write(emitter, gen_unmasked(GEN_MUL, count, first, first, gen_literal(GEN_TYPE_D, factor)));
@@ -95,9 +102,16 @@ static void write_awaited(struct gen_emitter *emitter, struct gen_message messag
 }
 
 // The sampler has a cache of its own, which sees no writes.
-static void write_fence(struct gen_emitter *emitter, bool covers_images) {
-  write_awaited(emitter, (struct gen_message){GEN_MESSAGE_FENCE,
-                                              .fence_flushes = covers_images ? GEN_FLUSH_DATA : 0});
+static void write_fence(struct gen_emitter *emitter, unsigned fenced) {
+  bool covers_images = fenced & IR_FENCE_IMAGE;
+  if (fenced & IR_FENCE_LOCAL) {
+    write_awaited(emitter, (struct gen_message){GEN_MESSAGE_FENCE, .surface = GEN_SURFACE_LOCAL});
+  }
+  if (fenced & ~IR_FENCE_LOCAL) {
+    write_awaited(emitter,
+                  (struct gen_message){GEN_MESSAGE_FENCE,
+                                       .fence_flushes = covers_images ? GEN_FLUSH_DATA : 0});
+  }
   if (covers_images) {
     write_awaited(emitter, (struct gen_message){.kind = GEN_MESSAGE_SAMPLER_FLUSH});
   }
@@ -105,15 +119,21 @@ static void write_fence(struct gen_emitter *emitter, bool covers_images) {
 
 static void write_barrier(struct gen_emitter *emitter) {
   struct gen_operand notification = architecture_register(GEN_ARF_NOTIFICATION, GEN_TYPE_UD);
+  uint32_t barrier_id_mask = emitter->target->generation < 110 ? 0x8f000000 : 0x7f000000;
+  struct gen_instruction wait = {GEN_WAIT, 1, .no_mask = true, .sources = {notification}};
   gen_write(emitter, gen_unmasked(GEN_AND, 8, gen_register_region(TEMPORARY, GEN_TYPE_UD, 1, 8),
                                   header_dword(HEADER_BARRIER_DWORD),
                                   gen_literal(GEN_TYPE_UD, barrier_id_mask)));
-  // On Gen9, Intel's compiler clears the count before each gateway message, for an erratum.
-  write_switching(emitter, gen_unmasked_move(1, notification, gen_literal(GEN_TYPE_UD, 0)));
+  if (gen_has_software_scoreboard(emitter->target)) {
+    wait =
+        (struct gen_instruction){GEN_SYNC, 1, .no_mask = true, .sync_function = GEN_SYNC_BARRIER};
+  } else {
+    // On Gen9, Intel's compiler clears the count before each gateway message, for an erratum.
+    write_switching(emitter, gen_unmasked_move(1, notification, gen_literal(GEN_TYPE_UD, 0)));
+  }
   gen_write_unmasked_send(emitter, &(struct gen_message){.kind = GEN_MESSAGE_BARRIER},
                           GEN_TEMPORARY_REGISTER, 0);
-  gen_write(emitter,
-            (struct gen_instruction){GEN_WAIT, 1, .no_mask = true, .sources = {notification}});
+  gen_write(emitter, wait);
 }
 
 static unsigned region_index(struct ir_region region, unsigned lane) {
@@ -216,6 +236,10 @@ static void write_gather(struct gen_emitter *emitter,
           emitter->frame.width > GEN_BANK_WIDTH ? span_banks(emitter, count, offsets) : offsets;
       step.sources[1] =
           gen_literal(GEN_TYPE_UW, gen_unit_byte(emitter, GEN_PER_LANE, array.assigned, 0));
+      if (!is_uniform && emitter->target->generation >= 110) {
+        // The addresses of inactive lanes are followed too.
+        gen_write(emitter, gen_unmasked_move(count, step.destination, gen_literal(GEN_TYPE_UW, 0)));
+      }
       gen_write(emitter, step);
     }
     gen_write(emitter, (struct gen_instruction){GEN_MOV, count, lane, .no_mask = is_uniform,
@@ -226,14 +250,49 @@ static void write_gather(struct gen_emitter *emitter,
 }
 
 void gen_write_thread_switch(struct gen_emitter *emitter) {
+  if (gen_has_software_scoreboard(emitter->target)) {
+    emitter->scoreboard.must_drain = true; // for the return address
+    return;
+  }
   write_switching(emitter, gen_unmasked_move(1, architecture_register(GEN_ARF_NULL, GEN_TYPE_UD),
                                              gen_literal(GEN_TYPE_UD, 0)));
 }
 
+// If there is an `object`, its address takes the place of the bits.
 static void write_constant(struct gen_emitter *emitter, struct machine_operand result,
-                           uint64_t bits) {
-  gen_write(emitter, gen_unmasked_move(1, gen_locate(emitter, result, 0, 1),
-                                       gen_literal(GEN_TYPE_UQ, bits)));
+                           uint64_t bits, const struct ir_object *object) {
+  bool is_split = emitter->target->lacks_64_bit_integers;
+  enum gen_type type = is_split ? GEN_TYPE_UD : GEN_TYPE_UQ;
+  unsigned size = gen_types[type].size;
+  for (unsigned byte = 0; byte < sizeof bits; byte += size) {
+    struct gen_operand place = gen_locate(emitter, result, 0, 1);
+    place.type = type;
+    place.offset += byte;
+    struct gen_instruction move =
+        gen_unmasked_move(1, place, gen_literal(type, bits >> (8 * byte) & low_bits(8 * size)));
+    if (!object) {
+      gen_write(emitter, move);
+      continue;
+    }
+    gen_write_native(emitter, move);
+    enum object_relocation_kind half =
+        byte ? OBJECT_RELOCATION_ABSOLUTE_HIGH : OBJECT_RELOCATION_ABSOLUTE_LOW;
+    VECTOR_PUSH(&emitter->context->arena, &emitter->kernel->relocations,
+                (struct backend_relocation){is_split ? half : OBJECT_RELOCATION_ABSOLUTE_64,
+                                            emitter->kernel->code.length - size, .object = object});
+  }
+}
+
+static void write_end(struct gen_emitter *emitter) {
+  gen_write(emitter, gen_unmasked_move(8, gen_register_region(TEMPORARY, GEN_TYPE_UD, 1, 8),
+                                       gen_register_region(0, GEN_TYPE_UD, 1, 8)));
+  if (emitter->target->generation == 120) {
+    // A thread must leave the accumulator clear (Wa_14010017096).
+    gen_write(emitter, gen_unmasked_move(16, architecture_register(GEN_ARF_ACCUMULATOR, GEN_TYPE_F),
+                                         gen_literal(GEN_TYPE_F, 0)));
+  }
+  gen_write_unmasked_send(emitter, &(struct gen_message){.kind = GEN_MESSAGE_END_OF_THREAD},
+                          GEN_TEMPORARY_REGISTER, 0);
 }
 
 void gen_write_sequence(struct gen_emitter *emitter,
@@ -261,20 +320,13 @@ void gen_write_sequence(struct gen_emitter *emitter,
     break;
   }
   case GEN_SEQUENCE_END:
-    gen_write(emitter, gen_unmasked_move(8, gen_register_region(TEMPORARY, GEN_TYPE_UD, 1, 8),
-                                         gen_register_region(0, GEN_TYPE_UD, 1, 8)));
-    gen_write_unmasked_send(emitter, &(struct gen_message){.kind = GEN_MESSAGE_END_OF_THREAD},
-                            GEN_TEMPORARY_REGISTER, 0);
+    write_end(emitter);
     break;
   case GEN_SEQUENCE_CONSTANT:
-    write_constant(emitter, instruction->results[0], details.number);
+    write_constant(emitter, instruction->results[0], details.number, NULL);
     break;
   case GEN_SEQUENCE_OBJECT_ADDRESS:
-    write_constant(emitter, instruction->results[0], 0);
-    VECTOR_PUSH(&emitter->context->arena, &emitter->kernel->relocations,
-                (struct backend_relocation){OBJECT_RELOCATION_ABSOLUTE_64,
-                                            emitter->kernel->code.length - sizeof(uint64_t),
-                                            .object = details.object});
+    write_constant(emitter, instruction->results[0], 0, details.object);
     break;
   case GEN_SEQUENCE_LANE_ID:
     write_lane_multiples(emitter, instruction->results[0], details.number);
@@ -295,6 +347,10 @@ void gen_write_sequence(struct gen_emitter *emitter,
     break;
   case GEN_SEQUENCE_GATHER:
     write_gather(emitter, instruction);
+    break;
+  case GEN_SEQUENCE_OFFSET:
+  case GEN_SEQUENCE_HIGH_PRODUCT:
+    gen_write_in_halves(emitter, instruction);
     break;
   }
 }

@@ -14,6 +14,7 @@ enum { GEN_FILE_COUNT = 2, GEN_RETURN_ADDRESS_SIZE = 2 };
 struct gen_function {
   struct ir_function *source;
   struct machine_function *code;
+  const struct ir_block_lanes *lanes; // by the source's block index
   // A kernel's fixed results are first counted from the start of the cross-thread payload.
   struct machine_instruction *entry;
   VECTOR(struct machine_instruction *) calls;

@@ -3,6 +3,7 @@
 // loop first, it would wait there for the lanes that are waiting for it.
 #include "backend/gen/select.h"
 
+#include "ir/control_flow.h"
 #include "ir/graph.h"
 #include "ir/lower.h"
 
@@ -56,6 +57,10 @@ static bool lock_in_function(struct ir_function *function, uint32_t lock) {
     put_under_lock(function, atomics.items[index], lock);
   }
   if (atomics.count) {
+    if (!ir_is_native(function, IR_ADD, 64)) {
+      ir_analyze_control_flow(function);
+      ir_lower_instructions(function);
+    }
     ir_shape_for_selection(function);
   }
   return atomics.count;

@@ -95,7 +95,8 @@ static void enter(struct machine_selector *shared) {
                                    .flags = MACHINE_REMATERIALIZABLE});
 }
 
-void gen_select(struct gen_functions functions, struct object_kernel *description) {
+void gen_select(const struct target *target, struct gen_functions functions,
+                struct object_kernel *description) {
   struct context *context = functions.items[0].source->context;
   struct map callees = {.arena = &context->arena};
   struct machine_hooks hooks = {.enter = enter, .select = select_value};
@@ -104,6 +105,7 @@ void gen_select(struct gen_functions functions, struct object_kernel *descriptio
     struct gen_selector selector = {
         .shared = {.cursor = {.function = function->code}, .source = function->source},
         .context = context,
+        .target = target,
         .description = description,
         .functions = functions,
         .function = function,
@@ -112,7 +114,8 @@ void gen_select(struct gen_functions functions, struct object_kernel *descriptio
     };
     // What is uniform among 32 lanes is so among fewer.
     uint32_t width = description->lane_count ? description->lane_count : 32;
-    machine_select(&selector.shared, &hooks, ir_analyze_uniformity(function->source, width));
+    function->lanes = ir_analyze_uniformity(function->source, width);
+    machine_select(&selector.shared, &hooks, function->lanes);
     map_put(&callees, function->source->index, function);
   }
 }

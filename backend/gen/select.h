@@ -17,6 +17,7 @@ struct gen_selected {
 struct gen_selector {
   struct machine_selector shared;
   struct context *context;
+  const struct target *target;
   struct object_kernel *description; // its lane count is 0 unless the width is fixed
   struct gen_functions functions;
   struct gen_function *function;
@@ -53,7 +54,8 @@ struct gen_operation {
 // Comes before selection.
 void gen_lock_long_local_atomics(struct gen_functions functions, struct object_kernel *description);
 // Fills each function's `code`, and the description's payload.
-void gen_select(struct gen_functions functions, struct object_kernel *description);
+void gen_select(const struct target *target, struct gen_functions functions,
+                struct object_kernel *description);
 
 // Operands.
 

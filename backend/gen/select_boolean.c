@@ -285,9 +285,9 @@ struct gen_test gen_test_condition(struct gen_selector *selector, const struct i
   return selector->flag.test;
 }
 
-void gen_emit_choice(struct gen_selector *selector, struct machine_operand result,
-                     struct gen_test test, struct machine_operand if_true,
-                     struct machine_operand if_false) {
+static void emit_selection(struct gen_selector *selector, struct machine_operand result,
+                           struct gen_test test, struct machine_operand if_true,
+                           struct machine_operand if_false) {
   bool exchanges =
       if_true.kind == GEN_IMMEDIATE && (if_false.kind != GEN_IMMEDIATE || if_false.immediate == 0);
   test.is_inverted ^= exchanges;
@@ -296,6 +296,30 @@ void gen_emit_choice(struct gen_selector *selector, struct machine_operand resul
                          .sources = {gen_in_register(selector, exchanges ? if_false : if_true),
                                      exchanges ? if_true : if_false},
                          .details = {.test = test}});
+}
+
+// An immediate stands for its extension to 64 bits.
+static struct machine_operand half_of(struct machine_operand operand, unsigned index) {
+  if (operand.kind != GEN_IMMEDIATE) {
+    return gen_dword_of(operand, index);
+  }
+  bool is_negative = gen_type_of(operand) == GEN_TYPE_D && (int32_t)operand.immediate < 0;
+  return gen_immediate(GEN_TYPE_UD, index ? -(uint32_t)is_negative : operand.immediate);
+}
+
+void gen_emit_choice(struct gen_selector *selector, struct machine_operand result,
+                     struct gen_test test, struct machine_operand if_true,
+                     struct machine_operand if_false) {
+  if (gen_types[gen_type_of(result)].size < 8 || !selector->target->lacks_64_bit_integers) {
+    emit_selection(selector, result, test, if_true, if_false);
+    return;
+  }
+  selector->shared.cursor.function->values.items[result.value].is_variable = true;
+  for (unsigned index = 0; index < 2; index++) {
+    emit_selection(selector, gen_dword_of(result, index), test, half_of(if_true, index),
+                   half_of(if_false, index));
+    result.flags = MACHINE_UPDATES;
+  }
 }
 
 static struct machine_operand make_mask(struct gen_selector *selector,

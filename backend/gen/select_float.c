@@ -63,7 +63,10 @@ static void select_multiply_add(struct gen_selector *selector, const struct ir_v
   for (unsigned index = 0; index < 3; index++) {
     operation.sources[(index + 1) % 3] = plain_source(selector, value, index);
   }
-  operation.result = gen_result(selector, value, gen_float_type(value->bits));
+  // In Align1, a three-source result starts at a multiple of 8 bytes.
+  enum gen_type type = gen_float_type(value->bits);
+  bool takes_qword = !value->is_divergent && selector->target->generation >= 110;
+  operation.result = gen_retype(gen_result(selector, value, takes_qword ? GEN_TYPE_Q : type), type);
   gen_emit(selector, &operation);
 }
 

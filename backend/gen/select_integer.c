@@ -94,6 +94,27 @@ static void select_subtract(struct gen_selector *selector, const struct ir_value
   gen_emit(selector, &operation);
 }
 
+// left * right, where the multiplier takes only a word: the second product adds to the high word.
+static void multiply_by_words(struct gen_selector *selector, const struct ir_value *value,
+                              struct machine_operand left, struct machine_operand right) {
+  struct machine_operand products[2] = {gen_result(selector, value, GEN_TYPE_D),
+                                        gen_temporary(selector, value->is_divergent, GEN_TYPE_D)};
+  selector->shared.cursor.function->values.items[products[0].value].is_variable = true;
+  for (unsigned index = 2; index-- > 0;) {
+    struct machine_operand word = gen_retype(right, GEN_TYPE_UW);
+    word.immediate = right.kind == GEN_IMMEDIATE ? (uint16_t)(right.immediate >> (16 * index))
+                                                 : right.immediate + (2 * index);
+    gen_emit(selector,
+             &(struct gen_operation){GEN_MUL, .result = products[index], .sources = {left, word}});
+  }
+  struct machine_operand high = gen_retype(products[0], GEN_TYPE_UW);
+  high.immediate = 2;
+  struct gen_operation sum = {GEN_ADD, high,
+                              .sources = {high, gen_retype(products[1], GEN_TYPE_UW)}};
+  sum.result.flags = MACHINE_UPDATES;
+  gen_emit(selector, &sum);
+}
+
 // The multiplier takes 16 bits of its second source at a time, so a word there is twice as fast.
 static void select_multiply(struct gen_selector *selector, const struct ir_value *value) {
   const struct ir_value *operands[2];
@@ -102,10 +123,18 @@ static void select_multiply(struct gen_selector *selector, const struct ir_value
   struct machine_operand left =
       gen_in_register(selector, gen_source(selector, operands[exchanges], GEN_TYPE_D));
   struct machine_operand right = gen_extended_source(selector, operands[!exchanges], GEN_TYPE_D);
+  const struct gen_type_properties *type = &gen_types[gen_type_of(right)];
+  if (type->size == 1 && !gen_has_byte_second_source(selector->target)) {
+    right = gen_source(selector, operands[!exchanges], gen_integer_type(16, type->is_signed));
+  }
   if (right.kind == GEN_IMMEDIATE ? right.immediate <= UINT16_MAX : value->bits <= 16) {
     right = gen_retype(right, GEN_TYPE_UW);
   } else if (right.kind == GEN_IMMEDIATE && (int32_t)right.immediate == (int16_t)right.immediate) {
     right = gen_immediate(GEN_TYPE_W, right.immediate & UINT16_MAX);
+  }
+  if (gen_types[gen_type_of(right)].size == 4 && !gen_multiplies_dwords(selector->target)) {
+    multiply_by_words(selector, value, left, right);
+    return;
   }
   gen_emit(selector,
            &(struct gen_operation){GEN_MUL, .result = gen_result(selector, value, GEN_TYPE_D),
@@ -117,13 +146,15 @@ static void select_wide_multiply(struct gen_selector *selector, const struct ir_
   const struct ir_value *operands[2];
   order_operands(value, operands);
   enum gen_type type = gen_integer_type(32, is_signed);
+  bool is_whole = gen_multiplies_dwords(selector->target);
   struct machine_operand product =
-      gen_temporary(selector, value->is_divergent, gen_integer_type(64, is_signed));
+      gen_temporary(selector, value->is_divergent, gen_integer_type(is_whole ? 64 : 32, is_signed));
   struct machine_operand left = gen_in_register(selector, gen_source(selector, operands[0], type));
-  gen_emit(selector,
-           &(struct gen_operation){GEN_MUL, .result = product,
-                                   .sources = {left, gen_source(selector, operands[1], type)}});
-  gen_define_as_view(selector, value, value->bits == 64 ? product : gen_dword_of(product, 1));
+  gen_emit(selector, &(struct gen_operation){
+                         is_whole ? GEN_MUL : GEN_SEQUENCE_HIGH_PRODUCT, .result = product,
+                         .sources = {left, gen_source(selector, operands[1], type)}});
+  gen_define_as_view(selector, value,
+                     value->bits == 32 && is_whole ? gen_dword_of(product, 1) : product);
 }
 
 static void select_unary(struct gen_selector *selector, const struct ir_value *value,

@@ -49,10 +49,15 @@ static void emit_sum(struct gen_selector *selector, struct machine_operand resul
                      struct machine_operand base, int64_t offset) {
   struct gen_operation operation = {GEN_MOV, .result = result, .sources = {base}};
   if (offset) {
-    operation.opcode = GEN_ADD;
     operation.sources[0] =
         base.kind == GEN_IMMEDIATE ? gen_whole(selector, base, gen_type_of(result), false) : base;
-    operation.sources[1] = gen_constant(selector, gen_type_of(result), offset);
+    if (gen_type_of(result) == GEN_TYPE_Q && selector->target->lacks_64_bit_integers) {
+      operation.opcode = GEN_SEQUENCE_OFFSET;
+      operation.details.number = offset;
+    } else {
+      operation.opcode = GEN_ADD;
+      operation.sources[1] = gen_constant(selector, gen_type_of(result), offset);
+    }
   }
   gen_emit(selector, &operation);
 }
@@ -320,13 +325,15 @@ static void select_atomic(struct gen_selector *selector, const struct ir_value *
   emit_send(selector, value, message, send);
 }
 
-// A barrier does not wait for earlier writes, so global memory needs a fence before it. Local
-// memory serves its messages in order.
+// A barrier does not wait for earlier writes, so it needs a fence before it.
 static void select_synchronization(struct gen_selector *selector, const struct ir_value *value) {
   struct gen_operation operation = {GEN_SEQUENCE_FENCE, .flags = MACHINE_EFFECT,
                                     .writes = MACHINE_GLOBAL_MEMORY | MACHINE_LOCAL_MEMORY};
-  if (value->attributes.index & (IR_FENCE_GLOBAL | IR_FENCE_IMAGE)) {
-    operation.details.number = (value->attributes.index & IR_FENCE_IMAGE) != 0;
+  unsigned fenced =
+      value->attributes.index & (IR_FENCE_GLOBAL | IR_FENCE_IMAGE |
+                                 (gen_has_local_fence(selector->target) ? IR_FENCE_LOCAL : 0));
+  if (fenced) {
+    operation.details.number = fenced;
     gen_emit(selector, &operation);
   } else if (value->opcode == IR_FENCE) {
     operation.opcode = GEN_SEQUENCE_KEEP_ORDER;

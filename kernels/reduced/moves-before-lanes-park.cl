@@ -33,10 +33,15 @@ arg_in: 8 ulong 2251799813685249
 // Reduced from a random program.
 // The moves on an edge to a join must run before its lanes are switched off.
 #pragma OPENCL FP_CONTRACT OFF
+#ifdef cl_khr_fp64
+typedef double wide;
+#else
+typedef long wide;
+#endif
 struct record {
   uint f0[3];
 };
-__attribute__((noinline)) ulong function9(global const uchar *bytes, constant uint *words, global const ulong *longs, struct record *out, struct record s, double p6, double p7, float p8) {
+__attribute__((noinline)) ulong function9(global const uchar *bytes, constant uint *words, global const ulong *longs, struct record *out, struct record s, wide p6, wide p7, float p8) {
   ulong hash = 0;
   uint fuel = 4;
   struct record r = s;
@@ -66,7 +71,7 @@ global const uchar *bytes, constant uint *words, global const ulong *longs, uint
       uint *p = ((uint)(1) == (uint)(1)) ? a : (uint)(1) & 1 ? b : c; *p += (uint)(1); hash += spare; }
     break;
     case 5:;
-    { ulong got = function9(bytes, words, longs, &s, s, (double)(1), (double)(1), (float)(1)); hash = hash * 3 + got; }
+    { ulong got = function9(bytes, words, longs, &s, s, (wide)(1), (wide)(1), (float)(1)); hash = hash * 3 + got; }
     break;
   }
   hash = hash * 33 + v12;

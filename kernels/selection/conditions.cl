@@ -19,8 +19,8 @@ arg_in: 2 buffer float[36] \
   nan inf -0.0 -1.0 0.0 2.0 nan inf -0.0 -1.0 0.0 2.0 nan inf -0.0
 
 [test]
-name: double in each lane
-kernel_name: each_double
+name: the widest type in each lane
+kernel_name: each_widest
 global_size: 36 0 0
 local_size: 36 0 0
 arg_out: 0 buffer int[36] \
@@ -90,7 +90,6 @@ arg_in: 1 buffer uint[40] \
   1987 423
 !*/
 
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 
 // Each condition guards a store, so that it is tested and not just turned into a number.
@@ -111,7 +110,11 @@ arg_in: 1 buffer uint[40] \
   }
 
 RELATIONS(each_float, float, get_global_id(0))
-RELATIONS(each_double, double, get_global_id(0))
+#ifdef cl_khr_fp64
+RELATIONS(each_widest, double, get_global_id(0))
+#else
+RELATIONS(each_widest, float, get_global_id(0))
+#endif
 RELATIONS(each_half, half, get_global_id(0))
 RELATIONS(uniform_float, float, get_group_id(0))
 

@@ -16,19 +16,21 @@ static void tear_down(void) {
 struct job {
   const char *source;
   uint32_t simd_width;
+  const char *target; // skl if NULL
+  bool is_binary;
   struct text assembly;
 };
 
 static void compile_job(struct context *job_context, void *data) {
   struct job *job = data;
-  job->assembly =
-      api_compile(job_context,
-                  &(struct api_build){.request = {.target = target_find("skl"),
-                                                  .name = "test.cl",
-                                                  .source = job->source,
-                                                  .source_length = strlen(job->source)},
-                                      .settings = {.simd_width = job->simd_width, .verifies = true},
-                                      .output = API_OUTPUT_ASSEMBLY});
+  job->assembly = api_compile(
+      job_context,
+      &(struct api_build){.request = {.target = target_find(job->target ? job->target : "skl"),
+                                      .name = "test.cl",
+                                      .source = job->source,
+                                      .source_length = strlen(job->source)},
+                          .settings = {.simd_width = job->simd_width, .verifies = true},
+                          .output = job->is_binary ? API_OUTPUT_BINARY : API_OUTPUT_ASSEMBLY});
 }
 
 static unsigned count_of(const char *text, const char *part) {
@@ -47,19 +49,25 @@ static const char *kernel_around(const char *attributes, const char *body) {
       attributes, body);
 }
 
-static const char *assembly_of(const char *source, uint32_t simd_width) {
-  struct job job = {source, .simd_width = simd_width};
+static const char *assembly_for(const char *target, const char *source, uint32_t simd_width) {
+  struct job job = {source, .simd_width = simd_width, .target = target};
   ck_assert_msg(context_run(&context, compile_job, &job) == STATUS_SUCCESS, "%s",
                 context_messages(&context));
   return text_string(&job.assembly);
 }
 
-// At SIMD16, each body has `part` exactly `count` times.
-static const struct {
+static const char *assembly_of(const char *source, uint32_t simd_width) {
+  return assembly_for(NULL, source, simd_width);
+}
+
+// At SIMD16, the body has `part` exactly `count` times.
+struct shape {
   const char *body;
   const char *part;
   unsigned count;
-} shapes[] = {
+};
+
+static const struct shape shapes[] = {
     {"out[i] = __gen_ocl_region(1, 2, 2, 0, x);", ".1<2;2,0>:d", 1},
     {"out[i] = __gen_ocl_region(0, 16, 8, 2, x, x + 1);", "<8;4,2>:d", 2},
     {"out[i] = __gen_ocl_rgather(x & 31, x, x + 1);", "r[a0.0,0]<1,0>", 1},
@@ -86,10 +94,41 @@ static const struct {
     {"out[i] = x; barrier(CLK_GLOBAL_MEM_FENCE);", "0x0219E000", 1},
 };
 
+static const struct shape gen12_shapes[] = {
+    {"((global long *)out)[i] = ((global long *)in)[x] * n >> x;", "q ", 0},
+    {"out[i] = mul_hi(x, n);", "mach (8|", 2},
+    {"out[i] = x; barrier(CLK_LOCAL_MEM_FENCE);", "0x0219E0FE", 1},
+    {"out[i] = x; barrier(CLK_LOCAL_MEM_FENCE);", "0x0219E000", 0},
+    {"out[i] = x; barrier(CLK_GLOBAL_MEM_FENCE);", "0x0219E0FE", 0},
+    {"out[i] = x; barrier(CLK_GLOBAL_MEM_FENCE);", "sync.bar", 1},
+    {"out[i] = in[n];", "f1.0", 0},
+    {"if (x) out[i] = in[n];", "(W&f1.0.any16h) send", 1},
+    {"if (x) out[i] = in[n];", "(~f0.0) goto", 1},
+    {"if (x) out[i] = in[n];", "csel", 2},
+};
+
+static void check_shape(const char *target, struct shape shape) {
+  const char *assembly = assembly_for(target, kernel_around("", shape.body), 16);
+  ck_assert_msg(count_of(assembly, shape.part) == shape.count, "%s\n%.3000s", shape.part, assembly);
+}
+
 START_TEST(selects_the_cheap_form) {
-  const char *assembly = assembly_of(kernel_around("", shapes[_i].body), 16);
-  ck_assert_msg(count_of(assembly, shapes[_i].part) == shapes[_i].count, "%s\n%s", shapes[_i].part,
-                assembly);
+  check_shape("skl", shapes[_i]);
+}
+
+START_TEST(selects_the_form_of_gen12) {
+  check_shape("tgllp", gen12_shapes[_i]);
+}
+
+START_TEST(asks_for_unfused_units_only_to_branch) {
+  const char *bodies[] = {"out[i] = x;", "if (n) out[i] = x;"};
+  for (unsigned branches = 0; branches < 2; branches++) {
+    struct job job = {kernel_around("", bodies[branches]), .target = "tgllp", .is_binary = true};
+    ck_assert_int_eq(context_run(&context, compile_job, &job), STATUS_SUCCESS);
+    static const char key[] = "require_disable_eufusion";
+    ck_assert_int_eq(memmem(job.assembly.bytes, job.assembly.length, key, strlen(key)) != NULL,
+                     branches);
+  }
 }
 
 #define KEEP_ALIVE(count)                                                                          \
@@ -150,6 +189,8 @@ START_TEST(packs_narrow_arguments) {
 void add_tests(TCase *tests) {
   tcase_add_checked_fixture(tests, set_up, tear_down);
   tcase_add_loop_test(tests, selects_the_cheap_form, 0, ARRAY_LENGTH(shapes));
+  tcase_add_loop_test(tests, selects_the_form_of_gen12, 0, ARRAY_LENGTH(gen12_shapes));
+  tcase_add_test(tests, asks_for_unfused_units_only_to_branch);
   tcase_add_loop_test(tests, chooses_the_width, 0, ARRAY_LENGTH(widths));
   tcase_add_test(tests, packs_narrow_arguments);
   tcase_add_loop_test(tests, refuses_what_cannot_run, 0, ARRAY_LENGTH(refusals));

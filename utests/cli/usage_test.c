@@ -6,7 +6,7 @@ START_TEST(the_command_describes_itself) {
   EXPECT(run("cruller --help"), 0, "cruller disasm", "");
   EXPECT(run("cruller compile --help"), 0, "--force-spill", "");
   EXPECT(run("cruller test -h"), 0, "--binary BIN", "");
-  EXPECT(run("cruller targets | cut -d' ' -f1 | xargs"), 0, "skl gfx900\n", "");
+  EXPECT(run("cruller targets | cut -d' ' -f1 | xargs"), 0, "skl tgllp gfx900\n", "");
   EXPECT(run("cruller targets >/dev/full"), 1, "", "cannot write to standard output");
 }
 END_TEST
@@ -20,7 +20,8 @@ static const struct {
     {"build k.cl", 2, "cruller: error: unknown command 'build'"},
     {"compile -o out k.cl", 2, "compile needs one target"},
     {"compile -o out -t skl,gfx900 k.cl", 2, "compile needs one target"},
-    {"compile -o out -t gfx9000 k.cl", 2, "unknown target 'gfx9000'; the targets are skl, gfx900"},
+    {"compile -o out -t gfx9000 k.cl", 2,
+     "unknown target 'gfx9000'; the targets are skl, tgllp, gfx900"},
     {"compile -o out -t skl", 2, "no input file"},
     {"disasm -o out k.cl k.cl", 2, "disasm takes one file, not 2"},
     {"compile -o out -t skl --simd 4 k.cl", 2, "--simd takes 8, 16 or 32, not '4'"},
@@ -114,7 +115,7 @@ START_TEST(a_test_is_skipped_for_what_it_asks_for) {
   EXPECT(run("printf '[config]\\n%s\\n[test]\\n[test]\\n[program source]\\nwrong' >k.program_test; "
              "cruller test k.program_test",
              requirements[_i]),
-         0, "\n0 passed, 0 failed, 4 skipped\n", "");
+         0, "\n0 passed, 0 failed, 6 skipped\n", "");
 }
 END_TEST
 

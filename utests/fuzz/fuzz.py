@@ -29,7 +29,9 @@ OUTPUT_COUNT = 4
 PACKING = {8: "B", 32: "I", 64: "Q"}
 TIMEOUT_SECONDS = 30
 MODES = ["skl", "skl --simd=8", "skl --simd=16", "skl --simd=32", "skl --force-spill",
-         "skl --simd=32 --force-spill", "gfx900", "gfx900 --force-spill"]
+         "skl --simd=32 --force-spill", "tgllp", "tgllp --simd=8 --force-spill",
+         "tgllp --simd=32 --force-spill", "gfx900", "gfx900 --force-spill"]
+WITHOUT_DOUBLE = {"tgllp"}
 
 
 class Host:
@@ -157,8 +159,10 @@ def try_seed(arguments: argparse.Namespace, host: Host, seed: int) -> str | None
         path = write_test(host, generate(seed), f"random-{seed}")
     except subprocess.CalledProcessError as error:
         return f"FAIL seed {seed} on the host, status {error.returncode}: {error.stderr.decode()}"
+    needs_double = "double" in path.read_text()
     failures = [(mode, failure) for mode in arguments.mode or MODES
-                if (failure := failure_of(arguments.cruller, mode, path))]
+                if not (needs_double and mode.split()[0] in WITHOUT_DOUBLE)
+                and (failure := failure_of(arguments.cruller, mode, path))]
     if not failures:
         path.unlink()
     elif arguments.reduce:

@@ -41,7 +41,8 @@ class Generator:
         types = [Type(bits, kind, count) for bits in widths for kind in ("signed", "unsigned")
                  for count in counts if bits * count <= 512]
         if pick.random() < 0.35:
-            types += [Type(bits, "float", count) for bits in (32, 64) for count in counts
+            float_widths = (32, 64) if seed % 2 else (32,)
+            types += [Type(bits, "float", count) for bits in float_widths for count in counts
                       if count <= 4]
         self.values = Expressions(pick, types)
         self.group_size = pick.choice([16, 21, 32, 48, 64, 75, 96])

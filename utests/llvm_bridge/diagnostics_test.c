@@ -134,8 +134,7 @@ START_TEST(good_programs_compile_in_silence) {
 END_TEST
 
 START_TEST(a_target_without_doubles_refuses_them) {
-  struct target target = *target_find("skl");
-  target.has_double = false;
+  struct target target = *target_find("tgllp");
   struct context context;
   ck_assert(!bridge_offers(&target, "cl_khr_fp64") && bridge_offers(&target, "cl_khr_fp16"));
   compile(&context,
@@ -173,6 +172,7 @@ static const struct {
   bool has_64_bit_atomics;
 } promises[] = {
     {.target = "skl", .has_double = true, .has_64_bit_atomics = true},
+    {.target = "tgllp", .has_64_bit_atomics = true},
     {.target = "gfx900", .has_double = true, .has_64_bit_atomics = true},
 };
 
