@@ -51,7 +51,7 @@ static const struct {
 START_TEST(a_test_gets_its_verdict) {
   const char *message = verdicts[_i].message;
   EXPECT(run_copy(verdicts[_i].lines), *message != 0,
-         *message ? "\n0 passed, 2 failed, 0 skipped\n" : "\n2 passed, 0 failed, 0 skipped\n",
+         *message ? "\n0 passed, 3 failed, 0 skipped\n" : "\n3 passed, 0 failed, 0 skipped\n",
          message);
 }
 END_TEST
@@ -61,7 +61,10 @@ START_TEST(statistics_are_a_line_of_json_for_each_launch) {
   EXPECT(run("python3 -c 'import json\nfor line in open(\"stats\"):\n s = json.loads(line)\n"
              " print(s[\"target\"], s[\"kernel\"], s[\"test\"], s[\"scratch_bytes\"],"
              " min(s[\"instructions\"], s[\"cycles\"]) > s[\"memory_requests\"] >= 2)'"),
-         0, "skl copy \"quoted\" \\ caf? 0 True\ngfx900 copy \"quoted\" \\ caf? 0 True\n", "");
+         0,
+         "skl copy \"quoted\" \\ caf? 0 True\ntgllp copy \"quoted\" \\ caf? 0 True\ngfx900 copy "
+         "\"quoted\" \\ caf? 0 True\n",
+         "");
 }
 END_TEST
 

@@ -30,7 +30,7 @@ START_TEST(a_second_build_is_a_hit_with_the_same_log) {
 
   ck_assert_int_eq(build_and_run(&session, source, "-DA=2"), 2);
   ck_assert_int_eq(build_and_run(&session, KERNEL("A + 2"), "-DA=1"), 3);
-  struct session other = open_session(1 - _i);
+  struct session other = open_session((_i + 1) % DEVICE_COUNT);
   ck_assert_int_eq(build_and_run(&other, source, "-DA=1"), 1);
   ck_assert_int_eq(build_and_run(&session, KERNEL("sizeof __TIME__"), NULL), 9);
   EXPECT(run("ls cache/cruller | wc -l"), 0, "4\n", "");

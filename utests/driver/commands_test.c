@@ -176,10 +176,10 @@ END_TEST
 
 START_TEST(a_vendors_binary_runs_and_another_targets_is_refused) {
   struct session session = open_session(_i);
+  static const char *const names[DEVICE_COUNT] = {"skl", "tgllp", "gfx900"};
   write_file("k.cl", "kernel void k(global int *out) { *out = 77; }");
   for (int target = 0; target < DEVICE_COUNT; target++) {
-    EXPECT_SUCCESS(
-        run("\"$SOURCE/utests/suites/vendor.py\" %s k.cl k.bin", target ? "gfx900" : "skl"));
+    EXPECT_SUCCESS(run("\"$SOURCE/utests/suites/vendor.py\" %s k.cl k.bin", names[target]));
     size_t size = strtoul(run("wc -c <k.bin").output, NULL, 10);
     const unsigned char *binary = (const unsigned char *)read_file("k.bin");
     cl_int error;

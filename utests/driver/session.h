@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEVICE_COUNT = 2 };
+enum { DEVICE_COUNT = 3 };
 
 struct session {
   cl_device_id device;
