@@ -43,11 +43,14 @@ struct cru_target {
   uint32_t local_memory_size;
   uint32_t largest_work_group;
   uint32_t sub_group_sizes; // the sum of the widths that a kernel may have, each a power of two
-  uint64_t reserved[4];
+  const char *binary_name;  // the target that its binaries name: parts may share a product code
+  uint64_t reserved[3];
 };
 
 // These count from 0, and return false or NULL after the last.
 bool cru_get_target(size_t index, struct cru_target *target);
+// Also finds the parts that are not listed, such as "kbl". Returns false for an unknown name.
+bool cru_find_target(const char *name, struct cru_target *target);
 // The extensions and OpenCL C 3.0 features of a target, named as their macros are.
 const char *cru_get_feature(const char *target, size_t index);
 

@@ -41,19 +41,27 @@ struct cru_bytes cru_build_id(void) {
   return (struct cru_bytes){0};
 }
 
-bool cru_get_target(size_t index, struct cru_target *target) {
-  if (index >= target_count()) {
+static bool describe_target(const struct target *row, struct cru_target *target) {
+  if (!row) {
     return false;
   }
-  const struct target *row = target_at(index);
   *target = (struct cru_target){
       .name = row->name,
       .description = row->description,
       .local_memory_size = row->local_memory_size,
       .largest_work_group = row->largest_work_group,
+      .binary_name = target_find_by_code(row->family, row->machine_code)->name,
       .sub_group_sizes = row->family == TARGET_GEN ? 8 | 16 | 32 : 64,
   };
   return true;
+}
+
+bool cru_get_target(size_t index, struct cru_target *target) {
+  return describe_target(index < target_count() ? target_at(index) : NULL, target);
+}
+
+bool cru_find_target(const char *name, struct cru_target *target) {
+  return describe_target(name ? target_find(name) : NULL, target);
 }
 
 const char *cru_get_feature(const char *target, size_t index) {

@@ -25,25 +25,25 @@ static uint64_t number_setting(const char *name, uint64_t least, uint64_t greate
   return number;
 }
 
-static void add_device(const char *name, size_t length) {
+static void add_device(struct cru_target target) {
+  if (platform.devices.count < DRIVER_MOST_DEVICES) {
+    cl_device_id device = &platform.device_objects[platform.devices.count];
+    *device = (struct _cl_device_id){
+        .object = {.dispatch = &driver_dispatch, .kind = DRIVER_DEVICE}, .target = target};
+    platform.devices.items[platform.devices.count++] = device;
+  }
+}
+
+static void add_named_device(const char *start, size_t length) {
   struct cru_target target;
-  bool is_known = false;
-  for (size_t index = 0; cru_get_target(index, &target); index++) {
-    if (name && (strlen(target.name) != length || memcmp(target.name, name, length) != 0)) {
-      continue;
-    }
-    is_known = true;
-    if (platform.devices.count < DRIVER_MOST_DEVICES) {
-      cl_device_id device = &platform.device_objects[platform.devices.count];
-      *device = (struct _cl_device_id){
-          .object = {.dispatch = &driver_dispatch, .kind = DRIVER_DEVICE}, .target = target};
-      platform.devices.items[platform.devices.count++] = device;
-    }
-  }
-  if (!is_known) {
+  char *name = strndup(start, length);
+  if (cru_find_target(name, &target)) {
+    add_device(target);
+  } else {
     fprintf(stderr, "cruller: warning: CRULLER_TARGETS names the unknown target '%.*s'\n",
-            (int)length, name);
+            (int)length, start);
   }
+  free(name);
 }
 
 static char *find_cache_folder(void) {
@@ -61,11 +61,14 @@ static void set_up(void) {
   platform.object = (struct driver_object){.dispatch = &driver_dispatch, .kind = DRIVER_PLATFORM};
   const char *names = getenv("CRULLER_TARGETS");
   if (!names || !*names) {
-    add_device(NULL, 0);
+    struct cru_target target;
+    for (size_t index = 0; cru_get_target(index, &target); index++) {
+      add_device(target);
+    }
   }
   while (names && *names) {
     size_t length = strcspn(names, ",");
-    add_device(names, length);
+    add_named_device(names, length);
     names += length + (names[length] == ',');
   }
   platform.memory_size = number_setting("CRULLER_MEMORY_MIB", 1, MOST_MEBIBYTES, 2048)

@@ -75,7 +75,8 @@ static cl_int load_binary(cl_program program, cl_device_id device, struct cru_by
     return CL_OUT_OF_HOST_MEMORY;
   }
   return build->result->status == CRU_SUCCESS &&
-                 (!target || strcmp(target, device->target.name) == 0)
+                 (!target || strcmp(target, device->target.name) == 0 ||
+                  strcmp(target, device->target.binary_name) == 0)
              ? CL_SUCCESS
              : CL_INVALID_BINARY;
 }
