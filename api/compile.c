@@ -1,6 +1,7 @@
 #include "api/compile.h"
 
 #include "backend/backend.h"
+#include "backend/gen/visa.h"
 
 static struct text text_of(struct context *context, const char *string) {
   struct text text = {.arena = &context->arena};
@@ -26,6 +27,9 @@ struct text api_compile(struct context *context, const struct api_build *build) 
   struct ir_module *module = bridge_compile(context, request);
   if (build->output == API_OUTPUT_IR) {
     return text_of(context, backend_emit_ir(context, module, &options));
+  }
+  if (build->output == API_OUTPUT_VISA) {
+    return gen_emit_visa(context, module, &options);
   }
   struct text binary = object_write(context, backend_compile(context, module, &options));
   if (build->output == API_OUTPUT_ASSEMBLY) {

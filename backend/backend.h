@@ -11,6 +11,7 @@ struct backend_options {
   uint32_t thread_count; // 0 for one per processor
   bool forces_spills;    // allocates in as few registers as can work, to test rare paths
   bool validates;        // checks the IR after each pass, and each allocation
+  bool emits_visa;       // set by gen_emit_visa: a kernel's code is its vISA text
 };
 
 // Both change the module.

@@ -44,7 +44,7 @@ static const struct option_row {
     {OPTION_OUTPUT, COMPILE, "output", "OUT",
      "default: FILE's name with .bin, or standard output for text"},
     {OPTION_OUTPUT, DISASM, "output", "OUT", "default: standard output"},
-    {OPTION_EMIT, COMPILE, "emit", "KIND", "bin (default), asm, ir or llvm"},
+    {OPTION_EMIT, COMPILE, "emit", "KIND", "bin (default), asm, ir, llvm or visa"},
     {OPTION_BINARY, TEST, "binary", "BIN",
      "run this binary, ours or a vendor's, in place of compiling"},
     {OPTION_STATS, TEST, "stats", "OUT", "write a line of JSON for each launch"},
@@ -81,13 +81,14 @@ static enum api_output read_output(struct context *context, const char *value) {
   static const char *const words[] = {[API_OUTPUT_BINARY] = "bin",
                                       [API_OUTPUT_ASSEMBLY] = "asm",
                                       [API_OUTPUT_IR] = "ir",
-                                      [API_OUTPUT_LLVM] = "llvm"};
+                                      [API_OUTPUT_LLVM] = "llvm",
+                                      [API_OUTPUT_VISA] = "visa"};
   for (size_t output = 0; output < ARRAY_LENGTH(words); output++) {
     if (strcmp(value, words[output]) == 0) {
       return output;
     }
   }
-  context_fail_usage(context, "--emit takes bin, asm, ir or llvm, not '%s'", value);
+  context_fail_usage(context, "--emit takes bin, asm, ir, llvm or visa, not '%s'", value);
 }
 
 // 0 for anything but a positive number.

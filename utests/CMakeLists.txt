@@ -29,7 +29,7 @@ foreach(folder support isa object sim ir backend llvm_bridge api)
   endif()
 endforeach()
 # The assemblers and compilers that stand as oracles there serve these too.
-foreach(user utest_sim_helpers object_hsa_test)
+foreach(user utest_sim_helpers object_hsa_test api_visa_test)
   target_link_libraries(${user} PRIVATE utest_isa_helpers)
 endforeach()
 target_link_libraries(object_zebin_test PRIVATE utest_sim_helpers)

@@ -2,6 +2,7 @@
 // registers. r0 keeps the thread's header, the uniform file follows, then the per-lane file.
 #include "backend/gen/emit.h"
 #include "backend/gen/image.h"
+#include "backend/gen/visa.h"
 #include "ir/lower.h"
 #include "object/zebin.h"
 
@@ -315,6 +316,10 @@ static void compile(struct ir_function *function, const struct backend_options *
   struct gen_functions functions = list_functions(function);
   gen_lock_long_local_atomics(functions, description);
   gen_select(options->target, functions, description);
+  if (options->emits_visa) {
+    gen_write_visa(functions, options, kernel);
+    return;
+  }
   struct needs needs = {measure_demand(functions, GEN_UNIFORM),
                         measure_demand(functions, GEN_PER_LANE), description->payload_size,
                         .private_stride = align_up(function->kernel->private_size, 8)};
