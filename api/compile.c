@@ -14,6 +14,9 @@ struct text api_compile(struct context *context, const struct api_build *build) 
   struct backend_options options = {
       .target = request->target,
       .simd_width = build->settings.simd_width,
+      .wave_size = build->settings.wave_size,
+      .least_waves = build->settings.least_waves,
+      .most_waves = build->settings.most_waves,
       .thread_count = build->settings.thread_count,
       .forces_spills = build->settings.forces_spills,
       .validates = build->settings.verifies,

@@ -15,7 +15,10 @@ enum api_output {
 
 // How code is generated, apart from OpenCL's build options. Zeros are the defaults.
 struct api_settings {
-  uint32_t simd_width;   // on Gen
+  uint32_t simd_width;  // on Gen
+  uint32_t wave_size;   // on RDNA
+  uint32_t least_waves; // for each SIMD, on AMDGPU
+  uint32_t most_waves;
   uint32_t thread_count; // 0 for one per processor
   bool forces_spills;
   bool verifies; // validates the IR after each pass, and proves the register allocation

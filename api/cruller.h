@@ -75,8 +75,13 @@ struct cru_build {
   const char *options; // as for clBuildProgram; quotes keep white space inside a word
   enum cru_output output;
   uint32_t simd_width; // on Gen: 8, 16 or 32, or 0 to choose for each kernel
-  uint32_t
-      thread_count;   // the most that the build uses, the caller's included; 0 for all processors
+  uint32_t wave_size;  // on RDNA: 32 or 64, or 0 for 32
+  // On AMDGPU: bounds on the waves that share a SIMD, or 0 for none. The first caps a kernel's
+  // registers, and the second makes it declare more.
+  uint32_t least_waves;
+  uint32_t most_waves;
+  // The most that the build uses, the caller's included; 0 for all processors.
+  uint32_t thread_count;
   bool forces_spills; // uses few registers, to exercise spilling
   // Asked between the steps of the build, from any of its threads. One `true` ends the build.
   bool (*is_cancelled)(void *data);

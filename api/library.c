@@ -164,6 +164,13 @@ static void compile(struct context *context, struct making *making) {
   if (width != 0 && width != 8 && width != 16 && width != 32) {
     context_fail_usage(context, "the SIMD width is 8, 16 or 32, not %u", width);
   }
+  if (wanted->wave_size != 0 && wanted->wave_size != 32 && wanted->wave_size != 64) {
+    context_fail_usage(context, "the wave size is 32 or 64, not %u", wanted->wave_size);
+  }
+  if (wanted->most_waves && wanted->least_waves > wanted->most_waves) {
+    context_fail_usage(context, "the least number of waves, %u, is above the greatest, %u",
+                       wanted->least_waves, wanted->most_waves);
+  }
   const struct bridge_file *inputs = convert_files(context, wanted->inputs, wanted->input_count);
   struct api_build build = {
       .request =
@@ -179,6 +186,9 @@ static void compile(struct context *context, struct making *making) {
               .included_files = &making->dependencies,
           },
       .settings = {.simd_width = width,
+                   .wave_size = wanted->wave_size,
+                   .least_waves = wanted->least_waves,
+                   .most_waves = wanted->most_waves,
                    .thread_count = wanted->thread_count,
                    .forces_spills = wanted->forces_spills},
       .output = wanted->output == CRU_OUTPUT_OBJECT ? API_OUTPUT_BITCODE : API_OUTPUT_BINARY,

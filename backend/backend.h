@@ -7,7 +7,10 @@
 
 struct backend_options {
   const struct target *target;
-  uint32_t simd_width;   // Gen: 8, 16 or 32, or 0 to choose. A kernel's own request comes first.
+  uint32_t simd_width;  // Gen: 8, 16 or 32, or 0 to choose. A kernel's own request comes first.
+  uint32_t wave_size;   // RDNA: 32 or 64, or 0 for 32. A kernel's own request comes first.
+  uint32_t least_waves; // AMDGPU: bounds on the waves of each SIMD, or 0. So does its attribute.
+  uint32_t most_waves;
   uint32_t thread_count; // 0 for one per processor
   bool forces_spills;    // allocates in as few registers as can work, to test rare paths
   bool validates;        // checks the IR after each pass, and each allocation

@@ -47,6 +47,9 @@ static void set_environment(struct context *context, const struct cli_options *o
     setenv("CRULLER_TARGETS", targets.bytes, true);
   }
   set_number(context, "CRULLER_SIMD", options->settings.simd_width);
+  set_number(context, "CRULLER_WAVE", options->settings.wave_size);
+  set_number(context, "CRULLER_LEAST_WAVES", options->settings.least_waves);
+  set_number(context, "CRULLER_MOST_WAVES", options->settings.most_waves);
   set_number(context, "CRULLER_THREADS", options->settings.thread_count);
   set_number(context, "CRULLER_FORCE_SPILL", options->settings.forces_spills);
   // By our own name for it, which works in a descendant that has closed its descriptors.

@@ -26,6 +26,8 @@ enum option_code {
   OPTION_STATS,
   OPTION_KEEP,
   OPTION_SIMD,
+  OPTION_WAVE,
+  OPTION_WAVES_PER_SIMD,
   OPTION_FORCE_SPILL,
   OPTION_VERIFY,
   OPTION_THREADS,
@@ -51,6 +53,9 @@ static const struct option_row {
     {OPTION_KEEP, TEST, "keep", "FOLDER", "save each compiled binary there, as FILE.TARGET.bin"},
     {OPTION_SIMD, COMPILE | TEST | EXEC, "simd", "8|16|32",
      "the SIMD width on Gen (default: chosen for each kernel)"},
+    {OPTION_WAVE, COMPILE | TEST | EXEC, "wave", "32|64", "the wave size on RDNA (default: 32)"},
+    {OPTION_WAVES_PER_SIMD, COMPILE | TEST | EXEC, "waves-per-simd", "MIN[,MAX]",
+     "bounds on the occupancy on AMDGPU"},
     {OPTION_FORCE_SPILL, COMPILE | TEST | EXEC, "force-spill", NULL,
      "use few registers, to exercise spilling"},
     {OPTION_VERIFY, COMPILE, "verify", NULL,
@@ -65,7 +70,7 @@ void cli_print_options(enum cli_subcommand subcommand) {
     if (row->subcommands >> subcommand & 1) {
       int length = row->code <= UCHAR_MAX ? printf("  -%c, ", row->code) : printf("      ");
       length += printf("--%s %s", row->name, row->value ? row->value : "");
-      printf("%*s%s\n", 27 - length, "", row->help);
+      printf("%*s%s\n", 34 - length, "", row->help);
     }
   }
 }
@@ -96,6 +101,16 @@ static uint32_t read_count(const char *value) {
   char *end;
   long count = strtol(value, &end, 10);
   return *end || count < 0 || count > UINT16_MAX ? 0 : count;
+}
+
+static void read_waves(struct context *context, struct api_settings *settings, const char *value) {
+  char *most = arena_copy_string(&context->arena, value, strlen(value));
+  settings->least_waves = read_count(strsep(&most, ","));
+  settings->most_waves = most ? read_count(most) : 0;
+  if (settings->least_waves == 0 || (most && settings->most_waves < settings->least_waves)) {
+    context_fail_usage(context, "--waves-per-simd takes MIN[,MAX] with 1 <= MIN <= MAX, not '%s'",
+                       value);
+  }
 }
 
 static void apply(struct context *context, struct cli_options *options, enum option_code code,
@@ -131,6 +146,15 @@ static void apply(struct context *context, struct cli_options *options, enum opt
     if (settings->simd_width != 8 && settings->simd_width != 16 && settings->simd_width != 32) {
       context_fail_usage(context, "--simd takes 8, 16 or 32, not '%s'", value);
     }
+    break;
+  case OPTION_WAVE:
+    settings->wave_size = read_count(value);
+    if (settings->wave_size != 32 && settings->wave_size != 64) {
+      context_fail_usage(context, "--wave takes 32 or 64, not '%s'", value);
+    }
+    break;
+  case OPTION_WAVES_PER_SIMD:
+    read_waves(context, settings, value);
     break;
   case OPTION_FORCE_SPILL:
     settings->forces_spills = true;

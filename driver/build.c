@@ -67,6 +67,9 @@ static cl_int run_step(const struct step *step, cl_device_id device, const struc
       .output =
           step->type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE ? CRU_OUTPUT_BINARY : CRU_OUTPUT_OBJECT,
       .simd_width = platform->simd_width,
+      .wave_size = platform->wave_size,
+      .least_waves = platform->least_waves,
+      .most_waves = platform->most_waves,
       .thread_count = platform->thread_count,
       .forces_spills = platform->forces_spills,
   };

@@ -61,7 +61,8 @@ static void mix_files(XXH128_hash_t *key, const struct cru_file *files, size_t c
 
 static char *entry_path(const char *folder, const struct cru_build *build) {
   XXH128_hash_t key = {0};
-  const uint32_t settings[] = {build->output, build->simd_width, build->forces_spills};
+  const uint32_t settings[] = {build->output,      build->simd_width, build->wave_size,
+                               build->least_waves, build->most_waves, build->forces_spills};
   mix(&key, cru_build_id().data, cru_build_id().size);
   mix(&key, build->target, strlen(build->target));
   mix(&key, build->options, strlen(build->options));

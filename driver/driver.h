@@ -79,6 +79,9 @@ struct _cl_platform_id {
   uint64_t memory_size;
   _Atomic uint64_t memory_used;
   uint32_t simd_width;
+  uint32_t wave_size;
+  uint32_t least_waves;
+  uint32_t most_waves;
   uint32_t thread_count;
   bool forces_spills;
   uint64_t instruction_limit;

@@ -76,6 +76,9 @@ static void set_up(void) {
   platform.cache_size = number_setting("CRULLER_CACHE_MIB", 0, MOST_MEBIBYTES, 256)
                         << MEBIBYTE_BITS;
   platform.simd_width = number_setting("CRULLER_SIMD", 8, 32, 0);
+  platform.wave_size = number_setting("CRULLER_WAVE", 32, 64, 0);
+  platform.least_waves = number_setting("CRULLER_LEAST_WAVES", 1, UINT16_MAX, 0);
+  platform.most_waves = number_setting("CRULLER_MOST_WAVES", 1, UINT16_MAX, 0);
   platform.thread_count = number_setting("CRULLER_THREADS", 1, UINT16_MAX, 0);
   platform.forces_spills = number_setting("CRULLER_FORCE_SPILL", 0, 1, 0);
   platform.instruction_limit = number_setting("CRULLER_INSTRUCTION_LIMIT", 1, INT64_MAX, 0);

@@ -175,6 +175,8 @@ struct ir_kernel {
   VECTOR(struct ir_argument) arguments;
   uint32_t required_size[3]; // zeros where any work-group size will do
   uint32_t required_sub_group_size;
+  uint32_t least_waves; // the attribute amdgpu_waves_per_eu; 0 for no bound
+  uint32_t most_waves;
   bool has_uniform_groups;  // the work-group size divides the global size
   bool may_flush_denormals; // of 32-bit floats
 

@@ -500,6 +500,8 @@ static void parse_heading(struct parser *parser, const struct ir_scanner *start)
     kernel->has_uniform_groups = ir_accept_word(scanner, "uniform_groups");
     kernel->may_flush_denormals = ir_accept_word(scanner, "flushes_denormals");
     accept_field(scanner, "sub_group_size", &kernel->required_sub_group_size);
+    accept_field(scanner, "least_waves", &kernel->least_waves);
+    accept_field(scanner, "most_waves", &kernel->most_waves);
     accept_field(scanner, "sub_group_width", &kernel->sub_group_width);
     accept_field(scanner, "thread_width", &kernel->thread_width);
     accept_field(scanner, "local_size", &kernel->local_size);

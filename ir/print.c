@@ -285,6 +285,8 @@ static void print_heading(const struct printer *printer) {
     text_append_string(text, kernel->has_uniform_groups ? " uniform_groups" : "");
     text_append_string(text, kernel->may_flush_denormals ? " flushes_denormals" : "");
     print_number_field(text, "sub_group_size", kernel->required_sub_group_size);
+    print_number_field(text, "least_waves", kernel->least_waves);
+    print_number_field(text, "most_waves", kernel->most_waves);
     print_number_field(text, "sub_group_width", kernel->sub_group_width);
     print_number_field(text, "thread_width", kernel->thread_width);
     print_number_field(text, "local_size", kernel->local_size);

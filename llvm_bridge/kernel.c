@@ -1,6 +1,8 @@
 // A kernel's arguments and attributes, from Clang's metadata.
 #include "llvm_bridge/translator.h"
 
+#include <stdlib.h>
+
 // Each piece of an argument is an instruction, and no driver passes this much.
 enum { LARGEST_ARGUMENT = 64 << 10 };
 
@@ -116,12 +118,23 @@ static void classify(struct bridge_translator *translator, struct ir_argument *a
   }
 }
 
-static bool attribute_starts_with(LLVMValueRef kernel, const char *name, const char *start) {
+static const char *attribute_text(LLVMValueRef kernel, const char *name) {
   LLVMAttributeRef attribute =
       LLVMGetStringAttributeAtIndex(kernel, LLVMAttributeFunctionIndex, name, strlen(name));
   unsigned length = 0;
-  return attribute &&
-         strncmp(LLVMGetStringAttributeValue(attribute, &length), start, strlen(start)) == 0;
+  const char *text = attribute ? LLVMGetStringAttributeValue(attribute, &length) : NULL;
+  return length ? text : "";
+}
+
+static bool attribute_starts_with(LLVMValueRef kernel, const char *name, const char *start) {
+  return strncmp(attribute_text(kernel, name), start, strlen(start)) == 0;
+}
+
+// "MIN" or "MIN,MAX".
+static void read_waves(LLVMValueRef function, struct ir_kernel *kernel) {
+  char *end;
+  kernel->least_waves = strtoul(attribute_text(function, "amdgpu-waves-per-eu"), &end, 10);
+  kernel->most_waves = *end == ',' ? strtoul(end + 1, NULL, 10) : 0;
 }
 
 static void read_size(struct bridge_translator *translator, const char *name, uint32_t size[3]) {
@@ -182,6 +195,7 @@ void bridge_begin_kernel(struct bridge_translator *translator) {
       attribute_starts_with(translator->function->llvm, "uniform-work-group-size", "true");
   kernel->may_flush_denormals =
       attribute_starts_with(translator->function->llvm, "denormal-fp-math-f32", "preserve-sign");
+  read_waves(translator->function->llvm, kernel);
   LLVMValueRef *sub_group = find_metadata(translator, "intel_reqd_sub_group_size");
   kernel->required_sub_group_size = sub_group ? LLVMConstIntGetZExtValue(sub_group[0]) : 0;
 }
