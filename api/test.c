@@ -3,6 +3,7 @@
 #include "support/bits.h"
 
 #include <regex.h>
+#include <time.h>
 
 // Versions of OpenCL C, times ten. Like any OpenCL 3.0 device's, ours default to 1.2.
 enum { DEFAULT_VERSION = 12, NEWEST_VERSION = 30 };
@@ -17,6 +18,8 @@ struct run {
   const struct target *target;
   const char *skip_reason;
   bool is_building;
+  struct text binary; // until it is reported
+  double start_time;  // of the work since the last result
   struct sim_memory memory;
   struct sim_program *program;
 };
@@ -110,11 +113,7 @@ static struct text compile(struct context *context, const struct run *run) {
       .settings = run->session->settings,
   };
   build.settings.verifies = true;
-  struct text binary = api_compile(context, &build);
-  if (run->session->keep) {
-    run->session->keep(context, run->path, run->target, &binary, run->session->data);
-  }
-  return binary;
+  return api_compile(context, &build);
 }
 
 static void load(struct context *context, void *data) {
@@ -127,6 +126,9 @@ static void load(struct context *context, void *data) {
   struct text binary = run->session->binary           ? *run->session->binary
                        : run->file->program_is_binary ? run->file->program
                                                       : compile(context, run);
+  if (run->session->keeps_binaries && !run->session->binary && !run->file->program_is_binary) {
+    run->binary = binary;
+  }
   const struct object_program *object = object_read(context, text_string(&binary), binary.length);
   run->is_building = false;
   if (run->file->expects_build_failure) {
@@ -154,7 +156,15 @@ static void launch_test(struct context *context, void *data) {
   }
 }
 
-static void report(const struct run *run, struct api_test_result *result) {
+static double now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+static void report(struct run *run, struct api_test_result *result) {
+  result->seconds = now() - run->start_time;
+  result->binary = run->binary;
   result->path = run->path;
   result->target = run->target;
   result->verdict = result->status != STATUS_SUCCESS ? API_FAILED
@@ -165,6 +175,8 @@ static void report(const struct run *run, struct api_test_result *result) {
     result->status = STATUS_BAD_INPUT;
   }
   run->session->report(result, run->session->data);
+  run->start_time = now();
+  run->binary = (struct text){0};
 }
 
 static void run_test(struct run *run, const struct api_test *test, const char *build_messages) {
@@ -182,8 +194,10 @@ static void run_test(struct run *run, const struct api_test *test, const char *b
   context_release(&context);
 }
 
-static void run_on_target(struct run *run) {
-  const struct api_test_file *file = run->file;
+void api_test_run_file(const struct api_test_session *session, const struct api_test_file *file,
+                       const struct target *target) {
+  struct run *run = &(struct run){
+      .session = session, .path = file->path, .file = file, .target = target, .start_time = now()};
   struct context context;
   context_initialize(&context);
   context.subject = run->path;
@@ -206,29 +220,5 @@ static void run_on_target(struct run *run) {
     messages = "";
   }
   sim_memory_release(&run->memory);
-  context_release(&context);
-}
-
-static void read_file(struct context *context, void *data) {
-  struct run *run = data;
-  run->file = api_test_file_read(context, run->path);
-}
-
-void api_test_run(const struct api_test_session *session, const char *path) {
-  struct context context;
-  context_initialize(&context);
-  context.subject = path;
-  struct run common = {.session = session, .path = path};
-  enum status status = context_run(&context, read_file, &common);
-  if (status != STATUS_SUCCESS) {
-    report(&common, &(struct api_test_result){.name = "reading the file",
-                                              .status = status,
-                                              .messages = context_messages(&context)});
-  }
-  for (size_t index = 0; status == STATUS_SUCCESS && index < session->target_count; index++) {
-    struct run run = common;
-    run.target = session->targets[index];
-    run_on_target(&run);
-  }
   context_release(&context);
 }

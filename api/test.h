@@ -19,25 +19,30 @@ struct api_test_result {
   struct text output;   // what the kernel printed
   const char *kernel;   // NULL unless a launch ran to its end
   struct sim_statistics statistics;
+  struct text binary; // with the first test, if the session keeps what it compiles
+  double seconds;     // the first test's include the build
 };
 
 struct api_test_session {
+  const char *const *paths;
+  size_t path_count;
   const struct target *const *targets;
   size_t target_count;
   struct api_settings settings;
   const char *const *options; // build options that follow the file's own
   size_t option_count;
   const struct text *binary; // to run in place of compiling, or NULL
-  // It must not unwind, and the result is gone when it returns.
+  bool keeps_binaries;
+  // These are called from any thread, but one call at a time, and must not unwind. Results come in
+  // the order of files, targets and tests, and last as long as the context.
   void (*report)(const struct api_test_result *result, void *data);
-  // Unless NULL, called with each binary that is compiled. If it unwinds, the tests fail.
-  void (*keep)(struct context *context, const char *path, const struct target *target,
-               const struct text *binary, void *data);
+  // Unless NULL, is told how many of the pairs of a file and a target are done.
+  void (*show_progress)(size_t done, size_t total, void *data);
   void *data;
 };
 
 // Every failure is reported as a result.
-void api_test_run(const struct api_test_session *session, const char *path);
+void api_test_run(struct context *context, const struct api_test_session *session);
 const struct target *api_binary_target(struct context *context, const struct text *binary);
 
 #endif

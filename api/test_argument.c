@@ -95,44 +95,19 @@ bool api_test_read_bool(struct api_test_words *words) {
 
 // A buffer's type is followed by its length, as in int4[16].
 static void read_type(struct api_test_words *words, struct api_test_argument *argument) {
-  static const struct {
-    const char *name;
-    enum api_number number;
-    uint8_t size;
-  } scalars[] = {
-      {"char", API_SIGNED, 1},     {"uchar", API_UNSIGNED, 1}, {"short", API_SIGNED, 2},
-      {"ushort", API_UNSIGNED, 2}, {"int", API_SIGNED, 4},     {"uint", API_UNSIGNED, 4},
-      {"long", API_SIGNED, 8},     {"ulong", API_UNSIGNED, 8}, {"half", API_FLOAT, 2},
-      {"float", API_FLOAT, 4},     {"double", API_FLOAT, 8},
-  };
-  const char *word = peek(words);
-  size_t name_length = strcspn(word, "0123456789[");
-  char *rest = (char *)word + name_length;
-  unsigned long length = *rest && *rest != '[' ? strtoul(rest, &rest, 10) : 1;
-  bool is_valid = length == 3 || (is_power_of_two(length) && length <= 16);
+  char *rest = (char *)api_read_type(peek(words), &argument->type);
   argument->element_count = 1;
-  if (argument->kind == API_TEST_BUFFER) {
+  bool is_buffer = argument->kind == API_TEST_BUFFER;
+  if (rest && is_buffer) {
     argument->element_count = *rest == '[' ? strtoull(rest + 1, &rest, 10) : 0;
-    is_valid &= argument->element_count != 0 && strcmp(rest, "]") == 0;
-  } else {
-    is_valid &= *rest == 0;
   }
-  for (size_t row = 0; is_valid && row < ARRAY_LENGTH(scalars); row++) {
-    if (strlen(scalars[row].name) == name_length &&
-        memcmp(word, scalars[row].name, name_length) == 0) {
-      argument->type = (struct api_test_type){.number = scalars[row].number,
-                                              .size = scalars[row].size,
-                                              .length = length,
-                                              .stride = length == 3 ? 4 : length};
-      words->next++;
-      return;
-    }
+  if (!rest || argument->element_count == 0 || strcmp(rest, is_buffer ? "]" : "") != 0) {
+    fail_expecting(words, is_buffer ? "a type and a length, such as int[4]" : "a type");
   }
-  fail_expecting(words, argument->kind == API_TEST_BUFFER ? "a type and a length, such as int[4]"
-                                                          : "a type");
+  words->next++;
 }
 
-static uint64_t read_component(struct api_test_words *words, struct api_test_type type) {
+static uint64_t read_component(struct api_test_words *words, struct api_type type) {
   if (type.number != API_FLOAT) {
     return read_integer(words, "an integer");
   }
@@ -150,7 +125,7 @@ static bool is_at_end_of_data(const struct api_test_words *words) {
 }
 
 static void read_data(struct api_test_words *words, struct api_test_argument *argument) {
-  struct api_test_type type = argument->type;
+  struct api_type type = argument->type;
   if (argument->element_count > largest_argument / type.size / type.stride) {
     FAIL(words, "an argument holds at most %llu bytes", (unsigned long long)largest_argument);
   }
@@ -174,8 +149,8 @@ static void read_data(struct api_test_words *words, struct api_test_argument *ar
          (unsigned long long)count);
   }
   for (uint64_t index = 0; index < count; index++) {
-    uint64_t place = index / type.length * type.stride + index % type.length;
-    memcpy(argument->bytes + place * type.size, &values.items[index % values.count], type.size);
+    memcpy(argument->bytes + api_component_offset(type, index), &values.items[index % values.count],
+           type.size);
   }
 }
 

@@ -3,16 +3,8 @@
 #ifndef API_TEST_FILE_H
 #define API_TEST_FILE_H
 
+#include "api/values.h"
 #include "sim/launch.h"
-
-enum api_number { API_SIGNED, API_UNSIGNED, API_FLOAT };
-
-struct api_test_type {
-  enum api_number number;
-  uint8_t size;   // of a component
-  uint8_t length; // components of a vector
-  uint8_t stride; // components that it takes in memory: 4 for a vector of 3
-};
 
 enum api_test_argument_kind { API_TEST_VALUE, API_TEST_BUFFER, API_TEST_IMAGE, API_TEST_SAMPLER };
 
@@ -22,7 +14,7 @@ struct api_test_argument {
   uint32_t index;
   bool is_output;
   enum api_test_argument_kind kind;
-  struct api_test_type type;
+  struct api_type type;
   uint64_t element_count;
   uint64_t size;
   uint8_t *bytes; // NULL for a null pointer or local memory

@@ -1,9 +1,6 @@
 #include "api/test_launch.h"
 
 #include "support/bits.h"
-#include "support/rounding.h"
-
-#include <math.h>
 
 struct launch {
   struct sim_program *program;
@@ -14,89 +11,6 @@ struct launch {
   struct sim_argument *arguments;
   struct sim_region **regions; // by argument
 };
-
-static int significand_bits(unsigned size) {
-  return size == 2 ? 11 : size == 4 ? 24 : 53;
-}
-
-static int least_exponent(unsigned size) {
-  return size == 2 ? -14 : size == 4 ? -126 : -1022;
-}
-
-static uint64_t component_bits(struct api_test_type type, const uint8_t *bytes) {
-  uint64_t bits = 0;
-  memcpy(&bits, bytes, type.size);
-  return bits;
-}
-
-static long double component_value(struct api_test_type type, const uint8_t *bytes) {
-  uint64_t bits = component_bits(type, bytes);
-  if (type.number != API_FLOAT) {
-    return type.number == API_SIGNED ? (long double)sign_extend(bits, type.size * 8)
-                                     : (long double)bits;
-  }
-  return type.size == 2   ? half_to_float(bits)
-         : type.size == 4 ? float_from_bits(bits)
-                          : double_from_bits(bits);
-}
-
-static bool is_close(const struct api_test_argument *output, long double expected,
-                     long double actual) {
-  if (expected == actual || (isnan(expected) && isnan(actual))) {
-    return true;
-  }
-  long double tolerance = output->tolerance;
-  if (output->tolerance_is_in_ulps) {
-    int bits = significand_bits(output->type.size);
-    // piglit's way to say that any value will do.
-    if (tolerance >= ldexpl(1, bits)) {
-      return true;
-    }
-    if (!isfinite(expected)) {
-      return false;
-    }
-    tolerance =
-        ldexpl(tolerance, MAX(ilogbl(expected), least_exponent(output->type.size)) - bits + 1);
-  }
-  return fabsl(actual - expected) <= tolerance;
-}
-
-static const char *describe(struct context *context, struct api_test_type type,
-                            const uint8_t *bytes) {
-  int digits = type.number != API_FLOAT ? 20 : type.size == 8 ? 17 : 9;
-  return arena_format(&context->arena, "%.*Lg (0x%llx)", digits, component_value(type, bytes),
-                      (unsigned long long)component_bits(type, bytes));
-}
-
-static void check_output(struct context *context, const struct launch *launch,
-                         const struct api_test_argument *output) {
-  const uint8_t *actual = launch->regions[output->index]->bytes;
-  struct api_test_type type = output->type;
-  uint64_t count = output->element_count * type.length;
-  uint64_t wrong_count = 0;
-  uint64_t first_index = 0;
-  uint64_t first_offset = 0;
-  for (uint64_t index = count; index-- > 0;) {
-    uint64_t offset = (index / type.length * type.stride + index % type.length) * type.size;
-    if (!is_close(output, component_value(type, output->bytes + offset),
-                  component_value(type, actual + offset))) {
-      wrong_count++;
-      first_index = index;
-      first_offset = offset;
-    }
-  }
-  if (launch->test->expects_failure && wrong_count == 0) {
-    context_error(context, output->location, "argument %u matches, but expect_test_fail is set",
-                  output->index);
-  } else if (!launch->test->expects_failure && wrong_count != 0) {
-    context_error(
-        context, output->location,
-        "argument %u differs in %llu of %llu values; at index %llu, expected %s but got %s",
-        output->index, (unsigned long long)wrong_count, (unsigned long long)count,
-        (unsigned long long)first_index, describe(context, type, output->bytes + first_offset),
-        describe(context, type, actual + first_offset));
-  }
-}
 
 static const struct sim_region *place(struct context *context, struct launch *launch,
                                       const struct api_test_argument *given) {
@@ -204,7 +118,10 @@ static void run(struct context *context, void *data) {
   launch->result->kernel = launch->kernel->name;
   VECTOR_EACH (given, &test->arguments) {
     if ((*given)->is_output) {
-      check_output(context, launch, *given);
+      const struct sim_region *region = launch->regions[(*given)->index];
+      api_test_check_output(context, test, *given,
+                            sim_argument_name(context, launch->kernel, (*given)->index),
+                            region->bytes);
     }
   }
 }

@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(cruller ${sources})
 set_target_properties(cruller PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_link_libraries(cruller PRIVATE cruller_api jansson)
+target_link_libraries(cruller PRIVATE cruller_api jansson mxml png z m)
 file(RELATIVE_PATH path_to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 target_compile_definitions(cruller PRIVATE PATH_TO_LIBRARIES="${path_to_libraries}")
 # Start-up is a large part of a small compile, and a static program has nothing to load or relocate.

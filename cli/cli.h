@@ -15,6 +15,7 @@ struct cli_options {
   const char *output_path;
   const char *binary_path;
   const char *statistics_path;
+  const char *junit_path;
   const char *keep_folder;
   bool wants_help;
 };
@@ -26,7 +27,7 @@ void cli_print_options(enum cli_subcommand subcommand);
 
 // Replaces a file all at once or not at all. "-" is standard output.
 void cli_write_output(struct context *context, const char *path, const struct text *contents);
-// Fails if writing to `output` would destroy `input`.
+// Fails if writing to `output` (which may be NULL) would destroy `input`.
 void cli_protect_input(struct context *context, const char *input, const char *output);
 
 void cli_exec(struct context *context, const struct cli_options *options);

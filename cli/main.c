@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include "cli/terminal.h"
 #include "support/bits.h"
 #include "support/file.h"
 
@@ -185,7 +186,7 @@ int main(int count, char **words) {
   context.subject = program_name;
   enum status status =
       context_run(&context, run, &(struct command_line){.count = count, .words = words});
-  fputs(context_messages(&context), stderr);
+  cli_print_messages(context_messages(&context));
   // Freeing memory and running LLVM's destructors would only take time.
   _Exit(status);
 }

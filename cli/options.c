@@ -24,6 +24,7 @@ enum option_code {
   OPTION_EMIT = UCHAR_MAX + 1,
   OPTION_BINARY,
   OPTION_STATS,
+  OPTION_JUNIT,
   OPTION_KEEP,
   OPTION_SIMD,
   OPTION_WAVE,
@@ -50,6 +51,7 @@ static const struct option_row {
     {OPTION_BINARY, TEST, "binary", "BIN",
      "run this binary, ours or a vendor's, in place of compiling"},
     {OPTION_STATS, TEST, "stats", "OUT", "write a line of JSON for each launch"},
+    {OPTION_JUNIT, TEST, "junit", "OUT", "write the results as JUnit XML"},
     {OPTION_KEEP, TEST, "keep", "FOLDER", "save each compiled binary there, as FILE.TARGET.bin"},
     {OPTION_SIMD, COMPILE | TEST | EXEC, "simd", "8|16|32",
      "the SIMD width on Gen (default: chosen for each kernel)"},
@@ -137,6 +139,9 @@ static void apply(struct context *context, struct cli_options *options, enum opt
     break;
   case OPTION_STATS:
     options->statistics_path = value;
+    break;
+  case OPTION_JUNIT:
+    options->junit_path = value;
     break;
   case OPTION_KEEP:
     options->keep_folder = value;

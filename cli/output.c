@@ -16,7 +16,7 @@ static bool is_same_file(const struct stat *first, const struct stat *second) {
 void cli_protect_input(struct context *context, const char *input, const char *output) {
   struct stat first;
   struct stat second;
-  if (stat(input, &first) == 0 && S_ISREG(first.st_mode) && stat(output, &second) == 0 &&
+  if (output && stat(input, &first) == 0 && S_ISREG(first.st_mode) && stat(output, &second) == 0 &&
       is_same_file(&first, &second)) {
     context_fail_usage(context, "the output '%s' would overwrite the input", output);
   }

@@ -1,80 +1,88 @@
 // `cruller test`
 #include "cli/cli.h"
 
-#include "api/test.h"
+#include "cli/json.h"
+#include "cli/junit.h"
+#include "cli/terminal.h"
 #include "support/bits.h"
 #include "support/file.h"
 
-#include <jansson.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 
 struct tally {
+  struct context context; // for the callbacks, which run on any thread
+  const struct cli_options *options;
+  const struct api_test_result *latest;
+  VECTOR(const struct api_test_result *) results;
   unsigned counts[API_SKIPPED + 1];
   enum status status;
-  const char *keep_folder;
-  FILE *statistics; // in memory until the end, or NULL
+  bool shows_progress; // whether the terminal's last line is the progress
 };
 
-// JSON holds only UTF-8, and a path or a name may be in any encoding.
-static json_t *json_text(const char *text) {
-  json_t *string = json_string(text);
-  if (!string) {
-    char *copy = strdup(text);
-    for (char *byte = copy; byte && *byte; byte++) {
-      *byte = (unsigned char)*byte < 0x80 ? *byte : '?';
+static void write_statistics(struct context *context, const struct tally *tally) {
+  struct text lines = {.arena = &context->arena};
+  VECTOR_EACH (item, &tally->results) {
+    const struct api_test_result *result = *item;
+    if (result->kernel) {
+      json_t *line = json_pack("{so so}", "file", cli_json_text(lines.arena, result->path), "test",
+                               cli_json_text(lines.arena, result->name));
+      cli_append_launch(&lines, line, result->kernel, result->target->name, &result->statistics);
     }
-    string = json_string(copy);
-    free(copy);
   }
-  return string;
+  cli_write_output(context, tally->options->statistics_path, &lines);
 }
 
-static void write_statistics(FILE *stream, const struct api_test_result *result) {
-  const struct sim_statistics *statistics = &result->statistics;
-  json_t *line = json_pack(
-      "{so so so ss sI sI sI sI}", "file", json_text(result->path), "test", json_text(result->name),
-      "kernel", json_text(result->kernel), "target", result->target->name, "instructions",
-      (json_int_t)statistics->instructions, "cycles", (json_int_t)statistics->cycles,
-      "memory_requests", (json_int_t)statistics->memory_requests, "scratch_bytes",
-      (json_int_t)statistics->scratch_bytes);
-  json_dumpf(line, stream, 0);
-  fputc('\n', stream);
-  json_decref(line);
+static void erase_progress(struct tally *tally) {
+  if (tally->shows_progress) {
+    fputs("\r\033[K", stderr);
+    tally->shows_progress = false;
+  }
+}
+
+static void show_progress(size_t done, size_t total, void *data) {
+  struct tally *tally = data;
+  erase_progress(tally);
+  fprintf(stderr, "[%zu/%zu] %u passed, %u failed", done, total, tally->counts[API_PASSED],
+          tally->counts[API_FAILED]);
+  tally->shows_progress = true;
+}
+
+static void keep(struct context *context, void *data) {
+  struct tally *tally = data;
+  const struct api_test_result *result = tally->latest;
+  VECTOR_PUSH(&context->arena, &tally->results, result);
+  if (result->binary.length) {
+    const char *folder = tally->options->keep_folder;
+    mkdir(folder, ACCESSPERMS); // if this matters and fails, the write says why
+    cli_write_output(context,
+                     arena_format(&context->arena, "%s/%s.%s.bin", folder, basename(result->path),
+                                  result->target->name),
+                     &result->binary);
+  }
 }
 
 static void report(const struct api_test_result *result, void *data) {
-  static const char *const verdicts[] = {
-      [API_PASSED] = "PASS", [API_FAILED] = "FAIL", [API_SKIPPED] = "SKIP"};
+  static const struct {
+    const char *word;
+    enum cli_colour colour;
+  } verdicts[] = {[API_PASSED] = {"PASS", CLI_GREEN},
+                  [API_FAILED] = {"FAIL", CLI_RED},
+                  [API_SKIPPED] = {"SKIP", CLI_YELLOW}};
   struct tally *tally = data;
+  erase_progress(tally);
   tally->counts[result->verdict]++;
   tally->status = MAX(tally->status, result->status);
-  const struct text *output = &result->output;
-  if (output->length) {
-    printf("%s%s", output->bytes, output->bytes[output->length - 1] == '\n' ? "" : "\n");
-  }
-  printf("%s %s %s: %s", verdicts[result->verdict], result->target ? result->target->name : "-",
-         result->path, result->name);
+  tally->latest = result;
+  context_run(&tally->context, keep, tally);
+  cli_print_lines(result->output.bytes, result->output.length);
+  cli_print_coloured(stdout, verdicts[result->verdict].colour, verdicts[result->verdict].word);
+  printf(" %s %s: %s", result->target ? result->target->name : "-", result->path, result->name);
   if (result->verdict == API_SKIPPED) {
     printf(" (%s)", result->skip_reason);
   }
   putchar('\n');
-  fflush(stdout);
-  fputs(result->messages, stderr);
-  if (tally->statistics && result->kernel) {
-    write_statistics(tally->statistics, result);
-  }
-}
-
-static void keep(struct context *context, const char *path, const struct target *target,
-                 const struct text *binary, void *data) {
-  const struct tally *tally = data;
-  mkdir(tally->keep_folder, ACCESSPERMS); // if this matters and fails, the write says why
-  cli_write_output(context,
-                   arena_format(&context->arena, "%s/%s.%s.bin", tally->keep_folder, basename(path),
-                                target->name),
-                   binary);
+  cli_print_messages(result->messages);
 }
 
 static const struct target *target_of_binary(struct context *context,
@@ -96,15 +104,20 @@ void cli_test(struct context *context, const struct cli_options *options) {
   if (options->files.count == 0) {
     context_fail_usage(context, "no test file; see `cruller test --help`");
   }
-  struct tally tally = {.keep_folder = options->keep_folder};
+  struct tally tally = {.options = options};
+  context_initialize(&tally.context);
+  tally.context.subject = context->subject;
   struct api_test_session session = {
+      .paths = options->files.items,
+      .path_count = options->files.count,
       .targets = options->targets.items,
       .target_count = options->targets.count,
       .settings = options->settings,
       .options = options->build_options.items,
       .option_count = options->build_options.count,
       .report = report,
-      .keep = options->keep_folder ? keep : NULL,
+      .keeps_binaries = options->keep_folder != NULL,
+      .show_progress = cli_is_terminal(stderr) ? show_progress : NULL,
       .data = &tally,
   };
   const struct target **targets =
@@ -122,25 +135,20 @@ void cli_test(struct context *context, const struct cli_options *options) {
     }
     session.targets = targets;
   }
-  struct text statistics = {0};
-  if (options->statistics_path) {
-    VECTOR_EACH (path, &options->files) {
-      cli_protect_input(context, *path, options->statistics_path);
-    }
-    tally.statistics = open_memstream(&statistics.bytes, &statistics.length);
-    if (!tally.statistics) {
-      context_fail_out_of_memory(context);
-    }
-  }
   VECTOR_EACH (path, &options->files) {
-    api_test_run(&session, *path);
+    cli_protect_input(context, *path, options->statistics_path);
+    cli_protect_input(context, *path, options->junit_path);
   }
-  if (tally.statistics) {
-    fclose(tally.statistics);
-    cli_write_output(context, options->statistics_path, &statistics);
-    free(statistics.bytes);
+  api_test_run(context, &session);
+  erase_progress(&tally);
+  cli_print_messages(context_messages(&tally.context));
+  if (options->statistics_path) {
+    write_statistics(context, &tally);
+  }
+  if (options->junit_path) {
+    cli_write_junit(context, options->junit_path, tally.results.items, tally.results.count);
   }
   printf("%u passed, %u failed, %u skipped\n", tally.counts[API_PASSED], tally.counts[API_FAILED],
          tally.counts[API_SKIPPED]);
-  context->status = tally.status;
+  context->status = MAX(tally.status, tally.context.status);
 }

@@ -133,12 +133,13 @@ START_TEST(finalized_code_passes_the_same_tests) {
     enum status status = context_run(&context, wrap, &trial);
     ck_assert_msg(status == STATUS_SUCCESS, "%s: %.2000s", trial.path, context_messages(&context));
     const struct target *target = target_find("skl");
-    api_test_run(&(struct api_test_session){.targets = &target,
-                                            .target_count = 1,
-                                            .binary = &trial.binary,
-                                            .report = count_pass,
-                                            .data = &passed},
-                 trial.path);
+    api_test_run(&context, &(struct api_test_session){.paths = &trial.path,
+                                                      .path_count = 1,
+                                                      .targets = &target,
+                                                      .target_count = 1,
+                                                      .binary = &trial.binary,
+                                                      .report = count_pass,
+                                                      .data = &passed});
   }
   globfree(&paths);
   ck_assert_uint_eq(passed, suites[suite].test_count);

@@ -19,8 +19,9 @@ static const struct {
   const char *message; // empty if the test passes
 } verdicts[] = {
     {COPY(4, "int[1] -2", "uchar[4] 0xfe 255 0377 0XFF"), ""},
-    {COPY(8, "int[2] 1 2", "int[2] 1 3"), "t.program_test:6:1: error: argument 1 differs in 1 of 2 "
-                                          "values; at index 1, expected 3 (0x3) but got 2 (0x2)"},
+    {COPY(8, "int[2] 1 2", "int[2] 1 3"),
+     "t.program_test:6:1: error: argument 1 'out' differs in 1 of 2 "
+     "values\n  at index 1, expected 3 (0x3) but got 2 (0x2)"},
     {COPY(8, "ulong[1] 0xffffffffffffffff", "ulong[1] 0xfffffffffffffffe"), "differs"},
     {COPY(4, "int[1] -1", "int[1] 1 tolerance 2"), ""},
     {COPY(4, "int[1] -2", "int[1] 1 tolerance 2"), "differs"},
@@ -30,12 +31,16 @@ static const struct {
     {COPY(4, "float[1] 3e38", "float[1] inf tolerance 4 ulp"), "differs"},
     {COPY(4, "float[1] nan", "float[1] 1 tolerance 16777216 ulp"), ""},
     {COPY(4, "float[1] 0x1.000004p0", "float[1] 1 tolerance 2 ulp"), ""},
-    {COPY(4, "float[1] 0x1.000006p0", "float[1] 1 tolerance 2 ulp"), "differs"},
+    {COPY(4, "float[1] 0x1.000006p0", "float[1] 1 tolerance 2 ulp"),
+     "differs by more than 2 ULP in 1 of 1 values\n  at index 0, expected 1 (0x3f800000) but got "
+     "1.0000004 (0x3f800003), 3 ULPs apart\n"},
+    {COPY(40, "int[10] repeat 0", "int2[5] repeat 1"),
+     "at index 7 (element 3, component 1), expected 1 (0x1) but got 0 (0x0)\n  and 2 more\n"},
     {COPY(4, "uint[1] 2", "float[1] 0 tolerance 2 ulp"), ""},
     {COPY(8, "double[1] 1.25", "double[1] 1 tolerance 0.25"), ""},
     {COPY(8, "double[1] 1.26", "double[1] 1 tolerance 0.25"), "differs"},
     {COPY(2, "ushort[1] 0x3e01", "half[1] 1.5 tolerance 1 ulp"), ""},
-    {COPY(4, "int[2] 0 0", "int[2] 0 0"), "at index 1"}, // what is not written is not zero
+    {COPY(4, "int[2] 0 0", "int[2] 0 0"), "the garbage that was there before the launch"},
     {COPY(1, "char[1] 1", "char[1] 2\nexpect_test_fail: true"), ""},
     {COPY(1, "char[1] 1", "char[1] 1\nexpect_test_fail: true"), "matches, but expect_test_fail"},
     {COPY(3, "char[3] random", "char[2] 0 0"),
