@@ -20,6 +20,7 @@ struct sim_dispatch {
   uint32_t slot_count;                  // hardware threads that exist at once
   uint32_t local_memory_size;           // the kernel's own, then that of its arguments
   uint32_t *local_offsets;              // by argument
+  bool is_timed;
 
   // Read-only device memory of payload_size bytes, padded with zeros to a multiple of 256. The
   // kernel's fields are filled in after `prepare`, which may write the other bytes.
@@ -56,7 +57,8 @@ struct sim_thread {
   uint64_t code_offset; // of the running instruction, as `cruller disasm` shows it
   struct sim_statistics statistics;
 
-  uint64_t turn_end; // in statistics.instructions
+  uint64_t turn_end;         // in statistics.instructions
+  struct sim_timing *timing; // NULL unless the launch is timed
 };
 
 enum sim_stop {
@@ -76,6 +78,8 @@ struct sim_core {
   // Once per work-group: sets the state that the hardware gives a new thread.
   void (*start_thread)(struct sim_thread *thread);
   enum sim_stop (*run_thread)(struct sim_thread *thread);
+  // After a timed launch.
+  struct sim_residency (*residency)(const struct sim_dispatch *dispatch);
   // After a launch whose `prepare` set printf_buffer: gives each call to sim_printf_format.
   void (*read_printf_buffer)(struct context *context, const struct sim_dispatch *dispatch,
                              struct text *output);

@@ -38,6 +38,10 @@ static void add_statistics(struct sim_statistics *sum, const struct sim_statisti
   sum->cycles += part->cycles;
   sum->memory_requests += part->memory_requests;
   sum->scratch_bytes += part->scratch_bytes;
+  sum->load.elapsed += part->load.elapsed;
+  for (unsigned unit = 0; unit < SIM_UNIT_COUNT; unit++) {
+    sum->load.busy[unit] += part->load.busy[unit];
+  }
 }
 
 static void start_group(struct sim_group *group, struct sim_thread *threads, uint64_t number) {
@@ -58,6 +62,9 @@ static void start_group(struct sim_group *group, struct sim_thread *threads, uin
   for (uint32_t index = 0; index < group->thread_count; index++) {
     threads[index].active_lane_count = MIN(lane_count, group->work_item_count - index * lane_count);
     threads[index].statistics = (struct sim_statistics){0};
+    if (dispatch->is_timed) {
+      *threads[index].timing = (struct sim_timing){0};
+    }
     dispatch->program->core->start_thread(&threads[index]);
   }
 }
@@ -75,8 +82,21 @@ static enum thread_phase take_turn(const struct schedule *schedule, struct sim_t
                                     : THREAD_RUNNING;
 }
 
+static void wait_for_slowest(const struct sim_thread *threads, uint32_t count) {
+  uint64_t latest = 0;
+  for (uint32_t index = 0; index < count; index++) {
+    latest = MAX(latest, threads[index].timing->load.elapsed);
+  }
+  for (uint32_t index = 0; index < count; index++) {
+    sim_timing_wait_until(threads[index].timing, latest);
+  }
+}
+
 static void pass_barrier(struct sim_thread *threads, enum thread_phase *phases, uint32_t waiting) {
   uint32_t count = threads->group->thread_count;
+  if (threads->timing) {
+    wait_for_slowest(threads, count);
+  }
   for (uint32_t index = 0; index < count; index++) {
     if (phases[index] == THREAD_AT_BARRIER && waiting != count) {
       sim_fault(&threads[index], SIM_NO_LANE,
@@ -111,6 +131,9 @@ static void run_group(struct worker *worker, struct sim_thread *threads,
     }
   }
   for (uint32_t index = 0; index < count; index++) {
+    if (threads[index].timing) {
+      threads[index].statistics.load = threads[index].timing->load;
+    }
     add_statistics(&worker->statistics, &threads[index].statistics);
   }
 }
@@ -134,6 +157,7 @@ static void run_groups(struct context *context, void *data) {
         .memory = *dispatch->memory,
         .index = index,
         .slot = worker->index * count + index,
+        .timing = dispatch->is_timed ? ARENA_NEW(&context->arena, struct sim_timing) : NULL,
     };
     threads[index].state = dispatch->program->core->create_thread(&threads[index]);
   }

@@ -188,6 +188,11 @@ static void run(struct context *context, void *data) {
   uint64_t limit = request->instruction_limit;
   launch->statistics =
       sim_dispatch_run(context, dispatch, limit ? limit : SIM_DEFAULT_INSTRUCTION_LIMIT);
+  if (dispatch->is_timed) {
+    struct sim_residency residency = core->residency(dispatch);
+    launch->statistics.occupancy = residency.threads;
+    launch->statistics.estimated_cycles = sim_timing_estimate(&launch->statistics.load, residency);
+  }
   if (dispatch->printf_buffer && request->output && core->read_printf_buffer) {
     core->read_printf_buffer(context, dispatch, request->output);
   }
@@ -202,6 +207,7 @@ struct sim_statistics sim_launch(struct context *context, struct sim_program *pr
                    .kernel = request->kernel,
                    .memory = program->memory,
                    .arguments = request->arguments,
+                   .is_timed = request->is_timed,
                    .range = request->range},
   };
   context_run(context, run, &launch);

@@ -4,6 +4,7 @@
 
 #include "sim/image.h"
 #include "sim/program.h"
+#include "sim/timing.h"
 
 // What the host gives for an argument; its kind in the kernel says which member counts.
 struct sim_argument {
@@ -29,6 +30,7 @@ struct sim_request {
   struct text *output;        // what the kernel prints is appended to this, unless it is NULL
   uint32_t host_thread_count; // 0 for one per processor
   uint64_t instruction_limit; // for each hardware thread; 0 for SIM_DEFAULT_INSTRUCTION_LIMIT
+  bool is_timed;              // also make the latency-aware estimate, which slows the launch
 };
 
 enum { SIM_DEFAULT_INSTRUCTION_LIMIT = 1 << 28 };
@@ -39,6 +41,11 @@ struct sim_statistics {
   uint64_t cycles; // issue cycles, from the vendor's documented rates
   uint64_t memory_requests;
   uint64_t scratch_bytes; // read from and written to spill and private memory
+
+  // These are zero unless the launch is timed.
+  struct sim_load load;
+  uint64_t estimated_cycles; // of one execution unit that runs them all
+  uint32_t occupancy;        // not a sum: the threads that such a unit holds at once
 };
 
 // How a fault names the buffer of an argument.

@@ -2,6 +2,7 @@
 #include "sim/amdgpu/core.h"
 
 #include "sim/amdgpu/runtime.h"
+#include "sim/amdgpu/timing.h"
 
 #include <assert.h>
 
@@ -195,11 +196,15 @@ static void start_thread(struct sim_thread *thread) {
 
 static enum sim_stop run_thread(struct sim_thread *thread) {
   struct wave *wave = thread->state;
+  bool is_timed = thread->timing;
   for (const struct operation *operation = wave->resume; operation; operation = wave->next) {
     wave->next = operation + 1;
     thread->code_offset = operation->offset;
     thread->statistics.instructions++;
     thread->statistics.cycles += operation->cycles;
+    if (is_timed) {
+      sim_amdgpu_time(wave, operation);
+    }
     if ((operation->touched_scalars & wave->outstanding.scalars) |
         (operation->touched_vectors & wave->outstanding.vectors)) {
       sim_amdgpu_check_operands(wave, operation);
@@ -215,5 +220,6 @@ const struct sim_core sim_amdgpu_core = {
     .create_thread = create_thread,
     .start_thread = start_thread,
     .run_thread = run_thread,
+    .residency = sim_amdgpu_residency,
     .read_printf_buffer = sim_amdgpu_read_printf_buffer,
 };

@@ -1,5 +1,5 @@
 // Turns a kernel's code into operations, once.
-#include "sim/gen/machine.h"
+#include "sim/gen/timing.h"
 
 static const struct sim_gen_operation *run_nop(struct sim_gen_machine *machine,
                                                const struct sim_gen_operation *operation) {
@@ -14,42 +14,6 @@ static const struct sim_gen_operation *run_past_end(struct sim_gen_machine *mach
             "the thread runs into an illegal instruction or off the end of its code");
 }
 
-// The occupancy that Intel's own scheduler assumes before Gen12 (visa/LocalScheduler in IGC): a
-// pipe takes 2 cycles for 8 lanes, or for 16 lanes of half floats, and some operations twice or
-// four times that. It does not tell 64-bit types apart, of which a pass holds only 4 lanes.
-static unsigned issue_cycles(const struct gen_instruction *instruction) {
-  enum gen_form form = gen_opcodes[instruction->opcode].form;
-  if (form != GEN_FORM_UNARY && form != GEN_FORM_BINARY && form != GEN_FORM_TERNARY &&
-      form != GEN_FORM_MATH) {
-    return 2;
-  }
-  enum gen_type type = gen_execution_type(instruction);
-  enum gen_type result = instruction->destination.type;
-  unsigned lanes_per_pass = gen_types[type].size == 8 || gen_types[result].size == 8 ? 4
-                            : type == GEN_TYPE_HF && result == GEN_TYPE_HF           ? 16
-                                                                                     : 8;
-  unsigned passes = MAX(1, instruction->execution_size / lanes_per_pass);
-  switch (instruction->opcode) {
-  case GEN_MATH:
-    return passes * (instruction->function == GEN_MATH_FDIV || instruction->function == GEN_MATH_POW
-                         ? 8
-                         : 4);
-  case GEN_BFE:
-  case GEN_BFI1:
-  case GEN_BFI2:
-  case GEN_BFREV:
-  case GEN_CBIT:
-  case GEN_FBH:
-  case GEN_FBL:
-  case GEN_LRP:
-  case GEN_MAC:
-  case GEN_MACH:
-    return passes * 4;
-  default:
-    return passes * 2;
-  }
-}
-
 struct sim_gen_operation sim_gen_describe(const struct gen_instruction *instruction,
                                           uint32_t offset) {
   uint32_t lanes = low_bits(instruction->execution_size);
@@ -61,7 +25,6 @@ struct sim_gen_operation sim_gen_describe(const struct gen_instruction *instruct
       .lane_count = instruction->execution_size,
       .first_channel = instruction->first_channel,
       .flag_shift = (instruction->flag * 16 + instruction->first_channel) % 64,
-      .cycles = issue_cycles(instruction),
       .is_masked_by_predicate =
           instruction->predicate != GEN_PREDICATE_NONE && instruction->opcode != GEN_SEL,
   };
@@ -138,6 +101,7 @@ const void *sim_gen_decode(struct context *context, const struct sim_program *pr
   uint32_t offset = 0;
   for (uint32_t index = 0; index < instructions.count; index++) {
     code->operations[index] = sim_gen_describe(&instructions.items[index], offset);
+    code->operations[index].cycles = sim_gen_issue_cycles(target, &instructions.items[index]);
     offset += gen_instruction_size(&instructions.items[index]);
   }
   for (uint32_t index = 0; index < instructions.count; index++) {

@@ -1,5 +1,5 @@
 // Starts threads as the thread dispatcher does, and runs them.
-#include "sim/gen/machine.h"
+#include "sim/gen/timing.h"
 
 enum {
   // Where a thread's scratch starts among the 32-bit stateless addresses. A thread reaches only
@@ -136,6 +136,7 @@ static void start_thread(struct sim_thread *thread) {
 static enum sim_stop run_thread(struct sim_thread *thread) {
   struct sim_gen_machine *machine = thread->state;
   bool has_scoreboard = machine->code->footprints;
+  bool is_timed = thread->timing;
   for (const struct sim_gen_operation *operation = machine->resume; operation;
        operation = operation->run(machine, operation)) {
     if (operation->meeting) {
@@ -146,6 +147,9 @@ static enum sim_stop run_thread(struct sim_thread *thread) {
     thread->code_offset = operation->offset;
     thread->statistics.instructions++;
     thread->statistics.cycles += operation->cycles;
+    if (is_timed) {
+      sim_gen_time(machine, operation);
+    }
     if (has_scoreboard) {
       sim_gen_issue(machine, operation);
     }
@@ -164,5 +168,6 @@ const struct sim_core sim_gen_core = {
     .create_thread = create_thread,
     .start_thread = start_thread,
     .run_thread = run_thread,
+    .residency = sim_gen_residency,
     .read_printf_buffer = sim_gen_read_printf_buffer,
 };

@@ -1,0 +1,103 @@
+// The latencies are those of LLVM's SISchedule.td, whose unit before GFX10 is a turn of 4 cycles.
+//
+// A wave waits for memory as its s_waitcnt says, whether it needs to or not. Before GFX10 the
+// result of arithmetic is there by the wave's next turn; from then on a dependent instruction
+// stalls.
+#include "sim/amdgpu/timing.h"
+
+#include "isa/amdgpu/occupancy.h"
+
+#include <assert.h>
+
+static_assert((int)AMDGPU_CODE_COUNT <= SIM_TIMING_REGISTERS, "the clock has every register");
+static_assert((int)AMDGPU_COUNTER_COUNT <= SIM_TIMING_QUEUES, "and a queue for each counter");
+
+enum {
+  BRANCH_LATENCY = 32,
+  SCALAR_MEMORY_LATENCY = 20,
+  LOCAL_LATENCY = 20,
+  VECTOR_MEMORY_LATENCY = 320,
+  // From GFX10 on, past the issue cycles.
+  SCALAR_DEPTH = 1,
+  VECTOR_DEPTH = 4,
+  LONG_VECTOR_DEPTH = 6,
+};
+
+static struct sim_span span_of(struct amdgpu_operand operand) {
+  bool is_register = amdgpu_is_vgpr(operand.code) || amdgpu_is_scalar_register(operand.code);
+  return (struct sim_span){.first = operand.code, .count = is_register ? operand.size : 0};
+}
+
+static enum sim_unit unit_of(const struct amdgpu_instruction *instruction) {
+  if (amdgpu_is_vector_alu(instruction->format)) {
+    return SIM_UNIT_VECTOR;
+  }
+  if (instruction->format == AMDGPU_SOPP) {
+    return SIM_UNIT_NONE;
+  }
+  return amdgpu_is_scalar_alu(instruction->format) || instruction->format == AMDGPU_SMEM
+             ? SIM_UNIT_SECOND
+             : SIM_UNIT_MEMORY;
+}
+
+static void wait_for_counters(const struct wave *wave, const struct operation *operation) {
+  if (operation->instruction.opcode == AMDGPU_S_WAITCNT) {
+    struct amdgpu_wait wait =
+        amdgpu_unpack_wait(wave->kernel->target, operation->instruction.immediate);
+    for (unsigned counter = 0; counter < AMDGPU_COUNTER_COUNT; counter++) {
+      sim_timing_drain(wave->thread->timing, counter, wait.counts[counter]);
+    }
+  }
+}
+
+static void count_access(const struct wave *wave, const struct amdgpu_instruction *instruction) {
+  struct sim_timing *timing = wave->thread->timing;
+  unsigned latency = instruction->format == AMDGPU_SMEM ? SCALAR_MEMORY_LATENCY
+                     : instruction->format == AMDGPU_DS ? LOCAL_LATENCY
+                                                        : VECTOR_MEMORY_LATENCY;
+  unsigned counters = amdgpu_counter_use(wave->kernel->target, instruction).counters;
+  for (unsigned counter = 0; counter < AMDGPU_COUNTER_COUNT; counter++) {
+    if (counters >> counter & 1) {
+      sim_timing_enqueue(timing, counter, timing->load.elapsed + latency);
+    }
+  }
+}
+
+static void hold_results(struct sim_timing *timing, const struct amdgpu_instruction *instruction) {
+  unsigned depth = amdgpu_is_scalar_alu(instruction->format)             ? SCALAR_DEPTH
+                   : amdgpu_has(instruction->opcode, AMDGPU_DOUBLE_RATE) ? LONG_VECTOR_DEPTH
+                                                                         : VECTOR_DEPTH;
+  uint64_t finish = timing->load.elapsed + depth;
+  sim_timing_hold(timing->readable, span_of(instruction->destination), finish);
+  sim_timing_hold(timing->readable, span_of(instruction->carry), finish);
+}
+
+void sim_amdgpu_time(const struct wave *wave, const struct operation *operation) {
+  struct sim_timing *timing = wave->thread->timing;
+  const struct amdgpu_instruction *instruction = &operation->instruction;
+  sim_timing_fetch(timing, operation->offset, instruction->size, BRANCH_LATENCY);
+  wait_for_counters(wave, operation);
+  for (unsigned index = 0; index < AMDGPU_SOURCE_COUNT; index++) {
+    sim_timing_wait_for(timing, timing->readable, span_of(instruction->sources[index]));
+  }
+  sim_timing_issue(timing,
+                   (struct sim_issue){.unit = unit_of(instruction), .cycles = operation->cycles});
+  if (!amdgpu_is_scalar_alu(instruction->format) && !amdgpu_is_vector_alu(instruction->format)) {
+    count_access(wave, instruction);
+  } else if (wave->kernel->target->generation >= 100) {
+    hold_results(timing, instruction);
+  }
+}
+
+struct sim_residency sim_amdgpu_residency(const struct sim_dispatch *dispatch) {
+  const struct object_kernel *kernel = dispatch->kernel;
+  uint32_t waves =
+      amdgpu_occupancy(dispatch->program->object->target,
+                       (struct amdgpu_resources){
+                           .vgprs = kernel->hsa->allocated_vector_registers,
+                           .sgprs = kernel->hsa->scalar_register_count,
+                           .local_size = dispatch->local_memory_size,
+                           .work_group_size = dispatch->threads_per_group * kernel->lane_count,
+                       });
+  return (struct sim_residency){.threads = MAX(waves, 1), .vector_pipes = 1};
+}
