@@ -3,7 +3,8 @@
 // To write one, give each kernel its `hsa`, and a field for each argument and for each hidden
 // argument that its code reads (hsa_hidden_field places them). Entries are multiples of 256 in
 // their segment. The writer lays the segments out, resolves the relative relocations, and leaves
-// OBJECT_RELOCATION_ABSOLUTE_64 ones, which only data may have, to the loader.
+// OBJECT_RELOCATION_ABSOLUTE_64 ones, which only data may have, to the loader. It pads the code for
+// the instruction prefetcher, and takes the target ID from the program's target.
 #ifndef OBJECT_HSA_H
 #define OBJECT_HSA_H
 
@@ -25,7 +26,7 @@
   X(GROUP_ID_Y, 1)                                                                                 \
   X(GROUP_ID_Z, 1)                                                                                 \
   X(GROUP_INFO, 1)                                                                                 \
-  X(SCRATCH_WAVE_OFFSET, 1) /* also what makes the hardware give the wave scratch memory */
+  X(SCRATCH_WAVE_OFFSET, 1) /* also enables scratch memory; it takes no register on GFX11 */
 
 enum hsa_input {
 #define X(name, registers) HSA_INPUT_##name,
@@ -44,9 +45,6 @@ enum hsa_denormals {
   HSA_DENORMALS_KEEP,
 };
 
-// The state of a target feature (XNACK, SRAM ECC) that the code needs, as e_flags holds it.
-enum hsa_feature { HSA_FEATURE_UNSUPPORTED, HSA_FEATURE_ANY, HSA_FEATURE_OFF, HSA_FEATURE_ON };
-
 enum {
   HSA_ENTRY_ALIGNMENT = 256,
   HSA_DESCRIPTOR_SIZE = 64,
@@ -56,14 +54,18 @@ enum {
 
 struct hsa_kernel {
   bool inputs[HSA_INPUT_COUNT];
-  uint8_t user_register_count; // at least hsa_implied_user_registers
+  uint8_t user_register_count; // at least hsa_least_user_registers
   uint8_t local_id_count;      // 1 to 3 dimensions of the work-item id are set up
 
   // The highest register used plus one. The scalar count also covers VCC, XNACK_MASK and
-  // FLAT_SCRATCH, as far as the kernel needs them.
+  // FLAT_SCRATCH, as far as the kernel needs them. The vector count also covers the accumulation
+  // registers, which follow the others from a multiple of 4.
   uint16_t scalar_register_count;
   uint16_t vector_register_count;
+  uint16_t accumulator_count;
+  uint16_t accumulator_offset; // zero asks for the least that the counts allow
   // What the descriptor asks the hardware for. Zero asks for the counts above, rounded up.
+  // RDNA always gives all the scalar registers.
   uint16_t allocated_scalar_registers;
   uint16_t allocated_vector_registers;
   uint32_t scalar_spill_count; // the kernel's spill_count is that of vector registers
@@ -81,12 +83,38 @@ struct hsa_kernel {
   bool ieee_mode;  // minimum and maximum quiet signalling NaNs; clang sets it
   bool half_overflow_clamps;
 
-  enum hsa_feature xnack;      // zero stands for "any" on a target that has the feature
+  // RDNA. Clang's default is false for each.
+  bool stays_on_compute_unit; // CU mode; otherwise a work-group's waves may have two L0 caches
+  bool samples_out_of_order;  // vmcnt orders samples only among themselves
+  bool may_starve;            // the oldest wave always goes first
+  uint8_t prefetched_blocks;  // GFX11, of 128 bytes; zero asks for the whole kernel
+
+  // CDNA. Dwords of the arguments that follow the user inputs in scalar registers.
+  uint8_t preload_count;
+  uint16_t preload_start;
+  bool splits_groups; // over compute units, which leaves them no barrier and no local memory
+
+  // Of a kernel that was read.
+  enum target_feature xnack;
+  enum target_feature sramecc;
+
   uint8_t language_version[2]; // of OpenCL C; zeros leave the language out
 };
 
+// Whether v0 holds all three work-item ids, in 10 bits each.
+static inline bool hsa_packs_local_ids(const struct target *target) {
+  return target->has_matrix_cores || target->generation >= 110;
+}
+
+// Whether the hardware sets FLAT_SCRATCH itself, and has none of the inputs to do it with.
+static inline bool hsa_has_architected_scratch(const struct target *target) {
+  return target->generation >= 110;
+}
+
 uint32_t hsa_input_size(enum hsa_input input);
 uint32_t hsa_implied_user_registers(const struct hsa_kernel *kernel);
+// Those, and the padding that some targets need. Set the inputs and the lane count first.
+uint32_t hsa_least_user_registers(const struct target *target, const struct object_kernel *kernel);
 // The first scalar register of an enabled input. Set user_register_count first.
 uint32_t hsa_input_register(const struct hsa_kernel *kernel, enum hsa_input input);
 

@@ -22,7 +22,17 @@ static uint32_t count_registers(const struct hsa_kernel *kernel, enum hsa_input 
 }
 
 uint32_t hsa_implied_user_registers(const struct hsa_kernel *kernel) {
-  return count_registers(kernel, 0, HSA_FIRST_SYSTEM_INPUT);
+  return count_registers(kernel, 0, HSA_FIRST_SYSTEM_INPUT) + kernel->preload_count;
+}
+
+uint32_t hsa_least_user_registers(const struct target *target, const struct object_kernel *kernel) {
+  enum { PADDED_COUNT = 16 };
+  uint32_t implied = hsa_implied_user_registers(kernel->hsa);
+  if (!target->pads_user_registers || kernel->lane_count != 32) {
+    return implied;
+  }
+  return MAX(implied, PADDED_COUNT - count_registers(kernel->hsa, HSA_FIRST_SYSTEM_INPUT,
+                                                     HSA_INPUT_SCRATCH_WAVE_OFFSET));
 }
 
 uint32_t hsa_input_register(const struct hsa_kernel *kernel, enum hsa_input input) {

@@ -181,6 +181,7 @@ static void read_kernel(struct reader *reader, const msgpack_object *map) {
   *hsa = (struct hsa_kernel){
       .scalar_register_count = required_number(reader, map, ".sgpr_count", LARGEST_REGISTER_COUNT),
       .vector_register_count = required_number(reader, map, ".vgpr_count", LARGEST_REGISTER_COUNT),
+      .accumulator_count = MIN(optional_number(reader, map, ".agpr_count"), LARGEST_REGISTER_COUNT),
       .scalar_spill_count = optional_number(reader, map, ".sgpr_spill_count"),
       .private_size = required_number(reader, map, ".private_segment_fixed_size", INT32_MAX),
       .argument_alignment = optional_alignment(reader, map, ".kernarg_segment_align"),

@@ -120,8 +120,8 @@ static void write_arguments(struct context *context, const struct object_kernel 
   }
 }
 
-static void write_kernel(struct context *context, const struct object_kernel *kernel,
-                         msgpack_packer *out) {
+static void write_kernel(struct context *context, const struct target *target,
+                         const struct object_kernel *kernel, msgpack_packer *out) {
   const struct hsa_kernel *hsa = kernel->hsa;
   struct map_builder map;
   begin_map(context, &map);
@@ -156,6 +156,12 @@ static void write_kernel(struct context *context, const struct object_kernel *ke
   put_number(&map, ".max_flat_workgroup_size", kernel->largest_work_group);
   put_number(&map, ".sgpr_count", hsa->scalar_register_count);
   put_number(&map, ".vgpr_count", hsa->vector_register_count);
+  if (target->has_matrix_cores) {
+    put_number(&map, ".agpr_count", hsa->accumulator_count);
+  }
+  if (target->generation >= 100) {
+    put_number(&map, ".workgroup_processor_mode", !hsa->stays_on_compute_unit);
+  }
   put_number(&map, ".sgpr_spill_count", hsa->scalar_spill_count);
   put_number(&map, ".vgpr_spill_count", kernel->spill_count);
   (hsa->has_dynamic_stack ? msgpack_pack_true
@@ -163,30 +169,22 @@ static void write_kernel(struct context *context, const struct object_kernel *ke
   end_map(&map, out);
 }
 
-enum hsa_feature hsa_program_xnack(const struct object_program *program) {
-  VECTOR_EACH (kernel, &program->kernels) {
-    if (kernel->hsa->xnack > HSA_FEATURE_ANY) {
-      return kernel->hsa->xnack;
-    }
-  }
-  return HSA_FEATURE_ANY;
-}
-
 void hsa_write_metadata(struct context *context, const struct object_program *program,
                         struct text *out) {
-  enum hsa_feature xnack = hsa_program_xnack(program);
-  const char *features = xnack == HSA_FEATURE_ON    ? ":xnack+"
-                         : xnack == HSA_FEATURE_OFF ? ":xnack-"
-                                                    : "";
+  static const char *const sramecc[] = {"", "", [TARGET_FEATURE_OFF] = ":sramecc-",
+                                        [TARGET_FEATURE_ON] = ":sramecc+"};
+  static const char *const xnack[] = {"", "", [TARGET_FEATURE_OFF] = ":xnack-",
+                                      [TARGET_FEATURE_ON] = ":xnack+"};
+  const struct target *target = program->target;
   struct map_builder map;
   begin_map(context, &map);
   put_numbers(&map, "amdhsa.version", (uint32_t[]){1, 2}, 2);
-  put_string(
-      &map, "amdhsa.target",
-      arena_format(&context->arena, "amdgcn-amd-amdhsa--%s%s", program->target->name, features));
+  put_string(&map, "amdhsa.target",
+             arena_format(&context->arena, "amdgcn-amd-amdhsa--%s%s%s", target->processor,
+                          sramecc[target->sramecc], xnack[target->xnack]));
   msgpack_pack_array(put_key(&map, "amdhsa.kernels"), program->kernels.count);
   VECTOR_EACH (kernel, &program->kernels) {
-    write_kernel(context, kernel, &map.packer);
+    write_kernel(context, target, kernel, &map.packer);
   }
   if (program->printf_formats.count) {
     msgpack_pack_array(put_key(&map, "amdhsa.printf"), program->printf_formats.count);

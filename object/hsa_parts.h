@@ -12,6 +12,7 @@ enum {
   HSA_ABI_VERSION_5 = 3,
   HSA_MACHINE_MASK = 0xff, // of e_flags
   HSA_XNACK_SHIFT = 8,
+  HSA_SRAMECC_SHIFT = 10,
   HSA_NOTE_METADATA = 32,
   HSA_RELOCATION_NONE = 0,
   HSA_RELOCATION_ABSOLUTE_LOW = 1,
@@ -21,10 +22,11 @@ enum {
 };
 
 // `entry_offset` is the distance from the descriptor to the kernel's first instruction.
-void hsa_encode_descriptor(const struct object_kernel *kernel, int64_t entry_offset,
-                           uint8_t bytes[HSA_DESCRIPTOR_SIZE]);
+void hsa_encode_descriptor(const struct target *target, const struct object_kernel *kernel,
+                           int64_t entry_offset, uint8_t bytes[HSA_DESCRIPTOR_SIZE]);
 // Completes a kernel that came from the metadata, and returns its entry offset.
-int64_t hsa_decode_descriptor(struct context *context, const uint8_t bytes[HSA_DESCRIPTOR_SIZE],
+int64_t hsa_decode_descriptor(struct context *context, const struct target *target,
+                              const uint8_t bytes[HSA_DESCRIPTOR_SIZE],
                               struct object_kernel *kernel);
 
 // The metadata's names for the kinds of argument.
@@ -42,6 +44,5 @@ hsa_symbol_names hsa_read_metadata(struct context *context, const void *bytes, s
                                    struct object_program *program);
 void hsa_write_metadata(struct context *context, const struct object_program *program,
                         struct text *out);
-enum hsa_feature hsa_program_xnack(const struct object_program *program);
 
 #endif

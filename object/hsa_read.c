@@ -188,8 +188,8 @@ static void locate_kernel(const struct reader *reader, struct object_kernel *ker
   const struct object_segment *data = segment_holding(reader, symbol->value, HSA_DESCRIPTOR_SIZE,
                                                       "a kernel descriptor lies outside its data");
   uint64_t entry =
-      symbol->value +
-      hsa_decode_descriptor(reader->context, data->bytes + symbol->value - data->address, kernel);
+      symbol->value + hsa_decode_descriptor(reader->context, reader->program->target,
+                                            data->bytes + symbol->value - data->address, kernel);
   const struct object_segment *code =
       segment_holding(reader, entry, 4, "a kernel's entry lies outside its code");
   if (code->kind != OBJECT_SEGMENT_CODE || entry % HSA_ENTRY_ALIGNMENT != 0 ||
@@ -207,6 +207,7 @@ static void locate_kernel(const struct reader *reader, struct object_kernel *ker
     kernel->code_size = function->size;
   }
   kernel->hsa->xnack = reader->elf->flags >> HSA_XNACK_SHIFT & 3;
+  kernel->hsa->sramecc = reader->elf->flags >> HSA_SRAMECC_SHIFT & 3;
 }
 
 struct object_program *object_read_hsa(struct context *context, const struct object_elf *elf) {

@@ -43,16 +43,34 @@ static void store_up_to(struct image *image, uint64_t size) {
   text_append_zeros(&image->stored, size - image->stored.length);
 }
 
+static const uint32_t s_nop = 0xbf800000;
+static const uint32_t s_code_end = 0xbf9f0000;
+
+static void fill_up_to(struct image *image, uint64_t size, uint32_t instruction) {
+  while (image->stored.length + sizeof instruction <= size) {
+    text_append(&image->stored, &instruction, sizeof instruction);
+  }
+}
+
+// The prefetcher reads up to 3 cache lines past the last instruction on RDNA, and 16 on CDNA2.
+static void pad_code(struct image *code, const struct target *target) {
+  uint64_t line = target->generation >= 110 ? 128 : 64;
+  uint64_t line_count = target->has_matrix_cores ? 16 : target->generation >= 100 ? 3 : 0;
+  if (code->size && line_count) {
+    code->size = align_up(code->size, line) + line_count * line;
+    fill_up_to(code, code->size, target->has_matrix_cores ? s_nop : s_code_end);
+  }
+}
+
 static void merge_segment(struct writer *writer, uint32_t index) {
-  static const uint32_t s_nop = 0xbf800000;
   const struct object_segment *segment = &writer->program->segments.items[index];
   REQUIRE(writer->context, segment->address == 0);
   enum image_kind kind = image_of(segment);
   struct image *image = &writer->images[kind];
   uint64_t alignment = MAX(segment->alignment, kind == IMAGE_CODE ? HSA_ENTRY_ALIGNMENT : 8);
   uint64_t offset = align_up(image->size, alignment);
-  while (kind == IMAGE_CODE && image->stored.length + sizeof s_nop <= offset) {
-    text_append(&image->stored, &s_nop, sizeof s_nop);
+  if (kind == IMAGE_CODE) {
+    fill_up_to(image, offset, s_nop);
   }
   writer->offsets[index] = offset;
   image->alignment = MAX(image->alignment, alignment);
@@ -76,6 +94,7 @@ static void merge_segments(struct writer *writer) {
   for (uint32_t index = 0; index < program->segments.count; index++) {
     merge_segment(writer, index);
   }
+  pad_code(&writer->images[IMAGE_CODE], program->target);
   // The descriptors come last: llvm-objdump takes one to reach as far as the next symbol.
   struct image *constants = &writer->images[IMAGE_CONSTANTS];
   constants->alignment = MAX(constants->alignment, HSA_DESCRIPTOR_SIZE);
@@ -191,7 +210,8 @@ static object_elf_symbol_vector describe_kernels(struct writer *writer) {
     };
     REQUIRE(writer->context, symbol.value % HSA_ENTRY_ALIGNMENT == 0);
     VECTOR_PUSH(arena, &symbols, symbol);
-    hsa_encode_descriptor(kernel, (int64_t)(symbol.value - (constants->address + offset)),
+    hsa_encode_descriptor(writer->program->target, kernel,
+                          (int64_t)(symbol.value - (constants->address + offset)),
                           (uint8_t *)constants->stored.bytes + offset);
     symbol.name = arena_format(arena, "%s" HSA_DESCRIPTOR_SUFFIX, kernel->name);
     symbol.section = constants->section;
@@ -287,8 +307,8 @@ struct text object_write_hsa(struct context *context, const struct object_progra
               .machine = EM_AMDGPU,
               .os_abi = HSA_OS_ABI,
               .abi_version = HSA_ABI_VERSION_5,
-              .flags = program->target->machine_code | hsa_program_xnack(program)
-                                                           << HSA_XNACK_SHIFT},
+              .flags = program->target->machine_code | program->target->xnack << HSA_XNACK_SHIFT |
+                       program->target->sramecc << HSA_SRAMECC_SHIFT},
       .end = sizeof(Elf64_Ehdr) + MOST_PROGRAM_HEADERS * sizeof(Elf64_Phdr),
   };
   merge_segments(&writer);

@@ -16,8 +16,7 @@ static void describe_kernel(struct context *context, const struct target *target
       .needs_uniform_groups = source->has_uniform_groups,
       .denormals_32 = source->may_flush_denormals ? HSA_DENORMALS_FLUSH : HSA_DENORMALS_KEEP,
       .denormals_16_64 = HSA_DENORMALS_KEEP,
-      .dx10_clamp = true,
-      .xnack = HSA_FEATURE_OFF};
+      .dx10_clamp = true};
 }
 
 static void select_routines(struct amdgpu_compilation *compilation, struct ir_function *kernel) {

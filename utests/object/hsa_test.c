@@ -91,7 +91,8 @@ START_TEST(descriptors_equal_clangs) {
     kernel->hsa->allocated_scalar_registers = kernel->hsa->allocated_vector_registers = 0;
     uint64_t entry = program->segments.items[kernel->code_segment].address + kernel->code_offset;
     uint8_t bytes[HSA_DESCRIPTOR_SIZE];
-    hsa_encode_descriptor(kernel, (int64_t)(entry - constants->address - offset), bytes);
+    hsa_encode_descriptor(program->target, kernel, (int64_t)(entry - constants->address - offset),
+                          bytes);
     ck_assert_mem_eq(bytes, constants->bytes + offset, sizeof bytes);
     offset += sizeof bytes;
   }

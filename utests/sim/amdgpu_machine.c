@@ -22,7 +22,6 @@ static struct object_kernel describe_kernel(struct arena *arena, size_t index, b
       .denormals_16_64 = HSA_DENORMALS_KEEP,
       .dx10_clamp = true,
       .ieee_mode = true,
-      .xnack = HSA_FEATURE_OFF,
   };
   static const enum object_argument_kind kinds[] = {OBJECT_ARGUMENT_GLOBAL, OBJECT_ARGUMENT_IMAGE,
                                                     OBJECT_ARGUMENT_SAMPLER};
