@@ -2,6 +2,7 @@
 //
 //   machine_select
 //   machine_measure_demand, for each file; then it chooses its SIMD width or occupancy
+//   machine_lower_demand, if fewer registers would give a better one; then it measures again
 //   machine_schedule
 //   machine_allocate, for each file; what one file's spills need comes out of a later file's limit
 //   machine_finish_layout
@@ -20,6 +21,12 @@ struct machine_demand {
 };
 
 struct machine_demand machine_measure_demand(struct machine_function *function, unsigned file);
+
+// Reorders blocks to bring the demand in `file` down to its goal, or as near as it can, and raises
+// none of the others past theirs. Above `limit` the file spills. If it returns true, the demand of
+// every file has to be measured again.
+bool machine_lower_demand(struct machine_function *function, unsigned file,
+                          const uint32_t goals[MACHINE_MOST_FILES], uint32_t limit);
 
 // Starts loads early, as far as that keeps each file's demand within its budget.
 void machine_schedule(struct machine_function *function,

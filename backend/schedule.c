@@ -1,136 +1,271 @@
-// Hides the latency of loads, and otherwise keeps the order of the source, which tends to need few
-// registers. Each load climbs up its block together with the few instructions that it depends on,
-// until it meets another load, a dependence that it cannot carry, or the register budget.
-#include "backend/passes.h"
+// Hides the latency of loads, and otherwise keeps the order that it is given, which tends to need
+// few registers. It goes down a block with a clock. A load that lies ahead starts at once, with the
+// few instructions that it depends on, if those need not wait for another load. When the next
+// instruction would wait, later ones that need not go first. Whatever moves up keeps its results
+// alive over what it passes, and may do so only within the register budget.
+#include "backend/dependences.h"
 
 enum {
-  LARGEST_SLICE = 16,
-  FARTHEST_CLIMB = 64,
+  LARGEST_SLICE = 24,
+  LOAD_WINDOW = 160, // in nodes
+  FILLER_WINDOW = 48,
   CYCLES_PER_INSTRUCTION = 4,
+  // Loads that start within this many cycles of each other also end together, near enough.
+  CLUSTER_CYCLES = 32,
 };
 
-// Each field holds the number of the last slice of which it was true.
-struct value_stamps {
-  uint32_t is_read;
-  uint32_t is_written;
-  uint32_t dies;
+struct node_state {
+  bool is_listed;
+  uint32_t slice;  // the last that it was a member of
+  uint32_t finish; // when its results are ready
+  // A load that could not start is left alone until both have come.
+  uint32_t retry_after; // a node
+  uint32_t retry_time;
 };
 
-// A load and what moves with it, last first.
+struct scheduler {
+  struct machine_dependences graph;
+  const uint32_t *budgets;
+  struct node_state *states;
+  uint32_t *order;
+  uint32_t listed_count;
+  uint32_t head; // the first node that is not listed
+  uint32_t now;
+  uint32_t slice_count;
+  int32_t live[MACHINE_MOST_FILES];
+};
+
+// A node with all that must still come before it, in their order.
 struct slice {
-  const struct machine_function *function;
-  struct value_stamps *values;
-  uint32_t stamp;
-  struct machine_instruction *members[LARGEST_SLICE];
+  uint32_t members[LARGEST_SLICE];
+  int32_t growth[LARGEST_SLICE][MACHINE_MOST_FILES];
   uint32_t count;
-  unsigned reads;
-  unsigned writes;
-  uint32_t growth[MACHINE_MOST_FILES]; // what it keeps live over the instructions that it passes
 };
 
-static void add_member(struct slice *slice, struct machine_instruction *instruction) {
-  slice->members[slice->count++] = instruction;
-  slice->reads |= instruction->reads;
-  slice->writes |= instruction->writes;
-  for (uint32_t index = 0; index < machine_operand_count(instruction); index++) {
-    const struct machine_operand *operand = &instruction->results[index];
-    struct value_stamps *value = &slice->values[operand->value];
-    if (index >= instruction->result_count) {
-      value->is_read = slice->stamp;
-      value->dies = operand->flags & MACHINE_DIES ? slice->stamp : value->dies;
-      continue;
-    }
-    if (value->dies != slice->stamp && value->is_written != slice->stamp) {
-      struct machine_shape shape = machine_shape_of(slice->function, operand->value);
-      slice->growth[shape.file] += shape.size;
-    }
-    value->is_written = slice->stamp;
+static uint32_t start_time(const struct scheduler *scheduler, uint32_t node) {
+  uint32_t time = 0;
+  MACHINE_EACH_TIE (edge, scheduler->graph.nodes[node].predecessors) {
+    time = MAX(time, edge->carries_value ? scheduler->states[edge->index].finish : 0);
+  }
+  return time;
+}
+
+static void consume_sources(struct scheduler *scheduler, uint32_t index, int32_t *live) {
+  const struct machine_node *node = &scheduler->graph.nodes[index];
+  for (unsigned file = 0; file < MACHINE_MOST_FILES; file++) {
+    live[file] += node->born[file];
+  }
+  MACHINE_EACH_TIE (read, node->reads) {
+    struct machine_range *range = &scheduler->graph.ranges[read->index];
+    live[range->shape.file] -= --range->reader_count == 0 && range->ends ? range->shape.size : 0;
   }
 }
 
-static bool must_precede(const struct slice *slice, const struct machine_instruction *instruction) {
-  if ((instruction->writes & (slice->reads | slice->writes)) ||
-      (instruction->reads & slice->writes)) {
-    return true;
+static void list_node(struct scheduler *scheduler, uint32_t index) {
+  const struct machine_node *node = &scheduler->graph.nodes[index];
+  consume_sources(scheduler, index, scheduler->live);
+  scheduler->now =
+      MAX(scheduler->now, start_time(scheduler, index)) + (node->length * CYCLES_PER_INSTRUCTION);
+  scheduler->states[index].is_listed = true;
+  scheduler->states[index].finish = scheduler->now + node->latency;
+  scheduler->order[scheduler->listed_count++] = index;
+  while (scheduler->head < scheduler->graph.node_count &&
+         scheduler->states[scheduler->head].is_listed) {
+    scheduler->head++;
   }
-  for (uint32_t index = 0; index < machine_operand_count(instruction); index++) {
-    uint32_t value = instruction->results[index].value;
-    const struct value_stamps *stamps = &slice->values[value];
-    if (value != MACHINE_NO_VALUE &&
-        (stamps->is_written == slice->stamp ||
-         (index < instruction->result_count && stamps->is_read == slice->stamp))) {
+}
+
+static void sort_members(struct slice *slice) {
+  for (uint32_t end = 1; end < slice->count; end++) {
+    uint32_t member = slice->members[end];
+    uint32_t place = end;
+    for (; place > 0 && slice->members[place - 1] > member; place--) {
+      slice->members[place] = slice->members[place - 1];
+    }
+    slice->members[place] = member;
+  }
+}
+
+// Fails, and says when to try again, unless all of the slice can start by `horizon`.
+static bool collect(struct scheduler *scheduler, struct slice *slice, uint32_t most,
+                    uint32_t horizon, struct node_state *retry) {
+  uint32_t stamp = ++scheduler->slice_count;
+  for (uint32_t next = 0; next < slice->count; next++) {
+    MACHINE_EACH_TIE (edge, scheduler->graph.nodes[slice->members[next]].predecessors) {
+      struct node_state *state = &scheduler->states[edge->index];
+      if (state->is_listed) {
+        if (edge->carries_value && state->finish > horizon) {
+          retry->retry_time = state->finish;
+          return false;
+        }
+      } else if (slice->count == most || scheduler->graph.nodes[edge->index].latency) {
+        retry->retry_after = edge->index + 1;
+        return false;
+      } else if (state->slice != stamp) {
+        state->slice = stamp;
+        slice->members[slice->count++] = edge->index;
+      }
+    }
+  }
+  sort_members(slice);
+  return true;
+}
+
+// A copy that passes another reader of its source is no longer free.
+static bool makes_a_move(const struct machine_node *node, const int32_t *growth) {
+  const struct machine_instruction *copy = node->first;
+  if (copy->opcode > MACHINE_COLLECT || !(copy->sources[0].flags & MACHINE_DIES)) {
+    return false;
+  }
+  bool grows = false;
+  for (unsigned file = 0; file < MACHINE_MOST_FILES; file++) {
+    grows |= growth[file] > 0 && growth[file] == node->born[file];
+  }
+  return grows;
+}
+
+// Finds what each member adds to the live units, and whether the slice itself has room.
+static bool weigh(struct scheduler *scheduler, struct slice *slice) {
+  int32_t live[MACHINE_MOST_FILES];
+  memcpy(live, scheduler->live, sizeof live);
+  bool fits = true;
+  for (uint32_t place = 0; place < slice->count; place++) {
+    const struct machine_node *node = &scheduler->graph.nodes[slice->members[place]];
+    int32_t *growth = memset(slice->growth[place], 0, sizeof slice->growth[place]);
+    consume_sources(scheduler, slice->members[place], growth);
+    fits &= !makes_a_move(node, growth);
+    for (unsigned file = 0; file < scheduler->graph.function->file_count; file++) {
+      fits &= live[file] + MAX(growth[file], 0) + node->excess[file] <=
+              MAX((int32_t)scheduler->budgets[file], node->demand[file]);
+      live[file] += growth[file];
+    }
+  }
+  for (uint32_t place = 0; place < slice->count; place++) {
+    MACHINE_EACH_TIE (read, scheduler->graph.nodes[slice->members[place]].reads) {
+      scheduler->graph.ranges[read->index].reader_count++;
+    }
+  }
+  return fits;
+}
+
+// Goes up over what the slice would pass. Returns the first node that has no room for it, plus
+// one, or 0. With `charges`, it takes that room.
+static uint32_t pass_over(struct scheduler *scheduler, const struct slice *slice, bool charges) {
+  unsigned file_count = scheduler->graph.function->file_count;
+  int32_t growth[MACHINE_MOST_FILES] = {0};
+  uint32_t place = slice->count;
+  for (uint32_t index = slice->members[place - 1] + 1; index-- > scheduler->head;) {
+    if (place && slice->members[place - 1] == index) {
+      place--;
+      for (unsigned file = 0; file < file_count; file++) {
+        growth[file] += slice->growth[place][file];
+      }
+      continue;
+    }
+    int32_t *demand = scheduler->graph.nodes[index].demand;
+    for (unsigned file = 0; file < file_count && !scheduler->states[index].is_listed; file++) {
+      if (growth[file] > 0 && demand[file] + growth[file] > (int32_t)scheduler->budgets[file]) {
+        return index + 1;
+      }
+      demand[file] += charges ? growth[file] : 0;
+    }
+  }
+  return 0;
+}
+
+static bool start_early(struct scheduler *scheduler, uint32_t node, uint32_t most_members,
+                        uint32_t horizon, struct node_state *retry) {
+  struct slice slice;
+  slice.members[0] = node;
+  slice.count = 1;
+  if (!collect(scheduler, &slice, most_members, horizon, retry)) {
+    return false;
+  }
+  retry->retry_after =
+      weigh(scheduler, &slice) ? pass_over(scheduler, &slice, false) : scheduler->head + 1;
+  if (retry->retry_after) {
+    return false;
+  }
+  pass_over(scheduler, &slice, true);
+  for (uint32_t place = 0; place < slice.count; place++) {
+    list_node(scheduler, slice.members[place]);
+  }
+  return true;
+}
+
+// `loads` ends with a node past the window of any other.
+static void start_loads(struct scheduler *scheduler, const uint32_t *loads, uint32_t horizon) {
+  for (uint32_t end = scheduler->head + LOAD_WINDOW; *loads < end; loads++) {
+    struct node_state *state = &scheduler->states[*loads];
+    if (!state->is_listed && state->retry_time <= horizon &&
+        (!state->retry_after || scheduler->states[state->retry_after - 1].is_listed)) {
+      start_early(scheduler, *loads, LARGEST_SLICE, horizon, state);
+    }
+  }
+}
+
+static void fill_wait(struct scheduler *scheduler) {
+  uint32_t start = start_time(scheduler, scheduler->head);
+  uint32_t end = MIN(scheduler->head + FILLER_WINDOW, scheduler->graph.node_count);
+  for (uint32_t index = scheduler->head + 1; index < end && scheduler->now < start; index++) {
+    if (!scheduler->states[index].is_listed) {
+      start_early(scheduler, index, 1, scheduler->now, &(struct node_state){0});
+    }
+  }
+}
+
+static void schedule_block(struct scheduler *scheduler) {
+  const struct machine_dependences *graph = &scheduler->graph;
+  struct arena *scratch = &graph->function->context->scratch;
+  scheduler->states = ARENA_ARRAY(scratch, struct node_state, graph->node_count);
+  scheduler->order = ARENA_ARRAY(scratch, uint32_t, graph->node_count);
+  memcpy(scheduler->live, graph->live_in, sizeof scheduler->live);
+  index_vector loads = {0};
+  for (uint32_t index = 0; index < graph->node_count; index++) {
+    if (graph->nodes[index].latency) {
+      VECTOR_PUSH(scratch, &loads, index);
+    }
+  }
+  VECTOR_PUSH(scratch, &loads, UINT32_MAX);
+  for (const uint32_t *next_load = loads.items; scheduler->head < graph->node_count;) {
+    uint32_t head = scheduler->head;
+    while (*next_load < head) {
+      next_load++;
+    }
+    start_loads(scheduler, next_load, scheduler->now + CLUSTER_CYCLES);
+    if (scheduler->head == head) {
+      fill_wait(scheduler);
+      scheduler->now = MAX(scheduler->now, start_time(scheduler, head));
+      start_loads(scheduler, next_load, scheduler->now + CLUSTER_CYCLES);
+    }
+    if (scheduler->head == head) {
+      list_node(scheduler, head);
+    }
+  }
+  machine_reorder(graph, scheduler->order);
+}
+
+static bool has_load(const struct machine_block *block) {
+  MACHINE_EACH_INSTRUCTION (instruction, block) {
+    if (instruction->latency) {
       return true;
     }
   }
   return false;
 }
 
-static bool is_movable(const struct machine_instruction *instruction) {
-  return !(instruction->flags & (MACHINE_EFFECT | MACHINE_TERMINATOR)) &&
-         !(instruction->writes & MACHINE_LASTING_STATE) &&
-         (instruction->result_count || instruction->writes);
-}
-
-static bool stops_climb(const struct machine_instruction *instruction) {
-  static const uint16_t none[MACHINE_MOST_FILES];
-  return instruction->latency || memcmp(instruction->clobbered, none, sizeof none) != 0 ||
-         (machine_operand_count(instruction) && (instruction->results[0].flags & MACHINE_FIXED));
-}
-
-static bool charge_growth(const struct slice *slice, struct machine_instruction *passed,
-                          const uint32_t *budgets) {
-  for (unsigned file = 0; file < slice->function->file_count; file++) {
-    if (slice->growth[file] && passed->demand[file] + slice->growth[file] > budgets[file]) {
-      return false;
-    }
-  }
-  for (unsigned file = 0; file < slice->function->file_count; file++) {
-    passed->demand[file] += slice->growth[file];
-  }
-  return true;
-}
-
-static void hoist(struct slice *slice, struct machine_block *block,
-                  struct machine_instruction *load, const uint32_t *budgets) {
-  add_member(slice, load);
-  struct machine_instruction *destination = NULL;
-  uint32_t moving_count = 0;
-  uint32_t steps = MIN(load->latency / CYCLES_PER_INSTRUCTION, FARTHEST_CLIMB);
-  for (struct machine_instruction *above = load->previous; above && steps && !stops_climb(above);
-       above = above->previous, steps--) {
-    if (must_precede(slice, above)) {
-      if (!is_movable(above) || slice->count == LARGEST_SLICE) {
-        break;
-      }
-      add_member(slice, above);
-    } else if (charge_growth(slice, above, budgets)) {
-      destination = above;
-      moving_count = slice->count;
-    } else {
-      break;
-    }
-  }
-  while (moving_count) {
-    struct machine_instruction *member = slice->members[--moving_count];
-    machine_remove(block, member);
-    machine_link(block, destination, member);
-    memcpy(member->demand, destination->demand, sizeof member->demand);
-  }
-}
-
 void machine_schedule(struct machine_function *function,
                       const uint32_t budgets[MACHINE_MOST_FILES]) {
   struct arena *scratch = &function->context->scratch;
-  struct arena_mark mark = arena_mark(scratch);
-  struct value_stamps *values = ARENA_ARRAY(scratch, struct value_stamps, function->values.count);
-  uint32_t stamp = 0;
+  struct arena_mark start = arena_mark(scratch);
+  uint32_t *range_of = ARENA_ARRAY(scratch, uint32_t, function->values.count);
   MACHINE_EACH_BLOCK (block, function) {
-    MACHINE_EACH_INSTRUCTION (instruction, block) {
-      if (instruction->latency && is_movable(instruction)) {
-        hoist(&(struct slice){.function = function, .values = values, .stamp = ++stamp}, block,
-              instruction, budgets);
-      }
+    if (has_load(block)) {
+      struct arena_mark mark = arena_mark(scratch);
+      schedule_block(&(struct scheduler){
+          .graph = machine_find_dependences(function, block, range_of), .budgets = budgets});
+      arena_rewind(scratch, mark);
     }
   }
-  arena_rewind(scratch, mark);
+  arena_rewind(scratch, start);
 }

@@ -32,6 +32,23 @@ static void measure(struct amdgpu_compilation *compilation, unsigned file, uint3
   }
 }
 
+static bool lower_demand(struct amdgpu_compilation *compilation, uint32_t most_vgprs) {
+  const struct target *target = compilation->target;
+  const struct object_kernel *kernel = &compilation->kernel->description;
+  uint32_t waves = amdgpu_occupancy(
+      target, (struct amdgpu_resources){.local_size = kernel->local_size,
+                                        .work_group_size = kernel->largest_work_group});
+  uint32_t goals[MACHINE_MOST_FILES] = {
+      [AMDGPU_SCALAR_FILE] = amdgpu_sgprs_for(target, waves) - SPILL_SGPRS - RESERVED,
+      [AMDGPU_VECTOR_FILE] = MIN(amdgpu_vgprs_for(target, waves), most_vgprs)};
+  bool has_changed = false;
+  for (uint32_t index = 0; index < compilation->routine_count; index++) {
+    has_changed |= machine_lower_demand(compilation->routines[index].function, AMDGPU_VECTOR_FILE,
+                                        goals, most_vgprs);
+  }
+  return has_changed;
+}
+
 // A callee gets no more than it needs, which leaves the rest to its callers. Returns the number of
 // spilled values.
 static uint32_t allocate(struct amdgpu_compilation *compilation, unsigned file, uint32_t limit,
@@ -100,6 +117,10 @@ void amdgpu_allocate(struct amdgpu_compilation *compilation,
 
   measure(compilation, AMDGPU_SCALAR_FILE, most_sgprs - SPILL_SGPRS - RESERVED);
   measure(compilation, AMDGPU_VECTOR_FILE, most_vgprs);
+  if (lower_demand(compilation, most_vgprs)) {
+    measure(compilation, AMDGPU_SCALAR_FILE, most_sgprs - SPILL_SGPRS - RESERVED);
+    measure(compilation, AMDGPU_VECTOR_FILE, most_vgprs);
+  }
   uint32_t waves = amdgpu_occupancy(
       target, (struct amdgpu_resources){.vgprs = top->unit_counts[AMDGPU_VECTOR_FILE],
                                         .sgprs = top->unit_counts[AMDGPU_SCALAR_FILE] +

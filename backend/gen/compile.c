@@ -258,6 +258,25 @@ static struct machine_demand measure_demand(struct gen_functions functions, unsi
   return total;
 }
 
+// Another order may end the spills at this width, or allow the next.
+static bool lower_demand(struct gen_functions functions, const struct needs *needs,
+                         struct plan plan, uint32_t widest) {
+  if (!plan.spills && plan.width >= widest) {
+    return false;
+  }
+  uint32_t uniform_registers =
+      MIN(MAX(plan.payload_end, registers_for(needs->uniform.most)), plan.uniform_registers);
+  uint32_t goals[MACHINE_MOST_FILES] = {
+      uniform_registers * GEN_DWORDS_PER_REGISTER,
+      lane_limit(uniform_registers, plan.spills ? plan.width : plan.width * 2)};
+  bool has_changed = false;
+  VECTOR_EACH (function, &functions) {
+    has_changed |= machine_lower_demand(function->code, GEN_PER_LANE, goals,
+                                        lane_limit(uniform_registers, plan.width));
+  }
+  return has_changed;
+}
+
 static struct machine_allocation allocate_file(struct gen_functions functions, unsigned file,
                                                uint32_t limit,
                                                const struct backend_options *options) {
@@ -324,6 +343,12 @@ static void compile(struct ir_function *function, const struct backend_options *
                         measure_demand(functions, GEN_PER_LANE), description->payload_size,
                         .private_stride = align_up(function->kernel->private_size, 8)};
   struct plan plan = choose_plan(function, &needs, description->lane_count, options->simd_width);
+  bool is_fixed = description->lane_count || options->simd_width;
+  if (lower_demand(functions, &needs, plan, is_fixed ? plan.width : widest_useful(function))) {
+    needs.uniform = measure_demand(functions, GEN_UNIFORM);
+    needs.lanes = measure_demand(functions, GEN_PER_LANE);
+    plan = choose_plan(function, &needs, description->lane_count, options->simd_width);
+  }
   description->lane_count = plan.width;
 
   struct gen_emitter emitter = {context, options->target,

@@ -133,7 +133,19 @@ static struct ir_function *generate(struct context *context, uint32_t seed) {
 
 enum room { ROOM_PLENTY, ROOM_EXACT, ROOM_SHORT, ROOM_LEAST, ROOM_COUNT };
 
+// Whatever the new order is, it must need no more than the old one.
+static void lower_demand(struct machine_function *function) {
+  uint32_t before[MACHINE_MOST_FILES] = {0};
+  for (unsigned file = 0; file < TOY_FILE_COUNT; file++) {
+    before[file] = machine_measure_demand(function, file).most;
+  }
+  machine_lower_demand(function, TOY_PER_LANE, (uint32_t[MACHINE_MOST_FILES]){0}, 0);
+  REQUIRE(function->context,
+          machine_measure_demand(function, TOY_PER_LANE).most <= before[TOY_PER_LANE]);
+}
+
 static void allocate(struct machine_function *function, enum room room) {
+  lower_demand(function);
   uint32_t limits[MACHINE_MOST_FILES] = {0};
   for (unsigned file = 0; file < TOY_FILE_COUNT; file++) {
     struct machine_demand demand = machine_measure_demand(function, file);
@@ -146,6 +158,7 @@ static void allocate(struct machine_function *function, enum room room) {
     struct backend_options options = {.validates = true, .forces_spills = room == ROOM_LEAST};
     struct machine_demand demand = machine_measure_demand(function, file);
     uint32_t limit = MAX(limits[file], demand.least);
+    REQUIRE(function->context, room != ROOM_EXACT || demand.most <= limit);
     struct machine_allocation allocation = machine_allocate(function, file, limit, &options);
     REQUIRE(function->context,
             options.forces_spills || demand.most > limit || allocation.spill_count == 0);
