@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Optional
 
 LIBCLC = "/usr/lib/clc/amdgcn-amd-amdhsa.bc"
+WAVE_64 = "-mwavefrontsize64"
 
 
 @dataclass
@@ -90,7 +91,8 @@ def build(target: str, test: Path, output: Path, rocm: Optional[str] = None,
                 [*clang_command(target), "-nogpulib", "-c", "-emit-llvm", *program.options,
                  "-x", "cl", str(program.path), "-o", bitcode],
                 [*clang_command(target), "-nogpulib", bitcode, "-o", str(binary),
-                 *(word for library in rocm_libraries(target, rocm)
+                 *(option for option in options if option == WAVE_64),
+                 *(word for library in rocm_libraries(target, rocm, WAVE_64 in options)
                    for word in ("-Xclang", "-mlink-builtin-bitcode", "-Xclang", library))],
             ]
         for command in commands:
@@ -103,9 +105,11 @@ def build(target: str, test: Path, output: Path, rocm: Optional[str] = None,
     return None
 
 
-def rocm_libraries(target: str, rocm: str) -> list[str]:
+def rocm_libraries(target: str, rocm: str, asks_for_wave_64: bool) -> list[str]:
+    wave_64 = "on" if asks_for_wave_64 or target.startswith("gfx9") else "off"
     names = ["opencl", "ocml", "ockl", "oclc_daz_opt_off", "oclc_unsafe_math_off",
-             "oclc_finite_only_off", "oclc_correctly_rounded_sqrt_off", "oclc_wavefrontsize64_on",
+             "oclc_finite_only_off", "oclc_correctly_rounded_sqrt_off",
+             f"oclc_wavefrontsize64_{wave_64}",
              "oclc_abi_version_500", f"oclc_isa_version_{target.removeprefix('gfx')}"]
     return [f"{rocm}/{name}.bc" for name in names]
 
