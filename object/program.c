@@ -1,10 +1,14 @@
 #include "object/program.h"
 
+#include "object/beignet.h"
 #include "object/elf_file.h"
+#include "object/gen7.h"
 #include "object/hsa.h"
-#include "object/zebin.h"
 
 struct object_program *object_read(struct context *context, const void *bytes, size_t size) {
+  if (object_is_beignet(bytes, size)) {
+    return object_beignet_read(context, bytes, size);
+  }
   const struct object_elf *elf = object_elf_read(context, bytes, size);
   if (elf->machine == ZEBIN_MACHINE) {
     return object_zebin_read(context, elf);
@@ -22,5 +26,6 @@ struct text object_write(struct context *context, const struct object_program *p
   if (program->target->family == TARGET_AMDGPU) {
     return object_write_hsa(context, program);
   }
-  return object_zebin_write(context, program);
+  bool is_gen7 = object_is_gen7(program->target);
+  return object_zebin_write(context, is_gen7 ? object_gen7_resolve(context, program) : program);
 }

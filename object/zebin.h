@@ -53,6 +53,28 @@ struct zebin_field {
   uint32_t argument;
 };
 
+// X(name, arg_type). A lane's block number is 0, or all ones if the lane has no work-item.
+#define ZEBIN_THREAD_FIELD_KINDS(X)                                                                \
+  X(LOCAL_ID_X, "local_id_x") /* a dword for each lane */                                          \
+  X(LOCAL_ID_Y, "local_id_y")                                                                      \
+  X(LOCAL_ID_Z, "local_id_z")                                                                      \
+  X(BLOCK_NUMBERS, "block_numbers")           /* a word for each lane */                           \
+  X(WIDE_BLOCK_NUMBERS, "wide_block_numbers") /* a dword for each lane */                          \
+  X(INDEX, "thread_index")                    /* a dword: in the work-group */                     \
+  X(COUNT, "thread_count")
+
+enum zebin_thread_field_kind {
+#define X(name, text) ZEBIN_THREAD_##name,
+  ZEBIN_THREAD_FIELD_KINDS(X)
+#undef X
+};
+
+// A piece of a Gen7 payload that describes the thread. See object/gen7.h.
+struct zebin_thread_field {
+  enum zebin_thread_field_kind kind;
+  uint32_t offset;
+};
+
 enum zebin_addressing {
   ZEBIN_ADDRESS_NONE,
   ZEBIN_ADDRESS_CLAMP_TO_EDGE,
@@ -84,6 +106,7 @@ struct zebin_kernel {
   VECTOR(struct zebin_binding) bindings;
   VECTOR(struct zebin_field) fields;
   VECTOR(struct zebin_inline_sampler) inline_samplers;
+  VECTOR(struct zebin_thread_field) thread_fields;
 
   bool has_large_buffers; // no access depends on a buffer being smaller than 4 GiB
   bool has_global_atomics;

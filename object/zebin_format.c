@@ -15,6 +15,13 @@ const char *const object_zebin_field_names[] = {
         NULL,
 };
 
+const char *const object_zebin_thread_field_names[] = {
+#define X(name, text) text,
+    ZEBIN_THREAD_FIELD_KINDS(X)
+#undef X
+        NULL,
+};
+
 const char *const object_zebin_addressing_names[] = {
     [ZEBIN_ADDRESS_NONE] = "none",
     [ZEBIN_ADDRESS_CLAMP_TO_EDGE] = "clamp_edge",

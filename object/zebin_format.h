@@ -48,6 +48,7 @@ struct zebin_launch_field {
 // Each table ends with a NULL name, and all but the first go by their enumeration.
 extern const struct zebin_launch_field object_zebin_launch_fields[];
 extern const char *const object_zebin_field_names[];
+extern const char *const object_zebin_thread_field_names[];
 extern const char *const object_zebin_addressing_names[];
 extern const char *const object_zebin_address_spaces[]; // by object_argument_kind
 

@@ -1,5 +1,6 @@
 // Reads .ze_info. A key that we do not know is skipped, as the runtime does; a payload entry that
 // we do not know is an error, since a launch would leave it unset.
+#include "object/gen7.h"
 #include "object/zebin_format.h"
 #include "support/bits.h"
 
@@ -290,6 +291,15 @@ static void read_payload_entry(struct reader *reader, const yaml_node_t *entry,
 
 static void read_thread_entry(struct reader *reader, const yaml_node_t *entry,
                               struct object_kernel *kernel) {
+  if (object_is_gen7(reader->program->target)) {
+    struct zebin_thread_field field = {
+        .kind = choice(reader, entry, "arg_type", object_zebin_thread_field_names),
+        .offset = number(reader, entry, "offset", PAYLOAD_LIMIT)};
+    uint32_t end = field.offset + object_gen7_thread_field_size(kernel, field.kind);
+    kernel->payload_size = MAX(kernel->payload_size, align_up(end, ZEBIN_REGISTER_SIZE));
+    VECTOR_PUSH(&reader->context->arena, &kernel->zebin->thread_fields, field);
+    return;
+  }
   uint32_t id_size = object_zebin_registers_per_local_id(kernel) * ZEBIN_REGISTER_SIZE;
   if (!says(reader, entry, "arg_type", "local_id")) {
     fail_at(reader, entry, "arg_type", "is not local_id");

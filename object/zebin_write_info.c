@@ -1,5 +1,6 @@
 // Writes .ze_info. The runtime's parser takes only a subset of YAML, in which a list is indented
 // under its key and strings have no escapes. libyaml's emitter cannot be held to either.
+#include "object/gen7.h"
 #include "object/zebin_format.h"
 #include "support/bits.h"
 
@@ -215,6 +216,10 @@ static void write_resources(struct text *text, const struct object_kernel *kerne
   if (zebin->local_id_count) {
     begin_field(&list, "local_id", 0,
                 (object_zebin_payload_register(kernel) - 1) * ZEBIN_REGISTER_SIZE);
+  }
+  VECTOR_EACH (field, &zebin->thread_fields) {
+    begin_field(&list, object_zebin_thread_field_names[field->kind], field->offset,
+                object_gen7_thread_field_size(kernel, field->kind));
   }
   list.key = "binding_table_indices";
   VECTOR_EACH (binding, &zebin->bindings) {
