@@ -2,6 +2,7 @@
 
 #include "backend/backend.h"
 #include "backend/gen/visa.h"
+#include "object/beignet.h"
 
 static struct text text_of(struct context *context, const char *string) {
   struct text text = {.arena = &context->arena};
@@ -33,6 +34,9 @@ struct text api_compile(struct context *context, const struct api_build *build) 
   }
   if (build->output == API_OUTPUT_VISA) {
     return gen_emit_visa(context, module, &options);
+  }
+  if (build->output == API_OUTPUT_BEIGNET) {
+    return object_beignet_write(context, backend_compile(context, module, &options));
   }
   struct text binary = object_write(context, backend_compile(context, module, &options));
   if (build->output == API_OUTPUT_ASSEMBLY) {

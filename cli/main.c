@@ -44,7 +44,8 @@ static void write_result(struct context *context, const char *path, struct text 
 
 // As with cc -c, a binary goes to the current folder under the source's name.
 static const char *compile_output_path(struct context *context, const struct cli_options *options) {
-  if (options->output_path || options->output != API_OUTPUT_BINARY || options->files.count == 0) {
+  bool is_binary = options->output == API_OUTPUT_BINARY || options->output == API_OUTPUT_BEIGNET;
+  if (options->output_path || !is_binary || options->files.count == 0) {
     return options->output_path ? options->output_path : "-";
   }
   const char *name =

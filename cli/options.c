@@ -47,7 +47,7 @@ static const struct option_row {
     {OPTION_OUTPUT, COMPILE, "output", "OUT",
      "default: FILE's name with .bin, or standard output for text"},
     {OPTION_OUTPUT, DISASM, "output", "OUT", "default: standard output"},
-    {OPTION_EMIT, COMPILE, "emit", "KIND", "bin (default), asm, ir, llvm or visa"},
+    {OPTION_EMIT, COMPILE, "emit", "KIND", "bin (default), asm, ir, llvm, visa or beignet"},
     {OPTION_BINARY, TEST, "binary", "BIN",
      "run this binary, ours or a vendor's, in place of compiling"},
     {OPTION_STATS, TEST, "stats", "OUT", "write a line of JSON for each launch"},
@@ -85,17 +85,15 @@ static void add_targets(struct context *context, struct cli_options *options, co
 }
 
 static enum api_output read_output(struct context *context, const char *value) {
-  static const char *const words[] = {[API_OUTPUT_BINARY] = "bin",
-                                      [API_OUTPUT_ASSEMBLY] = "asm",
-                                      [API_OUTPUT_IR] = "ir",
-                                      [API_OUTPUT_LLVM] = "llvm",
-                                      [API_OUTPUT_VISA] = "visa"};
+  static const char *const words[] = {
+      [API_OUTPUT_BINARY] = "bin", [API_OUTPUT_ASSEMBLY] = "asm", [API_OUTPUT_IR] = "ir",
+      [API_OUTPUT_LLVM] = "llvm",  [API_OUTPUT_VISA] = "visa",    [API_OUTPUT_BEIGNET] = "beignet"};
   for (size_t output = 0; output < ARRAY_LENGTH(words); output++) {
     if (strcmp(value, words[output]) == 0) {
       return output;
     }
   }
-  context_fail_usage(context, "--emit takes bin, asm, ir, llvm or visa, not '%s'", value);
+  context_fail_usage(context, "--emit takes bin, asm, ir, llvm, visa or beignet, not '%s'", value);
 }
 
 // 0 for anything but a positive number.

@@ -4,12 +4,15 @@
 
 #define GEN_PART(part, title, code)                                                                \
   .name = (part), .description = (title), .family = TARGET_GEN, .machine_code = (code),            \
-  .local_memory_size = 64 << 10, .largest_work_group = 256, .has_64_bit_atomics = true
+  .local_memory_size = 64 << 10, .largest_work_group = 256
+#define GEN7(part, title, code, number)                                                            \
+  {GEN_PART(part, title, code), .generation = (number), .lacks_64_bit_integers = true}
 #define GEN9(part, title, code)                                                                    \
-  {GEN_PART(part, "Intel Gen9 (" title ")", code), .generation = 90, .has_double = true}
+  {GEN_PART(part, "Intel Gen9 (" title ")", code), .generation = 90, .has_double = true,           \
+   .has_64_bit_atomics = true}
 #define GEN12LP(part, title, code)                                                                 \
   {GEN_PART(part, "Intel Gen12LP (" title ")", code), .generation = 120,                           \
-   .lacks_64_bit_integers = true}
+   .lacks_64_bit_integers = true, .has_64_bit_atomics = true}
 
 #define AMD_PART(part, features, title, number, code)                                              \
   .name = part features, .processor = (part), .description = (title), .family = TARGET_AMDGPU,     \
@@ -43,6 +46,8 @@ static const struct target targets[] = {
 // Names and product codes are ocloc's. Gen9's low-power parts, apl and glk, are not among them,
 // because they have stricter rules for 64-bit regions.
 static const struct target other_parts[] = {
+    GEN7("ivb", "Intel Gen7 (Ivy Bridge)", 13, 70),
+    GEN7("hsw", "Intel Gen7.5 (Haswell)", 14, 75),
     GEN9("kbl", "Kaby Lake", 19),
     GEN9("aml", "Amber Lake", 19),
     GEN9("cfl", "Coffee Lake", 20),

@@ -30,7 +30,7 @@ static const struct {
     {"compile -o out -t gfx900 --waves-per-simd 0 k.cl", 2, "1 <= MIN <= MAX, not '0'"},
     {"compile -o out -t skl --simd 4 k.cl", 2, "--simd takes 8, 16 or 32, not '4'"},
     {"compile -o out -t skl --emit=elf k.cl", 2,
-     "--emit takes bin, asm, ir, llvm or visa, not 'elf'"},
+     "--emit takes bin, asm, ir, llvm, visa or beignet, not 'elf'"},
     {"compile -o out -t skl --binary b k.cl", 2, "unknown option '--binary'"},
     {"compile -o out -t skl k.cl -I", 2, "-I needs a value"},
     {"compile -o out k.cl -t", 2, "-t needs a value"},
