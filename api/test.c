@@ -151,8 +151,7 @@ static void launch_test(struct context *context, void *data) {
   if (fits_no_target(launch->test)) {
     launch->result.skip_reason = "needs a device with larger work-groups";
   } else {
-    api_test_launch(context, run->program, launch->test, run->session->settings.thread_count,
-                    &launch->result);
+    api_test_launch(context, run->program, launch->test, run->session, &launch->result);
   }
 }
 

@@ -33,6 +33,7 @@ struct api_test_session {
   size_t option_count;
   const struct text *binary; // to run in place of compiling, or NULL
   bool keeps_binaries;
+  bool is_timed; // asks for the estimate in the statistics
   // These are called from any thread, but one call at a time, and must not unwind. Results come in
   // the order of files, targets and tests, and last as long as the context.
   void (*report)(const struct api_test_result *result, void *data);

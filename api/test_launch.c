@@ -6,7 +6,7 @@ struct launch {
   struct sim_program *program;
   const struct api_test *test;
   struct api_test_result *result;
-  uint32_t thread_count;
+  const struct api_test_session *session;
   const struct object_kernel *kernel;
   struct sim_argument *arguments;
   struct sim_region **regions; // by argument
@@ -112,7 +112,8 @@ static void run(struct context *context, void *data) {
       .argument_count = count,
       .range = range_of(launch),
       .output = &launch->result->output,
-      .host_thread_count = launch->thread_count,
+      .host_thread_count = launch->session->settings.thread_count,
+      .is_timed = launch->session->is_timed,
   };
   launch->result->statistics = sim_launch(context, launch->program, &request);
   launch->result->kernel = launch->kernel->name;
@@ -127,13 +128,12 @@ static void run(struct context *context, void *data) {
 }
 
 void api_test_launch(struct context *context, struct sim_program *program,
-                     const struct api_test *test, uint32_t thread_count,
+                     const struct api_test *test, const struct api_test_session *session,
                      struct api_test_result *result) {
   if (!test->kernel_name) {
     context_fail(context, test->location, "the test has no kernel_name");
   }
-  struct launch launch = {
-      .program = program, .test = test, .result = result, .thread_count = thread_count};
+  struct launch launch = {.program = program, .test = test, .result = result, .session = session};
   VECTOR_EACH (kernel, &program->object->kernels) {
     if (strcmp(kernel->name, test->kernel_name) == 0) {
       launch.kernel = kernel;

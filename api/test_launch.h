@@ -11,7 +11,7 @@ void api_test_run_file(const struct api_test_session *session, const struct api_
 // Runs one [test] section. Fails unless the test passes. Fills in the result's launch either way,
 // if the kernel ended.
 void api_test_launch(struct context *context, struct sim_program *program,
-                     const struct api_test *test, uint32_t thread_count,
+                     const struct api_test *test, const struct api_test_session *session,
                      struct api_test_result *result);
 // Logs an error unless the buffer or image called `name` holds what the arg_out expects.
 void api_test_check_output(struct context *context, const struct api_test *test,

@@ -177,7 +177,12 @@ def print_heading(cells: list[str]) -> None:
     print("|---" * len(cells) + "|")
 
 
-def main() -> None:
+def report(common: argparse.Namespace) -> None:
+    """All the tables, for every target."""
+    main(["--cruller", str(common.cruller)])
+
+
+def main(words: list[str]) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cruller", type=Path, default=ROOT / "build/cruller")
     parser.add_argument("--targets", metavar="TARGET,...", help="default: all")
@@ -193,7 +198,7 @@ def main() -> None:
     parser.add_argument("--scale", type=int, default=1, help="multiplies the work-items")
     parser.add_argument("--commands", action="store_true",
                         help="only print the command of each launch, for a profiler")
-    arguments = parser.parse_args()
+    arguments = parser.parse_args(words)
     parts = arguments.parts.split(",")
     if not set(parts) <= set(PARTS):
         parser.error("the parts are " + ", ".join(PARTS))
@@ -210,4 +215,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -56,5 +56,8 @@ void cli_append_launch(struct text *text, json_t *line, const char *kernel, cons
                                          "cycles", (json_int_t)statistics->cycles,
                                          "memory_requests", (json_int_t)statistics->memory_requests,
                                          "scratch_bytes", (json_int_t)statistics->scratch_bytes));
+  json_object_set_new(line, "estimated_cycles",
+                      json_integer((json_int_t)statistics->estimated_cycles));
+  json_object_set_new(line, "occupancy", json_integer(statistics->occupancy));
   cli_append_json(text, line, 0);
 }

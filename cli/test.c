@@ -116,6 +116,7 @@ void cli_test(struct context *context, const struct cli_options *options) {
       .options = options->build_options.items,
       .option_count = options->build_options.count,
       .report = report,
+      .is_timed = options->statistics_path != NULL,
       .keeps_binaries = options->keep_folder != NULL,
       .show_progress = cli_is_terminal(stderr) ? show_progress : NULL,
       .data = &tally,
