@@ -4,6 +4,7 @@
 #include "support/bits.h"
 
 enum { SELECT_ZERO, SELECT_ONE, SELECT_X = 4, SELECT_Y, SELECT_Z, SELECT_W };
+enum { NUMBER_SRGB = 9 };
 
 // In the order of HSA's numbers for them, with a gap for each that OpenCL C lacks here.
 static const struct order {
@@ -52,7 +53,6 @@ static const struct type {
 };
 
 static uint32_t number_format(struct sim_image_format format) {
-  enum { NUMBER_SRGB = 9 };
   static const uint8_t formats[] = {[SIM_NUMBER_UNORM] = 0,
                                     [SIM_NUMBER_SNORM] = 1,
                                     [SIM_NUMBER_UNSIGNED] = 4,
@@ -62,7 +62,70 @@ static uint32_t number_format(struct sim_image_format format) {
   return is_srgb ? NUMBER_SRGB : formats[sim_channel_number(format.type)];
 }
 
-bool sim_amdgpu_describe_image(const struct sim_image *image, uint32_t words[IMAGE_OBJECT_WORDS]) {
+// RDNA has one field for both formats. The number formats of a data format are consecutive.
+static uint32_t combined_format(const struct target *target, uint32_t data_format,
+                                uint32_t number) {
+  static const uint8_t rdna2[] = {[1] = 1, 7,  14, 16,        23,         [9] = 50,
+                                  56,      58, 65, [14] = 71, [16] = 133, 134};
+  static const uint8_t rdna3[] = {[1] = 1, 7,  14, 16,        23,        [9] = 36,
+                                  42,      44, 51, [14] = 57, [16] = 68, 69};
+  if (number == NUMBER_SRGB) {
+    return target->generation >= 110 ? 66 : 130;
+  }
+  return (target->generation >= 110 ? rdna3 : rdna2)[data_format] + MIN(number, 6);
+}
+
+// The order in which the border colour's channels are stored.
+static uint32_t border_order(const uint8_t selects[4]) {
+  enum { XYZW, XWYZ, WZYX, WXYZ, ZYXW, YXWZ };
+  if (selects[3] == SELECT_X) {
+    return selects[2] == SELECT_Y ? WZYX : selects[0] == SELECT_X ? XYZW : WXYZ;
+  }
+  if (selects[0] == SELECT_X) {
+    return selects[1] == SELECT_Y ? XYZW : XWYZ;
+  }
+  return selects[2] == SELECT_X ? ZYXW : YXWZ;
+}
+
+// What the generations store in different places.
+struct layout {
+  uint32_t data_format;
+  uint32_t number_format;
+  uint32_t border_order;
+  uint32_t texel_size;
+  uint32_t width; // these four are one less than their values
+  uint32_t height;
+  uint32_t depth;
+  uint32_t pitch;
+};
+
+static void lay_out_for_gcn(const struct sim_image *image, struct layout layout, uint32_t *words) {
+  if (image->is_buffer) {
+    words[3] |= layout.number_format << 12 | layout.data_format << 15;
+    return;
+  }
+  words[1] |= layout.data_format << 20 | layout.number_format << 26;
+  words[2] = layout.width | layout.height << 14;
+  words[4] = layout.depth | (layout.pitch & 0xffff) << 13;
+}
+
+static void lay_out_for_rdna(const struct target *target, const struct sim_image *image,
+                             struct layout layout, uint32_t *words) {
+  uint32_t format = combined_format(target, layout.data_format, layout.number_format);
+  uint32_t resource_level = target->generation < 110;
+  if (image->is_buffer) {
+    words[3] |= (format & low_bits(6 + resource_level)) << 12 | (layout.texel_size & 3) << 21 |
+                resource_level << 24;
+    return;
+  }
+  words[1] |= format << 20 | layout.width << 30;
+  words[2] = layout.width >> 2 | layout.height << 14 | resource_level << 31;
+  words[3] |= layout.border_order << 25;
+  words[4] = image->is_array || image->dimension_count == 3 ? layout.depth : layout.pitch & 0x3fff;
+}
+
+bool sim_amdgpu_describe_image(const struct target *target, const struct sim_image *image,
+                               uint32_t words[IMAGE_OBJECT_WORDS]) {
   enum { LARGEST_SIDE = 1 << 14, LARGEST_DEPTH = 1 << 13, TYPE_1D = 8, TYPE_1D_ARRAY = 12 };
   uint32_t order = 0;
   uint32_t type = 0;
@@ -80,21 +143,31 @@ bool sim_amdgpu_describe_image(const struct sim_image *image, uint32_t words[IMA
     return false;
   }
   const uint8_t *selects = orders[order].selects;
-  uint32_t data_format = types[type].data_formats[orders[order].channel_count / 2];
+  struct layout layout = {
+      .data_format = types[type].data_formats[orders[order].channel_count / 2],
+      .number_format = number_format(image->format),
+      .border_order = border_order(selects),
+      .texel_size = texel_size,
+      .width = image->size[0] - 1,
+      .height = MAX(image->size[1], 1) - 1,
+      .depth = depth - 1,
+      .pitch = MAX(image->row_pitch / texel_size, 1) - 1,
+  };
   memset(words, 0, IMAGE_OBJECT_WORDS * sizeof *words);
   words[3] = selects[0] | selects[1] << 3 | selects[2] << 6 | selects[3] << 9;
   if (image->is_buffer) {
     words[0] = (uint32_t)image->address;
     words[1] = image->address >> 32 | texel_size << 16;
     words[2] = image->size[0] * texel_size;
-    words[3] |= number_format(image->format) << 12 | data_format << 15;
   } else {
-    uint32_t pitch = MAX(image->row_pitch / texel_size, 1);
     words[0] = image->address >> 8;
-    words[1] = image->address >> 40 | data_format << 20 | number_format(image->format) << 26;
-    words[2] = (image->size[0] - 1) | (MAX(image->size[1], 1) - 1) << 14;
+    words[1] = image->address >> 40;
     words[3] |= ((image->is_array ? TYPE_1D_ARRAY : TYPE_1D) + image->dimension_count - 1U) << 28;
-    words[4] = (depth - 1) | ((pitch - 1) & 0xffff) << 13;
+  }
+  if (target->generation >= 100) {
+    lay_out_for_rdna(target, image, layout, words);
+  } else {
+    lay_out_for_gcn(image, layout, words);
   }
   words[8] = type;
   words[9] = order;

@@ -2,6 +2,7 @@
 #ifndef SIM_AMDGPU_DESCRIPTORS_H
 #define SIM_AMDGPU_DESCRIPTORS_H
 
+#include "isa/target.h"
 #include "sim/image.h"
 
 struct buffer_descriptor {
@@ -34,7 +35,8 @@ struct sampler_descriptor {
 };
 
 // Returns false for a format or a size that the hardware lacks.
-bool sim_amdgpu_describe_image(const struct sim_image *image, uint32_t words[IMAGE_OBJECT_WORDS]);
+bool sim_amdgpu_describe_image(const struct target *target, const struct sim_image *image,
+                               uint32_t words[IMAGE_OBJECT_WORDS]);
 void sim_amdgpu_describe_sampler(struct sim_sampler sampler, uint32_t words[SAMPLER_WORDS]);
 // Returns false for one that OpenCL cannot express.
 bool sim_amdgpu_unpack_sampler(const uint32_t words[SAMPLER_WORDS],

@@ -32,7 +32,8 @@ void sim_amdgpu_bind_images(struct context *context, struct sim_dispatch *dispat
     dispatch->handles[index] = region->address;
     if (kind == OBJECT_ARGUMENT_SAMPLER) {
       sim_amdgpu_describe_sampler(*argument->sampler, words);
-    } else if (sim_amdgpu_describe_image(argument->image, words)) {
+    } else if (sim_amdgpu_describe_image(dispatch->program->object->target, argument->image,
+                                         words)) {
       VECTOR_PUSH(&context->arena, &state->images,
                   (struct bound_image){.words = words, .image = argument->image});
     } else {

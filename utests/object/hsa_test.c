@@ -4,6 +4,8 @@
 #include "utests/isa/filter.h"
 #include "utests/suite.h"
 
+#include <elf.h>
+
 static const char source[] =
     "constant int table[] = {1, 2, 3, 4};\n"
     "global int zeros[100];\n"
@@ -223,7 +225,168 @@ START_TEST(damage_is_an_error) {
 }
 END_TEST
 
+// A kernel, and the assembler's directives that should describe the same.
+static const struct variant {
+  const char *target;
+  const char *id; // in full
+  uint32_t lane_count;
+  uint32_t padding; // bytes of code, after a kernel of 4
+  struct hsa_kernel hsa;
+  const char *directives;
+} variants[] = {
+    {"gfx900:xnack+", "gfx900:xnack+", 64, 4, {.vector_register_count = 37}, "next_free_vgpr 37"},
+    {"gfx906:sramecc-",
+     "gfx906:sramecc-:xnack-",
+     64,
+     4,
+     {.vector_register_count = 256},
+     "next_free_vgpr 256"},
+    {"gfx90a",
+     "gfx90a:xnack-",
+     64,
+     1088,
+     {.vector_register_count = 9},
+     "next_free_vgpr 9,accum_offset 12"},
+    {"gfx90a:xnack-:sramecc+",
+     "gfx90a:sramecc+:xnack-",
+     64,
+     1088,
+     {.vector_register_count = 300,
+      .accumulator_count = 200,
+      .splits_groups = true,
+      .preload_count = 3,
+      .preload_start = 1},
+     "next_free_vgpr 300,accum_offset 100,tg_split 1,user_sgpr_kernarg_preload_length "
+     "3,user_sgpr_kernarg_preload_offset 1"},
+    {"gfx1030",
+     "gfx1030",
+     32,
+     256,
+     {.vector_register_count = 41},
+     "next_free_vgpr 41,wavefront_size32 1"},
+    {"gfx1035",
+     "gfx1035",
+     64,
+     256,
+     {.vector_register_count = 41, .stays_on_compute_unit = true},
+     "next_free_vgpr 41,wavefront_size32 0,workgroup_processor_mode 0"},
+    {"gfx1100",
+     "gfx1100",
+     32,
+     512,
+     {.vector_register_count = 8, .allocated_vector_registers = 97},
+     "next_free_vgpr 97,wavefront_size32 1,user_sgpr_count 15,inst_pref_size 1"},
+    {"gfx1100",
+     "gfx1100",
+     64,
+     512,
+     {.vector_register_count = 5,
+      .samples_out_of_order = true,
+      .may_starve = true,
+      .prefetched_blocks = 9},
+     "next_free_vgpr 5,wavefront_size32 0,memory_ordered 0,forward_progress 0,inst_pref_size 9"},
+    {"gfx1101",
+     "gfx1101",
+     32,
+     512,
+     {.vector_register_count = 1},
+     "next_free_vgpr 1,wavefront_size32 1,inst_pref_size 1"},
+};
+
+static struct job write_variant(struct context *context, const struct variant *variant) {
+  static const uint32_t end_program = 0xbf810000;
+  struct job job = {.program = ARENA_NEW(&context->arena, struct object_program)};
+  job.program->target = target_find(variant->target);
+  struct object_kernel kernel = {
+      .name = "k",
+      .code_size = sizeof end_program,
+      .payload_size = 24,
+      .lane_count = variant->lane_count,
+      .largest_work_group = 256,
+      .local_size = 100,
+      .hsa = arena_copy(&context->arena, &variant->hsa, sizeof variant->hsa)};
+  struct hsa_kernel *hsa = kernel.hsa;
+  hsa->inputs[HSA_INPUT_ARGUMENT_POINTER] = hsa->inputs[HSA_INPUT_GROUP_ID_X] = true;
+  hsa->user_register_count = hsa_least_user_registers(job.program->target, &kernel);
+  hsa->scalar_register_count = 40;
+  hsa->denormals_16_64 = HSA_DENORMALS_KEEP;
+  hsa->dx10_clamp = hsa->ieee_mode = true;
+  VECTOR_PUSH(&context->arena, &job.program->kernels, kernel);
+  VECTOR_PUSH(&context->arena, &job.program->segments,
+              (struct object_segment){.kind = OBJECT_SEGMENT_CODE,
+                                      .bytes = (const uint8_t *)&end_program,
+                                      .stored_size = sizeof end_program,
+                                      .size = sizeof end_program});
+  succeed(context, write_job, &job);
+  return job;
+}
+
+static struct text assemble_variant(struct context *context, const struct variant *variant,
+                                    const char *after) {
+  struct text text = {.arena = &context->arena};
+  text_append_string(&text,
+                     ".amdhsa_code_object_version 5\nk: s_endpgm\n.rodata\n.amdhsa_kernel k\n");
+  // The special registers bring the scalar count of 34 to at most 40.
+  const char *list = arena_format(&context->arena,
+                                  "group_segment_fixed_size 100,kernarg_size 24,"
+                                  "user_sgpr_kernarg_segment_ptr 1,next_free_sgpr 34,%s,",
+                                  variant->directives);
+  for (const char *end; (end = strchr(list, ',')); list = end + 1) {
+    text_format(&text, ".amdhsa_%.*s\n", (int)(end - list), list);
+  }
+  text_append_string(&text, ".end_amdhsa_kernel\n");
+  const char *command = arena_format(
+      &context->arena,
+      "llvm-mc-22 -triple=amdgcn-amd-amdhsa -filetype=obj -mcpu=%s -mattr=+wavefrontsize%u%s%s",
+      target_find(variant->target)->processor, variant->lane_count,
+      strstr(variant->id, "xnack+")   ? ",+xnack"
+      : strstr(variant->id, "xnack-") ? ",-xnack"
+                                      : "",
+      strstr(variant->id, "sramecc+")   ? ",+sramecc"
+      : strstr(variant->id, "sramecc-") ? ",-sramecc"
+                                        : "");
+  return run_filter(context, command, after, text.bytes, text.length);
+}
+
+START_TEST(each_generation_is_written_as_the_assembler_does) {
+  const struct variant *variant = &variants[_i];
+  struct context context;
+  context_initialize(&context);
+  struct job job = write_variant(&context, variant);
+  struct text theirs = assemble_variant(&context, variant, "");
+  ck_assert_mem_eq(job.file.bytes + offsetof(Elf64_Ehdr, e_flags),
+                   theirs.bytes + offsetof(Elf64_Ehdr, e_flags), sizeof(Elf64_Word));
+  theirs =
+      assemble_variant(&context, variant, "| llvm-objcopy-22 -O binary --only-section=.rodata - -");
+  ck_assert_ptr_nonnull(
+      strstr(run_tool(&context, "llvm-readelf-22 --notes", job.file), variant->id));
+  // What is read gives the same bytes again.
+  for (int round = 0; round < 2; round++) {
+    uint8_t bytes[HSA_DESCRIPTOR_SIZE];
+    hsa_encode_descriptor(job.program->target, job.program->kernels.items, 0, bytes);
+    ck_assert_mem_eq(bytes, theirs.bytes, sizeof bytes);
+    succeed(&context, read_job, &job);
+  }
+  ck_assert_uint_eq(job.program->segments.items[1].size, variant->padding);
+  context_release(&context);
+}
+END_TEST
+
+START_TEST(only_valid_target_ids_are_found) {
+  static const char *const invalid[] = {"gfx90a:",    "gfx90a:xnack",    "gfx90a:xnack+:xnack-",
+                                        "gfx90",      "gfx900:sramecc+", "gfx1030:xnack-",
+                                        "skl:xnack-", "gfx90a:xnack+x",  ""};
+  for (size_t index = 0; index < ARRAY_LENGTH(invalid); index++) {
+    ck_assert_msg(!target_find(invalid[index]), "%s", invalid[index]);
+  }
+  ck_assert_ptr_eq(target_find("gfx90a:xnack-"), target_find("gfx90a"));
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+  tcase_add_loop_test(tests, each_generation_is_written_as_the_assembler_does, 0,
+                      ARRAY_LENGTH(variants));
+  tcase_add_test(tests, only_valid_target_ids_are_found);
   tcase_add_test(tests, clangs_file_is_read);
   tcase_add_test(tests, descriptors_equal_clangs);
   tcase_add_test(tests, llvm_reads_our_file);

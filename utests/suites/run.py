@@ -93,6 +93,8 @@ def parse_arguments() -> tuple[argparse.Namespace, list[str]]:
     parser.add_argument("--vendor", action="store_true", help="run the vendor's binaries")
     parser.add_argument("--vendor-option", action="append", default=[], metavar="OPTION")
     parser.add_argument("--rocm", metavar="FOLDER", help="ROCm's amdgcn/bitcode, in place of libclc")
+    parser.add_argument("--install-rocm", type=Path, metavar="PREFIX",
+                        help="the same, from conda-forge")
     parser.add_argument("--cache", type=Path, default=ROOT / "build/vendor", metavar="FOLDER")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--expect", metavar="PASSED,SKIPPED,EXCEPTED")
@@ -103,6 +105,8 @@ def parse_arguments() -> tuple[argparse.Namespace, list[str]]:
 
 def main() -> int:
     arguments, flags = parse_arguments()
+    if arguments.install_rocm:
+        arguments.rocm = vendor.install_rocm_libraries(arguments.install_rocm)
     files = test_files(arguments.suites)
     known = known_failures(arguments.target, maker_of(arguments))
     unused = {row for row in known if any(fnmatchcase(file.name, row.file) for file in files)}

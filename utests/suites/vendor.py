@@ -8,6 +8,7 @@ Run the result with `cruller test --binary OUT TEST`.
 import argparse
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -25,6 +26,21 @@ class Program:
 
     path: Path
     options: list[str]
+
+
+def install(package: str, prefix: Path, wanted: str) -> Path:
+    """The path `wanted` in a conda-forge package, which is installed into `prefix` if need be."""
+    if not (prefix / wanted).exists():
+        if not shutil.which("micromamba"):
+            sys.exit(f"{package} is needed: install micromamba, which gets it from conda-forge")
+        print(f"Installing {package} from conda-forge into {prefix}", flush=True)
+        subprocess.run(["micromamba", "create", "-q", "-y", "-p", prefix, "--override-channels",
+                        "-c", "conda-forge", package], check=True)
+    return prefix / wanted
+
+
+def install_rocm_libraries(prefix: Path) -> str:
+    return str(install("rocm-device-libs=6.4.3", prefix, "lib/amdgcn/bitcode"))
 
 
 def is_gen(target: str) -> bool:
