@@ -157,7 +157,7 @@ START_TEST(llvm_reads_our_file) {
                                          "second.kd",
                                          ".bss",
                                          "hidden_group_size_y",
-                                         "amdhsa.target:   amdgcn-amd-amdhsa--gfx900",
+                                         "amdgcn-amd-amdhsa--gfx900:xnack-",
                                          "1:1:4:a\\72 \\t%d\\n"};
   for (size_t index = 0; index < ARRAY_LENGTH(expected); index++) {
     ck_assert_msg(strstr(report, expected[index]), "no '%s'", expected[index]);

@@ -28,11 +28,12 @@ kernel void attributes(volatile global int *out) {
   shared[out[0]] = out[1];
 }
 """
-SAME_IN_KERNEL = (".symbol", ".language", ".language_version", ".wavefront_size", ".vec_type_hint",
+SAME_IN_KERNEL = (".symbol", ".wavefront_size", ".vec_type_hint",
                   ".reqd_workgroup_size", ".workgroup_size_hint", ".group_segment_fixed_size",
                   ".uses_dynamic_stack")
 SAME_IN_ARGUMENT = (".name", ".type_name", ".value_kind", ".offset", ".size", ".address_space",
                     ".access", ".pointee_align", ".is_const", ".is_restrict", ".is_volatile")
+OPTIONAL = {".language", ".language_version"}
 EXECUTABLE = 8
 STRING, MAP, LIST = 1, 2, 3
 
@@ -96,7 +97,7 @@ def facts(isa_name: str, metadata: Node) -> dict[str, object]:
              "amdhsa.version": metadata["amdhsa.version"]}
     for kernel in metadata["amdhsa.kernels"]:
         name = kernel[".name"]
-        found[f"the keys of {name}"] = sorted(kernel)
+        found[f"the keys of {name}"] = sorted(kernel.keys() - OPTIONAL)
         found |= {f"{name}{key}": kernel.get(key) for key in SAME_IN_KERNEL}
         for index, argument in enumerate(kernel[".args"]):
             if not argument[".value_kind"].startswith("hidden"):
