@@ -4,6 +4,11 @@
 // a parallel copy on the edge settles it.
 #include "backend/assigner.h"
 
+enum {
+  MEMORY = MACHINE_GLOBAL_MEMORY | MACHINE_LOCAL_MEMORY | MACHINE_PRIVATE_MEMORY,
+  LATE_READ_LENGTH = 10, // in instructions
+};
+
 struct placement {
   uint32_t value;
   uint32_t unit;
@@ -109,11 +114,20 @@ static void retire(struct assigner *assigner, uint32_t value) {
 }
 
 static void commit(struct assigner *assigner, const struct machine_instruction *instruction) {
+  bool reads_late = assigner->function->files[assigner->liveness->file].is_read_late &&
+                    (instruction->latency || (instruction->writes & MEMORY));
+  if (assigner->reading_left && --assigner->reading_left == 0) {
+    assigner->being_read = (struct unit_set){0};
+  }
   for (uint32_t index = 0; index < instruction->source_count; index++) {
     const struct machine_operand *source = &instruction->sources[index];
     if (assigner_owns(assigner, source) &&
         (source->flags & (MACHINE_DIES | MACHINE_FIXED)) == MACHINE_DIES) {
       retire(assigner, source->value);
+      if (reads_late) {
+        unit_set_add(&assigner->being_read, source->assigned, source->size);
+        assigner->reading_left = LATE_READ_LENGTH;
+      }
     }
   }
   for (uint32_t index = 0; index < instruction->result_count; index++) {

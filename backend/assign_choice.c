@@ -62,7 +62,13 @@ static uint32_t lowest_unplanned(const struct search *search, struct machine_sha
   const struct assigner *assigner = search->assigner;
   struct unit_set avoided;
   unit_set_unite(&avoided, &search->taken, &assigner->planned, assigner->limit);
-  return unit_set_find_room(&avoided, shape, assigner->limit);
+  uint32_t unit = NO_UNIT;
+  if (assigner->reading_left) {
+    struct unit_set slow;
+    unit_set_unite(&slow, &avoided, &assigner->being_read, assigner->limit);
+    unit = unit_set_find_room(&slow, shape, assigner->limit);
+  }
+  return unit != NO_UNIT ? unit : unit_set_find_room(&avoided, shape, assigner->limit);
 }
 
 static uint32_t within_partner(struct search *search, uint32_t value) {

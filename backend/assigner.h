@@ -32,6 +32,9 @@ struct assigner {
   index_vector moved;
 
   struct unit_set planned; // free units that a tuple or a variable hopes to get
+  // Units that a memory instruction may still be reading, and for how many more instructions.
+  struct unit_set being_read;
+  uint32_t reading_left;
   struct machine_parallel_copy copy;
 };
 

@@ -147,6 +147,7 @@ static void add_node(struct builder *builder) {
     add_operands(builder, instruction);
     add_states(builder, instruction);
     node->length += instruction->opcode > MACHINE_UNDEFINED;
+    node->uses_passing_state |= (instruction->reads | instruction->writes) & ~MACHINE_LASTING_STATE;
     node->latency = MAX(node->latency, instruction->latency);
     for (unsigned file = 0; file < builder->graph.function->file_count; file++) {
       node->demand[file] = MAX(node->demand[file], instruction->demand[file]);

@@ -23,6 +23,7 @@ struct machine_node {
   uint32_t successor_count;
   uint32_t length; // in instructions that will be emitted
   uint32_t latency;
+  bool uses_passing_state;
   int32_t born[MACHINE_MOST_FILES];   // units of the ranges that it begins and that outlive it
   int32_t demand[MACHINE_MOST_FILES]; // in the present order
   int32_t excess[MACHINE_MOST_FILES]; // of its demand, over what is live before or after it

@@ -25,6 +25,8 @@ struct machine_file {
   // lane always in the same place. The two sides of a branch can then share registers.
   enum machine_graph graph;
   uint8_t widest_move; // in units, a power of two
+  // Memory instructions go on reading their sources after they issue, and a write has to wait.
+  bool is_read_late;
 };
 
 // In units of its file. The size is a multiple of the alignment, which is a power of two.
@@ -168,10 +170,17 @@ struct machine_block {
   bool is_edge;                  // it only holds the moves for one linear edge
 };
 
+// In cycles, of an ordinary instruction. Zeros are for hardware on which only loads cause waits.
+struct machine_pace {
+  uint16_t issue;
+  uint16_t latency; // from its start
+};
+
 struct machine_function {
   struct context *context;
   const struct machine_file *files;
   uint32_t file_count;
+  struct machine_pace pace;            // for the target to set before machine_schedule
   VECTOR(struct machine_value) values; // the first stands for MACHINE_NO_VALUE
   machine_block_vector blocks;         // every edge goes forward, except back to a loop's start
 };

@@ -1,5 +1,5 @@
-// Hides the latency of loads, and otherwise keeps the order that it is given, which tends to need
-// few registers. It goes down a block with a clock. A load that lies ahead starts at once, with the
+// Hides latencies, and otherwise keeps the order that it is given, which tends to need few
+// registers. It goes down a block with a clock. A load that lies ahead starts at once, with the
 // few instructions that it depends on, if those need not wait for another load. When the next
 // instruction would wait, later ones that need not go first. Whatever moves up keeps its results
 // alive over what it passes, and may do so only within the register budget.
@@ -9,7 +9,8 @@ enum {
   LARGEST_SLICE = 24,
   LOAD_WINDOW = 160, // in nodes
   FILLER_WINDOW = 48,
-  CYCLES_PER_INSTRUCTION = 4,
+  SHORT_FILLER_WINDOW = 24, // for the wait after arithmetic
+  DEFAULT_ISSUE_CYCLES = 4,
   // Loads that start within this many cycles of each other also end together, near enough.
   CLUSTER_CYCLES = 32,
 };
@@ -18,14 +19,22 @@ struct node_state {
   bool is_listed;
   uint32_t slice;  // the last that it was a member of
   uint32_t finish; // when its results are ready
-  // A load that could not start is left alone until both have come.
+  // A node that could not start is left alone until both have come.
   uint32_t retry_after; // a node
   uint32_t retry_time;
+};
+
+// The first instruction of a node goes before the nodes that fill the wait for its condition code.
+struct opening {
+  uint32_t node;
+  uint32_t first_filler;
 };
 
 struct scheduler {
   struct machine_dependences graph;
   const uint32_t *budgets;
+  struct machine_pace pace;
+  VECTOR(struct opening) openings;
   struct node_state *states;
   uint32_t *order;
   uint32_t listed_count;
@@ -64,10 +73,14 @@ static void consume_sources(struct scheduler *scheduler, uint32_t index, int32_t
 static void list_node(struct scheduler *scheduler, uint32_t index) {
   const struct machine_node *node = &scheduler->graph.nodes[index];
   consume_sources(scheduler, index, scheduler->live);
-  scheduler->now =
-      MAX(scheduler->now, start_time(scheduler, index)) + (node->length * CYCLES_PER_INSTRUCTION);
-  scheduler->states[index].is_listed = true;
-  scheduler->states[index].finish = scheduler->now + node->latency;
+  struct node_state *state = &scheduler->states[index];
+  state->is_listed = true;
+  state->finish = start_time(scheduler, index); // a copy passes its wait on
+  if (node->length) {
+    scheduler->now = MAX(scheduler->now, state->finish) + (node->length * scheduler->pace.issue);
+    state->finish =
+        scheduler->now - scheduler->pace.issue + MAX(node->latency, scheduler->pace.latency);
+  }
   scheduler->order[scheduler->listed_count++] = index;
   while (scheduler->head < scheduler->graph.node_count &&
          scheduler->states[scheduler->head].is_listed) {
@@ -173,44 +186,71 @@ static uint32_t pass_over(struct scheduler *scheduler, const struct slice *slice
   return 0;
 }
 
-static bool start_early(struct scheduler *scheduler, uint32_t node, uint32_t most_members,
-                        uint32_t horizon, struct node_state *retry) {
+static void start_early(struct scheduler *scheduler, uint32_t node, uint32_t most_members,
+                        uint32_t horizon) {
+  struct node_state *retry = &scheduler->states[node];
   struct slice slice;
   slice.members[0] = node;
   slice.count = 1;
   if (!collect(scheduler, &slice, most_members, horizon, retry)) {
-    return false;
+    return;
   }
   retry->retry_after =
       weigh(scheduler, &slice) ? pass_over(scheduler, &slice, false) : scheduler->head + 1;
   if (retry->retry_after) {
-    return false;
+    return;
   }
   pass_over(scheduler, &slice, true);
   for (uint32_t place = 0; place < slice.count; place++) {
     list_node(scheduler, slice.members[place]);
   }
-  return true;
+}
+
+static bool is_worth_trying(const struct scheduler *scheduler, const struct node_state *state,
+                            uint32_t horizon) {
+  return !state->is_listed && state->retry_time <= horizon &&
+         (!state->retry_after || scheduler->states[state->retry_after - 1].is_listed);
 }
 
 // `loads` ends with a node past the window of any other.
 static void start_loads(struct scheduler *scheduler, const uint32_t *loads, uint32_t horizon) {
   for (uint32_t end = scheduler->head + LOAD_WINDOW; *loads < end; loads++) {
-    struct node_state *state = &scheduler->states[*loads];
-    if (!state->is_listed && state->retry_time <= horizon &&
-        (!state->retry_after || scheduler->states[state->retry_after - 1].is_listed)) {
-      start_early(scheduler, *loads, LARGEST_SLICE, horizon, state);
+    if (is_worth_trying(scheduler, &scheduler->states[*loads], horizon)) {
+      start_early(scheduler, *loads, LARGEST_SLICE, horizon);
     }
   }
 }
 
-static void fill_wait(struct scheduler *scheduler) {
-  uint32_t start = start_time(scheduler, scheduler->head);
-  uint32_t end = MIN(scheduler->head + FILLER_WINDOW, scheduler->graph.node_count);
-  for (uint32_t index = scheduler->head + 1; index < end && scheduler->now < start; index++) {
-    if (!scheduler->states[index].is_listed) {
-      start_early(scheduler, index, 1, scheduler->now, &(struct node_state){0});
+static bool fits_within_a_node(const struct machine_node *node) {
+  static const int32_t none[MACHINE_MOST_FILES];
+  return !node->uses_passing_state && memcmp(node->excess, none, sizeof none) == 0;
+}
+
+static void fill_wait(struct scheduler *scheduler, uint32_t until, bool is_within_head) {
+  bool is_short = until <= scheduler->now + scheduler->pace.latency;
+  uint32_t end = MIN(scheduler->head + (is_short ? SHORT_FILLER_WINDOW : FILLER_WINDOW),
+                     scheduler->graph.node_count);
+  for (uint32_t index = scheduler->head + 1; index < end && scheduler->now < until; index++) {
+    struct node_state *state = &scheduler->states[index];
+    if (is_worth_trying(scheduler, state, scheduler->now) &&
+        !scheduler->graph.nodes[index].latency &&
+        (!is_within_head || fits_within_a_node(&scheduler->graph.nodes[index]))) {
+      start_early(scheduler, index, 1, scheduler->now);
     }
+  }
+}
+
+// What may go before a node and leaves the passing state alone may as well go inside it.
+static void fill_within_head(struct scheduler *scheduler) {
+  const struct machine_node *node = &scheduler->graph.nodes[scheduler->head];
+  uint32_t first_filler = scheduler->listed_count;
+  if (node->length < 2 || scheduler->pace.latency <= scheduler->pace.issue) {
+    return;
+  }
+  fill_wait(scheduler, scheduler->now + scheduler->pace.latency - scheduler->pace.issue, true);
+  if (scheduler->listed_count > first_filler) {
+    VECTOR_PUSH(&scheduler->graph.function->context->scratch, &scheduler->openings,
+                (struct opening){scheduler->head, scheduler->order[first_filler]});
   }
 }
 
@@ -233,16 +273,23 @@ static void schedule_block(struct scheduler *scheduler) {
       next_load++;
     }
     start_loads(scheduler, next_load, scheduler->now + CLUSTER_CYCLES);
-    if (scheduler->head == head) {
-      fill_wait(scheduler);
-      scheduler->now = MAX(scheduler->now, start_time(scheduler, head));
+    uint32_t start = graph->nodes[head].length ? start_time(scheduler, head) : 0;
+    if (scheduler->head == head && scheduler->now < start) {
+      fill_wait(scheduler, start, false);
+      scheduler->now = MAX(scheduler->now, start);
       start_loads(scheduler, next_load, scheduler->now + CLUSTER_CYCLES);
     }
     if (scheduler->head == head) {
+      fill_within_head(scheduler);
       list_node(scheduler, head);
     }
   }
   machine_reorder(graph, scheduler->order);
+  VECTOR_EACH (opening, &scheduler->openings) {
+    struct machine_instruction *first = graph->nodes[opening->node].first;
+    machine_remove(graph->block, first);
+    machine_link(graph->block, graph->nodes[opening->first_filler].first, first);
+  }
 }
 
 static bool has_load(const struct machine_block *block) {
@@ -259,11 +306,15 @@ void machine_schedule(struct machine_function *function,
   struct arena *scratch = &function->context->scratch;
   struct arena_mark start = arena_mark(scratch);
   uint32_t *range_of = ARENA_ARRAY(scratch, uint32_t, function->values.count);
+  struct machine_pace pace = function->pace;
+  pace.issue = pace.issue ? pace.issue : DEFAULT_ISSUE_CYCLES;
   MACHINE_EACH_BLOCK (block, function) {
-    if (has_load(block)) {
+    if (block->first != block->last && (pace.latency > pace.issue || has_load(block))) {
       struct arena_mark mark = arena_mark(scratch);
-      schedule_block(&(struct scheduler){
-          .graph = machine_find_dependences(function, block, range_of), .budgets = budgets});
+      schedule_block(
+          &(struct scheduler){.graph = machine_find_dependences(function, block, range_of),
+                              .budgets = budgets,
+                              .pace = pace});
       arena_rewind(scratch, mark);
     }
   }

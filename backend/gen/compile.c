@@ -23,7 +23,7 @@ enum {
 
 static const struct machine_file files[] = {
     [GEN_UNIFORM] = {"uniform", MACHINE_LINEAR, .widest_move = GEN_DWORDS_PER_REGISTER},
-    [GEN_PER_LANE] = {"per-lane", MACHINE_LINEAR, .widest_move = 2},
+    [GEN_PER_LANE] = {"per-lane", MACHINE_LINEAR, .widest_move = 2, .is_read_late = true},
 };
 
 // An operation that has only 64 bits, such as a wide product, goes altogether.
@@ -293,6 +293,13 @@ static struct machine_allocation allocate_file(struct gen_functions functions, u
   return total;
 }
 
+// The figures of Intel's own scheduler, for 32-bit operations.
+static struct machine_pace pace_of(const struct target *target, uint32_t width) {
+  uint16_t passes = width / 8;
+  return gen_has_software_scoreboard(target) ? (struct machine_pace){passes, 9 + passes}
+                                             : (struct machine_pace){2 * passes, 14};
+}
+
 static struct gen_frame allocate(struct gen_functions functions, struct plan plan,
                                  const struct backend_options *options,
                                  struct object_kernel *description) {
@@ -304,6 +311,7 @@ static struct gen_frame allocate(struct gen_functions functions, struct plan pla
     }
   }
   VECTOR_EACH (function, &functions) {
+    function->code->pace = pace_of(options->target, plan.width);
     machine_schedule(function->code,
                      (uint32_t[MACHINE_MOST_FILES]){
                          uniform_limit, lane_limit(plan.uniform_registers, plan.width)});

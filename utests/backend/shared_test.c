@@ -153,6 +153,7 @@ static void allocate(struct machine_function *function, enum room room) {
                                           (demand.most + demand.least) / 2, demand.most};
     limits[file] = MIN(choices[room], MACHINE_MOST_UNITS);
   }
+  function->pace = (struct machine_pace){.issue = 2, .latency = 8};
   machine_schedule(function, limits);
   for (unsigned file = 0; file < TOY_FILE_COUNT; file++) {
     struct backend_options options = {.validates = true, .forces_spills = room == ROOM_LEAST};
