@@ -47,6 +47,9 @@ struct text api_compile(struct context *context, const struct api_build *build) 
 
 const struct target *api_find_target(struct context *context, const char *name) {
   const struct target *target = target_find(name);
+  if (!target && target_explain_id(name)) {
+    context_fail_usage(context, "invalid target ID '%s': %s", name, target_explain_id(name));
+  }
   if (!target) {
     struct text names = {.arena = &context->arena};
     for (size_t index = 0; index < target_count(); index++) {

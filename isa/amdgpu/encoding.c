@@ -238,13 +238,12 @@ static bool has_literal(const struct amdgpu_instruction *instruction) {
 
 unsigned amdgpu_encode(const struct target *target, const struct amdgpu_instruction *instruction,
                        uint32_t words[AMDGPU_LONGEST_INSTRUCTION]) {
-  (void)target;
   const struct amdgpu_opcode_info *info = &amdgpu_opcodes[instruction->opcode];
   const struct layout *layout = first_layout(instruction);
   struct amdgpu_instruction fields = *instruction;
   struct amdgpu_operand *sources = fields.sources;
-  uint64_t number =
-      info->number + (fields.format == AMDGPU_VOP3 ? promotion_bases[info->format] : 0);
+  uint64_t number = amdgpu_number_of(target, instruction->opcode) +
+                    (fields.format == AMDGPU_VOP3 ? promotion_bases[info->format] : 0);
   uint64_t bits = (uint64_t)layout->signature << (32 - layout->signature_width) |
                   number << layout->number_position;
   unsigned count = layout->dwords;
@@ -291,16 +290,17 @@ unsigned amdgpu_encode(const struct target *target, const struct amdgpu_instruct
   return count;
 }
 
-static enum amdgpu_opcode find_promoted(unsigned number) {
+static enum amdgpu_opcode find_promoted(const struct target *target, unsigned number) {
   enum amdgpu_format format = number >= FIRST_VOP3_NUMBER              ? AMDGPU_VOP3
                               : number >= promotion_bases[AMDGPU_VOP1] ? AMDGPU_VOP1
                               : number >= promotion_bases[AMDGPU_VOP2] ? AMDGPU_VOP2
                                                                        : AMDGPU_VOPC;
-  return amdgpu_find_opcode(format, number - promotion_bases[format]);
+  return amdgpu_find_opcode(target, format, number - promotion_bases[format]);
 }
 
 // Finds the opcode and the format.
-static bool recognize(uint32_t word, struct amdgpu_instruction *instruction) {
+static bool recognize(const struct target *target, uint32_t word,
+                      struct amdgpu_instruction *instruction) {
   for (size_t index = 0; index < ARRAY_LENGTH(recognition_order); index++) {
     enum amdgpu_format format = recognition_order[index];
     const struct layout *layout = &layouts[format];
@@ -308,8 +308,8 @@ static bool recognize(uint32_t word, struct amdgpu_instruction *instruction) {
       continue;
     }
     unsigned number = (word >> layout->number_position) & low_bits(layout->number_width);
-    instruction->opcode =
-        format == AMDGPU_VOP3 ? find_promoted(number) : amdgpu_find_opcode(format, number);
+    instruction->opcode = format == AMDGPU_VOP3 ? find_promoted(target, number)
+                                                : amdgpu_find_opcode(target, format, number);
     unsigned source = word & low_bits(9);
     if (format >= AMDGPU_VOP2 && format <= AMDGPU_VOPC) {
       format = source == SDWA_MARKER ? AMDGPU_SDWA : source == DPP_MARKER ? AMDGPU_DPP : format;
@@ -435,7 +435,7 @@ bool amdgpu_decode(const struct target *target, const uint8_t *bytes, size_t siz
   *instruction = (struct amdgpu_instruction){0};
   uint64_t bits = 0;
   memcpy(&bits, bytes, MIN(size, sizeof bits));
-  if (!recognize((uint32_t)bits, instruction)) {
+  if (!recognize(target, (uint32_t)bits, instruction)) {
     return false;
   }
   read_fields(first_layout(instruction), bits, instruction);

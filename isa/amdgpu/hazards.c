@@ -156,6 +156,13 @@ const char *amdgpu_describe_hazard(unsigned hazard) {
   return hazards[hazard].description;
 }
 
+unsigned amdgpu_remedies(const struct amdgpu_step *step,
+                         struct amdgpu_instruction remedies[AMDGPU_MOST_REMEDIES]) {
+  remedies[0] = (struct amdgpu_instruction){
+      .opcode = AMDGPU_S_NOP, .format = AMDGPU_SOPP, .immediate = step->missing - 1};
+  return step->missing > 0;
+}
+
 static bool is_empty(struct ranges ranges) {
   return !(ranges.items[0].size | ranges.items[1].size | ranges.items[2].size |
            ranges.items[3].size);

@@ -7,14 +7,16 @@
 #include "support/text.h"
 
 // The hardware's own nine-bit source codes. They name destinations and memory operands too.
+// M0 and NULL have these codes on RDNA3 as well, whose encodings swap them.
 enum amdgpu_operand_code {
   AMDGPU_SGPR0 = 0,
-  AMDGPU_SGPR_COUNT = 102,
+  AMDGPU_SGPR_COUNT = 102, // on GFX9; see amdgpu_sgpr_count
   AMDGPU_FLAT_SCRATCH = 102,
   AMDGPU_XNACK_MASK = 104,
   AMDGPU_VCC = 106,
   AMDGPU_TTMP0 = 108,
   AMDGPU_M0 = 124,
+  AMDGPU_NULL = 125, // RDNA: reads 0 at any size, and discards what is written
   AMDGPU_EXEC = 126,
   AMDGPU_ZERO = 128,      // 0 to 64
   AMDGPU_MINUS_ONE = 193, // -1 to -16
@@ -29,16 +31,17 @@ enum amdgpu_operand_code {
   AMDGPU_LITERAL = 255,
   AMDGPU_VGPR0 = 256,
   AMDGPU_VGPR_COUNT = 256,
-  AMDGPU_CODE_COUNT = 512,
+  AMDGPU_AGPR0 = 512, // accumulation registers, which other bits of an encoding select
+  AMDGPU_CODE_COUNT = 768,
 };
 
 enum amdgpu_modifier {
   AMDGPU_NEGATE = 1,   // after AMDGPU_ABSOLUTE; in VOP3P, of the low result's input
   AMDGPU_ABSOLUTE = 2, // VOP3P's neg_hi, which is an absolute value only for v_mad_mix*
   AMDGPU_NEGATE_HIGH = AMDGPU_ABSOLUTE,
-  AMDGPU_SIGN_EXTEND = 4, // SDWA
-  AMDGPU_OP_SEL = 8,      // the high half; also on the destination of VOP3
-  AMDGPU_OP_SEL_HIGH = 16,
+  AMDGPU_SIGN_EXTEND = 4,  // SDWA
+  AMDGPU_OP_SEL = 8,       // the high half, also of a destination; RDNA3 has it in every format
+  AMDGPU_OP_SEL_HIGH = 16, // VOP3P sets it on a source that is absent
 };
 
 struct amdgpu_operand {
@@ -49,7 +52,8 @@ struct amdgpu_operand {
 
 // Where a memory instruction keeps its sources.
 enum amdgpu_memory_source {
-  AMDGPU_ADDRESS, // VGPRs: MUBUF's index comes before its offset; MIMG's size is the least possible
+  AMDGPU_ADDRESS, // VGPRs: MUBUF's index comes before its offset; on GFX9, MIMG's size is the least
+                  // possible
   AMDGPU_DATA,    // VGPRs
   AMDGPU_BASE,    // SGPRs: sbase, saddr or the resource descriptor
   AMDGPU_SECOND_DATA = AMDGPU_BASE, // DS
@@ -69,6 +73,24 @@ enum amdgpu_flag {
   AMDGPU_ARRAY = 1 << 7,
   AMDGPU_D16 = 1 << 8,
   AMDGPU_A16 = 1 << 9, // the coordinates are packed halves
+  AMDGPU_DLC = 1 << 10,
+  AMDGPU_FETCH_INACTIVE = 1 << 11, // DPP; v_permlane has it as the first source's op_sel, and bound
+                                   // control as the second's
+  AMDGPU_DPP8 = 1 << 12,           // DPP: `dpp8_lanes` is in use, and not `dpp`
+  AMDGPU_LONG_DPP = 1 << 13,       // RDNA3: DPP extends VOP3 or VOP3P
+  AMDGPU_SCATTERED = 1 << 14,      // MIMG's NSA form: each address is a VGPR of its own
+};
+
+// RDNA's MIMG names the image's kind, where GFX9's has AMDGPU_ARRAY.
+enum amdgpu_dimension {
+  AMDGPU_1D,
+  AMDGPU_2D,
+  AMDGPU_3D,
+  AMDGPU_CUBE,
+  AMDGPU_1D_ARRAY,
+  AMDGPU_2D_ARRAY,
+  AMDGPU_2D_MSAA,
+  AMDGPU_2D_MSAA_ARRAY,
 };
 
 enum amdgpu_output_scale { AMDGPU_TIMES_1, AMDGPU_TIMES_2, AMDGPU_TIMES_4, AMDGPU_TIMES_HALF };
@@ -97,14 +119,20 @@ enum amdgpu_dpp_control {
   AMDGPU_DPP_ROW_MIRROR = 0x140,
   AMDGPU_DPP_ROW_HALF_MIRROR = 0x141,
   AMDGPU_DPP_ROW_BROADCAST_15 = 0x142,
-  AMDGPU_DPP_ROW_BROADCAST_31 = 0x143,
+  AMDGPU_DPP_ROW_BROADCAST_31 = 0x143, // RDNA has none from the wave shifts to here but the mirrors
+  AMDGPU_DPP_ROW_SHARE = 0x150, // plus the lane of its row that each reads; gfx90a's row_newbcast
+  AMDGPU_DPP_ROW_XOR = 0x160,   // RDNA: plus a mask of four bits
 };
+
+enum { AMDGPU_DEALLOCATE_VGPRS = 3 }; // RDNA3's s_sendmsg
+enum { AMDGPU_MOST_ADDRESSES = 5 };   // of a scattered MIMG
 
 // Operands that an encoding only implies are spelled out, so that every encoding of an opcode
 // looks the same: VCC as a comparison's destination, as `carry`, as the third source of
 // v_cndmask and v_addc and as the fourth of v_div_fmas; the destination as the third source of
 // v_mac; the literal of v_madmk and v_madak in its place in a * b + c. s_cmpk and s_setreg have a
-// source and no destination. EXEC, SCC and M0 are left to the opcode's properties.
+// source and no destination. EXEC, SCC and M0 are left to the opcode's properties, but RDNA's
+// v_cmpx, which writes nothing else, has EXEC as its destination.
 struct amdgpu_instruction {
   uint16_t opcode; // enum amdgpu_opcode
   uint8_t format;  // enum amdgpu_format: the encoding in use
@@ -128,16 +156,50 @@ struct amdgpu_instruction {
       uint8_t row_mask;
       uint8_t bank_mask;
     } dpp;
+    uint32_t dpp8_lanes; // three bits for each of eight lanes
+    struct {
+      uint8_t dimension; // enum amdgpu_dimension
+      uint8_t
+          addresses[AMDGPU_MOST_ADDRESSES - 1]; // the numbers of scattered VGPRs after the first
+    } image;
+    struct {
+      uint8_t broadcast_size;  // cbsz
+      uint8_t broadcast_block; // abid
+      uint8_t lane_pattern;    // blgp
+    } matrix;
+    struct { // VOPD's second half, for amdgpu_split_dual
+      uint16_t opcode;
+      uint16_t destination;
+      uint16_t sources[2];
+    } dual;
     uint32_t register_value; // the literal of s_setreg_imm32_b32
   };
 };
 
-_Static_assert(sizeof(struct amdgpu_instruction) == 40, "instructions are kept by the million");
+_Static_assert(sizeof(struct amdgpu_instruction) == 44, "instructions are kept by the million");
 
-enum { AMDGPU_LONGEST_INSTRUCTION = 2 }; // in dwords
+enum { AMDGPU_LONGEST_INSTRUCTION = 3 }; // in dwords
 
+// True of accumulation registers too.
 static inline bool amdgpu_is_vgpr(unsigned code) {
   return code >= AMDGPU_VGPR0;
+}
+
+static inline bool amdgpu_is_agpr(unsigned code) {
+  return code >= AMDGPU_AGPR0;
+}
+
+static inline bool amdgpu_is_rdna(const struct target *target) {
+  return target->generation >= 100;
+}
+
+static inline bool amdgpu_is_rdna3(const struct target *target) {
+  return target->generation >= 110;
+}
+
+// RDNA has SGPRs where GFX9 has flat scratch and the XNACK mask.
+static inline unsigned amdgpu_sgpr_count(const struct target *target) {
+  return amdgpu_is_rdna(target) ? AMDGPU_VCC : AMDGPU_SGPR_COUNT;
 }
 
 // An SGPR or a special register such as VCC, M0 or EXEC.
@@ -165,7 +227,7 @@ static inline bool amdgpu_is_vector_memory(enum amdgpu_format format) {
 
 // Its third source is its destination, and is not encoded.
 static inline bool amdgpu_accumulates(enum amdgpu_opcode opcode) {
-  return opcode == AMDGPU_V_MAC_F32 || opcode == AMDGPU_V_MAC_F16;
+  return amdgpu_has(opcode, AMDGPU_ACCUMULATES);
 }
 
 // The byte offset that a branch at `offset` goes to.
@@ -179,6 +241,23 @@ uint64_t amdgpu_constant_value(unsigned code, enum amdgpu_type type, uint32_t li
 // The inline constant with these bits, or AMDGPU_LITERAL when there is none.
 unsigned amdgpu_constant_code(uint64_t bits, enum amdgpu_type type);
 
+// How many address VGPRs RDNA's MIMG reads. A scattered one has size 1 in its address operand.
+unsigned amdgpu_image_address_count(const struct amdgpu_instruction *instruction);
+// The code of one of those, scattered or not.
+static inline unsigned amdgpu_image_address(const struct amdgpu_instruction *instruction,
+                                            unsigned index) {
+  return index > 0 && (instruction->flags & AMDGPU_SCATTERED)
+             ? (unsigned)AMDGPU_VGPR0 + instruction->image.addresses[index - 1]
+             : instruction->sources[AMDGPU_ADDRESS].code + index;
+}
+
+// VOPD as two instructions in their short formats, which both read before either writes.
+void amdgpu_split_dual(const struct amdgpu_instruction *dual, struct amdgpu_instruction halves[2]);
+// Returns false where the opcodes, in this order, or their registers or literals allow no VOPD.
+bool amdgpu_join_dual(const struct target *target, const struct amdgpu_instruction halves[2],
+                      struct amdgpu_instruction *dual);
+
+// Lane masks have the wave size of `target`, here and wherever one is passed.
 // Returns false for an unknown, malformed or truncated instruction.
 bool amdgpu_decode(const struct target *target, const uint8_t *bytes, size_t size,
                    struct amdgpu_instruction *instruction);

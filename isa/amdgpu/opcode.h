@@ -2,8 +2,7 @@
 #ifndef ISA_AMDGPU_OPCODE_H
 #define ISA_AMDGPU_OPCODE_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "isa/target.h"
 
 enum amdgpu_format {
   AMDGPU_SOP2,
@@ -17,6 +16,8 @@ enum amdgpu_format {
   AMDGPU_VOPC,
   AMDGPU_VOP3,
   AMDGPU_VOP3P,
+  AMDGPU_MAI,  // VOP3P's other layout, for matrix instructions and accumulation registers
+  AMDGPU_VOPD, // two VOP1 or VOP2 opcodes that issue together
   AMDGPU_SDWA, // SDWA and DPP are other encodings of VOP1, VOP2 and VOPC opcodes
   AMDGPU_DPP,
   AMDGPU_DS,
@@ -39,11 +40,13 @@ enum amdgpu_format {
   X(F32, 1, true)                                                                                  \
   X(B64, 2, false)                                                                                 \
   X(F64, 2, true)                                                                                  \
-  X(MASK, 2, false)                                                                                \
+  X(F32X2, 2, true) /* a constant is one float, and the upper half 0 */                            \
+  X(MASK, 2, false) /* one register in wave32 */                                                   \
   X(B96, 3, false)                                                                                 \
   X(B128, 4, false)                                                                                \
   X(B256, 8, false)                                                                                \
-  X(B512, 16, false)
+  X(B512, 16, false)                                                                               \
+  X(B1024, 32, false)
 
 enum amdgpu_type {
 #define X(name, ...) AMDGPU_TYPE_##name,
@@ -72,7 +75,14 @@ enum amdgpu_type {
   X(SAMPLES, 17)                                                                                   \
   X(HALF_RATE, 18)                                                                                 \
   X(QUARTER_RATE, 19)                                                                              \
-  X(DOUBLE_RATE, 20) /* issues at the target's rate for doubles */
+  X(DOUBLE_RATE, 20)    /* issues at the target's rate for doubles */                              \
+  X(ACCUMULATES, 21)    /* its third source is its destination, and is not encoded */              \
+  X(LITERAL_FACTOR, 22) /* its second source is a literal */                                       \
+  X(LITERAL_ADDEND, 23) /* its third source is */                                                  \
+  X(TRANSCENDENTAL, 24)                                                                            \
+  X(DOT_PRODUCT, 25)                                                                               \
+  X(MULTIPLIES_MATRICES, 26)                                                                       \
+  X(GLOBAL_ONLY, 27) /* has no flat or scratch encoding */
 
 enum amdgpu_property {
 #define X(name, bit) AMDGPU_##name = 1 << (bit),
@@ -88,10 +98,12 @@ enum amdgpu_opcode {
   AMDGPU_OPCODE_COUNT,
 };
 
+// An opcode is one operation on every target, under the name and with the order of operands that it
+// has on the oldest. V_ADD_U32 is RDNA's v_add_nc_u32, and DS_READ_B32 is RDNA3's ds_load_b32.
 struct amdgpu_opcode_info {
   char name[30]; // in capitals
-  uint16_t number;
-  uint8_t format;      // enum amdgpu_format
+  uint16_t keys[TARGET_INSTRUCTION_SET_COUNT];
+  uint8_t format;      // enum amdgpu_format, on the oldest target; see amdgpu_format_of
   uint8_t destination; // enum amdgpu_type
   uint8_t sources[3];
   uint32_t properties;
@@ -102,6 +114,37 @@ extern const struct amdgpu_opcode_info amdgpu_opcodes[AMDGPU_OPCODE_COUNT];
 static inline bool amdgpu_has(enum amdgpu_opcode opcode, uint32_t properties) {
   return (amdgpu_opcodes[opcode].properties & properties) != 0;
 }
+
+// A key holds a format and a number. Those from AMDGPU_ABSENT_KEY on stand for no encoding.
+enum {
+  AMDGPU_NUMBERS_PER_FORMAT = 1024,
+  AMDGPU_ABSENT_KEY = AMDGPU_FORMAT_COUNT * AMDGPU_NUMBERS_PER_FORMAT,
+};
+
+static inline bool amdgpu_offers(const struct target *target, enum amdgpu_opcode opcode) {
+  return amdgpu_opcodes[opcode].keys[target->instruction_set] < AMDGPU_ABSENT_KEY;
+}
+
+// The shortest format of an opcode that the target offers. RDNA has only VOP3 for v_add_co_u32 and
+// for 16-bit integer arithmetic.
+static inline enum amdgpu_format amdgpu_format_of(const struct target *target,
+                                                  enum amdgpu_opcode opcode) {
+  return amdgpu_opcodes[opcode].keys[target->instruction_set] / AMDGPU_NUMBERS_PER_FORMAT;
+}
+
+static inline unsigned amdgpu_number_of(const struct target *target, enum amdgpu_opcode opcode) {
+  return amdgpu_opcodes[opcode].keys[target->instruction_set] % AMDGPU_NUMBERS_PER_FORMAT;
+}
+
+// An MFMA gives `blocks` products, each of a `size` x `depth` and a `depth` x `size` matrix.
+struct amdgpu_matrix_shape {
+  uint8_t size;
+  uint8_t depth;
+  uint8_t blocks;
+  uint8_t passes; // of four cycles
+};
+
+struct amdgpu_matrix_shape amdgpu_matrix_shape(enum amdgpu_opcode opcode);
 
 // A vector comparison is true when its operands stand in one of the relations that it names.
 enum amdgpu_relation {
@@ -114,8 +157,11 @@ enum amdgpu_relation {
 // For any v_cmp or v_cmpx but the class tests.
 unsigned amdgpu_relations(enum amdgpu_opcode opcode);
 unsigned amdgpu_type_size(enum amdgpu_type type); // in registers
+// The same, but a lane mask has the target's wave size.
+unsigned amdgpu_operand_size(const struct target *target, enum amdgpu_type type);
 bool amdgpu_type_is_float(enum amdgpu_type type);
 // AMDGPU_INVALID when there is none.
-enum amdgpu_opcode amdgpu_find_opcode(enum amdgpu_format format, unsigned number);
+enum amdgpu_opcode amdgpu_find_opcode(const struct target *target, enum amdgpu_format format,
+                                      unsigned number);
 
 #endif

@@ -13,7 +13,8 @@ struct amdgpu_code {
   // What the kernel descriptor grants, after rounding. `sgpr_count` includes VCC and the others
   // that the hardware keeps at the top of the allocation.
   uint32_t sgpr_count;
-  uint32_t vgpr_count;
+  uint32_t vgpr_count; // on gfx90a, up to accum_offset
+  uint32_t agpr_count; // the rest
 };
 
 // The rule that one instruction breaks by itself, or NULL.
