@@ -18,15 +18,36 @@ static bool is_stateless(const struct gen_message *message) {
          message->surface == GEN_SURFACE_STATELESS_NON_COHERENT;
 }
 
+static bool is_gen7_private(const struct sim_gen_request *request) {
+  return request->machine->code->is_gen7 && request->message->surface == GEN7_PRIVATE_SURFACE;
+}
+
+// Haswell finds a work-group's local memory through sr0.1, which its dispatcher leaves unset.
+static void require_local_index(const struct sim_gen_machine *machine) {
+  if (machine->code->target->generation == 75 &&
+      (sim_gen_dword(machine->registers + SIM_GEN_STATE, 1) >> 8 & 15) != SIM_GEN7_LOCAL_INDEX) {
+    sim_fault(machine->thread, SIM_NO_LANE,
+              "local memory is used before bits 27:24 of r0.0 are copied to bits 11:8 of sr0.1");
+  }
+}
+
 // The runtime points the base of 32-bit stateless addresses at the scratch space.
-static struct sim_gen_surface bound_surface(const struct sim_gen_request *request) {
+static struct sim_gen_surface bound_surface(const struct sim_gen_request *request,
+                                            uint32_t address) {
   const struct sim_gen_machine *machine = request->machine;
   const struct sim_group *group = machine->thread->group;
   unsigned index = request->message->surface;
   if (is_stateless(request->message)) {
     return machine->scratch;
   }
+  if (machine->code->is_gen7 && index == GEN7_CONSTANT_SURFACE) {
+    return *sim_gen7_constants_at(machine->launch, address);
+  }
+  if (is_gen7_private(request)) {
+    return machine->private_memory;
+  }
   if (index == GEN_SURFACE_LOCAL) {
+    require_local_index(machine);
     return (struct sim_gen_surface){.bytes = group->local_memory,
                                     .size = group->dispatch->local_memory_size,
                                     .is_writable = true,
@@ -80,8 +101,8 @@ begin_access(const struct sim_gen_request *request, uint64_t first_address, unsi
       message->is_write || message->kind == GEN_MESSAGE_ATOMIC ? SIM_WRITE : SIM_READ;
   struct access access = {
       .request = request,
-      .surface =
-          message->is_a64 ? surface_around(machine, first_address, kind) : bound_surface(request),
+      .surface = message->is_a64 ? surface_around(machine, first_address, kind)
+                                 : bound_surface(request, first_address),
       .kind = kind,
       .size = size,
       .alignment = alignment,
@@ -92,7 +113,8 @@ begin_access(const struct sim_gen_request *request, uint64_t first_address, unsi
   }
   struct sim_statistics *statistics = &machine->thread->statistics;
   statistics->memory_requests++;
-  if (message->is_a64 ? access.surface.name != NULL : is_stateless(message)) {
+  if (message->is_a64 ? access.surface.name != NULL
+                      : is_stateless(message) || is_gen7_private(request)) {
     statistics->scratch_bytes += size * count;
   }
   return access;
@@ -101,7 +123,7 @@ begin_access(const struct sim_gen_request *request, uint64_t first_address, unsi
 static bool is_bound_read(const struct access *access) {
   const struct gen_message *message = access->request->message;
   return access->kind == SIM_READ && !message->is_a64 && !is_stateless(message) &&
-         message->surface != GEN_SURFACE_LOCAL;
+         message->surface != GEN_SURFACE_LOCAL && !is_gen7_private(access->request);
 }
 
 static __attribute__((noinline)) uint8_t *locate_elsewhere(const struct access *access, int channel,
@@ -109,11 +131,11 @@ static __attribute__((noinline)) uint8_t *locate_elsewhere(const struct access *
   const struct sim_gen_machine *machine = access->request->machine;
   struct sim_gen_surface surface = access->request->message->is_a64
                                        ? surface_around(machine, address, access->kind)
-                                       : access->surface;
+                                       : bound_surface(access->request, address);
   // The runtime rounds a bound buffer up to whole dwords, and Intel's compiler reads them whole.
   bool reads_last_dword = is_bound_read(access) && access->size % 4 == 0 && address % 4 == 0 &&
                           (uintptr_t)surface.bytes % 4 == 0 && contains(&surface, address, 1) &&
-                          address + access->size == align_up(surface.size, 4);
+                          address + access->size == surface.start + align_up(surface.size, 4);
   if (contains(&surface, address, access->size) || reads_last_dword) {
     sim_require_aligned(machine->thread, channel, address, access->alignment);
     return surface.bytes + (address - surface.start);

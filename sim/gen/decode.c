@@ -84,6 +84,7 @@ const void *sim_gen_decode(struct context *context, const struct sim_program *pr
   }
   struct sim_gen_code *code = ARENA_NEW(&context->arena, struct sim_gen_code);
   code->target = target;
+  code->is_gen7 = object_is_gen7(target);
   code->indices = ARENA_ARRAY(&context->arena, uint32_t, kernel->code_size / GEN_COMPACT_SIZE + 1);
   VECTOR(struct gen_instruction) instructions = {0};
   for (size_t end = gen_unpadded_size(bytes, kernel->code_size); code->size < end;) {

@@ -6,7 +6,7 @@
 #define SIM_GEN_MACHINE_H
 
 #include "isa/gen/message.h"
-#include "object/zebin.h"
+#include "object/gen7.h"
 #include "sim/gen/core.h"
 #include "sim/gen/scoreboard.h"
 #include "support/bits.h"
@@ -20,6 +20,7 @@ enum {
   SIM_GEN_SAMPLER_COUNT = 16,
   SIM_GEN_SMALLEST_SCRATCH = 1024,
   SIM_GEN_PRINTF_BUFFER_SIZE = 4 << 20,
+  SIM_GEN7_LOCAL_INDEX = 3, // where the work-group's local memory starts, in units of 4 KiB
 };
 
 // Where each register starts in sim_gen_machine's `registers`.
@@ -58,6 +59,10 @@ struct sim_gen_launch {
   const struct sim_sampler *samplers[SIM_GEN_SAMPLER_COUNT];
   const struct sim_region *private_memory; // NULL if the kernel has none
   uint32_t scratch_size;                   // for each thread
+
+  // Gen7 only.
+  VECTOR(struct sim_gen_surface) constants; // the parts of GEN7_CONSTANT_SURFACE, in order
+  uint32_t *narrow_values;                  // by argument: what the payload holds for a buffer
 };
 
 struct sim_gen_machine {
@@ -172,12 +177,26 @@ struct sim_gen_code {
   struct sim_gen_footprint *footprints; // of each operation; NULL if the target has interlocks
   uint32_t size;
   uint32_t meeting_count;
+  bool is_gen7;
 };
 
 // What Intel's runtime does before and after a launch.
 void sim_gen_prepare(struct context *context, struct sim_dispatch *dispatch);
 void sim_gen_read_printf_buffer(struct context *context, const struct sim_dispatch *dispatch,
                                 struct text *output);
+
+struct sim_gen_surface sim_gen_buffer_surface(const struct sim_dispatch *dispatch, uint64_t address,
+                                              uint64_t size);
+
+// What Beignet's runtime does instead.
+void sim_gen7_prepare(struct context *context, struct sim_dispatch *dispatch,
+                      struct sim_gen_launch *launch);
+uint32_t sim_gen7_thread_id(const struct sim_gen_machine *machine);
+void sim_gen7_create_private_memory(struct sim_gen_machine *machine);
+void sim_gen7_load_payload(const struct sim_gen_machine *machine, uint8_t *payload);
+// The buffer that an offset in the constant surface is in or near.
+const struct sim_gen_surface *sim_gen7_constants_at(const struct sim_gen_launch *launch,
+                                                    uint32_t offset);
 
 // Decoding. Each sim_gen_plan_* sets an operation's handler and its own member of the union, and
 // returns NULL or why the instruction cannot run.

@@ -37,7 +37,9 @@ static const char *string_at(const struct reader *reader, const uint8_t *pointer
   uint64_t address = sim_gen_load(pointer, sizeof address);
   for (uint32_t index = 0; index < program->object->segments.count; index++) {
     const struct object_segment *segment = &program->object->segments.items[index];
-    uint64_t offset = address - program->segments[index].address;
+    uint64_t offset =
+        address - (object_is_gen7(program->object->target) ? (uint64_t)GEN7_STRING_SURFACE << 32
+                                                           : program->segments[index].address);
     if (segment->holds_printf_strings && offset < segment->size &&
         memchr(program->segments[index].bytes + offset, 0, segment->size - offset)) {
       return (const char *)program->segments[index].bytes + offset;

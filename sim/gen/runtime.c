@@ -1,20 +1,20 @@
 // Sets up a launch as Intel's runtime does.
 #include "sim/gen/machine.h"
 
-static void bind_buffer(const struct sim_dispatch *dispatch, const struct sim_argument *argument,
-                        struct sim_gen_surface *surface) {
-  const struct sim_region *region = sim_memory_region(dispatch->memory, argument->address);
-  *surface = (struct sim_gen_surface){.name = "a null buffer"};
-  if (region && region->bytes && argument->address - region->address <= region->size) {
-    uint64_t offset = argument->address - region->address;
-    *surface = (struct sim_gen_surface){
-        .bytes = region->bytes + offset,
-        .size = MIN(argument->size, region->size - offset),
-        .name = region->name,
-    };
-    surface->is_writable =
-        sim_memory_find(dispatch->memory, argument->address, surface->size, SIM_WRITE) != NULL;
+struct sim_gen_surface sim_gen_buffer_surface(const struct sim_dispatch *dispatch, uint64_t address,
+                                              uint64_t size) {
+  const struct sim_region *region = sim_memory_region(dispatch->memory, address);
+  if (!region || !region->bytes || address - region->address > region->size) {
+    return (struct sim_gen_surface){.name = "a null buffer"};
   }
+  uint64_t offset = address - region->address;
+  size = MIN(size, region->size - offset);
+  return (struct sim_gen_surface){
+      .bytes = region->bytes + offset,
+      .size = size,
+      .is_writable = sim_memory_find(dispatch->memory, address, size, SIM_WRITE) != NULL,
+      .name = region->name,
+  };
 }
 
 static void bind(struct context *context, const struct sim_dispatch *dispatch,
@@ -31,7 +31,8 @@ static void bind(struct context *context, const struct sim_dispatch *dispatch,
     const struct sim_argument *argument = &dispatch->arguments[binding->argument];
     enum object_argument_kind kind = kernel->arguments.items[binding->argument].kind;
     if (kind == OBJECT_ARGUMENT_GLOBAL || kind == OBJECT_ARGUMENT_CONSTANT) {
-      bind_buffer(dispatch, argument, &launch->surfaces[binding->index]);
+      launch->surfaces[binding->index] =
+          sim_gen_buffer_surface(dispatch, argument->address, argument->size);
     } else if (kind == OBJECT_ARGUMENT_IMAGE) {
       launch->images[binding->index] = argument->image;
     } else if (kind == OBJECT_ARGUMENT_SAMPLER && binding->index < SIM_GEN_SAMPLER_COUNT) {
@@ -128,8 +129,10 @@ static void open_printf_buffer(struct context *context, struct sim_dispatch *dis
 void sim_gen_prepare(struct context *context, struct sim_dispatch *dispatch) {
   const struct object_kernel *kernel = dispatch->kernel;
   const struct zebin_kernel *zebin = kernel->zebin;
+  bool is_gen7 = object_is_gen7(dispatch->program->object->target);
   if (zebin->register_count != GEN_REGISTER_COUNT ||
-      object_zebin_payload_register(kernel) * GEN_REGISTER_SIZE + kernel->payload_size >
+      (is_gen7 ? 1 : object_zebin_payload_register(kernel)) * GEN_REGISTER_SIZE +
+              kernel->payload_size >
           SIM_GEN_GENERAL_SIZE) {
     context_fail(context, NO_LOCATION,
                  "cannot launch kernel '%s': a thread has %u registers, and the kernel declares "
@@ -140,8 +143,12 @@ void sim_gen_prepare(struct context *context, struct sim_dispatch *dispatch) {
   dispatch->core_state = launch;
   bind(context, dispatch, launch);
   describe_arguments(dispatch);
-  lay_out_local_arguments(dispatch);
   open_printf_buffer(context, dispatch);
+  if (is_gen7) {
+    sim_gen7_prepare(context, dispatch, launch);
+    return;
+  }
+  lay_out_local_arguments(dispatch);
   for (launch->scratch_size = zebin->scratch_size ? SIM_GEN_SMALLEST_SCRATCH : 0;
        launch->scratch_size < zebin->scratch_size;) {
     launch->scratch_size *= 2;

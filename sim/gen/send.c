@@ -71,7 +71,9 @@ static void signal_barrier(struct sim_gen_machine *machine, const uint8_t *paylo
     sim_fault(machine->thread, SIM_NO_LANE, "a second barrier before the wait for the first");
   }
   require_from_header(machine, payload, 2,
-                      machine->code->target->generation >= 110 ? 0x7f000000 : 0x8f000000,
+                      machine->code->is_gen7                     ? 0x0f000000
+                      : machine->code->target->generation >= 110 ? 0x7f000000
+                                                                 : 0x8f000000,
                       "the barrier's id");
   machine->has_signalled_barrier = true;
 }

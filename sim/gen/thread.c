@@ -12,6 +12,7 @@ enum {
 
 // Dwords of r0.
 enum {
+  HEADER_LOCAL_MEMORY = 0,
   HEADER_GROUP_X = 1,
   HEADER_BARRIER = 2,
   HEADER_SAMPLERS_AND_SCRATCH_SIZE = 3,
@@ -41,7 +42,9 @@ static void *create_thread(struct sim_thread *thread) {
       .name = "the thread's scratch space",
   };
   sim_fill_with_garbage(machine->scratch.bytes, machine->scratch.size);
-  if (launch->private_memory) {
+  if (machine->code->is_gen7) {
+    sim_gen7_create_private_memory(machine);
+  } else if (launch->private_memory) {
     uint64_t size = dispatch->kernel->zebin->private_size;
     machine->private_memory = (struct sim_gen_surface){
         .bytes = launch->private_memory->bytes + thread->slot * size,
@@ -89,6 +92,13 @@ static void load_local_ids(const struct sim_thread *thread, uint8_t *registers) 
   }
 }
 
+static uint32_t scratch_code(const struct target *target, uint32_t size) {
+  uint32_t units = size / SIM_GEN_SMALLEST_SCRATCH;
+  return target->generation == 70   ? units - 1
+         : target->generation == 75 ? (uint32_t)__builtin_ctz(MAX(units / 2, 1))
+                                    : (uint32_t)__builtin_ctz(units);
+}
+
 static void build_initial_registers(struct sim_gen_machine *machine) {
   const struct sim_thread *thread = machine->thread;
   const struct object_kernel *kernel = thread->group->dispatch->kernel;
@@ -100,11 +110,18 @@ static void build_initial_registers(struct sim_gen_machine *machine) {
   uint32_t scratch_size = MAX(machine->scratch.size, SIM_GEN_SMALLEST_SCRATCH);
   sim_gen_set_dword(registers, HEADER_BARRIER, BARRIER_ID);
   sim_gen_set_dword(registers, HEADER_SAMPLERS_AND_SCRATCH_SIZE,
-                    SAMPLER_TABLE | __builtin_ctz(scratch_size / SIM_GEN_SMALLEST_SCRATCH));
-  sim_gen_set_dword(registers, HEADER_SCRATCH_AND_THREAD,
-                    SCRATCH_ADDRESS | thread->slot % THREAD_ID_COUNT);
-  load_local_ids(thread, registers + GEN_REGISTER_SIZE);
-  load_payload(machine, registers + object_zebin_payload_register(kernel) * GEN_REGISTER_SIZE);
+                    SAMPLER_TABLE | scratch_code(machine->code->target, scratch_size));
+  if (machine->code->is_gen7) {
+    sim_gen_set_dword(registers, HEADER_LOCAL_MEMORY, SIM_GEN7_LOCAL_INDEX << 24);
+    sim_gen_set_dword(registers, HEADER_SCRATCH_AND_THREAD,
+                      SCRATCH_ADDRESS | sim_gen7_thread_id(machine));
+    sim_gen7_load_payload(machine, registers + GEN_REGISTER_SIZE);
+  } else {
+    sim_gen_set_dword(registers, HEADER_SCRATCH_AND_THREAD,
+                      SCRATCH_ADDRESS | thread->slot % THREAD_ID_COUNT);
+    load_local_ids(thread, registers + GEN_REGISTER_SIZE);
+    load_payload(machine, registers + object_zebin_payload_register(kernel) * GEN_REGISTER_SIZE);
+  }
 
   memset(registers + SIM_GEN_STATE, 0, SIM_GEN_ACCUMULATOR - SIM_GEN_STATE);
   uint8_t *state = registers + SIM_GEN_STATE;
