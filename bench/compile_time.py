@@ -67,19 +67,6 @@ def compare(commands: dict[str, list[str]], runs: int) -> list[Cost] | str:
             for costs in samples.values()]
 
 
-def fetch_rocm() -> str:
-    prefix = programs.ROOT / "build/rocm"
-    libraries = prefix / "lib/amdgcn/bitcode"
-    if not libraries.exists():
-        if not shutil.which("micromamba"):
-            sys.exit("clang needs ROCm's device libraries: install micromamba, which gets them "
-                     "from conda-forge, or give --rocm FOLDER, or measure only --targets skl")
-        print(f"Installing {ROCM_PACKAGE} from conda-forge into {prefix}", flush=True)
-        subprocess.run(["micromamba", "create", "-q", "-y", "-p", prefix, "--override-channels",
-                        "-c", "conda-forge", ROCM_PACKAGE], check=True)
-    return str(libraries)
-
-
 def programs_of(group: str, folder: Path) -> dict[str, vendor.Program]:
     if group == "piglit":
         return {file.name: vendor.program_of(file, folder)
@@ -131,7 +118,7 @@ def main() -> int:
     parser.add_argument("--no-driver", action="store_true", help="leave out clBuildProgram")
     arguments = parser.parse_args()
     if not arguments.rocm and not all(map(vendor.is_gen, arguments.targets.split(","))):
-        arguments.rocm = fetch_rocm()
+        arguments.rocm = programs.fetch_rocm(programs.ROOT / "build")
     with tempfile.TemporaryDirectory() as folder:
         results = {target: measure_target(arguments, target, Path(folder))
                    for target in arguments.targets.split(",")}

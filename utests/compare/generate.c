@@ -36,14 +36,25 @@ static bool matches(const char *pattern, const char *text) {
   return fnmatch(pattern, text ? text : "", FNM_EXTMATCH) == 0;
 }
 
-static const char *find_values(struct context *context, const trial_rules *rules,
-                               const char *kernel, const char *type, const char *name) {
+// A type that starts with # is a setting, which only a rule that spells it out gives.
+static const char *find_rule(const trial_rules *rules, const char *kernel, const char *type,
+                             const char *name) {
   VECTOR_EACH (rule, rules) {
-    if (matches(rule->kernel, kernel) && matches(rule->type, type) && matches(rule->name, name)) {
+    if ((type[0] == '#' ? strcmp(rule->type, type) == 0 : matches(rule->type, type)) &&
+        matches(rule->name, name) && matches(rule->kernel, kernel)) {
       return rule->values;
     }
   }
-  context_fail(context, NO_LOCATION, "no rule gives argument '%s %s' of %s", type, name, kernel);
+  return NULL;
+}
+
+static const char *find_values(struct context *context, const trial_rules *rules,
+                               const char *kernel, const char *type, const char *name) {
+  const char *values = find_rule(rules, kernel, type, name);
+  if (!values) {
+    context_fail(context, NO_LOCATION, "no rule gives argument '%s %s' of %s", type, name, kernel);
+  }
+  return values;
 }
 
 struct term {
@@ -143,17 +154,26 @@ struct trial trial_generate(struct context *context, const trial_rules *rules,
   struct trial trial = {
       .kernel = kernel,
       .arguments = ARENA_ARRAY(&context->arena, struct trial_argument, kernel->arguments.count),
-      .range = make_range(context, find_values(context, rules, kernel->name, "range", "")),
+      .range = make_range(context, find_values(context, rules, kernel->name, "#range", "")),
+      .has_one_seed = find_rule(rules, kernel->name, "#once", "") != NULL,
   };
   struct trial_argument *argument = trial.arguments;
   VECTOR_EACH (declared, &kernel->arguments) {
     argument->declared = declared;
     size_argument(argument);
-    argument->set_channels =
-        strtoul(find_values(context, rules, kernel->name, "channels", declared->name), NULL, 10);
+    const char *size = find_rule(rules, kernel->name, "#size", declared->name);
+    if (size && declared->kind != OBJECT_ARGUMENT_VALUE && !argument->side) {
+      argument->size = strtoul(size, NULL, 10);
+    }
+    const char *channels = find_rule(rules, kernel->name, "#channels", declared->name);
+    argument->set_channels = channels ? strtoul(channels, NULL, 10) : 4;
     if (declared->kind != OBJECT_ARGUMENT_LOCAL) {
+      const char *place = arena_format(&context->arena, "#%td", argument - trial.arguments);
+      const char *values = find_rule(rules, kernel->name, place, declared->name);
       fill(context, argument,
-           find_values(context, rules, kernel->name, declared->type_name, declared->name), random);
+           values ? values
+                  : find_values(context, rules, kernel->name, declared->type_name, declared->name),
+           random);
     }
     argument++;
   }

@@ -1,10 +1,14 @@
+#include "support/file.h"
 #include "utests/compare/trial.h"
+
+#include <stdio.h>
 
 struct simulation {
   const struct trial *trial;
   const struct object_program *program;
   struct sim_memory memory;
   const struct sim_region **regions; // by argument
+  struct sim_statistics statistics;
 };
 
 static struct sim_argument pass(struct context *context, struct simulation *simulation,
@@ -39,6 +43,16 @@ static struct sim_argument pass(struct context *context, struct simulation *simu
   return passed;
 }
 
+const struct object_kernel *
+trial_find_kernel(struct context *context, const struct object_program *program, const char *name) {
+  VECTOR_EACH (kernel, &program->kernels) {
+    if (strcmp(kernel->name, name) == 0) {
+      return kernel;
+    }
+  }
+  context_fail(context, NO_LOCATION, "the binary lacks kernel '%s'", name);
+}
+
 static void launch(struct context *context, void *data) {
   struct simulation *simulation = data;
   const struct trial *trial = simulation->trial;
@@ -48,24 +62,20 @@ static void launch(struct context *context, void *data) {
     arguments[index] = pass(context, simulation, index);
   }
   struct sim_request request = {
+      .kernel = trial_find_kernel(context, simulation->program, trial->kernel->name),
       .arguments = arguments,
       .argument_count = count,
       .range = trial->range,
       .host_thread_count = 1,
       .instruction_limit = 1 << 22,
+      .is_timed = trial->is_timed,
   };
-  VECTOR_EACH (kernel, &simulation->program->kernels) {
-    request.kernel = strcmp(kernel->name, trial->kernel->name) == 0 ? kernel : request.kernel;
-  }
-  if (!request.kernel) {
-    context_fail(context, NO_LOCATION, "the binary lacks the kernel");
-  }
-  sim_launch(context, sim_program_load(context, &simulation->memory, simulation->program),
-             &request);
+  simulation->statistics = sim_launch(
+      context, sim_program_load(context, &simulation->memory, simulation->program), &request);
 }
 
-trial_outcome trial_simulate(struct context *context, const struct trial *trial,
-                             const struct object_program *program, const char **fault) {
+struct trial_run trial_simulate(struct context *context, const struct trial *trial,
+                                const struct object_program *program) {
   uint32_t count = trial->kernel->arguments.count;
   struct simulation simulation = {
       .trial = trial,
@@ -75,11 +85,12 @@ trial_outcome trial_simulate(struct context *context, const struct trial *trial,
   struct context own;
   context_initialize(&own);
   trial_outcome outcome = NULL;
+  const char *fault = NULL;
   if (context_run(&own, launch, &simulation) == STATUS_SUCCESS) {
     outcome = ARENA_ARRAY(&context->arena, uint8_t *, count);
   } else {
     const char *message = context_messages(&own);
-    *fault = arena_copy_string(&context->arena, message, strcspn(message, "\n"));
+    fault = arena_copy_string(&context->arena, message, strcspn(message, "\n"));
   }
   for (uint32_t index = 0; outcome && index < count; index++) {
     if (trial_is_writable(&trial->arguments[index])) {
@@ -89,5 +100,20 @@ trial_outcome trial_simulate(struct context *context, const struct trial *trial,
   }
   sim_memory_release(&simulation.memory);
   context_release(&own);
-  return outcome;
+  return (struct trial_run){
+      .outcome = outcome, .fault = fault, .statistics = simulation.statistics};
+}
+
+const struct object_program *trial_read_binary(struct context *context, const char *path) {
+  struct text file = file_read(context, path);
+  return object_read(context, file.bytes, file.length);
+}
+
+int trial_main(void (*work)(struct context *context, void *data), void *data) {
+  struct context context;
+  context_initialize(&context);
+  enum status status = context_run(&context, work, data);
+  fputs(context_messages(&context), stderr);
+  context_release(&context);
+  return status;
 }

@@ -17,7 +17,9 @@ struct trial_argument {
 struct trial {
   const struct object_kernel *kernel;
   struct trial_argument *arguments;
-  struct sim_range range;
+  struct sim_range range; // of no dimensions if the rules say not to launch the kernel
+  bool has_one_seed;      // the rules say that others would do no better
+  bool is_timed;
 };
 
 // By argument: its bytes after a launch, or NULL where the kernel cannot write.
@@ -38,9 +40,29 @@ struct trial trial_generate(struct context *context, const trial_rules *rules,
                             const struct object_kernel *kernel, uint32_t seed);
 bool trial_is_writable(const struct trial_argument *argument);
 
-// simulate.c. Returns NULL and sets `fault` if the kernel faults.
-trial_outcome trial_simulate(struct context *context, const struct trial *trial,
-                             const struct object_program *program, const char **fault);
+// simulate.c
+struct trial_run {
+  trial_outcome outcome; // NULL if the kernel faults
+  const char *fault;
+  struct sim_statistics statistics;
+};
+
+struct trial_run trial_simulate(struct context *context, const struct trial *trial,
+                                const struct object_program *program);
+const struct object_program *trial_read_binary(struct context *context, const char *path);
+const struct object_kernel *
+trial_find_kernel(struct context *context, const struct object_program *program, const char *name);
+// Runs `work`, prints its messages, and returns the exit status.
+int trial_main(void (*work)(struct context *context, void *data), void *data);
+
+// outcome.c
+#define TRIAL_TOLERANCE 1e-3
+
+// NULL if the output is worth comparing.
+const char *trial_judge_output(const struct trial *trial, trial_outcome outcome);
+// The first difference, or NULL.
+const char *trial_find_difference(struct context *context, const struct trial *trial,
+                                  trial_outcome reference, trial_outcome outcome, double bound);
 
 // pocl.c
 struct pocl;
