@@ -21,9 +21,10 @@ struct machine_liveness {
 struct machine_liveness machine_compute_liveness(struct machine_function *function, unsigned file,
                                                  bool marks_skipped_definitions);
 
-// Inserts reloads, so that demand fits `limit`. Returns whether each value needs a slot.
+// Inserts reloads, so that demand fits `limit`, and a store wherever a changed value is evicted.
+// Returns whether each value needs a slot.
 const bool *machine_insert_reloads(const struct machine_liveness *liveness, uint32_t limit);
-// Gives those values slots, and stores them there after each definition.
+// Gives those values slots, and moves their stores to their definitions where that is cheaper.
 struct machine_allocation machine_insert_spills(const struct machine_liveness *liveness,
                                                 const bool *needs_slot);
 
@@ -58,6 +59,17 @@ static inline bool machine_is_in_graph(const struct machine_block *block,
 // The low units that no value keeps across an instruction, rounded up so that the rest is aligned.
 uint32_t machine_clobbered_units(const struct machine_liveness *liveness,
                                  const struct machine_instruction *instruction);
+
+// The instruction that can make a value again, or NULL.
+static inline const struct machine_instruction *
+machine_recipe_of(const struct machine_function *function, uint32_t value) {
+  const struct machine_value *entry = &function->values.items[value];
+  return !entry->is_variable && (entry->definition->flags & MACHINE_REMATERIALIZABLE)
+             ? entry->definition
+             : NULL;
+}
+
+void machine_emit_store(struct machine_cursor cursor, uint32_t value);
 
 static inline bool machine_is_copy(const struct machine_instruction *instruction) {
   return instruction->opcode <= MACHINE_SPLIT;

@@ -12,8 +12,9 @@
 #include "backend/backend.h"
 #include "backend/machine.h"
 
-// Part of machine_select.
+// Parts of machine_select.
 void machine_remove_dead_code(struct machine_function *function);
+void machine_coalesce(struct machine_function *function);
 
 struct machine_demand {
   uint32_t most;  // the units that are enough without spilling

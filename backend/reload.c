@@ -1,10 +1,9 @@
 // The spiller's first half, after Braun and Hack, "Register Spilling and Live-Range Splitting for
 // SSA-Form Programs" (2009): walk each block, and when the file is full, evict the value whose next
-// use is farthest. It departs from the paper in three ways.
+// use is farthest. It departs from the paper in two ways.
 // - Distances come from block order, wrapped around loops, and not from a data-flow analysis.
-// - A value is stored after its definition (spill.c), so an eviction is no instruction.
 // - A reload defines the same value again, so SSA needs no repair.
-#include "backend/allocate.h"
+#include "backend/positions.h"
 
 #include <stdlib.h>
 
@@ -17,14 +16,17 @@ enum { REMATERIALIZATION_WEIGHT = 4 };
 struct resident {
   uint64_t next_use;
   uint32_t value;
+  bool is_changed; // on some path, since it was last stored or reloaded
 };
 
+typedef VECTOR(struct resident) resident_vector;
+
 struct value_state {
-  uint32_t first_use; // into `uses`; the next value's is where they end
-  uint32_t first_definition;
+  const struct machine_loop *stored_before;
   uint32_t place;  // in `residents`, plus one
   uint32_t pinned; // the position of the instruction that needs it now
   uint32_t count;  // of predecessors that have it in a register
+  uint32_t changed_count;
 };
 
 struct spiller {
@@ -33,15 +35,15 @@ struct spiller {
   struct arena *scratch;
   uint32_t limit;
   struct value_state *values;
-  uint32_t *uses;        // positions, ascending for each value
-  uint32_t *block_start; // positions; one more than there are blocks
-  index_vector *entry_residents;
-  index_vector *exit_residents;
+  struct machine_positions positions;
+  resident_vector *entry_residents;
+  resident_vector *exit_residents;
   bool *needs_slot;
 
   struct machine_block *block;
+  struct machine_cursor cursor; // before the instruction at `position`
   uint32_t position;
-  VECTOR(struct resident) residents;
+  resident_vector residents;
   uint32_t used;
 };
 
@@ -53,76 +55,25 @@ static uint32_t size_of(const struct spiller *spiller, uint32_t value) {
   return machine_shape_of(spiller->function, value).size;
 }
 
-// The first walk counts each value's uses, and the second lists them from the back.
-static void walk_uses(struct spiller *spiller, bool lists) {
-  uint32_t position = spiller->block_start[spiller->function->blocks.count];
-  for (uint32_t index = spiller->function->blocks.count; index-- > 0;) {
-    MACHINE_EACH_INSTRUCTION_BACKWARD (instruction, spiller->function->blocks.items[index]) {
-      position--;
-      for (uint32_t operand = 0; operand < machine_operand_count(instruction); operand++) {
-        if (!is_own(spiller, &instruction->results[operand])) {
-          continue;
-        }
-        struct value_state *value = &spiller->values[instruction->results[operand].value];
-        if (!machine_reads_operand(instruction, operand)) {
-          value->first_definition = position;
-        } else if (lists) {
-          spiller->uses[--value->first_use] = position;
-        } else {
-          value->first_use++;
-        }
-      }
-    }
-    position--;
-  }
-}
-
-// A block has a position of its own, before those of its instructions.
-static void list_uses(struct spiller *spiller) {
-  struct machine_function *function = spiller->function;
-  uint32_t position = 0;
-  MACHINE_EACH_BLOCK (block, function) {
-    spiller->block_start[block->index] = position++;
-    MACHINE_EACH_INSTRUCTION (instruction, block) {
-      position++;
-    }
-  }
-  spiller->block_start[function->blocks.count] = position;
-  walk_uses(spiller, false);
-  uint32_t total = 0;
-  for (uint32_t value = 0; value <= function->values.count; value++) {
-    total += spiller->values[value].first_use;
-    spiller->values[value].first_use = total;
-  }
-  spiller->uses = ARENA_ARRAY(spiller->scratch, uint32_t, total);
-  walk_uses(spiller, true);
-}
-
-static uint32_t first_use_after(const struct spiller *spiller, uint32_t value, uint32_t position) {
-  uint32_t low = spiller->values[value].first_use;
-  uint32_t end = spiller->values[value + 1].first_use;
-  for (uint32_t high = end; low < high;) {
-    uint32_t middle = low + ((high - low) / 2);
-    if (spiller->uses[middle] <= position) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low < end ? spiller->uses[low] : UINT32_MAX;
+static bool is_written_in(const struct spiller *spiller, uint32_t value,
+                          const struct machine_loop *loop) {
+  const uint32_t *starts = spiller->positions.block_start;
+  return machine_next_position(&spiller->positions, value, MACHINE_WRITE, starts[loop->start]) <
+         starts[loop->end];
 }
 
 static uint64_t next_use(const struct spiller *spiller, uint32_t value) {
-  uint32_t next = first_use_after(spiller, value, spiller->position);
+  const struct machine_positions *positions = &spiller->positions;
+  uint32_t next = machine_next_position(positions, value, MACHINE_READ, spiller->position);
   uint64_t exits = 0;
   for (const struct machine_loop *loop = spiller->block->loop; loop; loop = loop->parent) {
-    uint32_t start = spiller->block_start[loop->start];
-    uint32_t end = spiller->block_start[loop->end];
+    uint32_t start = positions->block_start[loop->start];
+    uint32_t end = positions->block_start[loop->end];
     if (next < end) {
       break;
     }
-    uint32_t again = first_use_after(spiller, value, start);
-    if (again < end && spiller->values[value].first_definition < start) {
+    uint32_t again = machine_next_position(positions, value, MACHINE_READ, start);
+    if (again < end && machine_next_position(positions, value, MACHINE_WRITE, 0) < start) {
       return exits + end + (again - start);
     }
     exits += LOOP_EXIT_DISTANCE;
@@ -130,21 +81,34 @@ static uint64_t next_use(const struct spiller *spiller, uint32_t value) {
   return exits + next;
 }
 
-static const struct machine_instruction *recipe_of(const struct spiller *spiller, uint32_t value) {
-  const struct machine_value *entry = &spiller->function->values.items[value];
-  return !entry->is_variable && (entry->definition->flags & MACHINE_REMATERIALIZABLE)
-             ? entry->definition
-             : NULL;
+// A value that a loop only reads is stored before the loop, once.
+static void store(struct spiller *spiller, struct machine_cursor cursor, uint32_t value) {
+  const struct machine_loop *outermost = NULL;
+  for (const struct machine_loop *loop = cursor.block->loop;
+       loop && !is_written_in(spiller, value, loop); loop = loop->parent) {
+    outermost = loop;
+  }
+  if (!outermost) {
+    machine_emit_store(cursor, value);
+  } else if (spiller->values[value].stored_before != outermost) {
+    spiller->values[value].stored_before = outermost;
+    const struct machine_block *header = spiller->function->blocks.items[outermost->start];
+    const machine_block_vector *entries = &header->edges[spiller->liveness->graph].predecessors;
+    REQUIRE(spiller->function->context, entries->count == 2); // the other is the latch
+    machine_emit_store(machine_cursor_at_end(spiller->function, entries->items[0]), value);
+  }
 }
 
-static void admit(struct spiller *spiller, uint32_t value) {
+static struct resident *admit(struct spiller *spiller, uint32_t value) {
   struct value_state *state = &spiller->values[value];
   if (!state->place) {
     VECTOR_PUSH(spiller->scratch, &spiller->residents, (struct resident){.value = value});
     state->place = spiller->residents.count;
     spiller->used += size_of(spiller, value);
   }
-  spiller->residents.items[state->place - 1].next_use = next_use(spiller, value);
+  struct resident *resident = &spiller->residents.items[state->place - 1];
+  resident->next_use = next_use(spiller, value);
+  return resident;
 }
 
 static void evict(struct spiller *spiller, uint32_t value) {
@@ -174,19 +138,23 @@ static void make_room(struct spiller *spiller, uint32_t size) {
           spiller->values[resident->value].pinned == spiller->position) {
         continue;
       }
-      distance *= recipe_of(spiller, resident->value) ? REMATERIALIZATION_WEIGHT : 1;
+      distance *=
+          machine_recipe_of(spiller->function, resident->value) ? REMATERIALIZATION_WEIGHT : 1;
       if (distance >= farthest) {
         farthest = distance;
         victim = resident->value;
       }
     }
     REQUIRE(spiller->function->context, victim != MACHINE_NO_VALUE);
+    if (spiller->residents.items[spiller->values[victim].place - 1].is_changed) {
+      store(spiller, spiller->cursor, victim);
+    }
     evict(spiller, victim);
   }
 }
 
 static void reload(struct spiller *spiller, struct machine_cursor cursor, uint32_t value) {
-  const struct machine_instruction *recipe = recipe_of(spiller, value);
+  const struct machine_instruction *recipe = machine_recipe_of(spiller->function, value);
   if (recipe) {
     machine_emit(&cursor, recipe);
     return;
@@ -211,10 +179,7 @@ static void bring_in_sources(struct spiller *spiller, struct machine_instruction
       }
       if (!spiller->values[value].place) {
         make_room(spiller, size_of(spiller, value));
-        reload(spiller,
-               (struct machine_cursor){spiller->function, spiller->block, instruction,
-                                       instruction->location},
-               value);
+        reload(spiller, spiller->cursor, value);
       }
       admit(spiller, value);
     }
@@ -222,6 +187,8 @@ static void bring_in_sources(struct spiller *spiller, struct machine_instruction
 }
 
 static void visit(struct spiller *spiller, struct machine_instruction *instruction) {
+  spiller->cursor = (struct machine_cursor){spiller->function, spiller->block, instruction,
+                                            instruction->location};
   bring_in_sources(spiller, instruction);
   uint32_t early = 0;
   uint32_t ordinary = 0;
@@ -249,8 +216,12 @@ static void visit(struct spiller *spiller, struct machine_instruction *instructi
             MAX(early + ordinary, machine_clobbered_units(spiller->liveness, instruction)));
   for (uint32_t index = 0; index < instruction->result_count; index++) {
     const struct machine_operand *result = &instruction->results[index];
-    if (is_own(spiller, result)) {
-      (result->flags & MACHINE_DIES ? evict : admit)(spiller, result->value);
+    if (is_own(spiller, result) && (result->flags & MACHINE_DIES)) {
+      evict(spiller, result->value);
+    } else if (is_own(spiller, result)) {
+      admit(spiller, result->value)->is_changed =
+          instruction->opcode != MACHINE_UNDEFINED &&
+          !machine_recipe_of(spiller->function, result->value);
     }
   }
 }
@@ -275,7 +246,7 @@ static void enter_loop(struct spiller *spiller, const index_vector *live_in) {
   }
   for (uint32_t index = 0; index < live_in->count; index++) {
     uint32_t value = live_in->items[index];
-    candidates[index] = (struct resident){next_use(spiller, value), value};
+    candidates[index] = (struct resident){.next_use = next_use(spiller, value), .value = value};
     demand -= candidates[index].next_use >= LOOP_EXIT_DISTANCE ? size_of(spiller, value) : 0;
   }
   qsort(candidates, live_in->count, sizeof *candidates, compare_next_use);
@@ -289,15 +260,16 @@ static void enter_loop(struct spiller *spiller, const index_vector *live_in) {
       demand += size;
     }
     if (spiller->used + size <= spiller->limit) {
-      admit(spiller, value);
+      admit(spiller, value)->is_changed =
+          spiller->values[value].changed_count || is_written_in(spiller, value, loop);
     }
   }
 }
 
-static void count_residents(struct spiller *spiller, const struct machine_block *block,
-                            int change) {
-  VECTOR_EACH (value, &spiller->exit_residents[block->index]) {
-    spiller->values[*value].count += change;
+static void count_residents(struct spiller *spiller, const resident_vector *residents, int change) {
+  VECTOR_EACH (resident, residents) {
+    spiller->values[resident->value].count += change;
+    spiller->values[resident->value].changed_count += resident->is_changed * change;
   }
 }
 
@@ -306,42 +278,60 @@ static void enter_block(struct spiller *spiller) {
   const machine_block_vector *predecessors = &block->edges[spiller->liveness->graph].predecessors;
   const index_vector *live_in = &spiller->liveness->live_in[block->index];
   VECTOR_EACH (predecessor, predecessors) {
-    count_residents(spiller, *predecessor, 1);
+    count_residents(spiller, &spiller->exit_residents[(*predecessor)->index], 1);
   }
   if (block->loop && block->loop->start == block->index) {
     enter_loop(spiller, live_in);
   } else {
     VECTOR_EACH (value, live_in) {
       if (spiller->values[*value].count == predecessors->count) {
-        admit(spiller, *value);
+        admit(spiller, *value)->is_changed = spiller->values[*value].changed_count;
       }
     }
   }
   VECTOR_EACH (predecessor, predecessors) {
-    count_residents(spiller, *predecessor, -1);
+    count_residents(spiller, &spiller->exit_residents[(*predecessor)->index], -1);
   }
 }
 
-static index_vector list_residents(struct spiller *spiller) {
+static resident_vector list_residents(struct spiller *spiller) {
   uint32_t count = spiller->residents.count;
-  index_vector list = {ARENA_ARRAY(spiller->scratch, uint32_t, count), count, count};
+  struct resident *items = ARENA_ARRAY(spiller->scratch, struct resident, count);
   for (uint32_t index = 0; index < count; index++) {
-    list.items[index] = spiller->residents.items[index].value;
+    items[index] = spiller->residents.items[index];
   }
-  return list;
+  return (resident_vector){items, count, count};
+}
+
+// Stores the changed values that a block starts without.
+static void store_on_edges(struct spiller *spiller, const struct machine_block *block) {
+  count_residents(spiller, &spiller->entry_residents[block->index], 1);
+  VECTOR_EACH (predecessor, &block->edges[spiller->liveness->graph].predecessors) {
+    VECTOR_EACH (resident, &spiller->exit_residents[(*predecessor)->index]) {
+      if (resident->is_changed && !spiller->values[resident->value].count) {
+        store(spiller, machine_cursor_at_end(spiller->function, *predecessor), resident->value);
+      }
+    }
+  }
+  count_residents(spiller, &spiller->entry_residents[block->index], -1);
 }
 
 // Only a loop's header can start with a value that a predecessor has not got.
-static void reload_on_edges(struct spiller *spiller, const struct machine_block *header) {
-  VECTOR_EACH (predecessor, &header->edges[spiller->liveness->graph].predecessors) {
-    count_residents(spiller, *predecessor, 1);
-    VECTOR_EACH (value, &spiller->entry_residents[header->index]) {
-      if (!spiller->values[*value].count) {
-        reload(spiller, machine_cursor_at_end(spiller->function, *predecessor), *value);
+static void reload_on_edges(struct spiller *spiller, const struct machine_block *block) {
+  VECTOR_EACH (predecessor, &block->edges[spiller->liveness->graph].predecessors) {
+    const resident_vector *exit = &spiller->exit_residents[(*predecessor)->index];
+    count_residents(spiller, exit, 1);
+    VECTOR_EACH (resident, &spiller->entry_residents[block->index]) {
+      if (!spiller->values[resident->value].count) {
+        reload(spiller, machine_cursor_at_end(spiller->function, *predecessor), resident->value);
       }
     }
-    count_residents(spiller, *predecessor, -1);
+    count_residents(spiller, exit, -1);
   }
+}
+
+static bool is_join(const struct spiller *spiller, const struct machine_block *block) {
+  return block->edges[spiller->liveness->graph].predecessors.count > 1;
 }
 
 const bool *machine_insert_reloads(const struct machine_liveness *liveness, uint32_t limit) {
@@ -352,21 +342,20 @@ const bool *machine_insert_reloads(const struct machine_liveness *liveness, uint
       .function = function,
       .scratch = scratch,
       .limit = limit,
-      .values = ARENA_ARRAY(scratch, struct value_state, function->values.count + 1),
-      .block_start = ARENA_ARRAY(scratch, uint32_t, function->blocks.count + 1),
-      .entry_residents = ARENA_ARRAY(scratch, index_vector, function->blocks.count),
-      .exit_residents = ARENA_ARRAY(scratch, index_vector, function->blocks.count),
+      .values = ARENA_ARRAY(scratch, struct value_state, function->values.count),
+      .positions = machine_list_positions(liveness),
+      .entry_residents = ARENA_ARRAY(scratch, resident_vector, function->blocks.count),
+      .exit_residents = ARENA_ARRAY(scratch, resident_vector, function->blocks.count),
       .needs_slot = ARENA_ARRAY(scratch, bool, function->values.count),
   };
-  list_uses(&spiller);
   MACHINE_EACH_BLOCK (block, function) {
     if (!machine_is_in_graph(block, liveness->graph)) {
       continue;
     }
     spiller.block = block;
-    spiller.position = spiller.block_start[block->index];
+    spiller.position = spiller.positions.block_start[block->index];
     enter_block(&spiller);
-    if (block->loop && block->loop->start == block->index) {
+    if (is_join(&spiller, block)) {
       spiller.entry_residents[block->index] = list_residents(&spiller);
     }
     MACHINE_EACH_INSTRUCTION (instruction, block) {
@@ -377,7 +366,12 @@ const bool *machine_insert_reloads(const struct machine_liveness *liveness, uint
     evict_all(&spiller);
   }
   MACHINE_EACH_BLOCK (block, function) {
-    if (spiller.entry_residents[block->index].count) {
+    if (is_join(&spiller, block)) {
+      store_on_edges(&spiller, block);
+    }
+  }
+  MACHINE_EACH_BLOCK (block, function) {
+    if (is_join(&spiller, block)) {
       reload_on_edges(&spiller, block);
     }
   }
