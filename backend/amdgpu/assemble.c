@@ -85,6 +85,16 @@ static void relocate(struct assembler *assembler, const struct ir_object *object
                                           .addend = is_high ? 12 : 4});
 }
 
+// An s_waitcnt is one wait state.
+static void append_remedies(struct assembler *assembler, struct amdgpu_step step, bool has_waited) {
+  struct amdgpu_instruction remedies[AMDGPU_MOST_REMEDIES];
+  step.missing -= has_waited && step.missing > 0;
+  unsigned count = amdgpu_remedies(&step, remedies);
+  for (unsigned index = 0; index < count; index++) {
+    append(assembler, remedies[index]);
+  }
+}
+
 static void lay_out(struct assembler *assembler) {
   struct amdgpu_compilation *compilation = assembler->compilation;
   assembler->code->length = 0;
@@ -97,8 +107,15 @@ static void lay_out(struct assembler *assembler) {
       append(assembler,
              control(AMDGPU_S_WAITCNT, amdgpu_pack_wait(compilation->target, note->wait)));
     }
-    if (step->missing > note->waits) {
-      append(assembler, control(AMDGPU_S_NOP, step->missing - note->waits - 1));
+    if (note->waits_for_stores) {
+      append(assembler,
+             (struct amdgpu_instruction){.opcode = AMDGPU_S_WAITCNT_VSCNT,
+                                         .format = AMDGPU_SOPK,
+                                         .sources = {{.code = AMDGPU_NULL, .size = 1}},
+                                         .immediate = note->wait.counts[AMDGPU_VS_COUNTER]});
+    }
+    if (step->missing > note->waits || step->dependencies) {
+      append_remedies(assembler, *step, note->waits);
     }
     if (step->branch_target != AMDGPU_NO_STEP) {
       uint32_t words[LONG_JUMP_DWORDS + 2];

@@ -3,14 +3,13 @@
 #include "backend/passes.h"
 #include "isa/amdgpu/rules.h"
 
-static void describe_kernel(struct context *context, const struct target *target,
-                            const struct ir_kernel *source, struct object_kernel *kernel) {
-  const uint32_t *required = source->required_size;
-  kernel->lane_count = AMDGPU_WAVE_SIZE;
-  kernel->largest_work_group =
-      required[0] ? required[0] * required[1] * required[2] : target->largest_work_group;
+static void describe_kernel(struct amdgpu_compilation *compilation,
+                            const struct ir_kernel *source) {
+  struct context *context = compilation->context;
+  struct object_kernel *kernel = &compilation->kernel->description;
+  kernel->lane_count = compilation->target->wave_size;
+  kernel->largest_work_group = compilation->budget.work_group_size;
   kernel->hsa = ARENA_NEW(&context->arena, struct hsa_kernel);
-  // With XNACK, a load could not overwrite its own address, nor that of the loads next to it.
   *kernel->hsa = (struct hsa_kernel){
       .private_size = source->private_size,
       .needs_uniform_groups = source->has_uniform_groups,
@@ -39,31 +38,50 @@ static void check_rules(const struct amdgpu_compilation *compilation) {
                              .bytes = (const uint8_t *)compilation->kernel->code.bytes,
                              .size = compilation->kernel->code.length,
                              .sgpr_count = kernel->hsa->scalar_register_count,
-                             .vgpr_count = kernel->hsa->vector_register_count};
+                             .vgpr_count = kernel->hsa->vector_register_count -
+                                           kernel->hsa->accumulator_count,
+                             .agpr_count = kernel->hsa->accumulator_count};
   REQUIRE(compilation->context, amdgpu_check(compilation->context, &code));
 }
 
+// The row for the kernel's wave size.
+static const struct target *choose_target(const struct ir_function *function,
+                                          const struct backend_options *options) {
+  uint32_t required = function->kernel->required_sub_group_size;
+  const struct target *target =
+      target_with_wave_size(options->target, required ? required : options->wave_size);
+  if (required && !target) {
+    context_fail(function->context, function->location,
+                 "kernel '%s' requires sub-groups of %u, and those of %s have %s work-items",
+                 function->name, required, options->target->name,
+                 amdgpu_is_rdna(options->target) ? "32 or 64" : "64");
+  }
+  return target ? target : options->target;
+}
+
 static void lower(struct ir_function *function, const struct backend_options *options) {
-  (void)options;
-  function->kernel->sub_group_width = AMDGPU_WAVE_SIZE;
+  const struct target *target = choose_target(function, options);
+  struct ir_kernel *kernel = function->kernel;
+  kernel->sub_group_width = target->wave_size;
+  // A call's operands cannot spill, so they leave room in a small budget.
+  uint32_t call_vgprs = MIN(amdgpu_find_budget(target, function, options).vgprs / 2,
+                            (uint32_t)AMDGPU_MOST_CALL_VGPRS);
+  kernel->calls =
+      (struct ir_call_capability){.parameter_count = call_vgprs, .result_count = call_vgprs};
   amdgpu_lower_images(function);
 }
 
 static void compile(struct ir_function *function, const struct backend_options *options,
                     struct backend_kernel *kernel) {
   struct context *context = function->context;
-  uint32_t sub_group_size = function->kernel->required_sub_group_size;
-  if (sub_group_size && sub_group_size != AMDGPU_WAVE_SIZE) {
-    context_fail(context, function->location,
-                 "kernel '%s' requires sub-groups of %u, and those of %s have %d work-items",
-                 function->name, sub_group_size, options->target->name, AMDGPU_WAVE_SIZE);
-  }
+  const struct target *target = choose_target(function, options);
   struct amdgpu_compilation compilation = {.context = context,
-                                           .target = options->target,
+                                           .target = target,
                                            .kernel = kernel,
+                                           .budget = amdgpu_find_budget(target, function, options),
                                            .routine_by_source.arena = &context->arena,
                                            .side_masks.arena = &context->arena};
-  describe_kernel(context, options->target, function->kernel, &kernel->description);
+  describe_kernel(&compilation, function->kernel);
   select_routines(&compilation, function);
   amdgpu_allocate(&compilation, options);
   for (uint32_t index = 0; index < compilation.routine_count; index++) {

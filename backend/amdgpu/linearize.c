@@ -5,12 +5,13 @@ static struct amdgpu_note *append(struct amdgpu_compilation *compilation,
                                   struct amdgpu_instruction instruction) {
   struct arena *arena = &compilation->context->arena;
   if (instruction.format == 0) {
-    instruction.format = amdgpu_opcodes[instruction.opcode].format;
+    instruction.format = amdgpu_format_of(compilation->target, instruction.opcode);
   }
   VECTOR_PUSH(arena, &compilation->steps,
               (struct amdgpu_step){.instruction = instruction,
                                    .branch_target = AMDGPU_NO_STEP,
-                                   .is_absent = instruction.opcode == AMDGPU_S_WAITCNT});
+                                   .is_absent = instruction.opcode == AMDGPU_S_WAITCNT ||
+                                                instruction.opcode == AMDGPU_S_WAITCNT_VSCNT});
   VECTOR_PUSH(arena, &compilation->notes, (struct amdgpu_note){0});
   return &VECTOR_LAST(&compilation->notes);
 }
@@ -20,36 +21,47 @@ static struct amdgpu_operand dword(unsigned code) {
 }
 
 static struct amdgpu_operand register_of(struct machine_operand operand) {
-  unsigned code = operand.kind == AMDGPU_SCALAR_FILE   ? AMDGPU_SGPR0 + operand.assigned
-                  : operand.kind == AMDGPU_VECTOR_FILE ? AMDGPU_VGPR0 + operand.assigned
-                  : operand.kind == AMDGPU_KIND_CODE   ? (int)operand.immediate
-                                                       : AMDGPU_LITERAL;
+  unsigned code = operand.kind == AMDGPU_SCALAR_FILE        ? AMDGPU_SGPR0 + operand.assigned
+                  : operand.kind == AMDGPU_VECTOR_FILE      ? AMDGPU_VGPR0 + operand.assigned
+                  : operand.kind == AMDGPU_ACCUMULATOR_FILE ? AMDGPU_AGPR0 + operand.assigned
+                  : operand.kind == AMDGPU_KIND_CODE        ? (int)operand.immediate
+                                                            : AMDGPU_LITERAL;
   return (struct amdgpu_operand){
       .code = code, .size = operand.size, .modifiers = operand.modifiers};
 }
 
+static enum amdgpu_opcode move_opcode(struct amdgpu_operand destination,
+                                      struct amdgpu_operand source) {
+  if (amdgpu_is_agpr(source.code)) {
+    return amdgpu_is_agpr(destination.code) ? AMDGPU_V_ACCVGPR_MOV_B32 : AMDGPU_V_ACCVGPR_READ_B32;
+  }
+  if (amdgpu_is_vgpr(destination.code)) {
+    return amdgpu_is_agpr(destination.code) ? AMDGPU_V_ACCVGPR_WRITE_B32 : AMDGPU_V_MOV_B32;
+  }
+  return destination.size == 2 ? AMDGPU_S_MOV_B64 : AMDGPU_S_MOV_B32;
+}
+
 static void append_move(struct amdgpu_compilation *compilation, struct amdgpu_operand destination,
                         struct amdgpu_operand source) {
-  append(compilation,
-         (struct amdgpu_instruction){.opcode = amdgpu_is_vgpr(destination.code) ? AMDGPU_V_MOV_B32
-                                               : destination.size == 2          ? AMDGPU_S_MOV_B64
-                                                                                : AMDGPU_S_MOV_B32,
-                                     .destination = destination,
-                                     .sources = {source}});
+  append(compilation, (struct amdgpu_instruction){.opcode = move_opcode(destination, source),
+                                                  .destination = destination,
+                                                  .sources = {source}});
 }
 
 // Nothing else uses M0, and unlike three exclusive ors, moves through it keep SCC.
 static void append_swap(struct amdgpu_compilation *compilation, struct amdgpu_operand first,
                         struct amdgpu_operand second) {
-  if (amdgpu_is_vgpr(first.code)) {
+  if (amdgpu_is_vgpr(first.code) && !amdgpu_is_agpr(first.code)) {
     append(compilation, (struct amdgpu_instruction){.opcode = AMDGPU_V_SWAP_B32,
                                                     .destination = first,
                                                     .sources = {second}});
     return;
   }
-  append_move(compilation, dword(AMDGPU_M0), first);
+  struct amdgpu_operand spare =
+      dword(amdgpu_is_agpr(first.code) ? AMDGPU_VGPR0 + compilation->swap_vgpr : AMDGPU_M0);
+  append_move(compilation, spare, first);
   append_move(compilation, first, second);
-  append_move(compilation, second, dword(AMDGPU_M0));
+  append_move(compilation, second, spare);
 }
 
 static void point_at_spills(struct amdgpu_compilation *compilation, uint32_t page) {
@@ -61,9 +73,9 @@ static void point_at_spills(struct amdgpu_compilation *compilation, uint32_t pag
                           .immediate = offset});
 }
 
-static void transfer_vgprs(struct amdgpu_compilation *compilation, struct amdgpu_operand registers,
-                           uint32_t slot, bool is_spill) {
-  enum { PAGE_SIZE = 4096 }; // what the instruction's offset reaches
+static void transfer_by_memory(struct amdgpu_compilation *compilation,
+                               struct amdgpu_operand registers, uint32_t slot, bool is_spill) {
+  uint32_t page_size = 1U << amdgpu_flat_offset_bits(compilation->target);
   for (unsigned done = 0; done < registers.size; done += 4) {
     struct amdgpu_operand piece = {.code = registers.code + done,
                                    .size = MIN(registers.size - done, 4)};
@@ -72,13 +84,13 @@ static void transfer_vgprs(struct amdgpu_compilation *compilation, struct amdgpu
         .opcode = (is_spill ? AMDGPU_FLAT_STORE_DWORD : AMDGPU_FLAT_LOAD_DWORD) + piece.size - 1,
         .format = AMDGPU_SCRATCH,
         .sources[AMDGPU_BASE] = dword(compilation->spill_sgpr),
-        .immediate = (int32_t)(offset % PAGE_SIZE)};
+        .immediate = (int32_t)(offset % page_size)};
     *(is_spill ? &access.sources[AMDGPU_DATA] : &access.destination) = piece;
-    if (offset >= PAGE_SIZE) {
-      point_at_spills(compilation, offset - offset % PAGE_SIZE);
+    if (offset >= page_size) {
+      point_at_spills(compilation, offset - offset % page_size);
     }
     append(compilation, access);
-    if (offset >= PAGE_SIZE) {
+    if (offset >= page_size) {
       point_at_spills(compilation, 0);
     }
   }
@@ -86,19 +98,29 @@ static void transfer_vgprs(struct amdgpu_compilation *compilation, struct amdgpu
 
 static void transfer(struct amdgpu_compilation *compilation, struct amdgpu_operand registers,
                      uint32_t slot, bool is_spill) {
-  if (amdgpu_is_vgpr(registers.code)) {
-    transfer_vgprs(compilation, registers, slot, is_spill);
+  if (amdgpu_is_agpr(registers.code)) {
+    transfer_by_memory(compilation, registers, compilation->first_agpr_slot + slot, is_spill);
     return;
   }
+  if (amdgpu_is_vgpr(registers.code)) {
+    for (; registers.size && slot < compilation->spill_agpr_count; slot++, registers.size--) {
+      struct amdgpu_operand sides[] = {dword(registers.code++),
+                                       dword(AMDGPU_AGPR0 + compilation->spill_agpr + slot)};
+      append_move(compilation, sides[is_spill], sides[!is_spill]);
+    }
+    transfer_by_memory(compilation, registers, slot - compilation->spill_agpr_count, is_spill);
+    return;
+  }
+  unsigned wave_size = compilation->target->wave_size;
   for (unsigned index = 0; index < registers.size; index++) {
     struct amdgpu_operand sgpr = dword(registers.code + index);
     struct amdgpu_operand vgpr =
-        dword(AMDGPU_VGPR0 + compilation->spill_vgpr + (slot + index) / AMDGPU_WAVE_SIZE);
+        dword(AMDGPU_VGPR0 + compilation->spill_vgpr + (slot + index) / wave_size);
     append(compilation, (struct amdgpu_instruction){
                             .opcode = is_spill ? AMDGPU_V_WRITELANE_B32 : AMDGPU_V_READLANE_B32,
                             .destination = is_spill ? vgpr : sgpr,
                             .sources = {is_spill ? sgpr : vgpr,
-                                        dword(AMDGPU_ZERO + (slot + index) % AMDGPU_WAVE_SIZE)}});
+                                        dword(AMDGPU_ZERO + (slot + index) % wave_size)}});
   }
 }
 
@@ -129,12 +151,48 @@ static void append_plain(struct amdgpu_compilation *compilation,
       instruction.immediate = (int32_t)source->sources[index].immediate;
     }
   }
-  if (details.format == AMDGPU_DPP) {
+  if (instruction.opcode == AMDGPU_S_WAITCNT_VSCNT) {
+    instruction.sources[0] = dword(AMDGPU_NULL);
+  } else if (details.format == AMDGPU_MIMG) {
+    instruction.image.dimension = details.dimension;
+  } else if (details.format == AMDGPU_DPP) {
     instruction.dpp.control = details.dpp_control;
     instruction.dpp.row_mask = 0xf ^ details.skipped_rows;
     instruction.dpp.bank_mask = 0xf;
   }
+  amdgpu_choose_encoding(compilation->target, &instruction);
   append(compilation, instruction)->reads_writable_memory = source->reads & MACHINE_GLOBAL_MEMORY;
+}
+
+// A loop that serves, at each turn, the lanes that want the same one as the first that is left.
+static void append_lane_fetch(struct amdgpu_compilation *compilation,
+                              const struct machine_instruction *fetch) {
+  const struct amdgpu_operand vcc = {.code = AMDGPU_VCC, .size = 2};
+  const struct amdgpu_operand exec = {.code = AMDGPU_EXEC, .size = 2};
+  struct amdgpu_operand result = register_of(fetch->results[0]);
+  struct amdgpu_operand saved = register_of(fetch->results[1]);
+  struct amdgpu_operand scalar = register_of(fetch->results[2]);
+  struct amdgpu_operand lane = register_of(fetch->sources[1]);
+  const struct amdgpu_instruction sequence[] = {
+      {.opcode = AMDGPU_S_AND_SAVEEXEC_B64,
+       .destination = saved,
+       .sources = {register_of(fetch->sources[2])}},
+      {.opcode = AMDGPU_V_READFIRSTLANE_B32, .destination = scalar, .sources = {lane}},
+      {.opcode = AMDGPU_V_CMP_NE_U32, .destination = vcc, .sources = {scalar, lane}},
+      {.opcode = AMDGPU_V_READLANE_B32,
+       .destination = scalar,
+       .sources = {register_of(fetch->sources[0]), scalar}},
+      {.opcode = AMDGPU_V_MOV_B32, .destination = result, .sources = {scalar}},
+      {.opcode = AMDGPU_S_AND_B64, .destination = exec, .sources = {exec, vcc}},
+      {.opcode = AMDGPU_S_CBRANCH_EXECNZ},
+  };
+  uint32_t loop = compilation->steps.count + 1;
+  for (size_t index = 0; index < ARRAY_LENGTH(sequence); index++) {
+    append(compilation, sequence[index]);
+  }
+  VECTOR_LAST(&compilation->steps).branch_target = loop;
+  VECTOR_LAST(&compilation->notes).is_inner_branch = true;
+  append_move(compilation, exec, saved);
 }
 
 static void append_instruction(struct amdgpu_compilation *compilation,
@@ -159,6 +217,9 @@ static void append_instruction(struct amdgpu_compilation *compilation,
   case MACHINE_FIRST_TARGET_OPCODE + AMDGPU_OBJECT_ADDRESS:
     append_object_address(compilation, register_of(operands[0]), instruction->details.pointer);
     break;
+  case MACHINE_FIRST_TARGET_OPCODE + AMDGPU_FETCH_LANES:
+    append_lane_fetch(compilation, instruction);
+    break;
   case MACHINE_FIRST_TARGET_OPCODE + AMDGPU_CALL:
     append(compilation,
            (struct amdgpu_instruction){.opcode = AMDGPU_S_CALL_B64, .destination = return_address})
@@ -176,19 +237,30 @@ static void append_instruction(struct amdgpu_compilation *compilation,
   }
 }
 
-// FLAT_SCRATCH is the queue's scratch memory plus this wave's offset in it.
+// FLAT_SCRATCH is the queue's scratch memory plus this wave's offset in it. It is an SGPR pair on
+// GFX9 and a hardware register on RDNA2, and RDNA3 sets it by itself.
 static void append_prologue(struct amdgpu_compilation *compilation) {
+  enum { FLAT_SCRATCH_REGISTER = 20, ALL_32_BITS = 31 << 11 };
   const struct hsa_kernel *hsa = compilation->kernel->description.hsa;
+  bool is_rdna = amdgpu_is_rdna(compilation->target);
   for (unsigned half = 0; half < 2 && hsa->inputs[HSA_INPUT_FLAT_SCRATCH_INIT]; half++) {
+    struct amdgpu_operand base = dword(hsa_input_register(hsa, HSA_INPUT_FLAT_SCRATCH_INIT) + half);
     append(compilation,
            (struct amdgpu_instruction){
                .opcode = half ? AMDGPU_S_ADDC_U32 : AMDGPU_S_ADD_U32,
-               .destination = dword(AMDGPU_FLAT_SCRATCH + half),
-               .sources = {dword(hsa_input_register(hsa, HSA_INPUT_FLAT_SCRATCH_INIT) + half),
+               .destination = is_rdna ? base : dword(AMDGPU_FLAT_SCRATCH + half),
+               .sources = {base,
                            dword(half ? AMDGPU_ZERO
                                       : hsa_input_register(hsa, HSA_INPUT_SCRATCH_WAVE_OFFSET))}});
+    if (is_rdna) {
+      append(compilation,
+             (struct amdgpu_instruction){
+                 .opcode = AMDGPU_S_SETREG_B32,
+                 .sources = {base},
+                 .immediate = (int16_t)(ALL_32_BITS | (FLAT_SCRATCH_REGISTER + half))});
+    }
   }
-  if (compilation->spills_vgprs) {
+  if (compilation->spills_to_memory) {
     point_at_spills(compilation, 0);
   }
 }
@@ -251,7 +323,7 @@ static void append_routine(struct amdgpu_compilation *compilation, struct amdgpu
   }
   for (uint32_t index = routine->first_step; index < compilation->steps.count; index++) {
     struct amdgpu_step *step = &compilation->steps.items[index];
-    if (step->branch_target != AMDGPU_NO_STEP) {
+    if (step->branch_target != AMDGPU_NO_STEP && !compilation->notes.items[index].is_inner_branch) {
       step->branch_target = starts[step->branch_target];
     }
   }

@@ -8,12 +8,13 @@
 #include "backend/machine.h"
 #include "isa/amdgpu/instruction.h"
 
-enum { AMDGPU_WAVE_SIZE = 64, AMDGPU_MASK_SIZE = AMDGPU_WAVE_SIZE / 32 };
+enum { AMDGPU_LARGEST_WAVE = 64, AMDGPU_LARGEST_TUPLE = 32 };
 
 // An operand's kind. For a value, that is its file.
 enum amdgpu_kind {
   AMDGPU_SCALAR_FILE,
   AMDGPU_VECTOR_FILE,
+  AMDGPU_ACCUMULATOR_FILE,
   AMDGPU_FILE_COUNT,
   AMDGPU_KIND_CODE = AMDGPU_FILE_COUNT, // `immediate` is a special register or an inline constant
   AMDGPU_KIND_LITERAL,
@@ -30,6 +31,9 @@ enum amdgpu_pseudo_opcode {
   AMDGPU_OBJECT_ADDRESS,                // of the ir_object at details.pointer
   AMDGPU_CALL,                          // of the amdgpu_routine at details.pointer
   AMDGPU_RETURN,
+  // Updates its first result, in the lanes of the mask that is its third source, with its first
+  // source from the lane that its second names. Its other results are a mask and an SGPR to use.
+  AMDGPU_FETCH_LANES,
 };
 
 // A call passes its arguments and results from v0 up, and the return address here.
@@ -42,6 +46,7 @@ struct amdgpu_details {
   uint8_t skipped_rows; // DPP
   uint8_t format;
   uint8_t data_mask;
+  uint8_t dimension; // MIMG on RDNA
 };
 
 _Static_assert(sizeof(struct amdgpu_details) <= sizeof(((struct machine_instruction *)0)->details),

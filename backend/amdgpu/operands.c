@@ -5,22 +5,35 @@
 // the saved instruction is worth.
 enum { VECTOR_COPY_LIFETIME = 48, SCALAR_COPY_LIFETIME = 400, FOLDING_DISTANCE = 48 };
 
-struct machine_shape amdgpu_shape(enum amdgpu_kind file, unsigned size) {
-  // SGPR pairs start at even registers, and wider tuples at multiples of 4.
+struct machine_shape amdgpu_shape(const struct amdgpu_selector *selector, enum amdgpu_kind file,
+                                  unsigned size) {
+  // SGPR pairs start at even registers, and wider tuples at multiples of 4. CDNA2's vector tuples
+  // start at even registers.
+  unsigned alignment = MIN(size, file == AMDGPU_SCALAR_FILE           ? 4U
+                                 : selector->target->has_matrix_cores ? 2U
+                                                                      : 1U);
   return (struct machine_shape){
-      .file = file, .size = size, .alignment = file == AMDGPU_SCALAR_FILE ? MIN(size, 4) : 1};
+      .file = file, .size = align_up(size, alignment), .alignment = alignment};
 }
 
 struct amdgpu_source amdgpu_new_value(struct amdgpu_selector *selector, enum amdgpu_kind file,
                                       unsigned size) {
-  return (struct amdgpu_source){
-      .value = machine_new_value(selector->base.cursor.function, amdgpu_shape(file, size)),
-      .size = size};
+  selector->compilation->uses_accumulators |= file == AMDGPU_ACCUMULATOR_FILE;
+  return (struct amdgpu_source){.value = machine_new_value(selector->base.cursor.function,
+                                                           amdgpu_shape(selector, file, size)),
+                                .size = size};
 }
 
-static enum amdgpu_kind file_of(const struct amdgpu_selector *selector,
-                                struct amdgpu_source source) {
-  return amdgpu_in_vgprs(selector, source) ? AMDGPU_VECTOR_FILE : AMDGPU_SCALAR_FILE;
+struct amdgpu_source amdgpu_undefined(struct amdgpu_selector *selector, enum amdgpu_kind file) {
+  struct amdgpu_source source = amdgpu_new_value(selector, file, 1);
+  machine_emit_undefined(&selector->base.cursor, source.value);
+  return source;
+}
+
+static bool is_padded(const struct amdgpu_selector *selector, struct amdgpu_source tuple) {
+  return tuple.size == 3 &&
+         machine_shape_of(selector->base.cursor.function, tuple.value).size == 4 &&
+         selector->target->has_matrix_cores;
 }
 
 struct machine_operand amdgpu_value_operand(const struct amdgpu_selector *selector,
@@ -28,7 +41,7 @@ struct machine_operand amdgpu_value_operand(const struct amdgpu_selector *select
   return (struct machine_operand){.value = source.value,
                                   .part = source.part,
                                   .size = source.size,
-                                  .kind = file_of(selector, source),
+                                  .kind = amdgpu_file_of(selector, source),
                                   .modifiers = source.modifiers};
 }
 
@@ -52,12 +65,20 @@ struct amdgpu_source amdgpu_part(struct amdgpu_source source, unsigned part, uns
 
 static struct amdgpu_source move_dword(struct amdgpu_selector *selector, enum amdgpu_kind file,
                                        struct amdgpu_source source) {
-  struct amdgpu_operation move = {
-      .opcode = file == AMDGPU_VECTOR_FILE          ? AMDGPU_V_MOV_B32
-                : amdgpu_in_vgprs(selector, source) ? AMDGPU_V_READFIRSTLANE_B32
-                                                    : AMDGPU_S_MOV_B32,
-      .sources = {source},
-      .machine_flags = amdgpu_is_constant(source) ? MACHINE_REMATERIALIZABLE : 0};
+  // To, and from.
+  static const uint16_t opcodes[AMDGPU_FILE_COUNT][AMDGPU_FILE_COUNT] = {
+      {AMDGPU_S_MOV_B32, AMDGPU_V_READFIRSTLANE_B32, AMDGPU_V_READFIRSTLANE_B32},
+      {AMDGPU_V_MOV_B32, AMDGPU_V_MOV_B32, AMDGPU_V_ACCVGPR_READ_B32},
+      {AMDGPU_V_ACCVGPR_WRITE_B32, AMDGPU_V_ACCVGPR_WRITE_B32, AMDGPU_V_ACCVGPR_MOV_B32}};
+  if (file == AMDGPU_ACCUMULATOR_FILE && amdgpu_is_constant(source) &&
+      amdgpu_constant_code(source.constant, AMDGPU_TYPE_B32) == AMDGPU_LITERAL) {
+    source = amdgpu_in_file(selector, AMDGPU_SCALAR_FILE, source);
+  }
+  struct amdgpu_operation move = {.opcode = opcodes[file][amdgpu_file_of(selector, source)],
+                                  .destination = amdgpu_new_value(selector, file, 1),
+                                  .sources = {source},
+                                  .machine_flags =
+                                      amdgpu_is_constant(source) ? MACHINE_REMATERIALIZABLE : 0};
   int32_t constant = (int32_t)source.constant;
   if (move.opcode == AMDGPU_S_MOV_B32 && constant == (int16_t)constant &&
       amdgpu_constant_code(source.constant, AMDGPU_TYPE_B32) == AMDGPU_LITERAL) {
@@ -70,12 +91,12 @@ static struct amdgpu_source move_dword(struct amdgpu_selector *selector, enum am
 
 static bool is_in_file(const struct amdgpu_selector *selector, struct amdgpu_source source,
                        enum amdgpu_kind file) {
-  return source.value && file_of(selector, source) == file;
+  return source.value && amdgpu_file_of(selector, source) == file;
 }
 
 struct amdgpu_source amdgpu_collect(struct amdgpu_selector *selector, enum amdgpu_kind file,
                                     const struct amdgpu_source *sources, unsigned count) {
-  struct machine_operand operands[IR_MOST_COMPONENTS];
+  struct machine_operand operands[AMDGPU_LARGEST_TUPLE];
   unsigned operand_count = 0;
   unsigned size = 0;
   struct amdgpu_source moved = {0};
@@ -94,9 +115,14 @@ struct amdgpu_source amdgpu_collect(struct amdgpu_selector *selector, enum amdgp
     return moved;
   }
   struct amdgpu_source tuple = amdgpu_new_value(selector, file, size);
+  struct machine_operand whole = amdgpu_value_operand(selector, tuple);
+  if (is_padded(selector, tuple)) {
+    operands[operand_count++] = amdgpu_value_operand(selector, amdgpu_undefined(selector, file));
+    whole.size++;
+  }
   machine_emit(&selector->base.cursor,
                &(struct machine_instruction){.opcode = MACHINE_COLLECT,
-                                             MACHINE_RESULTS(amdgpu_value_operand(selector, tuple)),
+                                             MACHINE_RESULTS(whole),
                                              .sources = operands,
                                              .source_count = operand_count});
   return tuple;
@@ -126,10 +152,15 @@ void amdgpu_split(struct amdgpu_selector *selector, struct amdgpu_source tuple,
     parts[0] = tuple;
     return;
   }
-  struct machine_operand results[IR_MOST_COMPONENTS];
+  struct machine_operand results[AMDGPU_LARGEST_TUPLE];
   for (unsigned index = 0; index < count; index++) {
-    parts[index] = amdgpu_new_value(selector, file_of(selector, tuple), parts[index].size);
+    parts[index] = amdgpu_new_value(selector, amdgpu_file_of(selector, tuple), parts[index].size);
     results[index] = amdgpu_value_operand(selector, parts[index]);
+  }
+  if (is_padded(selector, tuple)) {
+    results[count++] = amdgpu_value_operand(
+        selector, amdgpu_new_value(selector, amdgpu_file_of(selector, tuple), 1));
+    tuple.size++;
   }
   machine_emit(&selector->base.cursor, &(struct machine_instruction){
                                            .opcode = MACHINE_SPLIT,
@@ -171,7 +202,6 @@ static struct amdgpu_loop *describe_loop(struct amdgpu_selector *selector) {
     }
   }
   *loop = (struct amdgpu_loop){
-
       .room = {[AMDGPU_SCALAR_FILE] = HOISTED_SGPRS,
                [AMDGPU_VECTOR_FILE] = size <= LARGEST_SMALL_LOOP ? HOISTED_VGPRS : 0}};
   return loop;
@@ -211,7 +241,7 @@ struct amdgpu_source amdgpu_in_file(struct amdgpu_selector *selector, enum amdgp
   const struct machine_block *block = selector->base.cursor.block;
   uint64_t hash = (source.constant + source.value * 2 + source.part) * UINT64_C(0x9e3779b97f4a7c15);
   struct amdgpu_recent_copy *copy = &selector->copies[file][hash >> 58];
-  unsigned lifetime = file == AMDGPU_VECTOR_FILE ? VECTOR_COPY_LIFETIME : SCALAR_COPY_LIFETIME;
+  unsigned lifetime = file == AMDGPU_SCALAR_FILE ? SCALAR_COPY_LIFETIME : VECTOR_COPY_LIFETIME;
   bool is_in_scope = copy->scope == block ? selector->position - copy->position <= lifetime
                                           : copy->scope && copy->scope == block->loop;
   if (!is_in_scope || !amdgpu_is_same(copy->original, source)) {
@@ -228,11 +258,11 @@ struct amdgpu_source amdgpu_in_file(struct amdgpu_selector *selector, enum amdgp
 // Absent for a 64-bit value that is only in halves.
 static struct amdgpu_source whole_of(const struct amdgpu_selector *selector,
                                      const struct ir_value *value) {
-  struct amdgpu_source source = {.size = amdgpu_size_of(value)};
+  struct amdgpu_source source = {.size = amdgpu_size_of(selector, value)};
   switch (value->opcode) {
   case IR_CONSTANT:
-    source.constant = value->bits == 1 ? -value->attributes.constant : value->attributes.constant;
-    return source;
+    source.constant = value->attributes.constant;
+    return value->bits == 1 ? amdgpu_mask_constant(selector, -source.constant) : source;
   case IR_UNDEFINED:
     return source;
   case IR_PHI:
@@ -334,7 +364,7 @@ void amdgpu_define_halves(struct amdgpu_selector *selector, const struct ir_valu
   place->whole = amdgpu_collect(selector, file, place->parts, 2);
   // Halves that were made for this value alone then die, so collecting them costs nothing.
   if (is_fresh(selector, low) && is_fresh(selector, high) &&
-      file_of(selector, low) == file_of(selector, high)) {
+      amdgpu_file_of(selector, low) == amdgpu_file_of(selector, high)) {
     place->parts = NULL;
   }
 }

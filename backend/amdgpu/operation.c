@@ -23,22 +23,67 @@ static bool uses_bus(const struct amdgpu_selector *selector, struct amdgpu_sourc
                                                     : !amdgpu_in_vgprs(selector, source));
 }
 
+// The scalar values that one vector instruction reads: one on GFX9, and two on RDNA, of which one
+// may be a literal.
+struct constant_bus {
+  struct amdgpu_source fetched[2];
+  unsigned count;
+  unsigned capacity;
+};
+
+static struct constant_bus empty_bus(const struct amdgpu_selector *selector,
+                                     enum amdgpu_opcode opcode) {
+  bool is_wide_shift = opcode == AMDGPU_V_LSHLREV_B64 || opcode == AMDGPU_V_LSHRREV_B64 ||
+                       opcode == AMDGPU_V_ASHRREV_I64;
+  return (struct constant_bus){.capacity =
+                                   amdgpu_is_rdna(selector->target) && !is_wide_shift ? 2 : 1};
+}
+
+static bool carries(const struct constant_bus *bus, struct amdgpu_source source) {
+  return amdgpu_is_same(bus->fetched[0], source) || amdgpu_is_same(bus->fetched[1], source);
+}
+
+// Returns false if the source needs the bus and finds it full.
+static bool fetch(const struct amdgpu_selector *selector, struct constant_bus *bus,
+                  struct amdgpu_source source, enum amdgpu_type type) {
+  if (!uses_bus(selector, source, type) || carries(bus, source)) {
+    return true;
+  }
+  if (bus->count == bus->capacity) {
+    return false;
+  }
+  bus->fetched[bus->count++] = source;
+  return true;
+}
+
 bool amdgpu_fit_constant_bus(const struct amdgpu_selector *selector,
                              const struct amdgpu_source sources[3]) {
-  const struct amdgpu_source *fetched = NULL;
+  struct constant_bus bus = empty_bus(selector, AMDGPU_INVALID);
+  bool fits = true;
   for (unsigned index = 0; index < 3; index++) {
-    if (uses_bus(selector, sources[index], AMDGPU_TYPE_B32)) {
-      if (fetched && !amdgpu_is_same(*fetched, sources[index])) {
-        return false;
-      }
-      fetched = &sources[index];
-    }
+    fits &= fetch(selector, &bus, sources[index], AMDGPU_TYPE_B32);
   }
-  return true;
+  return fits;
+}
+
+enum amdgpu_opcode amdgpu_narrow_opcode(enum amdgpu_opcode opcode) {
+  switch (opcode) {
+#define X(name)                                                                                    \
+  case AMDGPU_S_##name##_B64:                                                                      \
+    return AMDGPU_S_##name##_B32;
+    X(MOV)
+    X(NOT)
+    X(CSELECT) X(AND) X(ANDN2) X(OR) X(ORN2) X(XOR) X(XNOR) X(AND_SAVEEXEC) X(ANDN1_SAVEEXEC)
+#undef X
+        default : return opcode;
+  }
 }
 
 // An instruction has room for one literal.
 static void legalize_scalar(struct amdgpu_selector *selector, struct amdgpu_operation *operation) {
+  if (operation->sources[0].size == 1) {
+    operation->opcode = amdgpu_narrow_opcode(operation->opcode);
+  }
   const uint8_t *types = amdgpu_opcodes[operation->opcode].sources;
   bool has_literal = false;
   for (unsigned index = 0; index < 2; index++) {
@@ -75,34 +120,59 @@ static enum amdgpu_opcode reverse(enum amdgpu_opcode opcode) {
 // The 32-bit encodings have no modifiers, keep lane masks in VCC, and need a VGPR second source.
 static bool can_be_short(const struct amdgpu_selector *selector,
                          const struct amdgpu_operation *operation) {
-  const struct amdgpu_opcode_info *info = &amdgpu_opcodes[operation->opcode];
+  enum amdgpu_format format = amdgpu_format_of(selector->target, operation->opcode);
   const struct amdgpu_source *sources = operation->sources;
-  return info->format < AMDGPU_VOP3 && !operation->details.flags &&
+  return format < AMDGPU_VOP3 && !operation->details.flags &&
          !(sources[0].modifiers | sources[1].modifiers) &&
-         (info->format != AMDGPU_VOPC || operation->destination.special == AMDGPU_VCC) &&
+         (format != AMDGPU_VOPC || operation->destination.special == AMDGPU_VCC) &&
          (!sources[2].size || sources[2].special == AMDGPU_VCC) &&
          (!sources[1].size || amdgpu_in_vgprs(selector, sources[1]));
 }
 
-static void legalize_vector(struct amdgpu_selector *selector, struct amdgpu_operation *operation) {
+static void fit_constant_bus(struct amdgpu_selector *selector, struct amdgpu_operation *operation) {
   const uint8_t *types = amdgpu_opcodes[operation->opcode].sources;
   struct amdgpu_source *sources = operation->sources;
-  // The constant bus carries one scalar value, and a lane mask can come no other way.
-  struct amdgpu_source fetched = types[2] == AMDGPU_TYPE_MASK ? sources[2] : sources[3];
-  if (!fetched.size && sources[2].size > sources[0].size &&
-      uses_bus(selector, sources[2], types[2])) {
-    fetched = sources[2];
+  struct constant_bus bus = empty_bus(selector, operation->opcode);
+  // A lane mask can come no other way, and a pair is dearer to move than a single register.
+  if (types[2] == AMDGPU_TYPE_MASK) {
+    bus.fetched[bus.count++] = sources[2];
+  } else if (sources[3].size) {
+    bus.fetched[bus.count++] = sources[3];
+  } else if (sources[2].size > sources[0].size) {
+    fetch(selector, &bus, sources[2], types[2]);
   }
   for (unsigned index = 0; index < 3; index++) {
-    if (!uses_bus(selector, sources[index], types[index])) {
-      continue;
-    }
-    if (!fetched.size) {
-      fetched = sources[index];
-    } else if (!amdgpu_is_same(fetched, sources[index])) {
+    if (!fetch(selector, &bus, sources[index], types[index])) {
       sources[index] = amdgpu_in_file(selector, AMDGPU_VECTOR_FILE, sources[index]);
     }
   }
+}
+
+// What cannot be the instruction's one literal goes to SGPRs, and keeps its place on the bus.
+static void limit_literals(struct amdgpu_selector *selector, struct amdgpu_operation *operation) {
+  const uint8_t *types = amdgpu_opcodes[operation->opcode].sources;
+  struct amdgpu_source *sources = operation->sources;
+  bool has_room = operation->details.format < AMDGPU_VOP3 || amdgpu_is_rdna(selector->target);
+  struct amdgpu_source kept = {0};
+  if (types[2] == AMDGPU_TYPE_MASK && amdgpu_is_constant(sources[2])) {
+    sources[2] = amdgpu_in_file(selector, AMDGPU_SCALAR_FILE, sources[2]);
+  }
+  for (unsigned index = 0; index < 3; index++) {
+    if (!is_literal(sources[index], types[index])) {
+      continue;
+    }
+    if (has_room && fits_literal(sources[index], types[index]) &&
+        (!kept.size || amdgpu_is_same(kept, sources[index]))) {
+      kept = sources[index];
+    } else {
+      sources[index] = amdgpu_in_file(selector, AMDGPU_SCALAR_FILE, sources[index]);
+    }
+  }
+}
+
+static void legalize_vector(struct amdgpu_selector *selector, struct amdgpu_operation *operation) {
+  struct amdgpu_source *sources = operation->sources;
+  fit_constant_bus(selector, operation);
   if (amdgpu_in_vgprs(selector, sources[0]) && !amdgpu_in_vgprs(selector, sources[1]) &&
       reverse(operation->opcode) != AMDGPU_INVALID) {
     struct amdgpu_source first = sources[0];
@@ -110,14 +180,18 @@ static void legalize_vector(struct amdgpu_selector *selector, struct amdgpu_oper
     sources[1] = first;
     operation->opcode = reverse(operation->opcode);
   }
-  bool is_short = can_be_short(selector, operation);
-  operation->details.format = is_short ? amdgpu_opcodes[operation->opcode].format : AMDGPU_VOP3;
-  for (unsigned index = 0; index < 3; index++) {
-    bool is_mask = types[index] == AMDGPU_TYPE_MASK;
-    if ((is_mask && amdgpu_is_constant(sources[index])) ||
-        (is_literal(sources[index], types[index]) &&
-         !(is_short && fits_literal(sources[index], types[index])))) {
-      sources[index] = amdgpu_in_file(selector, AMDGPU_SCALAR_FILE, sources[index]);
+  enum amdgpu_format format = amdgpu_format_of(selector->target, operation->opcode);
+  operation->details.format =
+      format > AMDGPU_VOP3 || can_be_short(selector, operation) ? format : AMDGPU_VOP3;
+  limit_literals(selector, operation);
+}
+
+static void leave_accumulators(struct amdgpu_selector *selector,
+                               struct amdgpu_operation *operation) {
+  for (unsigned index = 0; index < AMDGPU_SOURCE_COUNT; index++) {
+    struct amdgpu_source *source = &operation->sources[index];
+    if (amdgpu_file_of(selector, *source) == AMDGPU_ACCUMULATOR_FILE) {
+      *source = amdgpu_in_file(selector, AMDGPU_VECTOR_FILE, *source);
     }
   }
 }
@@ -157,17 +231,30 @@ static struct amdgpu_source new_destination(struct amdgpu_selector *selector,
   bool is_scalar = info->format <= AMDGPU_SMEM || info->format == AMDGPU_VOPC ||
                    (info->properties & AMDGPU_SCALAR_RESULT);
   return amdgpu_new_value(selector, is_scalar ? AMDGPU_SCALAR_FILE : AMDGPU_VECTOR_FILE,
-                          amdgpu_type_size(info->destination));
+                          amdgpu_operand_size(selector->target, info->destination));
+}
+
+// With XNACK, a load may be replayed after it has written some of its result. RDNA3 forwards the
+// low half of a wide multiply-add to the instruction's own second pass.
+static bool clobbers_early(const struct target *target, enum amdgpu_opcode opcode) {
+  if (target->xnack == TARGET_FEATURE_ON) {
+    return amdgpu_has(opcode, AMDGPU_LOADS) && amdgpu_opcodes[opcode].format != AMDGPU_DS;
+  }
+  return amdgpu_is_rdna3(target) &&
+         (opcode == AMDGPU_V_MAD_U64_U32 || opcode == AMDGPU_V_MAD_I64_I32);
 }
 
 struct amdgpu_source amdgpu_emit(struct amdgpu_selector *selector,
                                  struct amdgpu_operation *operation) {
   enum amdgpu_format format = amdgpu_opcodes[operation->opcode].format;
+  if (selector->compilation->uses_accumulators && format != AMDGPU_MAI) {
+    leave_accumulators(selector, operation);
+  }
   if (operation->details.format < AMDGPU_DPP) {
     operation->details.format = format;
     if (amdgpu_is_scalar_alu(format)) {
       legalize_scalar(selector, operation);
-    } else if (amdgpu_is_vector_alu(format)) {
+    } else if (amdgpu_is_vector_alu(format) && format != AMDGPU_MAI) {
       legalize_vector(selector, operation);
     }
   }
@@ -196,8 +283,11 @@ struct amdgpu_source amdgpu_emit(struct amdgpu_selector *selector,
       !(operation->details.flags & AMDGPU_BOUND_CONTROL)) {
     results[0].flags |= MACHINE_UPDATES; // a lane with no source is not written
   }
+  if (destination.size && clobbers_early(selector->target, operation->opcode)) {
+    results[0].flags |= MACHINE_EARLY_CLOBBER;
+  }
   if (info->properties & AMDGPU_CARRY_OUT) {
-    results[model.result_count++] = operand_for(selector, AMDGPU_VCC_MASK, AMDGPU_TYPE_MASK);
+    results[model.result_count++] = operand_for(selector, amdgpu_vcc(selector), AMDGPU_TYPE_MASK);
     model.writes |= AMDGPU_VCC_STATE;
   }
   for (unsigned index = 0; index < AMDGPU_SOURCE_COUNT; index++) {

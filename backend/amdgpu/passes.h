@@ -14,8 +14,10 @@ struct amdgpu_note {
   struct amdgpu_wait wait;        // comes first
   const struct amdgpu_routine *callee;
   bool waits;
+  bool waits_for_stores;
   bool reads_writable_memory;
   bool is_long_branch;
+  bool is_inner_branch; // within the expansion of one machine instruction
 };
 
 // The kernel or one of its callees.
@@ -24,16 +26,27 @@ struct amdgpu_routine {
   struct machine_function *function;
   VECTOR(struct machine_instruction *) calls;
   // By file, each with what its callees need. Its own spill slots come after theirs.
-  uint32_t unit_counts[AMDGPU_FILE_COUNT];
+  uint32_t unit_counts[MACHINE_MOST_FILES];
   uint32_t first_slots[AMDGPU_FILE_COUNT];
   uint32_t slot_ends[AMDGPU_FILE_COUNT];
   uint32_t first_step;
 };
 
+// Waves are counted for each SIMD.
+struct amdgpu_budget {
+  uint32_t work_group_size;
+  uint32_t least_waves;
+  uint32_t most_waves;   // 0 for any number
+  uint32_t useful_waves; // fewer registers would not give more
+  uint32_t vgprs;        // that `least_waves` allow, with accumulation registers
+};
+
 struct amdgpu_compilation {
   struct context *context;
-  const struct target *target;
+  const struct target *target; // with the kernel's wave size
   struct backend_kernel *kernel;
+  struct amdgpu_budget budget;
+  bool uses_accumulators;
   struct amdgpu_routine *routines; // each after those that it calls, so the kernel is last
   uint32_t routine_count;
   struct map routine_by_source;
@@ -43,7 +56,11 @@ struct amdgpu_compilation {
   uint32_t spill_vgpr;   // the first of those whose lanes hold SGPRs
   uint32_t spill_sgpr;   // holds `spill_offset`
   uint32_t spill_offset; // where spilled VGPRs start in private memory
-  bool spills_vgprs;
+  bool spills_to_memory;
+  uint32_t spill_agpr; // the first of those that hold the lowest slots of VGPRs
+  uint32_t spill_agpr_count;
+  uint32_t first_agpr_slot; // where spilled accumulation registers follow the other slots in memory
+  uint32_t swap_vgpr;
   const struct amdgpu_routine *current; // whose instructions are being listed
 
   // The listing.
@@ -53,6 +70,15 @@ struct amdgpu_compilation {
 
 void amdgpu_describe(const struct target *target, struct ir_capabilities *capabilities);
 
+// Fails where the request cannot be met. Local memory counts once the kernel is lowered.
+struct amdgpu_budget amdgpu_find_budget(const struct target *target,
+                                        const struct ir_function *function,
+                                        const struct backend_options *options);
+_Noreturn void amdgpu_fail_budget(const struct amdgpu_compilation *compilation,
+                                  const char *registers, uint32_t needed, uint32_t allowed);
+// Raises the declared registers to meet a maximum, and limits the work-group to what they allow.
+void amdgpu_settle_occupancy(struct amdgpu_compilation *compilation);
+
 // Sets the routine's `function` and `calls`, and for the kernel its inputs and argument layout.
 void amdgpu_select(struct amdgpu_compilation *compilation, struct amdgpu_routine *routine);
 // Schedules, allocates, and sets the kernel's register counts and private size.
@@ -60,12 +86,22 @@ void amdgpu_allocate(struct amdgpu_compilation *compilation, const struct backen
 // Removes changes of EXEC, and branches around a few instructions, that gain nothing.
 void amdgpu_simplify_masks(struct amdgpu_compilation *compilation,
                            struct machine_function *function);
+// Settles what depends on the registers that an instruction was given.
+void amdgpu_choose_encoding(const struct target *target, struct amdgpu_instruction *instruction);
 // Makes the listing.
 void amdgpu_linearize(struct amdgpu_compilation *compilation);
 // Sets each note's wait. An s_waitcnt in the listing only asks for one, and emits nothing itself.
 void amdgpu_insert_waits(struct amdgpu_compilation *compilation);
 // Adds wait states, and makes the kernel's code and relocations.
 void amdgpu_assemble(struct amdgpu_compilation *compilation);
+
+// The 32-bit form of a scalar operation that lane masks use, or else the opcode itself.
+enum amdgpu_opcode amdgpu_narrow_opcode(enum amdgpu_opcode opcode);
+
+// Bits of a global or scratch instruction's offset, without its sign.
+static inline unsigned amdgpu_flat_offset_bits(const struct target *target) {
+  return amdgpu_is_rdna(target) && !amdgpu_is_rdna3(target) ? 11 : 12;
+}
 
 enum { AMDGPU_RELATIVE_ADDRESS_LENGTH = 3 };
 

@@ -6,6 +6,7 @@
 static const struct machine_file files[AMDGPU_FILE_COUNT] = {
     [AMDGPU_SCALAR_FILE] = {.name = "s", .graph = MACHINE_LINEAR, .widest_move = 2},
     [AMDGPU_VECTOR_FILE] = {.name = "v", .graph = MACHINE_LOGICAL, .widest_move = 1},
+    [AMDGPU_ACCUMULATOR_FILE] = {.name = "a", .graph = MACHINE_LOGICAL, .widest_move = 1},
 };
 
 void amdgpu_describe(const struct target *target, struct ir_capabilities *capabilities) {
@@ -132,13 +133,22 @@ static struct amdgpu_place *survey_uses(struct ir_function *source) {
 void amdgpu_select(struct amdgpu_compilation *compilation, struct amdgpu_routine *routine) {
   struct ir_function *source = routine->source;
   struct context *context = compilation->context;
-  const struct ir_block_lanes *lanes = ir_analyze_uniformity(source, AMDGPU_WAVE_SIZE);
-  routine->function = machine_create_function(context, files, AMDGPU_FILE_COUNT);
+  const struct ir_block_lanes *lanes =
+      ir_analyze_uniformity(source, compilation->target->wave_size);
+  routine->function = machine_create_function(
+      context, files,
+      compilation->target->has_matrix_cores ? AMDGPU_FILE_COUNT : AMDGPU_ACCUMULATOR_FILE);
+  if (amdgpu_is_rdna(compilation->target)) {
+    routine->function->pace =
+        (struct machine_pace){.issue = compilation->target->wave_size / 32, .latency = 5};
+  }
   struct amdgpu_selector selector = {
       .base = {.cursor.function = routine->function, .source = source},
       .context = context,
       .target = compilation->target,
       .kernel = &compilation->kernel->description,
+      .wave_size = compilation->target->wave_size,
+      .mask_size = compilation->target->wave_size / 32,
       .ranges = ir_analyze_ranges(source, &context->arena),
       .places = survey_uses(source),
       .loops.arena = &context->arena,

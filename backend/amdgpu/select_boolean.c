@@ -64,10 +64,10 @@ struct amdgpu_condition amdgpu_condition_of(struct amdgpu_selector *selector,
   bool uses_vcc = is_only_use && is_comparison(condition) &&
                   amdgpu_can_fold(selector, condition, condition->opcode) &&
                   scalar_comparison(selector, condition) == AMDGPU_INVALID;
-  return (struct amdgpu_condition){.mask = uses_vcc
-                                               ? compare_lanes(selector, condition, AMDGPU_VCC_MASK)
-                                               : amdgpu_source_of(selector, condition),
-                                   .is_inverted = is_inverted};
+  return (struct amdgpu_condition){
+      .mask = uses_vcc ? compare_lanes(selector, condition, amdgpu_vcc(selector))
+                       : amdgpu_source_of(selector, condition),
+      .is_inverted = is_inverted};
 }
 
 static enum amdgpu_opcode test(struct amdgpu_selector *selector, const struct ir_value *condition,
@@ -78,7 +78,7 @@ static enum amdgpu_opcode test(struct amdgpu_selector *selector, const struct ir
     if (may_use_vcc && mask.special == AMDGPU_VCC) {
       return is_inverted ? AMDGPU_S_CBRANCH_VCCZ : AMDGPU_S_CBRANCH_VCCNZ;
     }
-    AMDGPU_EMIT_TO(selector, AMDGPU_VCC_MASK, AMDGPU_S_AND_B64, AMDGPU_EXEC_MASK, mask);
+    AMDGPU_EMIT_TO(selector, amdgpu_vcc(selector), AMDGPU_S_AND_B64, amdgpu_exec(selector), mask);
   }
   return is_inverted ? AMDGPU_S_CBRANCH_SCC0 : AMDGPU_S_CBRANCH_SCC1;
 }
@@ -96,8 +96,7 @@ static struct amdgpu_source choose_scalar(struct amdgpu_selector *selector,
   struct amdgpu_source sides[] = {amdgpu_source_of(selector, if_true),
                                   amdgpu_source_of(selector, if_false)};
   bool is_inverted = test(selector, condition, false) == AMDGPU_S_CBRANCH_SCC0;
-  return AMDGPU_EMIT(selector, sides[0].size == 2 ? AMDGPU_S_CSELECT_B64 : AMDGPU_S_CSELECT_B32,
-                     sides[is_inverted], sides[!is_inverted]);
+  return AMDGPU_EMIT(selector, AMDGPU_S_CSELECT_B64, sides[is_inverted], sides[!is_inverted]);
 }
 
 void amdgpu_define_choice(struct amdgpu_selector *selector, const struct ir_value *value,
@@ -110,7 +109,7 @@ void amdgpu_define_choice(struct amdgpu_selector *selector, const struct ir_valu
   }
   struct amdgpu_condition lanes = amdgpu_condition_of(selector, condition);
   struct amdgpu_source halves[2];
-  for (unsigned half = 0; half < amdgpu_size_of(value); half++) {
+  for (unsigned half = 0; half < amdgpu_size_of(selector, value); half++) {
     struct amdgpu_source sides[] = {amdgpu_half_of(selector, if_false, half),
                                     amdgpu_half_of(selector, if_true, half)};
     halves[half] = amdgpu_is_same(sides[0], sides[1])
@@ -139,8 +138,9 @@ static struct amdgpu_source select_mask(struct amdgpu_selector *selector,
                                         const struct ir_value *value) {
   if (is_comparison(value)) {
     return compare_on_scalar_unit(selector, value)
-               ? AMDGPU_EMIT(selector, AMDGPU_S_CSELECT_B64, amdgpu_wide_constant(UINT64_MAX),
-                             amdgpu_wide_constant(0))
+               ? AMDGPU_EMIT(selector, AMDGPU_S_CSELECT_B64,
+                             amdgpu_mask_constant(selector, UINT64_MAX),
+                             amdgpu_mask_constant(selector, 0))
                : compare_lanes(selector, value, (struct amdgpu_source){0});
   }
   struct amdgpu_source first = amdgpu_operand_of(selector, value, 0);

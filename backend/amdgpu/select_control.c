@@ -23,12 +23,14 @@ static bool comes_from_vector_unit(struct amdgpu_selector *selector, const struc
 }
 
 static struct machine_shape phi_shape(struct machine_selector *base, const struct ir_value *phi) {
+  struct amdgpu_selector *selector = amdgpu_selector_of(base);
   bool is_vector = phi->is_divergent;
   for (uint32_t index = 0; index < phi->operand_count && !is_vector; index++) {
-    is_vector = comes_from_vector_unit(amdgpu_selector_of(base), ir_operand(phi, index));
+    is_vector = comes_from_vector_unit(selector, ir_operand(phi, index));
   }
-  return amdgpu_shape(is_vector && phi->bits > 1 ? AMDGPU_VECTOR_FILE : AMDGPU_SCALAR_FILE,
-                      amdgpu_size_of(phi));
+  return amdgpu_shape(selector,
+                      is_vector && phi->bits > 1 ? AMDGPU_VECTOR_FILE : AMDGPU_SCALAR_FILE,
+                      amdgpu_size_of(selector, phi));
 }
 
 static uint32_t phi_source(struct machine_selector *base, const struct ir_value *phi,
@@ -43,24 +45,25 @@ static uint32_t phi_source(struct machine_selector *base, const struct ir_value 
              : amdgpu_copy(selector, file, source).value;
 }
 
-static struct amdgpu_source mask_in(uint32_t value) {
-  return (struct amdgpu_source){.value = value, .size = AMDGPU_MASK_SIZE};
+static struct amdgpu_source mask_in(const struct amdgpu_selector *selector, uint32_t value) {
+  return (struct amdgpu_source){.value = value, .size = selector->mask_size};
 }
 
 static void merge(struct machine_selector *base, const struct ir_value *phi, uint32_t variable,
                   const struct ir_value *operand) {
   REQUIRE(base->source->context, phi->bits == 1);
   struct amdgpu_selector *selector = amdgpu_selector_of(base);
-  struct amdgpu_source merged = mask_in(variable);
+  struct amdgpu_source merged = mask_in(selector, variable);
   struct amdgpu_source source = amdgpu_source_of(selector, operand);
   if (amdgpu_is_constant(source)) {
     AMDGPU_EMIT_TO(selector, merged, source.constant ? AMDGPU_S_OR_B64 : AMDGPU_S_ANDN2_B64, merged,
-                   AMDGPU_EXEC_MASK);
+                   amdgpu_exec(selector));
     return;
   }
-  AMDGPU_EMIT_TO(selector, AMDGPU_VCC_MASK, AMDGPU_S_XOR_B64, merged, source);
-  AMDGPU_EMIT_TO(selector, AMDGPU_VCC_MASK, AMDGPU_S_AND_B64, AMDGPU_VCC_MASK, AMDGPU_EXEC_MASK);
-  AMDGPU_EMIT_TO(selector, merged, AMDGPU_S_XOR_B64, merged, AMDGPU_VCC_MASK);
+  AMDGPU_EMIT_TO(selector, amdgpu_vcc(selector), AMDGPU_S_XOR_B64, merged, source);
+  AMDGPU_EMIT_TO(selector, amdgpu_vcc(selector), AMDGPU_S_AND_B64, amdgpu_vcc(selector),
+                 amdgpu_exec(selector));
+  AMDGPU_EMIT_TO(selector, merged, AMDGPU_S_XOR_B64, merged, amdgpu_vcc(selector));
 }
 
 static void end_block(struct amdgpu_selector *selector, enum amdgpu_opcode opcode, unsigned reads) {
@@ -78,16 +81,17 @@ static void branch(struct machine_selector *base, const struct ir_value *conditi
 
 static void open_join(struct machine_selector *base, struct machine_join *join) {
   struct amdgpu_selector *selector = amdgpu_selector_of(base);
-  struct machine_shape shape = amdgpu_shape(AMDGPU_SCALAR_FILE, AMDGPU_MASK_SIZE);
+  struct machine_shape shape = amdgpu_shape(selector, AMDGPU_SCALAR_FILE, selector->mask_size);
   if (join->gathers_all) {
-    join->mask = AMDGPU_EMIT(selector, AMDGPU_S_MOV_B64, AMDGPU_EXEC_MASK).value;
+    join->mask = AMDGPU_EMIT(selector, AMDGPU_S_MOV_B64, amdgpu_exec(selector)).value;
     selector->exec_save = base->cursor.block->last;
     selector->exec_save_block = base->cursor.block;
     return;
   }
   join->mask = machine_new_variable(base->cursor.function, shape);
   if (!join->is_branch_side) {
-    AMDGPU_EMIT_TO(selector, mask_in(join->mask), AMDGPU_S_MOV_B64, amdgpu_wide_constant(0));
+    AMDGPU_EMIT_TO(selector, mask_in(selector, join->mask), AMDGPU_S_MOV_B64,
+                   amdgpu_mask_constant(selector, 0));
   }
 }
 
@@ -96,26 +100,28 @@ static void park(struct machine_selector *base, struct machine_join *join,
   struct amdgpu_selector *selector = amdgpu_selector_of(base);
   struct amdgpu_condition lanes = amdgpu_condition_of(selector, condition);
   bool parks_ones = when != lanes.is_inverted;
-  struct amdgpu_source parked = mask_in(join->mask);
+  struct amdgpu_source parked = mask_in(selector, join->mask);
   enum amdgpu_opcode find_parked = parks_ones ? AMDGPU_S_AND_B64 : AMDGPU_S_ANDN2_B64;
   if (join->is_branch_side && !join->gathers_all) {
-    AMDGPU_EMIT_TO(selector, parked, find_parked, AMDGPU_EXEC_MASK, lanes.mask);
+    AMDGPU_EMIT_TO(selector, parked, find_parked, amdgpu_exec(selector), lanes.mask);
     map_put(&selector->compilation->side_masks, (uintptr_t)join, base->cursor.block->last);
   } else if (!join->gathers_all) {
     bool is_exact = parks_ones && lanes.mask.special == AMDGPU_VCC;
     AMDGPU_EMIT_TO(selector, parked, AMDGPU_S_OR_B64, parked,
-                   is_exact ? lanes.mask
-                            : AMDGPU_EMIT(selector, find_parked, AMDGPU_EXEC_MASK, lanes.mask));
+                   is_exact
+                       ? lanes.mask
+                       : AMDGPU_EMIT(selector, find_parked, amdgpu_exec(selector), lanes.mask));
   }
   if (selector->exec_save_block == base->cursor.block) {
     machine_remove(base->cursor.block, selector->exec_save);
-    AMDGPU_EMIT_TO(selector, mask_in(selector->exec_save->results[0].value),
+    AMDGPU_EMIT_TO(selector, mask_in(selector, selector->exec_save->results[0].value),
                    parks_ones ? AMDGPU_S_ANDN1_SAVEEXEC_B64 : AMDGPU_S_AND_SAVEEXEC_B64,
                    lanes.mask);
     selector->exec_save_block = NULL;
   } else {
-    AMDGPU_EMIT_TO(selector, AMDGPU_EXEC_MASK, parks_ones ? AMDGPU_S_ANDN2_B64 : AMDGPU_S_AND_B64,
-                   AMDGPU_EXEC_MASK, lanes.mask);
+    AMDGPU_EMIT_TO(selector, amdgpu_exec(selector),
+                   parks_ones ? AMDGPU_S_ANDN2_B64 : AMDGPU_S_AND_B64, amdgpu_exec(selector),
+                   lanes.mask);
   }
   end_block(selector, AMDGPU_S_CBRANCH_EXECZ, MACHINE_ACTIVE_LANES);
 }
@@ -127,11 +133,12 @@ static void park_all(struct machine_selector *base, struct machine_join *join,
     return;
   }
   if (!join->gathers_all) {
-    AMDGPU_EMIT_TO(selector, mask_in(join->mask), AMDGPU_S_OR_B64, mask_in(join->mask),
-                   AMDGPU_EXEC_MASK);
+    AMDGPU_EMIT_TO(selector, mask_in(selector, join->mask), AMDGPU_S_OR_B64,
+                   mask_in(selector, join->mask), amdgpu_exec(selector));
   }
   if (!next->gathers_all && !next->is_branch_side) {
-    AMDGPU_EMIT_TO(selector, AMDGPU_EXEC_MASK, AMDGPU_S_MOV_B64, amdgpu_wide_constant(0));
+    AMDGPU_EMIT_TO(selector, amdgpu_exec(selector), AMDGPU_S_MOV_B64,
+                   amdgpu_mask_constant(selector, 0));
     // The moves for the edge belong before it, while their lanes are still active.
     base->cursor.block->last->flags |= MACHINE_TERMINATOR;
   }
@@ -140,10 +147,11 @@ static void park_all(struct machine_selector *base, struct machine_join *join,
 static void resume(struct machine_selector *base, struct machine_join *join) {
   struct amdgpu_selector *selector = amdgpu_selector_of(base);
   if (join->gathers_all || join->is_branch_side) {
-    AMDGPU_EMIT_TO(selector, AMDGPU_EXEC_MASK, AMDGPU_S_MOV_B64, mask_in(join->mask));
+    AMDGPU_EMIT_TO(selector, amdgpu_exec(selector), AMDGPU_S_MOV_B64,
+                   mask_in(selector, join->mask));
   } else {
-    AMDGPU_EMIT_TO(selector, AMDGPU_EXEC_MASK, AMDGPU_S_OR_B64, AMDGPU_EXEC_MASK,
-                   mask_in(join->mask));
+    AMDGPU_EMIT_TO(selector, amdgpu_exec(selector), AMDGPU_S_OR_B64, amdgpu_exec(selector),
+                   mask_in(selector, join->mask));
   }
   if (base->cursor.block->edges[MACHINE_LINEAR].successors[1]) {
     end_block(selector, AMDGPU_S_CBRANCH_EXECZ, MACHINE_ACTIVE_LANES);

@@ -10,8 +10,15 @@ static struct amdgpu_source with_constant(struct amdgpu_selector *selector, enum
 
 static struct amdgpu_source lane_id(struct amdgpu_selector *selector) {
   struct amdgpu_source all = amdgpu_constant(UINT32_MAX);
-  return AMDGPU_EMIT(selector, AMDGPU_V_MBCNT_HI_U32_B32, all,
-                     AMDGPU_EMIT(selector, AMDGPU_V_MBCNT_LO_U32_B32, all, amdgpu_constant(0)));
+  struct amdgpu_source low =
+      AMDGPU_EMIT(selector, AMDGPU_V_MBCNT_LO_U32_B32, all, amdgpu_constant(0));
+  return selector->wave_size == 32 ? low
+                                   : AMDGPU_EMIT(selector, AMDGPU_V_MBCNT_HI_U32_B32, all, low);
+}
+
+// RDNA runs a wave of 64 as two halves, and ds_bpermute stays within each.
+static unsigned permute_reach(const struct amdgpu_selector *selector) {
+  return amdgpu_is_rdna(selector->target) ? 32 : 64;
 }
 
 // What ds_bpermute takes to read lane `index`, modulo the cluster, of each lane's own cluster.
@@ -80,9 +87,9 @@ static struct amdgpu_source region_half(struct amdgpu_selector *selector,
                                         unsigned half) {
   struct ir_region region = value->attributes.region;
   unsigned cluster = value->attributes.cluster;
-  unsigned elements[AMDGPU_WAVE_SIZE];
+  unsigned elements[AMDGPU_LARGEST_WAVE];
   bool reads_past_end = false;
-  for (unsigned lane = 0; lane < AMDGPU_WAVE_SIZE; lane++) {
+  for (unsigned lane = 0; lane < selector->wave_size; lane++) {
     unsigned place = lane % cluster;
     elements[lane] = region.offset + place / region.width * region.vertical_stride +
                      place % region.width * region.horizontal_stride;
@@ -90,9 +97,9 @@ static struct amdgpu_source region_half(struct amdgpu_selector *selector,
   }
   struct amdgpu_source result = reads_past_end ? amdgpu_constant(0) : (struct amdgpu_source){0};
   for (uint32_t operand = 0; operand < value->operand_count; operand++) {
-    int lanes[AMDGPU_WAVE_SIZE];
+    int lanes[AMDGPU_LARGEST_WAVE];
     uint64_t readers = 0;
-    for (unsigned lane = 0; lane < AMDGPU_WAVE_SIZE; lane++) {
+    for (unsigned lane = 0; lane < selector->wave_size; lane++) {
       bool reads = elements[lane] / cluster == operand;
       lanes[lane] = reads ? (int)(elements[lane] % cluster) : NOT_READ;
       readers |= (uint64_t)reads << lane;
@@ -113,7 +120,7 @@ static struct amdgpu_source region_half(struct amdgpu_selector *selector,
                                                                   .flags = AMDGPU_BOUND_CONTROL}});
     }
     result = result.size ? AMDGPU_EMIT(selector, AMDGPU_V_CNDMASK_B32, result, source,
-                                       amdgpu_wide_constant(readers))
+                                       amdgpu_mask_constant(selector, readers))
                          : source;
   }
   return result;
@@ -132,22 +139,23 @@ static struct amdgpu_source gather_half(struct amdgpu_selector *selector,
       result = source;
       continue;
     }
-    AMDGPU_EMIT_TO(selector, AMDGPU_VCC_MASK, AMDGPU_V_CMP_LT_U32,
+    AMDGPU_EMIT_TO(selector, amdgpu_vcc(selector), AMDGPU_V_CMP_LT_U32,
                    amdgpu_source_of(selector, index), amdgpu_constant(count * cluster));
-    result = AMDGPU_EMIT(selector, AMDGPU_V_CNDMASK_B32, result, source, AMDGPU_VCC_MASK);
+    result = AMDGPU_EMIT(selector, AMDGPU_V_CNDMASK_B32, result, source, amdgpu_vcc(selector));
   }
   return result;
 }
 
 static void select_exchange(struct amdgpu_selector *selector, const struct ir_value *value) {
-  REQUIRE(selector->context, value->bits > 1);
+  REQUIRE(selector->context,
+          value->bits > 1 && value->attributes.cluster <= permute_reach(selector));
   bool is_region = value->opcode == IR_REGION;
   struct amdgpu_source address =
       is_region ? region_address(selector, value)
                 : permute_address(selector, value->attributes.cluster, lane_id(selector),
                                   amdgpu_operand_of(selector, value, 0));
   struct amdgpu_source halves[2];
-  for (unsigned half = 0; half < amdgpu_size_of(value); half++) {
+  for (unsigned half = 0; half < amdgpu_size_of(selector, value); half++) {
     halves[half] = (is_region ? region_half : gather_half)(selector, value, address, half);
   }
   amdgpu_define_dwords(selector, value, halves);
@@ -158,7 +166,16 @@ static struct amdgpu_source ballot(struct amdgpu_selector *selector,
                                    const struct ir_value *condition, bool when) {
   struct amdgpu_condition lanes = amdgpu_condition_of(selector, condition);
   return AMDGPU_EMIT(selector, when != lanes.is_inverted ? AMDGPU_S_AND_B64 : AMDGPU_S_ANDN2_B64,
-                     AMDGPU_EXEC_MASK, lanes.mask);
+                     amdgpu_exec(selector), lanes.mask);
+}
+
+static void select_ballot(struct amdgpu_selector *selector, const struct ir_value *value) {
+  struct amdgpu_source lanes = ballot(selector, ir_operand(value, 0), true);
+  if (lanes.size == 2) {
+    amdgpu_define(selector, value, lanes);
+  } else {
+    amdgpu_define_halves(selector, value, lanes, amdgpu_constant(0));
+  }
 }
 
 // All lanes agree if none dissents, so both votes look for any lane of the cluster in a mask.
@@ -169,15 +186,17 @@ static struct amdgpu_source vote(struct amdgpu_selector *selector, const struct 
     return amdgpu_operand_of(selector, value, 0);
   }
   struct amdgpu_source lanes = ballot(selector, ir_operand(value, 0), !wants_all);
-  if (cluster == AMDGPU_WAVE_SIZE) {
-    return AMDGPU_EMIT(selector, AMDGPU_S_CSELECT_B64, amdgpu_wide_constant(wants_all ? 0 : -1),
-                       amdgpu_wide_constant(wants_all ? -1 : 0));
+  if (cluster == selector->wave_size) {
+    return AMDGPU_EMIT(selector, AMDGPU_S_CSELECT_B64,
+                       amdgpu_mask_constant(selector, wants_all ? 0 : -1),
+                       amdgpu_mask_constant(selector, wants_all ? -1 : 0));
   }
   struct amdgpu_source first =
-      with_constant(selector, IR_AND, lane_id(selector), AMDGPU_WAVE_SIZE - cluster);
-  struct amdgpu_source own = amdgpu_bit_field(
-      selector, amdgpu_part(AMDGPU_EMIT(selector, AMDGPU_V_LSHRREV_B64, first, lanes), 0, 1), 0,
-      cluster, false);
+      with_constant(selector, IR_AND, lane_id(selector), selector->wave_size - cluster);
+  lanes = AMDGPU_EMIT(selector, lanes.size == 2 ? AMDGPU_V_LSHRREV_B64 : AMDGPU_V_LSHRREV_B32,
+                      first, lanes);
+  struct amdgpu_source own =
+      amdgpu_bit_field(selector, amdgpu_part(lanes, 0, 1), 0, cluster, false);
   return AMDGPU_EMIT(selector, wants_all ? AMDGPU_V_CMP_EQ_U32 : AMDGPU_V_CMP_NE_U32,
                      amdgpu_constant(0), own);
 }
@@ -211,55 +230,110 @@ static struct amdgpu_address block_address(struct amdgpu_selector *selector,
   return address;
 }
 
-static struct amdgpu_source shuffle(struct amdgpu_selector *selector,
-                                    const struct ir_value *value) {
-  struct amdgpu_source source = amdgpu_operand_of(selector, value, 0);
-  struct amdgpu_source lane = amdgpu_operand_of(selector, value, 1);
-  if (ir_operand(value, 1)->is_divergent || !amdgpu_in_vgprs(selector, source)) {
-    return permute(selector, with_constant(selector, IR_SHIFT_LEFT, lane, 2), source);
-  }
-  return AMDGPU_EMIT(selector, AMDGPU_V_READLANE_B32, source,
-                     amdgpu_is_constant(lane) ? amdgpu_constant(lane.constant % AMDGPU_WAVE_SIZE)
-                                              : amdgpu_in_file(selector, AMDGPU_SCALAR_FILE, lane));
-}
-
 static struct amdgpu_source variable_from(struct amdgpu_selector *selector,
                                           struct amdgpu_source source) {
-  uint32_t variable =
-      machine_new_variable(selector->base.cursor.function, amdgpu_shape(AMDGPU_VECTOR_FILE, 1));
+  uint32_t variable = machine_new_variable(selector->base.cursor.function,
+                                           amdgpu_shape(selector, AMDGPU_VECTOR_FILE, 1));
   machine_emit_copy(&selector->base.cursor, variable,
                     amdgpu_copy(selector, AMDGPU_VECTOR_FILE, source).value);
   return (struct amdgpu_source){.value = variable, .size = 1};
 }
 
-// Scans each row by doubling, and then hands the rows' totals on. Lanes read only lower ones, which
-// are all active.
-static struct amdgpu_source scan(struct amdgpu_selector *selector, const struct ir_value *value) {
-  static const struct amdgpu_details steps[] = {
-      {.dpp_control = AMDGPU_DPP_ROW_SHIFT_RIGHT + 1},
-      {.dpp_control = AMDGPU_DPP_ROW_SHIFT_RIGHT + 2},
-      {.dpp_control = AMDGPU_DPP_ROW_SHIFT_RIGHT + 4},
-      {.dpp_control = AMDGPU_DPP_ROW_SHIFT_RIGHT + 8},
-      {.dpp_control = AMDGPU_DPP_ROW_BROADCAST_15, .skipped_rows = 0x5},
-      {.dpp_control = AMDGPU_DPP_ROW_BROADCAST_31, .skipped_rows = 0x3},
-  };
-  enum ir_opcode combiner = value->attributes.index;
+// Corrects `permuted` in the lanes that read the other half of the wave.
+static struct amdgpu_source fetch_far_lanes(struct amdgpu_selector *selector,
+                                            struct amdgpu_source permuted,
+                                            struct amdgpu_source source,
+                                            struct amdgpu_source lane) {
+  lane = amdgpu_in_file(selector, AMDGPU_VECTOR_FILE, lane);
+  struct amdgpu_source is_far =
+      AMDGPU_EMIT(selector, AMDGPU_V_CMP_LE_U32, amdgpu_constant(permute_reach(selector)),
+                  amdgpu_integer(selector, IR_XOR, lane, lane_id(selector)));
+  struct amdgpu_source result = variable_from(selector, permuted);
+  struct machine_operand results[] = {
+      amdgpu_value_operand(selector, result),
+      amdgpu_value_operand(selector,
+                           amdgpu_new_value(selector, AMDGPU_SCALAR_FILE, selector->mask_size)),
+      amdgpu_value_operand(selector, amdgpu_new_value(selector, AMDGPU_SCALAR_FILE, 1))};
+  results[0].flags = MACHINE_UPDATES;
+  machine_emit(
+      &selector->base.cursor,
+      &(struct machine_instruction){.opcode = MACHINE_FIRST_TARGET_OPCODE + AMDGPU_FETCH_LANES,
+                                    .reads = MACHINE_ACTIVE_LANES,
+                                    .writes = AMDGPU_SCC_STATE | AMDGPU_VCC_STATE,
+                                    .results = results,
+                                    .result_count = ARRAY_LENGTH(results),
+                                    MACHINE_SOURCES(amdgpu_value_operand(selector, source),
+                                                    amdgpu_value_operand(selector, lane),
+                                                    amdgpu_value_operand(selector, is_far))});
+  return result;
+}
+
+static struct amdgpu_source shuffle(struct amdgpu_selector *selector,
+                                    const struct ir_value *value) {
+  struct amdgpu_source source = amdgpu_operand_of(selector, value, 0);
+  struct amdgpu_source lane = amdgpu_operand_of(selector, value, 1);
+  if (!amdgpu_in_vgprs(selector, source)) {
+    return source;
+  }
+  if (!ir_operand(value, 1)->is_divergent) {
+    return AMDGPU_EMIT(selector, AMDGPU_V_READLANE_B32, source,
+                       amdgpu_is_constant(lane)
+                           ? amdgpu_constant(lane.constant % selector->wave_size)
+                           : amdgpu_in_file(selector, AMDGPU_SCALAR_FILE, lane));
+  }
+  struct amdgpu_source permuted =
+      permute(selector, with_constant(selector, IR_SHIFT_LEFT, lane, 2), source);
+  return selector->wave_size > permute_reach(selector)
+             ? fetch_far_lanes(selector, permuted, source, lane)
+             : permuted;
+}
+
+// Combines `total` with what DPP brings of `source`, in the lanes to which it brings anything.
+static void scan_step(struct amdgpu_selector *selector, enum ir_opcode combiner,
+                      struct amdgpu_source total, struct amdgpu_source source,
+                      struct amdgpu_details dpp) {
   enum amdgpu_opcode opcode = ir_opcodes[combiner].properties & IR_FLOAT
                                   ? amdgpu_float_opcode(combiner)
                                   : amdgpu_integer_opcode(combiner);
+  struct amdgpu_operation step = {
+      .opcode = opcode, .destination = total, .sources = {source, total}, .details = dpp};
+  step.details.format = AMDGPU_DPP;
+  if (combiner == IR_MULTIPLY) { // it has no DPP encoding
+    step.opcode = AMDGPU_V_MOV_B32;
+    step.destination = variable_from(selector, amdgpu_constant(1));
+    step.sources[1] = (struct amdgpu_source){0};
+    AMDGPU_EMIT_TO(selector, total, opcode, total, amdgpu_emit(selector, &step));
+  } else {
+    amdgpu_emit(selector, &step);
+  }
+}
+
+// Scans each row by doubling, and then hands the rows' totals on. Lanes read only lower ones, which
+// are all active.
+static struct amdgpu_source scan(struct amdgpu_selector *selector, const struct ir_value *value) {
+  enum { OWN_LANE = AMDGPU_DPP_QUAD_PERMUTE + 0xe4, ALL_ROWS = 0xf };
+  enum ir_opcode combiner = value->attributes.index;
   struct amdgpu_source total = variable_from(selector, amdgpu_operand_of(selector, value, 0));
-  for (size_t index = 0; index < ARRAY_LENGTH(steps); index++) {
-    struct amdgpu_operation step = {
-        .opcode = opcode, .destination = total, .sources = {total, total}, .details = steps[index]};
-    step.details.format = AMDGPU_DPP;
-    if (combiner == IR_MULTIPLY) { // it has no DPP encoding
-      step.opcode = AMDGPU_V_MOV_B32;
-      step.destination = variable_from(selector, amdgpu_constant(1));
-      step.sources[1] = (struct amdgpu_source){0};
-      AMDGPU_EMIT_TO(selector, total, opcode, total, amdgpu_emit(selector, &step));
-    } else {
-      amdgpu_emit(selector, &step);
-    }
+  for (unsigned distance = 1; distance < ROW_SIZE; distance *= 2) {
+    scan_step(selector, combiner, total, total,
+              (struct amdgpu_details){.dpp_control = AMDGPU_DPP_ROW_SHIFT_RIGHT + distance});
+  }
+  if (!amdgpu_is_rdna(selector->target)) {
+    scan_step(
+        selector, combiner, total, total,
+        (struct amdgpu_details){.dpp_control = AMDGPU_DPP_ROW_BROADCAST_15, .skipped_rows = 0x5});
+    scan_step(
+        selector, combiner, total, total,
+        (struct amdgpu_details){.dpp_control = AMDGPU_DPP_ROW_BROADCAST_31, .skipped_rows = 0x3});
+    return total;
+  }
+  // RDNA's DPP never leaves a row.
+  for (unsigned row = 1; row < selector->wave_size / ROW_SIZE; row++) {
+    struct amdgpu_source below =
+        AMDGPU_EMIT(selector, AMDGPU_V_READLANE_B32, total, amdgpu_constant(row * ROW_SIZE - 1));
+    scan_step(
+        selector, combiner, total, amdgpu_copy(selector, AMDGPU_VECTOR_FILE, below),
+        (struct amdgpu_details){.dpp_control = OWN_LANE, .skipped_rows = ALL_ROWS ^ 1U << row});
   }
   return total;
 }
@@ -274,7 +348,7 @@ void amdgpu_select_cross_lane(struct amdgpu_selector *selector, const struct ir_
     amdgpu_define(selector, value, vote(selector, value));
     break;
   case IR_BALLOT:
-    amdgpu_define(selector, value, ballot(selector, ir_operand(value, 0), true));
+    select_ballot(selector, value);
     break;
   case IR_SHUFFLE:
     amdgpu_define(selector, value, shuffle(selector, value));

@@ -1,6 +1,5 @@
-// Float arithmetic, all of which is the vector unit's. It avoids v_mad and v_mac, which flush
-// denormals and are no faster than v_fma. Kernels run outside IEEE mode, where minimum and maximum
-// ignore any NaN.
+// Float arithmetic, all of which is the vector unit's. Kernels run outside IEEE mode, where
+// minimum and maximum ignore any NaN.
 #include "backend/amdgpu/selector.h"
 
 #include <math.h>
@@ -113,7 +112,7 @@ static struct amdgpu_source divide(struct amdgpu_selector *selector, unsigned bi
     remainder = AMDGPU_EMIT(selector, fma, negated(bottom), quotient, top);
   }
   quotient = AMDGPU_EMIT(selector, is_double ? AMDGPU_V_DIV_FMAS_F64 : AMDGPU_V_DIV_FMAS_F32,
-                         remainder, reciprocal, quotient, AMDGPU_VCC_MASK);
+                         remainder, reciprocal, quotient, amdgpu_vcc(selector));
   return AMDGPU_EMIT(selector, is_double ? AMDGPU_V_DIV_FIXUP_F64 : AMDGPU_V_DIV_FIXUP_F32,
                      quotient, denominator, numerator);
 }
@@ -149,14 +148,22 @@ static void select_double_root(struct amdgpu_selector *selector, const struct ir
   }
   root = scale_where(selector, root, is_tiny, -128);
 
-  AMDGPU_EMIT_TO(selector, AMDGPU_VCC_MASK, AMDGPU_V_CMP_CLASS_F64, square,
+  AMDGPU_EMIT_TO(selector, amdgpu_vcc(selector), AMDGPU_V_CMP_CLASS_F64, square,
                  amdgpu_constant(ZEROS_AND_PLUS_INFINITY));
   struct amdgpu_source halves[2];
   for (unsigned index = 0; index < 2; index++) {
     halves[index] = AMDGPU_EMIT(selector, AMDGPU_V_CNDMASK_B32, amdgpu_part(root, index, 1),
-                                amdgpu_part(square, index, 1), AMDGPU_VCC_MASK);
+                                amdgpu_part(square, index, 1), amdgpu_vcc(selector));
   }
   amdgpu_define_halves(selector, value, halves[0], halves[1]);
+}
+
+// v_mad always flushes denormals. It is worth having where only it has a 32-bit encoding, v_mac.
+static enum amdgpu_opcode multiply_add(const struct amdgpu_selector *selector, unsigned bits) {
+  return bits == 32 && selector->kernel->hsa->denormals_32 == HSA_DENORMALS_FLUSH &&
+                 !amdgpu_offers(selector->target, AMDGPU_V_FMAC_F32)
+             ? AMDGPU_V_MAD_F32
+             : rows[IR_FUSED_MULTIPLY_ADD][bits / 32];
 }
 
 // Turns an add of a product, or of a negated one, into a fused multiply-add.
@@ -168,7 +175,7 @@ static bool contract(struct amdgpu_selector *selector, const struct ir_value *va
     product = is_negated ? ir_operand(product, 0) : product;
     if (amdgpu_can_fold(selector, product, IR_FLOAT_MULTIPLY) && (product->flags & IR_CONTRACT)) {
       struct amdgpu_source factor = amdgpu_float_source(selector, ir_operand(product, 0));
-      operation->opcode = rows[IR_FUSED_MULTIPLY_ADD][value->bits / 32];
+      operation->opcode = multiply_add(selector, value->bits);
       operation->sources[2] = operation->sources[1 - index];
       operation->sources[1] = amdgpu_float_source(selector, ir_operand(product, 1));
       operation->sources[0] = is_negated ? negated(factor) : factor;

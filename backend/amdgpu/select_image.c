@@ -35,12 +35,14 @@ static struct amdgpu_source load_descriptor(struct amdgpu_selector *selector,
 static struct amdgpu_source make_sampler(struct amdgpu_selector *selector, uint64_t literal) {
   enum { WRAP, MIRROR, EDGE, BORDER = 6, EVERY_AXIS = 0x49, FILTERS_LINEARLY = 0x500000 };
   static const uint8_t clamps[8] = {BORDER, EDGE, BORDER, WRAP, MIRROR};
+  bool is_rdna = amdgpu_is_rdna(selector->target);
   struct amdgpu_source words[] = {
       amdgpu_constant(0x10003000 | clamps[(literal & AMDGPU_LITERAL_ADDRESSING) >> 1] * EVERY_AXIS |
                       (literal & AMDGPU_LITERAL_NORMALIZED ? 0 : AMDGPU_SAMPLER_UNNORMALIZED)),
       amdgpu_constant(0xfff000),
-      amdgpu_constant(1U << 31 | (literal & AMDGPU_LITERAL_LINEAR ? FILTERS_LINEARLY : 0)),
-      amdgpu_constant(0)};
+      amdgpu_constant(1U << (is_rdna ? 29 : 31) |
+                      (literal & AMDGPU_LITERAL_LINEAR ? FILTERS_LINEARLY : 0)),
+      amdgpu_constant(is_rdna ? 1U << 30 : 0)};
   return amdgpu_collect(selector, AMDGPU_SCALAR_FILE, words, ARRAY_LENGTH(words));
 }
 
@@ -144,9 +146,27 @@ static struct amdgpu_source gather_operands(struct amdgpu_selector *selector,
   for (unsigned index = 0; index < count; index++) {
     sources[index] = amdgpu_operand_of(selector, access, first + index);
   }
+  // Where tuples are aligned, so is an image's address of one register.
+  if (count == 1 && selector->target->has_matrix_cores &&
+      access->attributes.image.kind != IR_IMAGE_1D_BUFFER) {
+    sources[1] = amdgpu_undefined(selector, AMDGPU_VECTOR_FILE);
+    return amdgpu_part(amdgpu_collect(selector, AMDGPU_VECTOR_FILE, sources, 2), 0, 1);
+  }
   return count == 1              ? amdgpu_in_file(selector, AMDGPU_VECTOR_FILE, sources[0])
          : count < CHANNEL_COUNT ? amdgpu_shared_tuple(selector, sources, count)
                                  : amdgpu_collect(selector, AMDGPU_VECTOR_FILE, sources, count);
+}
+
+static const uint8_t dimensions[] = {[IR_IMAGE_1D] = AMDGPU_1D,
+                                     [IR_IMAGE_2D] = AMDGPU_2D,
+                                     [IR_IMAGE_3D] = AMDGPU_3D,
+                                     [IR_IMAGE_1D_ARRAY] = AMDGPU_1D_ARRAY,
+                                     [IR_IMAGE_2D_ARRAY] = AMDGPU_2D_ARRAY};
+
+// CDNA2 has no levels of detail, and only the plain instruction.
+static enum amdgpu_opcode sample_opcode(const struct target *target) {
+  return amdgpu_offers(target, AMDGPU_IMAGE_SAMPLE_LZ) ? AMDGPU_IMAGE_SAMPLE_LZ
+                                                       : AMDGPU_IMAGE_SAMPLE;
 }
 
 // A buffer image goes through the buffer instructions, which move the channels up to a last one.
@@ -164,13 +184,16 @@ static struct amdgpu_operation begin_access(struct amdgpu_selector *selector,
     operation.details.flags = AMDGPU_INDEX_ENABLE;
     operation.sources[AMDGPU_SCALAR_OFFSET] = amdgpu_constant(0);
   } else {
-    operation.opcode = samples  ? AMDGPU_IMAGE_SAMPLE_LZ
+    operation.opcode = samples  ? sample_opcode(selector->target)
                        : writes ? AMDGPU_IMAGE_STORE
                                 : AMDGPU_IMAGE_LOAD;
     operation.details.data_mask = *channels;
-    operation.details.flags =
-        (samples ? 0 : AMDGPU_UNNORMALIZED) |
-        (kind == IR_IMAGE_1D_ARRAY || kind == IR_IMAGE_2D_ARRAY ? AMDGPU_ARRAY : 0);
+    operation.details.flags = samples ? 0 : AMDGPU_UNNORMALIZED;
+    if (amdgpu_is_rdna(selector->target)) {
+      operation.details.dimension = dimensions[kind];
+    } else if (kind == IR_IMAGE_1D_ARRAY || kind == IR_IMAGE_2D_ARRAY) {
+      operation.details.flags |= AMDGPU_ARRAY;
+    }
   }
   if (samples) {
     operation.sources[AMDGPU_SAMPLER] = descriptor_of(selector, access, 1);

@@ -190,11 +190,11 @@ void amdgpu_enter_kernel(struct machine_selector *base) {
   hsa->local_id_count = 1;
   hsa->inputs[HSA_INPUT_GROUP_ID_X] = true;
   hsa->inputs[HSA_INPUT_ARGUMENT_POINTER] = true;
-  // Whether anything spills is not known yet, so the scratch address has its place either way.
-  hsa->user_register_count =
-      hsa_implied_user_registers(hsa) + hsa_input_size(HSA_INPUT_FLAT_SCRATCH_INIT);
   lay_out_arguments(selector);
   survey(selector);
+  // Whether anything spills is not known yet, so the scratch address has its place either way.
+  hsa->inputs[HSA_INPUT_FLAT_SCRATCH_INIT] = !hsa_has_architected_scratch(selector->target);
+  hsa->user_register_count = hsa_least_user_registers(selector->target, selector->kernel);
 
   struct machine_operand inputs[7];
   unsigned count = 0;
@@ -207,7 +207,7 @@ void amdgpu_enter_kernel(struct machine_selector *base) {
       inputs[count++] = amdgpu_fixed_operand(selector, selector->group_ids[index],
                                              hsa_input_register(hsa, HSA_INPUT_GROUP_ID_X + index));
     }
-    if (index < hsa->local_id_count) {
+    if (index < (hsa_packs_local_ids(selector->target) ? 1 : hsa->local_id_count)) {
       selector->local_ids[index] = amdgpu_new_value(selector, AMDGPU_VECTOR_FILE, 1);
       inputs[count++] = amdgpu_fixed_operand(selector, selector->local_ids[index], index);
     }
@@ -273,6 +273,15 @@ static struct amdgpu_source object_address(struct amdgpu_selector *selector,
   return address;
 }
 
+// Packed ids that the kernel does not ask for are zeros.
+static struct amdgpu_source local_id(struct amdgpu_selector *selector, unsigned dimension) {
+  enum { ID_BITS = 10 };
+  if (!hsa_packs_local_ids(selector->target) || selector->kernel->hsa->local_id_count == 1) {
+    return selector->local_ids[dimension];
+  }
+  return amdgpu_bit_field(selector, selector->local_ids[0], dimension * ID_BITS, ID_BITS, false);
+}
+
 void amdgpu_select_input(struct amdgpu_selector *selector, const struct ir_value *value) {
   uint32_t index = value->attributes.index;
   if (value->opcode == IR_PARAMETER && !selector->base.source->kernel) {
@@ -280,7 +289,7 @@ void amdgpu_select_input(struct amdgpu_selector *selector, const struct ir_value
     return;
   }
   amdgpu_define(selector, value,
-                value->opcode == IR_LOCAL_ID   ? selector->local_ids[index]
+                value->opcode == IR_LOCAL_ID   ? local_id(selector, index)
                 : value->opcode == IR_GROUP_ID ? selector->group_ids[index]
                 : value->opcode == IR_OBJECT_ADDRESS
                     ? object_address(selector, value->attributes.object)

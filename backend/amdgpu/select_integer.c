@@ -139,7 +139,7 @@ struct amdgpu_pair amdgpu_carry_chain(struct amdgpu_selector *selector, enum ir_
     sum.low = AMDGPU_EMIT(selector, adds ? AMDGPU_V_ADD_CO_U32 : AMDGPU_V_SUB_CO_U32, left.low,
                           right.low);
     sum.high = AMDGPU_EMIT(selector, adds ? AMDGPU_V_ADDC_CO_U32 : AMDGPU_V_SUBB_CO_U32, left.high,
-                           right.high, AMDGPU_VCC_MASK);
+                           right.high, amdgpu_vcc(selector));
   } else {
     sum.low =
         AMDGPU_EMIT(selector, adds ? AMDGPU_S_ADD_U32 : AMDGPU_S_SUB_U32, left.low, right.low);
@@ -271,7 +271,7 @@ static bool select_bit_choice(struct amdgpu_selector *selector, const struct ir_
     return false;
   }
   struct amdgpu_source halves[2];
-  for (unsigned half = 0; half < amdgpu_size_of(value); half++) {
+  for (unsigned half = 0; half < amdgpu_size_of(selector, value); half++) {
     struct amdgpu_source mask = amdgpu_half_of(selector, choice.mask, half);
     struct amdgpu_source ones = amdgpu_half_of(selector, choice.ones, half);
     struct amdgpu_source zeros = amdgpu_half_of(selector, choice.zeros, half);

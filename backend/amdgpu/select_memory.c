@@ -6,7 +6,7 @@
 enum { GLOBAL_LATENCY = 320, LOCAL_LATENCY = 64, SCALAR_LATENCY = 48 };
 
 // The widths of the instructions' offset fields, without any sign bit.
-enum { FLAT_OFFSET_BITS = 12, LOCAL_OFFSET_BITS = 16, SCALAR_OFFSET_BITS = 20 };
+enum { LOCAL_OFFSET_BITS = 16, SCALAR_OFFSET_BITS = 20 };
 
 static unsigned state_of(enum ir_space space) {
   return space == IR_SPACE_LOCAL     ? MACHINE_LOCAL_MEMORY
@@ -85,16 +85,20 @@ static struct amdgpu_address address_of(struct amdgpu_selector *selector,
 static struct amdgpu_operation access_at(struct amdgpu_selector *selector,
                                          struct amdgpu_address address, unsigned offset_bits) {
   struct amdgpu_operation operation = {0};
+  unsigned flat_bits = amdgpu_flat_offset_bits(selector->target);
   if (address.space == IR_SPACE_LOCAL) {
     limit_offset(selector, &address, offset_bits);
     address.vector = address.scalar.size ? address.scalar : address.vector;
     address.scalar.size = 0;
   } else if (address.space == IR_SPACE_PRIVATE) {
-    limit_offset(selector, &address, FLAT_OFFSET_BITS);
+    limit_offset(selector, &address, flat_bits);
     operation.details.format = AMDGPU_SCRATCH;
+    if (amdgpu_is_rdna(selector->target) && amdgpu_is_zero(address.scalar)) {
+      address.scalar.size = 0; // the offset alone will do
+    }
   } else {
-    if (address.offset != sign_extend(address.offset, FLAT_OFFSET_BITS + 1)) {
-      limit_offset(selector, &address, FLAT_OFFSET_BITS);
+    if (address.offset != sign_extend(address.offset, flat_bits + 1)) {
+      limit_offset(selector, &address, flat_bits);
     }
     address.vector = address.vector.size ? address.vector : amdgpu_constant(0);
     operation.details.format = AMDGPU_GLOBAL;
@@ -153,7 +157,9 @@ struct amdgpu_source amdgpu_load(struct amdgpu_selector *selector, struct amdgpu
   load.latency = is_local ? LOCAL_LATENCY : GLOBAL_LATENCY;
   if (address.is_volatile) {
     load.writes = load.reads;
-    load.details.flags = is_local ? 0 : AMDGPU_GLC; // past this compute unit's own cache
+    // Past the caches that only some of the device shares. RDNA2 has a bit for each of its two.
+    bool has_two_bits = amdgpu_is_rdna(selector->target) && !amdgpu_is_rdna3(selector->target);
+    load.details.flags = is_local ? 0 : AMDGPU_GLC | (has_two_bits ? AMDGPU_DLC : 0);
   }
   return amdgpu_emit(selector, &load);
 }
@@ -241,7 +247,7 @@ static void select_load(struct amdgpu_selector *selector, const struct ir_value 
     address.scalar =
         amdgpu_in_file(selector, AMDGPU_SCALAR_FILE, amdgpu_operand_of(selector, load, 0));
   }
-  unsigned size = amdgpu_size_of(load);
+  unsigned size = amdgpu_size_of(selector, load);
   struct amdgpu_source *parts =
       ARENA_ARRAY(&selector->context->arena, struct amdgpu_source, load->components);
   for (unsigned index = 0; index < load->components; index++) {
@@ -272,7 +278,7 @@ static void select_store(struct amdgpu_selector *selector, const struct ir_value
     amdgpu_store(selector, address, first->bits / 8, amdgpu_source_of(selector, first));
     return;
   }
-  unsigned size = amdgpu_size_of(first);
+  unsigned size = amdgpu_size_of(selector, first);
   for (unsigned next = 1; next < store->operand_count;) {
     unsigned dwords = vector_piece(address, (store->operand_count - next) * size);
     struct amdgpu_source parts[4] = {0};
@@ -350,25 +356,39 @@ static void emit_ordering(struct amdgpu_selector *selector, enum amdgpu_opcode o
                                                    .writes = SHARED});
 }
 
-// AMDGPUUsage's memory model: a work-group shares one vector cache that works in order, so only
-// LDS needs a wait; other work-groups need a wait for memory, and this cache emptied. s_barrier
-// waits for nothing by itself, and is needless in a work-group of one wave.
+// AMDGPUUsage's memory model. On GFX9 a work-group shares one vector cache that works in order, so
+// only LDS needs a wait; other work-groups need a wait for memory, and this cache emptied. RDNA
+// spreads a work-group over two compute units with a level-0 cache each, and the rest of the device
+// is beyond a level-1 cache. s_barrier waits for nothing by itself, and is needless in a work-group
+// of one wave.
 static void select_fence(struct amdgpu_selector *selector, const struct ir_value *value) {
+  const struct target *target = selector->target;
   unsigned fence = value->attributes.index;
-  bool reaches_device = (fence & IR_FENCE_DEVICE) && (fence & (IR_FENCE_GLOBAL | IR_FENCE_IMAGE));
-  bool has_barrier =
-      value->opcode == IR_BARRIER && selector->kernel->largest_work_group > AMDGPU_WAVE_SIZE;
+  bool orders_memory = fence & (IR_FENCE_GLOBAL | IR_FENCE_IMAGE);
+  bool has_other_waves = selector->kernel->largest_work_group > selector->wave_size;
+  bool has_barrier = value->opcode == IR_BARRIER && has_other_waves;
+  bool reaches_device = (fence & IR_FENCE_DEVICE) && orders_memory;
+  bool leaves_unit = reaches_device || (amdgpu_is_rdna(target) && orders_memory && has_other_waves);
+  // The texture unit may let a read pass an earlier write. A barrier before CDNA2 cannot back off
+  // for a wave whose memory access is still to be retried.
+  bool waits_for_memory = leaves_unit || (fence & IR_FENCE_IMAGE) ||
+                          (has_barrier && target->instruction_set < TARGET_GFX90A);
   struct amdgpu_wait wait = {0};
-  // The texture unit may let a read pass an earlier write.
-  if (!reaches_device && !has_barrier && !(fence & IR_FENCE_IMAGE)) {
-    wait.counts[AMDGPU_VM_COUNTER] = amdgpu_no_wait(selector->target).counts[AMDGPU_VM_COUNTER];
+  wait.counts[AMDGPU_VM_COUNTER] =
+      waits_for_memory ? 0 : amdgpu_no_wait(target).counts[AMDGPU_VM_COUNTER];
+  emit_ordering(selector, AMDGPU_S_WAITCNT, amdgpu_pack_wait(target, wait));
+  if (waits_for_memory && amdgpu_is_rdna(target)) {
+    emit_ordering(selector, AMDGPU_S_WAITCNT_VSCNT, 0);
   }
-  emit_ordering(selector, AMDGPU_S_WAITCNT, amdgpu_pack_wait(selector->target, wait));
   if (has_barrier) {
     emit_ordering(selector, AMDGPU_S_BARRIER, 0);
   }
   if (reaches_device) {
-    emit_ordering(selector, AMDGPU_BUFFER_WBINVL1_VOL, 0);
+    emit_ordering(selector,
+                  amdgpu_is_rdna(target) ? AMDGPU_BUFFER_GL1_INV : AMDGPU_BUFFER_WBINVL1_VOL, 0);
+  }
+  if (leaves_unit && amdgpu_is_rdna(target)) {
+    emit_ordering(selector, AMDGPU_BUFFER_GL0_INV, 0);
   }
 }
 

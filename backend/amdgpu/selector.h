@@ -21,9 +21,6 @@ struct amdgpu_source {
   uint8_t special; // AMDGPU_VCC or AMDGPU_EXEC
 };
 
-#define AMDGPU_VCC_MASK ((struct amdgpu_source){.special = AMDGPU_VCC, .size = AMDGPU_MASK_SIZE})
-#define AMDGPU_EXEC_MASK ((struct amdgpu_source){.special = AMDGPU_EXEC, .size = AMDGPU_MASK_SIZE})
-
 enum amdgpu_use {
   AMDGPU_USED_WHOLE = 1, // 64 bits in one register pair
   AMDGPU_USED_SIGN_EXTENDED = 2,
@@ -66,6 +63,8 @@ struct amdgpu_selector {
   struct amdgpu_routine *routine;
   const struct target *target;
   struct object_kernel *kernel;
+  unsigned wave_size;
+  unsigned mask_size; // the SGPRs of a lane mask
   struct ir_ranges ranges;
   struct amdgpu_place *places; // by IR id
   uint32_t position;
@@ -109,6 +108,20 @@ static inline struct amdgpu_source amdgpu_wide_constant(uint64_t constant) {
   return (struct amdgpu_source){.constant = constant, .size = 2};
 }
 
+static inline struct amdgpu_source amdgpu_mask_constant(const struct amdgpu_selector *selector,
+                                                        uint64_t lanes) {
+  return (struct amdgpu_source){.constant = lanes & low_bits(selector->wave_size),
+                                .size = selector->mask_size};
+}
+
+static inline struct amdgpu_source amdgpu_vcc(const struct amdgpu_selector *selector) {
+  return (struct amdgpu_source){.special = AMDGPU_VCC, .size = selector->mask_size};
+}
+
+static inline struct amdgpu_source amdgpu_exec(const struct amdgpu_selector *selector) {
+  return (struct amdgpu_source){.special = AMDGPU_EXEC, .size = selector->mask_size};
+}
+
 static inline bool amdgpu_is_constant(struct amdgpu_source source) {
   return source.size && !source.value && !source.special;
 }
@@ -117,10 +130,16 @@ static inline bool amdgpu_is_zero(struct amdgpu_source source) {
   return amdgpu_is_constant(source) && source.constant == 0;
 }
 
+static inline enum amdgpu_kind amdgpu_file_of(const struct amdgpu_selector *selector,
+                                              struct amdgpu_source source) {
+  return source.value ? machine_shape_of(selector->base.cursor.function, source.value).file
+                      : AMDGPU_SCALAR_FILE;
+}
+
+// True of accumulation registers too: an instruction that cannot read them gets a copy.
 static inline bool amdgpu_in_vgprs(const struct amdgpu_selector *selector,
                                    struct amdgpu_source source) {
-  return source.value &&
-         machine_shape_of(selector->base.cursor.function, source.value).file == AMDGPU_VECTOR_FILE;
+  return amdgpu_file_of(selector, source) != AMDGPU_SCALAR_FILE;
 }
 
 static inline bool amdgpu_is_same(struct amdgpu_source first, struct amdgpu_source second) {
@@ -128,11 +147,14 @@ static inline bool amdgpu_is_same(struct amdgpu_source first, struct amdgpu_sour
          first.part == second.part && first.size == second.size && first.special == second.special;
 }
 
-static inline unsigned amdgpu_size_of(const struct ir_value *value) {
-  return value->bits == 1 ? AMDGPU_MASK_SIZE : value->bits == 64 ? 2 : 1;
+static inline unsigned amdgpu_size_of(const struct amdgpu_selector *selector,
+                                      const struct ir_value *value) {
+  return value->bits == 1 ? selector->mask_size : value->bits == 64 ? 2 : 1;
 }
 
-struct machine_shape amdgpu_shape(enum amdgpu_kind file, unsigned size);
+// An odd tuple that must be aligned has a last register that holds nothing.
+struct machine_shape amdgpu_shape(const struct amdgpu_selector *selector, enum amdgpu_kind file,
+                                  unsigned size);
 struct amdgpu_source amdgpu_new_value(struct amdgpu_selector *selector, enum amdgpu_kind file,
                                       unsigned size);
 struct machine_operand amdgpu_value_operand(const struct amdgpu_selector *selector,
@@ -146,6 +168,7 @@ struct amdgpu_source amdgpu_collect(struct amdgpu_selector *selector, enum amdgp
 // Up to 4 sources side by side in VGPRs, which are those of the last call if it had the same.
 struct amdgpu_source amdgpu_shared_tuple(struct amdgpu_selector *selector,
                                          const struct amdgpu_source *sources, unsigned count);
+struct amdgpu_source amdgpu_undefined(struct amdgpu_selector *selector, enum amdgpu_kind file);
 // Cuts a new value into values of the sizes that `parts` come with.
 void amdgpu_split(struct amdgpu_selector *selector, struct amdgpu_source tuple,
                   struct amdgpu_source *parts, unsigned count);
@@ -183,7 +206,8 @@ static inline struct amdgpu_source amdgpu_operand_of(struct amdgpu_selector *sel
 // operation.c
 
 // An instruction to make. ALU sources may be anywhere: they are moved to where it can read them,
-// which changes neither SCC nor VCC. A carry goes to VCC.
+// which changes neither SCC nor VCC. A carry goes to VCC. Logic on lane masks names the 64-bit
+// opcode, which becomes the 32-bit one in a wave of 32.
 struct amdgpu_operation {
   uint16_t opcode;
   struct amdgpu_source sources[AMDGPU_SOURCE_COUNT];

@@ -59,18 +59,16 @@ static void remove_idle_head(struct amdgpu_compilation *compilation, struct mach
 }
 
 static enum amdgpu_opcode other_side(enum amdgpu_opcode opcode) {
-  switch (opcode) {
-  case AMDGPU_S_AND_B64:
-    return AMDGPU_S_ANDN2_B64;
-  case AMDGPU_S_ANDN2_B64:
-    return AMDGPU_S_AND_B64;
-  case AMDGPU_S_AND_SAVEEXEC_B64:
-    return AMDGPU_S_ANDN1_SAVEEXEC_B64;
-  case AMDGPU_S_ANDN1_SAVEEXEC_B64:
-    return AMDGPU_S_AND_SAVEEXEC_B64;
-  default:
-    return AMDGPU_INVALID;
+  static const uint16_t pairs[][2] = {{AMDGPU_S_AND_B64, AMDGPU_S_ANDN2_B64},
+                                      {AMDGPU_S_AND_SAVEEXEC_B64, AMDGPU_S_ANDN1_SAVEEXEC_B64}};
+  for (unsigned index = 0; index < 2 * ARRAY_LENGTH(pairs); index++) {
+    enum amdgpu_opcode own = pairs[index / 2][index % 2];
+    enum amdgpu_opcode other = pairs[index / 2][1 - index % 2];
+    if (opcode == own || opcode == amdgpu_narrow_opcode(own)) {
+      return opcode == own ? other : amdgpu_narrow_opcode(other);
+    }
   }
+  return AMDGPU_INVALID;
 }
 
 // Where a branch's first side is empty, as for an early return, it starts with its second.
@@ -85,7 +83,7 @@ static bool remove_idle_first_side(struct amdgpu_compilation *compilation,
   struct machine_instruction *resume = successor(head, 1) ? head->last->previous : head->last;
   struct machine_instruction *mask = map_get(&compilation->side_masks, (uintptr_t)head->join);
   if (mask != narrowing->previous || other_side(amdgpu_opcode_of(narrowing)) == AMDGPU_INVALID ||
-      resume != head->first || amdgpu_opcode_of(resume) != AMDGPU_S_MOV_B64) {
+      resume != head->first || amdgpu_narrow_opcode(amdgpu_opcode_of(resume)) != AMDGPU_S_MOV_B32) {
     return false;
   }
   narrowing->opcode = MACHINE_FIRST_TARGET_OPCODE + other_side(amdgpu_opcode_of(narrowing));
@@ -97,14 +95,15 @@ static bool remove_idle_first_side(struct amdgpu_compilation *compilation,
 // Whether it does nothing at all when no lane is active.
 static bool obeys_exec(const struct machine_instruction *instruction) {
   if (instruction->opcode == MACHINE_MOVE) {
-    return instruction->results[0].kind == AMDGPU_VECTOR_FILE;
+    return instruction->results[0].kind != AMDGPU_SCALAR_FILE;
   }
   unsigned opcode = amdgpu_opcode_of(instruction);
   bool writes_sgprs =
       instruction->result_count > 0 && instruction->results[0].kind == AMDGPU_SCALAR_FILE;
   return opcode != AMDGPU_INVALID && opcode < AMDGPU_OPCODE_COUNT && !writes_sgprs &&
-         amdgpu_opcodes[opcode].format > AMDGPU_SMEM && !amdgpu_has(opcode, AMDGPU_LOADS) &&
-         opcode != AMDGPU_BUFFER_WBINVL1_VOL;
+         amdgpu_opcodes[opcode].format > AMDGPU_SMEM &&
+         !amdgpu_has(opcode, AMDGPU_LOADS | AMDGPU_MULTIPLIES_MATRICES) &&
+         instruction->source_count > 0; // cache control has none
 }
 
 static void remove_short_skip(struct machine_block *block) {

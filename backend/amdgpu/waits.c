@@ -95,9 +95,8 @@ static void find_wait(struct tracker *tracker, const struct target *target,
   tracker->wait = tracker->none;
   for (unsigned index = 0; index < AMDGPU_COUNTER_COUNT; index++) {
     const struct counter *counter = &tracker->counters[index];
-    if (instruction->opcode == AMDGPU_S_WAITCNT && counter->is_busy) {
-      tracker->wait.counts[index] =
-          amdgpu_unpack_wait(target, instruction->immediate).counts[index];
+    if (step->is_absent && counter->is_busy) {
+      tracker->wait.counts[index] = amdgpu_wait_of(target, instruction).counts[index];
     }
     if (counter->listed_count == 0) {
       continue;
@@ -194,7 +193,7 @@ void amdgpu_insert_waits(struct amdgpu_compilation *compilation) {
     for (unsigned index = 0; index < AMDGPU_COUNTER_COUNT; index++) {
       struct counter *counter = &tracker->counters[index];
       if (note->wait.counts[index] != tracker->none.counts[index]) {
-        note->waits = true;
+        *(index == AMDGPU_VS_COUNTER ? &note->waits_for_stores : &note->waits) = true;
         retire(counter, note->wait.counts[index]);
       }
       counter->is_busy |= note->callee != NULL;
