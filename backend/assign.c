@@ -116,9 +116,10 @@ static void retire(struct assigner *assigner, uint32_t value) {
 static void commit(struct assigner *assigner, const struct machine_instruction *instruction) {
   bool reads_late = assigner->function->files[assigner->liveness->file].is_read_late &&
                     (instruction->latency || (instruction->writes & MEMORY));
-  if (assigner->reading_left && --assigner->reading_left == 0) {
+  if (assigner->reading_left == 1) {
     assigner->being_read = (struct unit_set){0};
   }
+  assigner->reading_left -= assigner->reading_left > 0;
   for (uint32_t index = 0; index < instruction->source_count; index++) {
     const struct machine_operand *source = &instruction->sources[index];
     if (assigner_owns(assigner, source) &&
