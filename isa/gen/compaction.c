@@ -21,10 +21,15 @@ struct gen_compaction {
   struct format ternary;
 };
 
-static const uint64_t gen8_controls[32] = {
+static const uint64_t gen7_controls[32] = {
     0x2,    0x4000, 0x4001, 0x4002, 0x4003,  0x4004,  0x4005,  0x4007,  0x4008,  0x4009, 0x400d,
     0x6000, 0x6001, 0x6002, 0x6003, 0x6004,  0x6005,  0x6007,  0x6009,  0x600d,  0x6010, 0x6100,
     0x8000, 0x8002, 0x8004, 0x8100, 0x16000, 0x16010, 0x18000, 0x18100, 0x28000, 0x28100};
+
+static const uint64_t gen7_types[32] = {
+    0x8001, 0x8020, 0x8021, 0x8061, 0x80bd, 0x82fd, 0x83a1, 0x83a5, 0x83bd, 0x8421, 0x8c20,
+    0x8c21, 0x94a5, 0x9ca4, 0x9ca5, 0xf3bd, 0xf79d, 0xf7bc, 0xf7bd, 0xffbc, 0x20c,  0x803d,
+    0x80a5, 0x8420, 0x94a4, 0x9c84, 0xa509, 0xdfbd, 0xffbd, 0xbdac, 0xa528, 0xad28};
 
 static const uint64_t gen8_types[32] = {
     0x40001, 0x40040, 0x40041, 0x400c1, 0x4015d, 0x405dd, 0x40741, 0x40745,
@@ -32,12 +37,12 @@ static const uint64_t gen8_types[32] = {
     0x5d71d, 0x5d75c, 0x5d75d, 0x5f75c, 0x40c,   0x4005d, 0x40145, 0x41040,
     0x45144, 0x47104, 0x49209, 0x5775d, 0x5f75d, 0x4f34c, 0x49248, 0x4b248};
 
-static const uint64_t gen8_offsets[32] = {
+static const uint64_t gen7_offsets[32] = {
     0x0,    0x1,    0x8,    0xf,    0x10,   0x80,   0x100,  0x180,  0x200,  0x210,  0x280,
     0x1000, 0x1001, 0x1081, 0x1082, 0x1083, 0x1084, 0x1087, 0x1088, 0x108e, 0x108f, 0x1180,
     0x11e8, 0x2000, 0x2180, 0x3000, 0x3c87, 0x4000, 0x5000, 0x6000, 0x7000, 0x701c};
 
-static const uint64_t gen8_regions[32] = {0x0,   0x2,   0x10,  0x12,  0x18,  0x20,  0x28,  0x48,
+static const uint64_t gen7_regions[32] = {0x0,   0x2,   0x10,  0x12,  0x18,  0x20,  0x28,  0x48,
                                           0x50,  0x70,  0x78,  0x300, 0x302, 0x308, 0x310, 0x312,
                                           0x320, 0x328, 0x338, 0x340, 0x342, 0x348, 0x350, 0x360,
                                           0x368, 0x370, 0x371, 0x378, 0x468, 0x469, 0x46a, 0x588};
@@ -92,28 +97,31 @@ static const uint64_t gen12_ternary_offsets[32] = {
 
 #define BITS GEN_BIT_RANGE
 
+#define GEN7_COPIES                                                                                \
+  {BITS(34, 30), gen7_regions, {BITS(88, 77)}}, {BITS(6, 0), NULL, {BITS(6, 0)}},                  \
+      {BITS(7, 7), NULL, {BITS(30, 30)}}, {BITS(27, 23), NULL, {BITS(28, 28), BITS(27, 24)}},      \
+      {BITS(55, 40), NULL, {BITS(60, 53), BITS(76, 69)}},
+
+static const struct mapping gen7_common[] = {
+    {BITS(17, 13), gen7_types, {BITS(46, 32), BITS(63, 61)}},
+    {BITS(12, 8), gen7_controls, {BITS(23, 8), BITS(31, 31), BITS(90, 89)}},
+    GEN7_COPIES};
+
 static const struct mapping gen8_common[] = {
     {BITS(17, 13), gen8_types, {BITS(46, 35), BITS(94, 89), BITS(63, 61)}},
     {BITS(12, 8),
-     gen8_controls,
+     gen7_controls,
      {BITS(8, 8), BITS(34, 34), BITS(10, 9), BITS(23, 12), BITS(33, 31)}},
-    {BITS(34, 30), gen8_regions, {BITS(88, 77)}},
-    {BITS(6, 0), NULL, {BITS(6, 0)}},
-    {BITS(7, 7), NULL, {BITS(30, 30)}},
-    {BITS(23, 23), NULL, {BITS(28, 28)}},
-    {BITS(27, 24), NULL, {BITS(27, 24)}},
-    {BITS(47, 40), NULL, {BITS(60, 53)}},
-    {BITS(55, 48), NULL, {BITS(76, 69)}},
-};
+    GEN7_COPIES};
 
-static const struct mapping gen8_last_register[] = {
-    {BITS(22, 18), gen8_offsets, {BITS(52, 48), BITS(68, 64), BITS(100, 96)}},
-    {BITS(39, 35), gen8_regions, {BITS(120, 109)}},
+static const struct mapping gen7_last_register[] = {
+    {BITS(22, 18), gen7_offsets, {BITS(52, 48), BITS(68, 64), BITS(100, 96)}},
+    {BITS(39, 35), gen7_regions, {BITS(120, 109)}},
     {BITS(63, 56), NULL, {BITS(108, 101)}},
 };
 
-static const struct mapping gen8_immediate[] = {
-    {BITS(22, 18), gen8_offsets, {BITS(52, 48), BITS(68, 64)}},
+static const struct mapping gen7_immediate[] = {
+    {BITS(22, 18), gen7_offsets, {BITS(52, 48), BITS(68, 64)}},
     {BITS(63, 56), NULL, {BITS(103, 96)}},
     {BITS(39, 35), NULL, {BITS(108, 104)}},
 };
@@ -178,10 +186,16 @@ static const struct mapping gen12_ternary[] = {
 
 #define FORMAT(mappings) {mappings, ARRAY_LENGTH(mappings)}
 
+const struct gen_compaction gen7_compaction = {
+    .common = FORMAT(gen7_common),
+    .last_register = FORMAT(gen7_last_register),
+    .immediate = FORMAT(gen7_immediate),
+};
+
 const struct gen_compaction gen9_compaction = {
     .common = FORMAT(gen8_common),
-    .last_register = FORMAT(gen8_last_register),
-    .immediate = FORMAT(gen8_immediate),
+    .last_register = FORMAT(gen7_last_register),
+    .immediate = FORMAT(gen7_immediate),
     .ternary = FORMAT(gen9_ternary),
 };
 

@@ -284,6 +284,11 @@ static struct gen_operand decode_branch_register(struct decoder *decoder, unsign
   return operand;
 }
 
+static int32_t decode_distance(const struct decoder *decoder, struct gen_bit_range range) {
+  int unit = gen_jump_unit(decoder->layout, gen_opcodes[decoder->instruction->opcode].form);
+  return (int32_t)(sign_extend(get(decoder, range), range.count) * unit);
+}
+
 static void decode_target(struct decoder *decoder) {
   struct gen_instruction *instruction = decoder->instruction;
   unsigned index = decoder->layout->is_gen12 ? 0 : 1;
@@ -297,7 +302,10 @@ static void decode_target(struct decoder *decoder) {
   unsigned bias = instruction->opcode == GEN_JMPI && !decoder->layout->is_gen12
                       ? gen_instruction_size(instruction)
                       : 0;
-  instruction->jump = (int32_t)(get(decoder, decoder->layout->jump) + bias);
+  const struct gen_layout *layout = decoder->layout;
+  uint32_t distance =
+      decode_distance(decoder, layout->jump_index_unit > 1 ? layout->jump : layout->immediate);
+  instruction->jump = (int32_t)(distance + bias);
 }
 
 static struct gen_scoreboard_mark decode_mark(struct decoder *decoder) {
@@ -333,7 +341,7 @@ static void decode_controls(struct decoder *decoder, enum gen_form form) {
                 (decoder->align16 ? GEN_PREDICATE_NORMAL : GEN_PREDICATE_ALL_32),
             "the predicate is reserved or not supported");
   instruction->invert_predicate = get(decoder, layout->invert_predicate);
-  instruction->flag = get(decoder, layout->flag);
+  instruction->flag = get(decoder, gen_flag_bits(layout, form));
   instruction->thread_control = get(decoder, layout->thread_control);
   reject_if(decoder, instruction->thread_control > GEN_THREAD_SWITCH,
             "the thread control is reserved");
@@ -354,7 +362,7 @@ static void decode_controls(struct decoder *decoder, enum gen_form form) {
   if (form == GEN_FORM_MATH) {
     reject_if(decoder, !gen_math_functions[code].mnemonic, "the math function is reserved");
     instruction->function = code;
-    reject_if(decoder, layout->is_gen12 && gen_is_macro(instruction),
+    reject_if(decoder, (layout->is_gen12 || layout->is_gen7) && gen_is_macro(instruction),
               "the math function is reserved");
   } else if (form == GEN_FORM_SYNC) {
     reject_if(decoder, code == 1 || (code > GEN_SYNC_ALL_WRITE && code < GEN_SYNC_BARRIER),
@@ -396,14 +404,17 @@ static void decode_operands(struct decoder *decoder, enum gen_form form) {
     (decoder->layout->is_gen12 ? decode_gen12_send : decode_send)(decoder);
     break;
   case GEN_FORM_JUMP_REJOIN:
-    instruction->rejoin = (int32_t)get(decoder, decoder->layout->rejoin);
+    instruction->rejoin = decode_distance(decoder, decoder->layout->rejoin);
     __attribute__((fallthrough));
   case GEN_FORM_JUMP:
     reject_if(decoder,
               !gen_holds_immediate(decoder->bits, &decoder->layout->sources[0]) &&
                   get(decoder, decoder->layout->sources[0].file) == GEN_FILE_CODE_GENERAL,
               "a branch through a register is not supported");
-    instruction->jump = (int32_t)get(decoder, decoder->layout->jump);
+    instruction->jump = decode_distance(decoder, decoder->layout->jump);
+    if (decoder->layout->is_gen7 && instruction->opcode == GEN_ELSE) {
+      instruction->rejoin = instruction->jump; // it has only one
+    }
     break;
   case GEN_FORM_CALL:
     instruction->destination = decode_destination(decoder);

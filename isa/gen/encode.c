@@ -224,6 +224,25 @@ static void put_send(struct encoder *encoder) {
   }
 }
 
+// Both distances share the immediate, which is the first source's for all but endif and while.
+static void put_gen7_branch(struct encoder *encoder, enum gen_form form) {
+  const struct gen_instruction *branch = encoder->instruction;
+  const struct gen_layout *layout = encoder->layout;
+  bool is_free = branch->opcode == GEN_BRD || branch->opcode == GEN_BRC;
+  bool is_first = is_free || form == GEN_FORM_JUMP_REJOIN;
+  put_destination(encoder, (struct gen_operand){.number = is_free ? GEN_ARF_IP : GEN_ARF_NULL,
+                                                .type = is_free ? GEN_TYPE_D : GEN_TYPE_UD,
+                                                .stride = 1});
+  put_source(encoder, !is_first,
+             (struct gen_operand){GEN_FILE_IMMEDIATE, .type = is_first ? GEN_TYPE_W : GEN_TYPE_D});
+  int unit = gen_jump_unit(layout, form);
+  put(encoder, branch->opcode == GEN_BRD ? layout->immediate : layout->jump,
+      (uint32_t)(branch->jump / unit));
+  if (form == GEN_FORM_JUMP_REJOIN && branch->opcode != GEN_ELSE) {
+    put(encoder, layout->rejoin, (uint32_t)(branch->rejoin / unit));
+  }
+}
+
 static void put_branch(struct encoder *encoder, enum gen_form form, unsigned size) {
   const struct gen_instruction *branch = encoder->instruction;
   struct gen_operand destination = {.stride = 1};
@@ -234,13 +253,15 @@ static void put_branch(struct encoder *encoder, enum gen_form form, unsigned siz
     put_source(encoder, 0, branch->sources[0]);
     return;
   }
-  struct gen_operand target = {
-      .file = GEN_FILE_IMMEDIATE, .type = GEN_TYPE_D, .immediate = (uint32_t)branch->jump};
+  int32_t distance = (int32_t)((uint32_t)branch->jump - (branch->opcode == GEN_JMPI ? size : 0));
+  struct gen_operand target = {.file = GEN_FILE_IMMEDIATE,
+                               .type = GEN_TYPE_D,
+                               .immediate =
+                                   (uint32_t)(distance / gen_jump_unit(encoder->layout, form))};
   unsigned target_index = form != GEN_FORM_JUMP_REJOIN;
   if (branch->opcode == GEN_JMPI) {
     destination.number = GEN_ARF_IP;
     put_source(encoder, 0, (struct gen_operand){.number = GEN_ARF_IP, .width = 1});
-    target.immediate -= size;
   } else if (branch->opcode == GEN_BRD || branch->opcode == GEN_BRC) {
     destination = (struct gen_operand){.number = GEN_ARF_IP, .type = GEN_TYPE_D, .stride = 1};
     target_index = 0;
@@ -275,7 +296,7 @@ static void put_controls(struct encoder *encoder, unsigned execution_size) {
   put(encoder, layout->nibble, instruction->first_channel / 4);
   put(encoder, layout->predicate, instruction->predicate);
   put(encoder, layout->invert_predicate, instruction->invert_predicate);
-  put(encoder, layout->flag, instruction->flag);
+  put(encoder, gen_flag_bits(layout, gen_opcodes[instruction->opcode].form), instruction->flag);
   put(encoder, layout->thread_control, instruction->thread_control);
   put(encoder, layout->no_mask, instruction->no_mask);
   put(encoder, layout->saturate, instruction->saturate);
@@ -327,6 +348,8 @@ static gen_bits encode_native(const struct gen_layout *layout,
   default:
     if (layout->is_gen12) {
       put_gen12_branch(&encoder, form);
+    } else if (layout->is_gen7 && form <= GEN_FORM_JUMP_REJOIN) {
+      put_gen7_branch(&encoder, form);
     } else {
       put_branch(&encoder, form, size);
     }

@@ -50,6 +50,8 @@ enum gen_form {
   X(CMP, "cmp", 16, BINARY, 70, 120)                                                               \
   X(CMPN, "cmpn", 17, BINARY, 70, 120)                                                             \
   X(CSEL, "csel", 18, TERNARY, 80, 120)                                                            \
+  X(F32TO16, "f32to16", 19, UNARY, 70, 75)                                                         \
+  X(F16TO32, "f16to32", 20, UNARY, 70, 75)                                                         \
   X(BFREV, "bfrev", 23, UNARY, 70, 120)                                                            \
   X(BFE, "bfe", 24, TERNARY, 70, 120)                                                              \
   X(BFI1, "bfi1", 25, BINARY, 70, 120)                                                             \
@@ -278,7 +280,7 @@ struct gen_operand {
   uint8_t vertical_stride;
   uint8_t width;
   uint8_t stride;
-  bool negate : 1; // a bitwise not, on and, or, xor and not
+  bool negate : 1; // from Gen8 a bitwise not, on and, or, xor and not
   bool absolute : 1;
   uint8_t macro : 4; // of madm, invm and rsqtm: 0 to 7 for mme0 to mme7, or GEN_NO_MACRO
   union {
@@ -354,6 +356,11 @@ extern const struct gen_math_properties gen_math_functions[GEN_MATH_FUNCTION_LIM
 extern const struct gen_opcode_properties gen_opcodes[GEN_OPCODE_COUNT];
 extern const struct gen_type_properties gen_types[GEN_TYPE_COUNT];
 
+// Ivy Bridge and Haswell.
+static inline bool gen_is_gen7(const struct target *target) {
+  return target->generation < 80;
+}
+
 static inline unsigned gen_instruction_size(const struct gen_instruction *instruction) {
   return instruction->compacted ? GEN_COMPACT_SIZE : GEN_NATIVE_SIZE;
 }
@@ -387,6 +394,9 @@ bool gen_has_destination(const struct gen_instruction *instruction);
 unsigned gen_source_count(const struct gen_instruction *instruction);
 // The type that the hardware computes in: the widest of the sources', and at least a word.
 enum gen_type gen_execution_type(const struct gen_instruction *instruction);
+
+// Whether the branch can encode its distances.
+bool gen_reaches(const struct target *target, const struct gen_instruction *branch);
 
 // Returns NULL, or why the first of the `size` bytes are no instruction that we know.
 const char *gen_decode(const struct target *target, const uint8_t *bytes, size_t size,

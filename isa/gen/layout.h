@@ -53,12 +53,14 @@ struct gen_type_codes {
 };
 
 struct gen_layout {
-  bool is_gen12; // branches, sends and three-source instructions have other forms
+  bool is_gen12;           // branches, sends and three-source instructions have other forms
+  bool is_gen7;            // branches keep both their distances in the immediate
+  uint8_t jump_index_unit; // in bytes, of jmpi and the calls
   struct gen_bit_range opcode, align16, no_dependency_clear, no_dependency_check, nibble, quarter;
   struct gen_bit_range thread_control, predicate, invert_predicate, execution_size;
   struct gen_bit_range condition;          // or the math function, or the shared function
   struct gen_bit_range writes_accumulator; // or branch control
-  struct gen_bit_range compacted, breakpoint, saturate, flag, no_mask, mark;
+  struct gen_bit_range compacted, breakpoint, saturate, flag, ternary_flag, no_mask, mark;
   struct gen_bit_range immediate, long_immediate, jump, rejoin;
   struct gen_operand_layout destination, sources[2];
   struct gen_ternary_layout ternary_destination, ternary_sources[3];
@@ -69,7 +71,7 @@ struct gen_layout {
   const struct gen_compaction *compaction;
 };
 
-extern const struct gen_compaction gen9_compaction, gen12_compaction;
+extern const struct gen_compaction gen7_compaction, gen9_compaction, gen12_compaction;
 
 // Gen12 moved the opcodes below 32 up by this, and put nop first among them.
 enum { GEN12_OPCODE_SHIFT = 96, GEN12_SYNC_CODE = 1 };
@@ -115,8 +117,23 @@ static inline bool gen_holds_immediate(gen_bits bits, const struct gen_operand_l
 }
 
 static inline bool gen_has_compact_form(const struct gen_layout *layout, enum gen_form form) {
+  if (layout->is_gen7) {
+    return form != GEN_FORM_TERNARY;
+  }
   return !layout->is_gen12 || (form >= GEN_FORM_UNARY && form <= GEN_FORM_TERNARY) ||
          form == GEN_FORM_SYNC;
+}
+
+static inline struct gen_bit_range gen_flag_bits(const struct gen_layout *layout,
+                                                 enum gen_form form) {
+  return layout->is_gen7 && form == GEN_FORM_TERNARY ? layout->ternary_flag : layout->flag;
+}
+
+// The bytes that a branch's encoded distances count in.
+static inline int gen_jump_unit(const struct gen_layout *layout, enum gen_form form) {
+  return !layout->is_gen7              ? 1
+         : form >= GEN_FORM_JUMP_INDEX ? layout->jump_index_unit
+                                       : GEN_COMPACT_SIZE;
 }
 
 gen_bits gen_expand(const struct gen_layout *layout, enum gen_form form, gen_bits compact);

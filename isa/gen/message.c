@@ -7,6 +7,10 @@ enum {
   SCRATCH_BIT = 1 << 18,
   END_OF_THREAD_DESCRIPTOR = 0x10,
   GATEWAY_BARRIER = 4,
+  GATEWAY_NOTIFY_BIT = 1 << 15,
+  SAMPLER_SAMPLE = 0,
+  SAMPLER_LOAD = 7,
+  SAMPLER_SIZE = 10,
   SAMPLER_SAMPLE_LEVEL_0 = 24,
   SAMPLER_LOAD_LEVEL_0 = 26,
   SAMPLER_FLUSH = 0x7f << 12, // the last type, in the last SIMD mode
@@ -39,10 +43,12 @@ struct message_type {
   enum control control;
   bool is_write;
   bool is_a64;
+  bool is_ivy_bridge_only;
 };
 
 #define PORT_0 GEN_SHARED_DATA_CACHE_0
 #define PORT_1 GEN_SHARED_DATA_CACHE_1
+#define RENDER GEN_SHARED_RENDER_CACHE
 
 static const struct message_type message_types[] = {
     {70, PORT_0, 0x00, .control = CONTROL_BLOCK},
@@ -53,6 +59,15 @@ static const struct message_type message_types[] = {
     {70, PORT_0, 0x08, .control = CONTROL_BLOCK, .is_write = true},
     {70, PORT_0, 0x0b, .control = CONTROL_DWORDS, .is_write = true},
     {70, PORT_0, 0x0c, .control = CONTROL_BYTES, .is_write = true},
+    {70, PORT_0, 0x05, .control = CONTROL_UNTYPED, .is_ivy_bridge_only = true},
+    {70, PORT_0, 0x06, .control = CONTROL_ATOMIC, .is_ivy_bridge_only = true},
+    {70, PORT_0, 0x0d, .control = CONTROL_UNTYPED, .is_write = true, .is_ivy_bridge_only = true},
+    {70, RENDER, 0x04, .control = CONTROL_IMAGE_BLOCK, .is_ivy_bridge_only = true},
+    {70, RENDER, 0x05, .control = CONTROL_TYPED, .is_ivy_bridge_only = true},
+    {70, RENDER, 0x07, .control = CONTROL_FENCE, .is_ivy_bridge_only = true},
+    {70, RENDER, 0x0a, .control = CONTROL_IMAGE_BLOCK, .is_write = true,
+     .is_ivy_bridge_only = true},
+    {70, RENDER, 0x0d, .control = CONTROL_TYPED, .is_write = true, .is_ivy_bridge_only = true},
     {75, PORT_1, 0x01, .control = CONTROL_UNTYPED},
     {75, PORT_1, 0x02, .control = CONTROL_ATOMIC},
     {75, PORT_1, 0x04, .control = CONTROL_IMAGE_BLOCK},
@@ -70,6 +85,20 @@ static const struct message_type message_types[] = {
     {90, PORT_1, 0x1b, .control = CONTROL_FLOAT_ATOMIC},
     {90, PORT_1, 0x1d, .control = CONTROL_FLOAT_ATOMIC, .is_a64 = true},
 };
+
+static bool has_type(const struct target *target, const struct message_type *type) {
+  return type->is_ivy_bridge_only ? target->generation == 70
+                                  : target->generation >= type->first_generation;
+}
+
+static unsigned sampler_type(const struct target *target, enum gen_message_kind kind) {
+  if (gen_is_gen7(target)) {
+    return kind == GEN_MESSAGE_SAMPLE  ? SAMPLER_SAMPLE
+           : kind == GEN_MESSAGE_TEXEL ? SAMPLER_LOAD
+                                       : SAMPLER_SIZE;
+  }
+  return kind == GEN_MESSAGE_TEXEL ? SAMPLER_LOAD_LEVEL_0 : SAMPLER_SAMPLE_LEVEL_0;
+}
 
 unsigned gen_atomic_source_count(enum gen_atomic atomic) {
   switch (atomic) {
@@ -117,6 +146,11 @@ struct gen_message_lengths gen_message_lengths(const struct gen_message *message
   case GEN_MESSAGE_SAMPLE:
   case GEN_MESSAGE_TEXEL:
   case GEN_MESSAGE_TYPED:
+  case GEN_MESSAGE_SURFACE_SIZE:
+    if (message->is_simd4x2) {
+      lengths.addresses = moved = 1;
+      break;
+    }
     lengths.addresses *= message->coordinate_count;
     moved = (message->returns_halves ? 1 : dword_registers) *
             __builtin_popcount(message->component_mask);
@@ -197,6 +231,9 @@ static const char *decode_control(enum control layout, unsigned control,
     message->component_mask = ~control & 15;
     message->lane_count = 8;
     message->is_high_half = control >> 4 == 2;
+    if (message->is_render_cache) {
+      break; // it has no SIMD4x2, and one bit for the half
+    }
     return control >> 4 == 1 || control >> 4 == 2 ? NULL : "SIMD4x2 messages are not supported";
   case CONTROL_IMAGE_BLOCK:
     message->kind = GEN_MESSAGE_IMAGE_BLOCK;
@@ -209,22 +246,30 @@ static const char *decode_sampler(const struct target *target, uint32_t descript
                                   struct gen_message *message) {
   unsigned type = descriptor >> 12 & 31;
   unsigned mode = descriptor >> 17 & 3;
-  if ((descriptor & SAMPLER_FLUSH) == SAMPLER_FLUSH) {
+  if ((descriptor & SAMPLER_FLUSH) == SAMPLER_FLUSH && !gen_is_gen7(target)) {
     message->kind = GEN_MESSAGE_SAMPLER_FLUSH;
     message->has_result = true;
     return NULL;
   }
-  if (target->generation < 90 || (type != SAMPLER_SAMPLE_LEVEL_0 && type != SAMPLER_LOAD_LEVEL_0) ||
-      (mode != 1 && mode != 2) || descriptor & SAMPLER_HALF_INPUT_BIT) {
+  message->kind = type == sampler_type(target, GEN_MESSAGE_SAMPLE)  ? GEN_MESSAGE_SAMPLE
+                  : type == sampler_type(target, GEN_MESSAGE_TEXEL) ? GEN_MESSAGE_TEXEL
+                                                                    : GEN_MESSAGE_SURFACE_SIZE;
+  message->is_simd4x2 = mode == 0 && type == SAMPLER_LOAD;
+  mode += message->is_simd4x2;
+  unsigned unsupported =
+      SAMPLER_HALF_INPUT_BIT | (gen_is_gen7(target) ? SAMPLER_HALF_RESULT_BIT : 0);
+  if (type != sampler_type(target, message->kind) || (mode != 1 && mode != 2) ||
+      descriptor & unsupported) {
     return "the sampler message is not supported";
   }
-  message->kind = type == SAMPLER_LOAD_LEVEL_0 ? GEN_MESSAGE_TEXEL : GEN_MESSAGE_SAMPLE;
+  message->has_level = type == SAMPLER_LOAD;
+  message->coordinate_count = type == SAMPLER_SIZE;
   message->surface = descriptor & 0xff;
   message->sampler = descriptor >> 8 & 15;
   message->lane_count = mode * 8;
   message->returns_halves = descriptor & SAMPLER_HALF_RESULT_BIT;
   unsigned components = gen_response_length(descriptor) / (message->returns_halves ? 1 : mode);
-  message->component_mask = low_bits(MIN(components, 4));
+  message->component_mask = low_bits(message->is_simd4x2 ? 4 : MIN(components, 4));
   return NULL;
 }
 
@@ -234,7 +279,7 @@ void gen_fit_message(struct gen_message *message, unsigned payload_length) {
   if (message->kind == GEN_MESSAGE_IMAGE_BLOCK && message->is_write) {
     message->block_size = rest * GEN_REGISTER_SIZE;
   } else if (message->kind >= GEN_MESSAGE_SAMPLE && message->kind <= GEN_MESSAGE_TYPED) {
-    message->coordinate_count = MIN(rest / (message->lane_count / 8), 4);
+    message->coordinate_count = message->is_simd4x2 ? 4 : MIN(rest / (message->lane_count / 8), 4);
   }
 }
 
@@ -256,9 +301,11 @@ const char *gen_decode_message(const struct target *target, unsigned shared_func
     message->kind = GEN_MESSAGE_SCRATCH;
     message->is_write = descriptor >> 17 & 1;
     message->is_dword_masked = descriptor >> 16 & 1;
-    message->block_size = GEN_REGISTER_SIZE << (descriptor >> 12 & 3);
+    // Gen7 counts the registers less one, and later generations their logarithm.
+    unsigned size = descriptor >> 12 & 3;
+    message->block_size = GEN_REGISTER_SIZE * (gen_is_gen7(target) ? size + 1 : 1U << size);
     message->scratch_offset = (descriptor & 0xfff) * GEN_REGISTER_SIZE;
-    return NULL;
+    return is_power_of_two(message->block_size) ? NULL : "the block size is reserved";
   }
   unsigned code = descriptor >> 14 & 31;
   // The constant cache has the first four reads of port 0.
@@ -266,11 +313,11 @@ const char *gen_decode_message(const struct target *target, unsigned shared_func
   unsigned port = message->is_constant_cache ? PORT_0 : shared_function;
   for (size_t index = 0; index < ARRAY_LENGTH(message_types); index++) {
     const struct message_type *type = &message_types[index];
-    if (type->shared_function == port && type->code == code &&
-        target->generation >= type->first_generation) {
+    if (type->shared_function == port && type->code == code && has_type(target, type)) {
       message->surface = descriptor & 0xff;
       message->is_write = type->is_write;
       message->is_a64 = type->is_a64;
+      message->is_render_cache = port == RENDER;
       if (type->control == CONTROL_IMAGE_BLOCK && !type->is_write) {
         message->block_size = gen_response_length(descriptor) * GEN_REGISTER_SIZE;
       }
@@ -280,7 +327,8 @@ const char *gen_decode_message(const struct target *target, unsigned shared_func
   return "the message type is not supported";
 }
 
-static unsigned encode_control(const struct gen_message *message, enum control *layout) {
+static unsigned encode_control(const struct target *target, const struct gen_message *message,
+                               enum control *layout) {
   unsigned is_simd16 = message->lane_count == 16;
   switch (message->kind) {
   case GEN_MESSAGE_UNTYPED:
@@ -314,7 +362,8 @@ static unsigned encode_control(const struct gen_message *message, enum control *
            message->has_result << 5;
   case GEN_MESSAGE_TYPED:
     *layout = CONTROL_TYPED;
-    return (~message->component_mask & 15) | (1 + message->is_high_half) << 4;
+    return (~message->component_mask & 15) | (message->is_high_half ? 2 : target->generation > 70)
+                                                 << 4;
   case GEN_MESSAGE_IMAGE_BLOCK:
     *layout = CONTROL_IMAGE_BLOCK;
     return 0;
@@ -331,34 +380,37 @@ static uint32_t encode_function(const struct target *target, const struct gen_me
   switch (message->kind) {
   case GEN_MESSAGE_BARRIER:
     *shared_function = GEN_SHARED_GATEWAY;
-    return GATEWAY_BARRIER;
+    return GATEWAY_BARRIER | (gen_is_gen7(target) ? GATEWAY_NOTIFY_BIT : 0);
   case GEN_MESSAGE_END_OF_THREAD:
     *shared_function = GEN_SHARED_THREAD_SPAWNER;
     return END_OF_THREAD_DESCRIPTOR;
-  case GEN_MESSAGE_SCRATCH:
+  case GEN_MESSAGE_SCRATCH: {
+    unsigned registers = message->block_size / GEN_REGISTER_SIZE;
     *shared_function = PORT_0;
     return SCRATCH_BIT | message->is_write << 17 | message->is_dword_masked << 16 |
-           __builtin_ctz(message->block_size / GEN_REGISTER_SIZE) << 12 |
+           (gen_is_gen7(target) ? registers - 1 : (unsigned)__builtin_ctz(registers)) << 12 |
            message->scratch_offset / GEN_REGISTER_SIZE;
+  }
   case GEN_MESSAGE_SAMPLER_FLUSH:
-    *shared_function = GEN_SHARED_SAMPLER;
+    *shared_function = gen_is_gen7(target) ? GEN_SHARED_NULL : GEN_SHARED_SAMPLER;
     return SAMPLER_FLUSH;
   case GEN_MESSAGE_SAMPLE:
   case GEN_MESSAGE_TEXEL:
-    *shared_function = target->generation >= 90 ? GEN_SHARED_SAMPLER : GEN_SHARED_NULL;
+  case GEN_MESSAGE_SURFACE_SIZE:
+    *shared_function = GEN_SHARED_SAMPLER;
     return (message->returns_halves ? SAMPLER_HALF_RESULT_BIT : 0) | message->lane_count / 8 << 17 |
-           (message->kind == GEN_MESSAGE_TEXEL ? SAMPLER_LOAD_LEVEL_0 : SAMPLER_SAMPLE_LEVEL_0)
-               << 12 |
-           message->sampler << 8 | message->surface;
+           sampler_type(target, message->kind) << 12 | message->sampler << 8 | message->surface;
   default:
     break;
   }
   enum control layout;
-  unsigned control = encode_control(message, &layout);
+  unsigned control = encode_control(target, message, &layout);
   for (size_t index = 0; index < ARRAY_LENGTH(message_types); index++) {
     const struct message_type *type = &message_types[index];
-    if (type->control == layout && type->is_write == message->is_write &&
-        type->is_a64 == message->is_a64 && target->generation >= type->first_generation) {
+    bool is_other_fence =
+        layout == CONTROL_FENCE && (type->shared_function == RENDER) != message->is_render_cache;
+    if (type->control == layout && !is_other_fence && type->is_write == message->is_write &&
+        type->is_a64 == message->is_a64 && has_type(target, type)) {
       *shared_function =
           message->is_constant_cache ? GEN_SHARED_CONSTANT_CACHE : type->shared_function;
       return type->code << 14 | control << 8 | message->surface;
@@ -371,8 +423,11 @@ static uint32_t encode_function(const struct target *target, const struct gen_me
 void gen_encode_message(const struct target *target, const struct gen_message *message,
                         struct gen_instruction *send) {
   struct gen_message_lengths lengths = gen_message_lengths(message);
-  if (message->has_header &&
-      (message->kind == GEN_MESSAGE_SAMPLE || message->kind == GEN_MESSAGE_TEXEL)) {
+  if (gen_is_gen7(target)) {
+    lengths.addresses += lengths.data;
+    lengths.data = 0;
+  } else if (message->has_header &&
+             (message->kind == GEN_MESSAGE_SAMPLE || message->kind == GEN_MESSAGE_TEXEL)) {
     lengths.data = lengths.addresses;
     lengths.addresses = 0;
   }

@@ -8,6 +8,7 @@ enum gen_shared_function {
   GEN_SHARED_NULL = 0,
   GEN_SHARED_SAMPLER = 2,
   GEN_SHARED_GATEWAY = 3,
+  GEN_SHARED_RENDER_CACHE = 5,
   GEN_SHARED_THREAD_SPAWNER = 7,
   GEN_SHARED_CONSTANT_CACHE = 9,
   GEN_SHARED_DATA_CACHE_0 = 10,
@@ -53,6 +54,9 @@ enum __attribute__((packed)) gen_message_kind {
   // bytes, y, and the width less 1 with the height less 1 from bit 16.
   GEN_MESSAGE_IMAGE_BLOCK,
   GEN_MESSAGE_SAMPLER_FLUSH, // of its cache; like a fence, it responds when it is done
+  // Gen7's sampler gives a surface's size in the first of four components: in bytes, for a buffer.
+  // Its one coordinate is the level.
+  GEN_MESSAGE_SURFACE_SIZE,
 };
 
 enum __attribute__((packed)) gen_atomic {
@@ -98,7 +102,10 @@ struct gen_message {
   bool is_high_half;    // of the register, for a block of one OWord; of 16 lanes, if typed
   bool is_dword_masked; // a scratch block obeys the execution mask, a dword for each channel
   bool is_constant_cache;
-  bool returns_halves; // from the sampler; each component still starts a register
+  bool is_render_cache; // where Ivy Bridge has its typed messages, and a fence for them
+  bool is_simd4x2;      // Gen7 loads one texel: coordinates and components lie side by side
+  bool has_level;       // Gen7 loads a texel at u, level, v and r, which all count as coordinates
+  bool returns_halves;  // from the sampler; each component still starts a register
   uint16_t block_size;
   uint32_t scratch_offset; // in bytes
 };
@@ -133,7 +140,7 @@ const char *gen_decode_message(const struct target *target, unsigned shared_func
 void gen_fit_message(struct gen_message *message, unsigned payload_length);
 // Sets the send's opcode, shared function, descriptors and end-of-thread bit. A message with data
 // becomes a split send whose second payload is the data. So does a sampler message with a header,
-// whose second payload is the coordinates.
+// whose second payload is the coordinates. Gen7 has no split sends, and takes all in one payload.
 void gen_encode_message(const struct target *target, const struct gen_message *message,
                         struct gen_instruction *send);
 

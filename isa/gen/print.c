@@ -96,10 +96,10 @@ static void print_region(struct text *text, bool is_gen12,
   }
 }
 
-static void print_source(struct text *text, bool is_gen12,
+static void print_source(struct text *text, const struct target *target,
                          const struct gen_instruction *instruction, unsigned index) {
   struct gen_operand source = instruction->sources[index];
-  const char *negation = gen_is_logic(instruction->opcode) ? "~" : "-";
+  const char *negation = gen_is_logic(instruction->opcode) && !gen_is_gen7(target) ? "~" : "-";
   text_format(text, " %s%s", source.negate ? negation : "", source.absolute ? "(abs)" : "");
   if (source.file == GEN_FILE_IMMEDIATE) {
     print_immediate(text, source);
@@ -107,12 +107,12 @@ static void print_source(struct text *text, bool is_gen12,
     print_macro(text, source);
   } else {
     print_place(text, source);
-    print_region(text, is_gen12, instruction, index);
+    print_region(text, target->generation >= 120, instruction, index);
   }
   text_format(text, ":%s", gen_types[source.type].suffix);
 }
 
-static void print_operation(struct text *text, bool is_gen12,
+static void print_operation(struct text *text, const struct target *target,
                             const struct gen_instruction *instruction) {
   static const char *const conditions[] = {"eo", "eq", "ne", "gt", "ge",
                                            "lt", "le", "",   "ov", "un"};
@@ -129,7 +129,7 @@ static void print_operation(struct text *text, bool is_gen12,
   }
   text_format(text, ":%s", gen_types[instruction->destination.type].suffix);
   for (unsigned index = 0; index < gen_source_count(instruction); index++) {
-    print_source(text, is_gen12, instruction, index);
+    print_source(text, target, instruction, index);
   }
 }
 
@@ -171,7 +171,8 @@ static unsigned find_targets(const struct gen_instruction *instruction, uint64_t
   return form == GEN_FORM_JUMP_REJOIN ? 2 : 1;
 }
 
-static void print_branch(struct text *text, const struct gen_instruction *branch, uint64_t offset) {
+static void print_branch(struct text *text, const struct target *target,
+                         const struct gen_instruction *branch, uint64_t offset) {
   if (gen_has_destination(branch)) {
     text_append_string(text, " ");
     print_place(text, branch->destination);
@@ -183,7 +184,8 @@ static void print_branch(struct text *text, const struct gen_instruction *branch
     text_format(text, " 0x%X", (uint32_t)branch->jump);
   }
   uint64_t targets[2];
-  unsigned count = find_targets(branch, offset, targets);
+  unsigned count = gen_is_gen7(target) && branch->opcode == GEN_ELSE ? 1 : 2;
+  count = MIN(count, find_targets(branch, offset, targets));
   for (unsigned index = 0; index < count; index++) {
     text_format(text, " L%" PRIu64, targets[index]);
   }
@@ -271,16 +273,16 @@ void gen_print(struct text *text, const struct target *target,
     text_format(text, " (%u|M%u)", instruction->execution_size, instruction->first_channel);
   }
   if (instruction->opcode == GEN_WAIT) {
-    print_source(text, is_gen12, instruction, 0);
+    print_source(text, target, instruction, 0);
   } else if (form == GEN_FORM_SYNC) {
     text_format(text, gen_is_null(instruction->sources[0]) ? " null" : " 0x%" PRIX64,
                 instruction->sources[0].immediate);
   } else if (gen_is_send(instruction)) {
     print_send(text, is_gen12, instruction);
   } else if (form >= GEN_FORM_JUMP) {
-    print_branch(text, instruction, offset);
+    print_branch(text, target, instruction, offset);
   } else if (form != GEN_FORM_NONE) {
-    print_operation(text, is_gen12, instruction);
+    print_operation(text, target, instruction);
   }
   print_options(text, instruction);
 }

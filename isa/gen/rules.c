@@ -1,23 +1,10 @@
 // What the hardware requires of each instruction, whatever values it runs on. Each check returns
 // NULL, or the rule that is broken.
-#include "isa/gen/message.h"
+#include "isa/gen/rules.h"
 
 #include "support/bits.h"
 
 enum { LARGEST_SPAN = 2 * GEN_REGISTER_SIZE };
-
-static unsigned size_of(struct gen_operand operand) {
-  return gen_types[operand.type].size;
-}
-
-static bool is_float(struct gen_operand operand) {
-  return gen_types[operand.type].is_float;
-}
-
-static bool is_accumulator(struct gen_operand operand) {
-  return operand.file == GEN_FILE_ARCHITECTURE &&
-         (operand.number & GEN_ARF_KIND_MASK) == GEN_ARF_ACCUMULATOR;
-}
 
 // `end` counts bytes from the start of the operand's register.
 static const char *check_extent(struct gen_operand operand, unsigned end) {
@@ -98,9 +85,10 @@ static const char *check_source(const struct target *target,
   if (index && is_accumulator(source) && target->generation < 120) {
     return "only the first source may be an accumulator";
   }
-  if (source.absolute && gen_is_logic(instruction->opcode)) {
+  if (source.absolute && gen_is_logic(instruction->opcode) && !gen_is_gen7(target)) {
     return "a logic instruction takes no absolute value";
   }
+  source = gen_is_gen7(target) ? gen7_effective_region(instruction, source) : source;
   const char *rule = is_align16 ? NULL : check_region(source, instruction->execution_size);
   if (rule || source.vertical_stride == GEN_STRIDE_PER_ROW) {
     return rule ? rule : index ? "only the first source may have an address for each row" : NULL;
@@ -354,21 +342,29 @@ static bool takes_source_modifiers(enum gen_opcode opcode) {
   }
 }
 
-static const char *check_gen12_operation(const struct target *target,
-                                         const struct gen_instruction *instruction) {
-  struct gen_operand destination = instruction->destination;
+static const char *check_wide_types(const struct target *target,
+                                    const struct gen_instruction *instruction) {
   unsigned count = gen_source_count(instruction);
   for (unsigned index = 0; index <= count; index++) {
-    struct gen_operand operand = index < count ? instruction->sources[index] : destination;
+    struct gen_operand operand =
+        index < count ? instruction->sources[index] : instruction->destination;
     if (size_of(operand) == 8 &&
         (is_float(operand) ? !target->has_double : target->lacks_64_bit_integers)) {
       return "the target has no 64-bit types";
     }
-    if (index < count && (operand.negate || operand.absolute) &&
-        !takes_source_modifiers(instruction->opcode)) {
+  }
+  return NULL;
+}
+
+static const char *check_gen12_operation(const struct gen_instruction *instruction) {
+  struct gen_operand destination = instruction->destination;
+  unsigned count = gen_source_count(instruction);
+  for (unsigned index = 0; index < count; index++) {
+    struct gen_operand operand = instruction->sources[index];
+    if ((operand.negate || operand.absolute) && !takes_source_modifiers(instruction->opcode)) {
       return "the instruction takes no modifiers";
     }
-    if (index && index < count && size_of(operand) == 1) {
+    if (index && size_of(operand) == 1) {
       return "only the first source may be bytes";
     }
   }
@@ -413,14 +409,16 @@ static const char *check_operation(const struct target *target,
   bool is_gen12 = target->generation >= 120;
   bool is_ternary = gen_opcodes[instruction->opcode].form == GEN_FORM_TERNARY;
   bool is_align16 = !is_gen12 && (is_ternary || gen_is_macro(instruction));
-  const char *rule = is_gen12 ? check_gen12_operation(target, instruction) : NULL;
+  const char *rule = check_wide_types(target, instruction);
+  rule = rule || !is_gen12 ? rule : check_gen12_operation(instruction);
   rule = rule ? rule : check_opcode(target, instruction);
   for (unsigned index = 0; index < gen_source_count(instruction) && !rule; index++) {
     rule = is_gen12 && is_ternary ? check_align1_ternary_source(instruction, index)
                                   : check_source(target, instruction, index, is_align16);
   }
   rule = rule ? rule : check_types(instruction);
-  return rule ? rule : check_destination(instruction, is_align16);
+  rule = rule ? rule : check_destination(instruction, is_align16);
+  return rule || !gen_is_gen7(target) ? rule : gen7_check_operation(target, instruction);
 }
 
 static bool overlap(unsigned first, unsigned first_length, unsigned second,
@@ -451,7 +449,7 @@ static const char *check_message(const struct target *target, const struct gen_i
       target->generation < 110) {
     return "local memory has no block messages before Gen11";
   }
-  return NULL;
+  return gen_is_gen7(target) ? gen7_check_message(&message) : NULL;
 }
 
 static const char *check_send(const struct target *target, const struct gen_instruction *send) {
@@ -481,7 +479,7 @@ static const char *check_send(const struct target *target, const struct gen_inst
   if (overlap(first.number, first_length, second.number, second_length)) {
     return "the payloads of a split send must not overlap";
   }
-  if (destination.number + response == GEN_REGISTER_COUNT &&
+  if (!gen_is_gen7(target) && destination.number + response == GEN_REGISTER_COUNT &&
       overlap(first.number, first_length, destination.number, response)) {
     return "a response that overlaps its payload must not reach r127";
   }
@@ -506,7 +504,9 @@ const char *gen_broken_rule(const struct target *target,
       instruction->flag % 2 && end > 16) {
     return "the upper half of a flag register has 16 channels";
   }
-  const char *rule = target->generation >= 120 ? check_mark(instruction) : NULL;
+  const char *rule = target->generation >= 120 ? check_mark(instruction)
+                     : gen_is_gen7(target)     ? gen7_check_controls(target, instruction)
+                                               : NULL;
   if (rule) {
     return rule;
   }
