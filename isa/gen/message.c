@@ -10,7 +10,6 @@ enum {
   GATEWAY_NOTIFY_BIT = 1 << 15,
   SAMPLER_SAMPLE = 0,
   SAMPLER_LOAD = 7,
-  SAMPLER_SIZE = 10,
   SAMPLER_SAMPLE_LEVEL_0 = 24,
   SAMPLER_LOAD_LEVEL_0 = 26,
   SAMPLER_FLUSH = 0x7f << 12, // the last type, in the last SIMD mode
@@ -93,9 +92,7 @@ static bool has_type(const struct target *target, const struct message_type *typ
 
 static unsigned sampler_type(const struct target *target, enum gen_message_kind kind) {
   if (gen_is_gen7(target)) {
-    return kind == GEN_MESSAGE_SAMPLE  ? SAMPLER_SAMPLE
-           : kind == GEN_MESSAGE_TEXEL ? SAMPLER_LOAD
-                                       : SAMPLER_SIZE;
+    return kind == GEN_MESSAGE_TEXEL ? SAMPLER_LOAD : SAMPLER_SAMPLE;
   }
   return kind == GEN_MESSAGE_TEXEL ? SAMPLER_LOAD_LEVEL_0 : SAMPLER_SAMPLE_LEVEL_0;
 }
@@ -146,7 +143,6 @@ struct gen_message_lengths gen_message_lengths(const struct gen_message *message
   case GEN_MESSAGE_SAMPLE:
   case GEN_MESSAGE_TEXEL:
   case GEN_MESSAGE_TYPED:
-  case GEN_MESSAGE_SURFACE_SIZE:
     if (message->is_simd4x2) {
       lengths.addresses = moved = 1;
       break;
@@ -251,9 +247,8 @@ static const char *decode_sampler(const struct target *target, uint32_t descript
     message->has_result = true;
     return NULL;
   }
-  message->kind = type == sampler_type(target, GEN_MESSAGE_SAMPLE)  ? GEN_MESSAGE_SAMPLE
-                  : type == sampler_type(target, GEN_MESSAGE_TEXEL) ? GEN_MESSAGE_TEXEL
-                                                                    : GEN_MESSAGE_SURFACE_SIZE;
+  message->kind =
+      type == sampler_type(target, GEN_MESSAGE_TEXEL) ? GEN_MESSAGE_TEXEL : GEN_MESSAGE_SAMPLE;
   message->is_simd4x2 = mode == 0 && type == SAMPLER_LOAD;
   mode += message->is_simd4x2;
   unsigned unsupported =
@@ -263,7 +258,6 @@ static const char *decode_sampler(const struct target *target, uint32_t descript
     return "the sampler message is not supported";
   }
   message->has_level = type == SAMPLER_LOAD;
-  message->coordinate_count = type == SAMPLER_SIZE;
   message->surface = descriptor & 0xff;
   message->sampler = descriptor >> 8 & 15;
   message->lane_count = mode * 8;
@@ -396,7 +390,6 @@ static uint32_t encode_function(const struct target *target, const struct gen_me
     return SAMPLER_FLUSH;
   case GEN_MESSAGE_SAMPLE:
   case GEN_MESSAGE_TEXEL:
-  case GEN_MESSAGE_SURFACE_SIZE:
     *shared_function = GEN_SHARED_SAMPLER;
     return (message->returns_halves ? SAMPLER_HALF_RESULT_BIT : 0) | message->lane_count / 8 << 17 |
            sampler_type(target, message->kind) << 12 | message->sampler << 8 | message->surface;

@@ -54,9 +54,6 @@ enum __attribute__((packed)) gen_message_kind {
   // bytes, y, and the width less 1 with the height less 1 from bit 16.
   GEN_MESSAGE_IMAGE_BLOCK,
   GEN_MESSAGE_SAMPLER_FLUSH, // of its cache; like a fence, it responds when it is done
-  // Gen7's sampler gives a surface's size in the first of four components: in bytes, for a buffer.
-  // Its one coordinate is the level.
-  GEN_MESSAGE_SURFACE_SIZE,
 };
 
 enum __attribute__((packed)) gen_atomic {
