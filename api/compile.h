@@ -21,6 +21,8 @@ struct api_settings {
   uint32_t least_waves; // for each SIMD, on AMDGPU
   uint32_t most_waves;
   uint32_t thread_count; // 0 for one per processor
+  uint32_t checks;       // a set of object_check, which implies lines
+  bool keeps_lines;      // as -g does
   bool forces_spills;
   bool verifies; // validates the IR after each pass, and proves the register allocation
 };
@@ -29,6 +31,8 @@ struct api_build {
   struct bridge_request request;
   struct api_settings settings;
   enum api_output output;
+  // Unless NULL, gets the binary as it would be without `keeps_lines`.
+  struct text *plain_binary;
 };
 
 // Results are in the context's arena, and diagnostics in its log.

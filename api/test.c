@@ -113,6 +113,7 @@ static struct text compile(struct context *context, const struct run *run) {
       .settings = run->session->settings,
   };
   build.settings.verifies = true;
+  build.settings.keeps_lines = true;
   return api_compile(context, &build);
 }
 

@@ -1,5 +1,6 @@
 #include "backend/backend.h"
 
+#include "backend/debug.h"
 #include "backend/link.h"
 #include "ir/lower.h"
 #include "ir/lower_printf.h"
@@ -33,6 +34,7 @@ static struct build prepare_module(struct context *context, struct ir_module *mo
   build.family->describe(options->target, capabilities);
   module->capabilities = capabilities;
   module->validates_passes = options->validates;
+  module->keeps_lines = options->keeps_lines;
   ir_prepare_printf(module);
   ir_prepare_module(module);
   uint64_t value_count = 0;
@@ -56,10 +58,14 @@ static void lower_function(struct ir_function *function) {
 }
 
 static struct ir_function *lower_kernel(struct context *context, const struct build *build,
-                                        const struct ir_function *source) {
+                                        const struct ir_function *source,
+                                        struct backend_debug *debug) {
   struct ir_function *function = ir_instantiate_kernel(context, source);
   ir_optimize(function);
   ir_check_images(function);
+  if (debug) {
+    backend_number_accesses(debug, function);
+  }
   IR_RUN_PASS(ir_lower_printf, function);
   if (build->family->lower) {
     IR_RUN_PASS(build->family->lower, function, build->options);
@@ -75,10 +81,15 @@ static struct ir_function *lower_kernel(struct context *context, const struct bu
 static void compile_kernel(struct context *context, uint32_t job, void *data) {
   const struct build *build = data;
   struct backend_kernel *kernel = &build->kernels[job];
-  struct ir_function *function = lower_kernel(context, build, build->sources.items[job]);
+  kernel->debug = build->options->keeps_lines ? backend_create_debug(context) : NULL;
+  struct ir_function *function =
+      lower_kernel(context, build, build->sources.items[job], kernel->debug);
   kernel->description = backend_describe_kernel(function);
   kernel->code.arena = &context->arena;
   build->family->compile(function, build->options, kernel);
+  if (kernel->debug) {
+    backend_place_variables(kernel->debug, function);
+  }
 }
 
 struct object_program *backend_compile(struct context *context, struct ir_module *module,
@@ -98,7 +109,7 @@ const char *backend_emit_ir(struct context *context, struct ir_module *module,
   struct ir_module lowered = *module;
   memset(&lowered.functions, 0, sizeof lowered.functions);
   VECTOR_EACH (source, &build.sources) {
-    struct ir_function *function = lower_kernel(context, &build, *source);
+    struct ir_function *function = lower_kernel(context, &build, *source, NULL);
     VECTOR_EACH (callee, &function->kernel->callees) {
       (*callee)->name = arena_format(&context->arena, "%s.%s", function->name, (*callee)->name);
       ir_add_function(&lowered, *callee);

@@ -12,9 +12,11 @@ struct backend_options {
   uint32_t least_waves; // AMDGPU: bounds on the waves of each SIMD, or 0. So does its attribute.
   uint32_t most_waves;
   uint32_t thread_count; // 0 for one per processor
-  bool forces_spills;    // allocates in as few registers as can work, to test rare paths
-  bool validates;        // checks the IR after each pass, and each allocation
-  bool emits_visa;       // set by gen_emit_visa: a kernel's code is its vISA text
+  uint32_t checks;       // a set of object_check, for a module that awaits them
+  bool keeps_lines;
+  bool forces_spills; // allocates in as few registers as can work, to test rare paths
+  bool validates;     // checks the IR after each pass, and each allocation
+  bool emits_visa;    // set by gen_emit_visa: a kernel's code is its vISA text
 };
 
 // Both change the module.

@@ -19,6 +19,7 @@ struct backend_kernel {
   struct object_kernel description;
   struct text code; // with any padding that must follow it; becomes a segment of its own
   VECTOR(struct backend_relocation) relocations;
+  struct backend_debug *debug; // NULL unless lines are kept; see backend_mark
 };
 
 struct backend_family {

@@ -1,5 +1,6 @@
 #include "backend/link.h"
 
+#include "backend/debug.h"
 #include "ir/capabilities.h"
 #include "ir/lower_printf.h"
 
@@ -132,6 +133,25 @@ static void list_printf_formats(const struct ir_module *module, struct object_pr
   }
 }
 
+static void link_debug(const struct linker *linker, const struct backend_kernel *kernels) {
+  struct object_program *program = linker->program;
+  VECTOR_EACH (name, &linker->context->files) {
+    VECTOR_PUSH(&linker->context->arena, &program->files, (struct object_file){.name = *name});
+  }
+  VECTOR_EACH (kernel, &program->kernels) {
+    struct backend_debug *debug = kernels++->debug;
+    kernel->debug = &debug->tables;
+    for (uint32_t index = 0; index < debug->objects.count; index++) {
+      const struct ir_object *object = debug->objects.items[index];
+      struct object_variable *variable = &debug->tables.variables.items[index];
+      if (object && variable->space == OBJECT_SPACE_GLOBAL && !object->is_printf_string &&
+          linker->placements[object->index].segment) {
+        variable->offset = linker->placements[object->index].offset;
+      }
+    }
+  }
+}
+
 void backend_link(const struct ir_module *module, const struct backend_kernel *kernels,
                   uint32_t kernel_count, uint32_t code_alignment, struct object_program *program) {
   struct arena *arena = &module->context->arena;
@@ -171,6 +191,9 @@ void backend_link(const struct ir_module *module, const struct backend_kernel *k
   }
   for (uint32_t index = kernel_count; index < program->segments.count; index++) {
     fill_segment(&linker, index);
+  }
+  if (module->keeps_lines) {
+    link_debug(&linker, kernels);
   }
   if (module->capabilities->printf_layout == IR_PRINTF_BY_NUMBER) {
     list_printf_formats(module, program);

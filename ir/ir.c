@@ -21,6 +21,7 @@ struct ir_function *ir_create_function(struct context *context, const struct ir_
   struct ir_function *function = ARENA_NEW(&context->arena, struct ir_function);
   function->context = context;
   function->module = module;
+  function->parts.arena = &context->arena;
   function->name = arena_copy_string(&context->arena, name, strlen(name));
   for (size_t width = 0; width < ARRAY_LENGTH(function->constants); width++) {
     function->constants[width].arena = &context->arena;

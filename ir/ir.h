@@ -39,6 +39,10 @@ enum ir_flag {
   // A 32-bit product whose operands are promised to fit 24 bits, as those of mul24 are.
   IR_SIGNED_24 = 1 << 11,
   IR_UNSIGNED_24 = 1 << 12,
+  // What the source meant by an access. Only a module that `awaits_checks` has these.
+  IR_INDIVISIBLE = 1 << 13, // an atomic load or store; a fence that is a sub-group's barrier
+  IR_COPIES = 1 << 14,      // a store that is part of a block copy
+  IR_DECLARES = 1 << 15,    // a load that stands for the declaration of its private object
 };
 
 enum { IR_MOST_COMPONENTS = 16, IR_LARGEST_ALIGNMENT = 128 };
@@ -196,6 +200,19 @@ struct ir_kernel {
   uint32_t private_size; // bytes for each work-item
 };
 
+// One of the accesses that were joined into one, `offset` bytes into it.
+struct ir_part {
+  struct location location;
+  uint32_t offset;
+  uint32_t size;
+  const struct ir_part *next;
+};
+
+struct ir_placement {
+  const struct ir_object *object;
+  uint64_t address;
+};
+
 struct ir_function {
   struct context *context; // holds its memory
   const struct ir_module *module;
@@ -212,8 +229,10 @@ struct ir_function {
   bool is_builtin;        // inlined, its instructions take the location of the call
   bool awaits_lowering;   // the optimiser is at work, and may use arithmetic that the target lacks
   ir_block_vector blocks; // the entry first, which has no predecessors
-  VECTOR(struct ir_loop *) loops;     // in the order of their headers, so outer before inner
-  VECTOR(struct ir_object *) objects; // private
+  VECTOR(struct ir_loop *) loops;         // in the order of their headers, so outer before inner
+  VECTOR(struct ir_object *) objects;     // private
+  VECTOR(struct ir_placement) placements; // of local and private objects, set by lowering
+  struct map parts; // by the id of a joined access, if the module `keeps_lines`
   uint32_t value_count;
   uint32_t variable_count;
   struct map constants[5]; // by width
@@ -241,6 +260,8 @@ struct ir_module {
   struct context *context;
   const struct ir_capabilities *capabilities; // set by the back end before any pass runs
   bool validates_passes;                      // after each one
+  bool keeps_lines;                           // the binary is to say where its code came from
+  bool awaits_checks;                         // it has all of the source's accesses
   VECTOR(struct ir_function *) functions;
   VECTOR(struct ir_object *) objects;
   VECTOR(struct ir_printf_format) printf_formats;

@@ -10,11 +10,6 @@
 // The width that docs/intrinsics.md gives a kernel that asks for none.
 enum { DEFAULT_THREAD_WIDTH = 16 };
 
-struct placement {
-  const struct ir_object *object;
-  uint64_t address;
-};
-
 static void check_work_group(const struct ir_function *function) {
   const uint32_t *size = function->kernel->required_size;
   uint32_t largest = function->module->capabilities->largest_work_group;
@@ -98,8 +93,8 @@ void ir_check_images(struct ir_function *function) {
 
 // The strictest alignment first, so that little is lost to padding.
 static int compare_placements(const void *left, const void *right) {
-  const struct ir_object *first = (*(struct placement *const *)left)->object;
-  const struct ir_object *second = (*(struct placement *const *)right)->object;
+  const struct ir_object *first = (*(struct ir_placement *const *)left)->object;
+  const struct ir_object *second = (*(struct ir_placement *const *)right)->object;
   if (first->alignment != second->alignment) {
     return first->alignment > second->alignment ? -1 : 1;
   }
@@ -115,11 +110,11 @@ static uint32_t place_objects(struct ir_function *function, enum ir_space space,
                               const ir_value_vector *addresses, uint32_t start, uint32_t limit) {
   struct arena *scratch = &function->context->scratch;
   struct map by_index = {.arena = scratch};
-  VECTOR(struct placement *) placements = {0};
+  VECTOR(struct ir_placement *) placements = {0};
   VECTOR_EACH (address, addresses) {
     const struct ir_object *object = (*address)->attributes.object;
     if (!map_get(&by_index, object->index)) {
-      VECTOR_PUSH(scratch, &placements, ARENA_NEW(scratch, struct placement));
+      VECTOR_PUSH(scratch, &placements, ARENA_NEW(scratch, struct ir_placement));
       VECTOR_LAST(&placements)->object = object;
       map_put(&by_index, object->index, VECTOR_LAST(&placements));
     }
@@ -134,6 +129,7 @@ static uint32_t place_objects(struct ir_function *function, enum ir_space space,
     const struct ir_object *object = (*placement)->object;
     (*placement)->address = add_saturating(end, -end & (MAX(object->alignment, 1) - 1));
     end = add_saturating((*placement)->address, object->size);
+    VECTOR_PUSH(&function->context->arena, &function->placements, **placement);
     largest = object->size > largest->size ? object : largest;
   }
   if (end > limit) {
@@ -146,7 +142,7 @@ static uint32_t place_objects(struct ir_function *function, enum ir_space space,
                  largest->name && *largest->name ? largest->name : "this variable", largest->size);
   }
   VECTOR_EACH (address, addresses) {
-    const struct placement *placement = map_get(&by_index, (*address)->attributes.object->index);
+    const struct ir_placement *placement = map_get(&by_index, (*address)->attributes.object->index);
     ir_replace(*address, ir_constant(function, 32, placement->address));
   }
   return end;

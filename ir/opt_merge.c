@@ -143,6 +143,20 @@ static bool grow_run(struct merging *merging, struct run *run, uint32_t anchor) 
   return false;
 }
 
+// So that a fault names the line of the part that strayed.
+static void remember_part(struct ir_function *function, const struct ir_value *joined,
+                          const struct ir_value *access) {
+  uint32_t start = access->attributes.offset - joined->attributes.offset;
+  const struct ir_part whole = {access->location, .size = ir_access_size(access)};
+  const struct ir_part *parts = map_get(&function->parts, access->id);
+  for (const struct ir_part *part = parts ? parts : &whole; part; part = part->next) {
+    struct ir_part moved = {part->location, start + part->offset, part->size,
+                            map_get(&function->parts, joined->id)};
+    map_put(&function->parts, joined->id,
+            arena_copy(&function->context->arena, &moved, sizeof moved));
+  }
+}
+
 static struct ir_value *join_run(struct merging *merging, const struct run *run,
                                  struct ir_value *anchor) {
   struct ir_value **accesses = merging->accesses.items;
@@ -162,6 +176,9 @@ static struct ir_value *join_run(struct merging *merging, const struct run *run,
   int first = 0;
   for (unsigned member = 0; member < run->count; member++) {
     struct ir_value *access = accesses[run->members[member]];
+    if (merging->function->module->keeps_lines) {
+      remember_part(merging->function, joined, access);
+    }
     if (access->opcode == IR_LOAD && access->components == 1) {
       builder.next = joined->next;
       ir_replace(access, ir_component(&builder, joined, first));

@@ -86,6 +86,26 @@ static struct bridge_clang_file *list_units(struct context *context,
   return units;
 }
 
+const char *bridge_source_text(struct context *context, const struct bridge_request *request,
+                               const char *name) {
+  const struct bridge_clang_file *units = list_units(context, request);
+  for (size_t index = 0; index <= request->further_input_count; index++) {
+    if (strcmp(units[index].name, name) == 0) {
+      const char *text = arena_copy_string(&context->arena, units[index].bytes, units[index].size);
+      bool is_llvm =
+          bridge_starts_with(text, "BC\xc0\xde") || bridge_starts_with(text, "; ModuleID");
+      return is_llvm ? NULL : text;
+    }
+  }
+  for (size_t index = 0; index < request->header_count; index++) {
+    struct bridge_clang_file header = for_clang(request->headers[index]);
+    if (!strcmp(name, arena_format(&context->arena, BRIDGE_HEADER_FOLDER "/%s", header.name))) {
+      return arena_copy_string(&context->arena, header.bytes, header.size);
+    }
+  }
+  return NULL;
+}
+
 static void run_clang(struct context *context, struct job *job) {
   const struct bridge_request *request = job->request;
   bridge_word_vector arguments = bridge_clang_arguments(context, request);

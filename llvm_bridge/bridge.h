@@ -27,6 +27,7 @@ struct bridge_request {
   size_t header_count;
   const char *const *options; // OpenCL's and cc's build and link options, a word each
   size_t option_count;
+  bool awaits_checks; // keeps every access of the source, and says where variables are declared
   // Unless NULL, gets each file that was read from disk, as it was read, and with NULL `bytes` each
   // path that was looked for in vain. They are sorted by name.
   bridge_file_vector *included_files;
@@ -45,6 +46,11 @@ struct text bridge_emit_bitcode(struct context *context, const struct bridge_req
 
 // Whether a build option takes the next word as its value, as `-I` does and `-Ifolder` does not.
 bool bridge_option_takes_value(const char *option);
+// The text of a file that locations name, if it is source that the request holds; else NULL.
+const char *bridge_source_text(struct context *context, const struct bridge_request *request,
+                               const char *name);
+// Whether the options ask for line tables, as -g does.
+bool bridge_wants_lines(const struct bridge_request *request);
 // Whether the target has an extension or an OpenCL C 3.0 feature, named as its macro is.
 bool bridge_offers(const struct target *target, const char *extension);
 // The names of those that it has, for `index` from 0, and then NULL.

@@ -31,7 +31,7 @@
 namespace {
 
 constexpr const char *prelude_name = "/<OpenCL C>";
-constexpr const char *header_folder = "/<headers>";
+constexpr const char *header_folder = BRIDGE_HEADER_FOLDER;
 constexpr const char *marker = "cruller"; // metadata that every module of ours has
 
 using Module = std::unique_ptr<llvm::Module>;

@@ -14,6 +14,9 @@ extern "C" {
 // defines.
 #define BRIDGE_UNDEFINED_ATTRIBUTE "cruller-undefined"
 
+// Where the headers that are given in memory seem to lie.
+#define BRIDGE_HEADER_FOLDER "/<headers>"
+
 struct bridge_clang_file {
   const char *name;
   const char *bytes;

@@ -202,6 +202,16 @@ bool bridge_option_takes_value(const char *option) {
   return found && found->form == FORM_VALUE && strcmp(option, found->name) == 0;
 }
 
+bool bridge_wants_lines(const struct bridge_request *request) {
+  bool wants_lines = false;
+  for (size_t index = 0; index < request->option_count; index++) {
+    const char *word = request->options[index];
+    wants_lines = after(word, "-g") ? strcmp(word, "-g0") != 0 : wants_lines;
+    index += bridge_option_takes_value(word);
+  }
+  return wants_lines;
+}
+
 static const char *language_argument(struct context *context, const char *version) {
   static const char *const versions[] = {"CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0"};
   for (size_t index = 0; index < ARRAY_LENGTH(versions); index++) {

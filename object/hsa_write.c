@@ -3,7 +3,7 @@
 // The file has up to four loaded segments, each from a page of its own: the note and the constants,
 // the code, the variables, and the dynamic tables. The tables come last, so that every address is
 // known when they are made. ROCm's loader takes its symbols from .symtab, and others from .dynsym.
-#include "object/elf_file.h"
+#include "object/debug.h"
 #include "object/hsa_parts.h"
 #include "support/bits.h"
 
@@ -334,6 +334,7 @@ struct text object_write_hsa(struct context *context, const struct object_progra
   end_load(&writer, first, PF_R);
   point_to_section(&writer, PT_DYNAMIC, dynamic);
   point_to_section(&writer, PT_NOTE, note);
+  object_add_debug(context, &writer.elf, program, &symbols);
   object_elf_add_symbols(context, &writer.elf,
                          (struct object_elf_section){.name = ".symtab", .type = SHT_SYMTAB},
                          ".strtab", &symbols);

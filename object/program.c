@@ -1,7 +1,7 @@
 #include "object/program.h"
 
 #include "object/beignet.h"
-#include "object/elf_file.h"
+#include "object/debug.h"
 #include "object/gen7.h"
 #include "object/hsa.h"
 
@@ -10,16 +10,16 @@ struct object_program *object_read(struct context *context, const void *bytes, s
     return object_beignet_read(context, bytes, size);
   }
   const struct object_elf *elf = object_elf_read(context, bytes, size);
-  if (elf->machine == ZEBIN_MACHINE) {
-    return object_zebin_read(context, elf);
+  if (elf->machine != ZEBIN_MACHINE && elf->machine != EM_AMDGPU) {
+    context_fail(
+        context, NO_LOCATION,
+        "not a compiled program: ELF for machine %u is neither a zebin nor an HSA code object",
+        elf->machine);
   }
-  if (elf->machine == EM_AMDGPU) {
-    return object_read_hsa(context, elf);
-  }
-  context_fail(
-      context, NO_LOCATION,
-      "not a compiled program: ELF for machine %u is neither a zebin nor an HSA code object",
-      elf->machine);
+  struct object_program *program =
+      elf->machine == EM_AMDGPU ? object_read_hsa(context, elf) : object_zebin_read(context, elf);
+  object_read_debug(context, elf, program);
+  return program;
 }
 
 struct text object_write(struct context *context, const struct object_program *program) {

@@ -100,6 +100,8 @@ struct object_kernel {
   uint32_t size_hint[3];
   const char *type_hint;
 
+  struct object_debug *debug; // NULL if the binary has no lines; see object/debug.h
+
   // What only one vendor's container holds; the target's family says which is set.
   struct zebin_kernel *zebin;
   struct hsa_kernel *hsa;
@@ -112,11 +114,18 @@ struct object_printf_format {
   index_vector argument_sizes; // the bytes that each takes in the record
 };
 
+// A file of source that lines refer to.
+struct object_file {
+  const char *name;
+  const char *text; // NULL unless the binary holds it
+};
+
 struct object_program {
   const struct target *target;
   VECTOR(struct object_segment) segments;
   VECTOR(struct object_kernel) kernels;
   VECTOR(struct object_printf_format) printf_formats;
+  VECTOR(struct object_file) files;
 };
 
 // Fails with the cause if the file is damaged or holds what we cannot represent.

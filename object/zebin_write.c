@@ -1,6 +1,6 @@
 // Writes a zebin's sections, symbols and relocations. The runtime resolves a relocation by its
 // symbol's name, so each segment gets one symbol at its start, and addends do the rest.
-#include "object/elf_file.h"
+#include "object/debug.h"
 #include "object/zebin_format.h"
 #include "support/bits.h"
 
@@ -158,6 +158,7 @@ struct text object_zebin_write(struct context *context, const struct object_prog
   for (uint32_t index = 0; index < program->segments.count; index++) {
     add_relocations(&writer, index);
   }
+  object_add_debug(context, &writer.elf, program, &writer.symbols);
   // The runtime looks for symbols' names among the sections' names.
   writer.elf.has_one_string_table = true;
   uint32_t symbol_table = object_elf_add_symbols(

@@ -1,6 +1,7 @@
 // Encodes the listing, with its waits and wait states. Branches are short until the code turns out
 // too large for one, and then the layout is made again.
 #include "backend/amdgpu/passes.h"
+#include "backend/debug.h"
 
 struct assembler {
   struct amdgpu_compilation *compilation;
@@ -165,5 +166,6 @@ void amdgpu_assemble(struct amdgpu_compilation *compilation) {
   do {
     lay_out(&assembler);
   } while (!patch_branches(&assembler));
+  backend_move_marks(compilation->kernel, assembler.starts, count);
   arena_rewind(&context->scratch, mark);
 }

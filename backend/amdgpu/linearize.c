@@ -1,5 +1,6 @@
 // Turns allocated machine IR into a listing of real instructions, with jumps between the blocks.
 #include "backend/amdgpu/passes.h"
+#include "backend/debug.h"
 
 static struct amdgpu_note *append(struct amdgpu_compilation *compilation,
                                   struct amdgpu_instruction instruction) {
@@ -276,6 +277,7 @@ static void append_block(struct amdgpu_compilation *compilation, const struct ma
                          const struct machine_block *next, const struct machine_block **resolved) {
   struct machine_block *const *successors = block->edges[MACHINE_LINEAR].successors;
   MACHINE_EACH_INSTRUCTION (instruction, block) {
+    backend_mark(compilation->kernel, compilation->steps.count, instruction);
     if (instruction != block->last || !successors[1]) {
       append_instruction(compilation, instruction);
     }

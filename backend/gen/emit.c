@@ -3,6 +3,7 @@
 // branches then fills in their targets.
 #include "backend/gen/emit.h"
 
+#include "backend/debug.h"
 #include "object/zebin.h"
 
 // The instruction cache reads ahead of the last instruction.
@@ -385,6 +386,7 @@ static void write_block(struct gen_emitter *emitter, const struct machine_block 
   const struct machine_block *next = block->edges[MACHINE_LINEAR].successors[0];
   MACHINE_EACH_INSTRUCTION (instruction, block) {
     unsigned opcode = instruction->opcode - MACHINE_FIRST_TARGET_OPCODE;
+    backend_mark(emitter->kernel, emitter->kernel->code.length, instruction);
     emitter->guards = emitter->may_lack_lanes && !block->is_edge && needs_guard(instruction);
     if (instruction->opcode < MACHINE_FIRST_TARGET_OPCODE) {
       gen_write_transfer(emitter, instruction);
@@ -442,6 +444,10 @@ static void write_function(struct gen_emitter *emitter, struct gen_function *fun
 void gen_emit_kernel(struct gen_emitter *emitter, struct gen_functions functions) {
   struct text *code = &emitter->kernel->code;
   branch_vector calls = {0};
+  if (emitter->kernel->debug) {
+    emitter->kernel->debug->tables.frame.private_offset = emitter->frame.private_offset;
+    emitter->kernel->debug->tables.frame.private_stride = emitter->frame.private_stride;
+  }
   for (uint32_t index = functions.count; index-- > 0;) {
     write_function(emitter, &functions.items[index], &calls);
   }
