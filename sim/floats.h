@@ -5,6 +5,8 @@
 #include "support/bits.h"
 #include "support/rounding.h"
 
+#include <math.h>
+
 // Each turns a denormal into a zero of the same sign.
 static inline uint16_t sim_flush_half(uint16_t bits) {
   return bits & 0x7c00 ? bits : bits & 0x8000;
@@ -38,10 +40,44 @@ double sim_rounded_double(enum sim_arithmetic operation, double left, double rig
 // of the exact result alone, so every run agrees. A result that the format holds exactly (a zero,
 // an infinity, the reciprocal of 2) is left as it is.
 
-// A float less than `ulps` (1 or more) units in the last place from `exact`.
-float sim_approximate_float(double exact, unsigned ulps);
+// The sign is left out, so that odd and even functions stay so.
+static inline uint32_t sim_noise(double exact) {
+  uint64_t bits = double_to_bits(fabs(exact));
+  return ((bits ^ bits >> 29) * UINT64_C(0x9e3779b97f4a7c15)) >> 32;
+}
+
+static inline bool sim_is_normal_float(uint32_t bits) {
+  return (bits & 0x7f800000) - 0x800000 < 0x7f000000;
+}
+
+// A float less than `ulps` (1 or more) units in the last place from `exact`. It has no branches, so
+// that a loop over lanes becomes vector code.
+static inline __attribute__((always_inline)) float sim_approximate_float(double exact,
+                                                                         unsigned ulps) {
+  uint32_t nearest = float_to_bits((float)exact);
+  double excess = fabs((double)(float)exact) - fabs(exact);
+  // The difference keeps its sign, and stays non-zero, however small it is.
+  uint32_t excess_bits = float_to_bits((float)(excess * 0x1p100));
+  uint32_t noise = sim_noise(exact);
+  uint32_t below = nearest - ((int32_t)excess_bits > 0);
+  uint32_t neighbour = below + (~noise >> 31);
+  uint32_t steps = noise % ulps;
+  uint32_t bits = noise >> 31 ? neighbour - steps : neighbour + steps;
+  // Past a power of two the steps double in size.
+  bits = (bits ^ below) >> 23 ? neighbour : bits;
+  bool is_moved = (excess_bits != 0) & sim_is_normal_float(nearest) & sim_is_normal_float(bits);
+  return float_from_bits(is_moved ? bits : nearest);
+}
+
 uint16_t sim_approximate_half(double exact);
+
 // `exact` with an error below `error`. For a relative bound, pass a multiple of fabs(exact).
-double sim_approximate_within(double exact, double error);
+static inline double sim_approximate_within(double exact, double error) {
+  if ((float)exact == exact || !isfinite(exact)) {
+    return exact;
+  }
+  double result = exact + copysign(error, exact) * ((sim_noise(exact) + 0.5) * 0x1p-31 - 1);
+  return isfinite(result) ? result : exact;
+}
 
 #endif

@@ -20,17 +20,29 @@ struct channel {
   uint8_t bits;
 };
 
-static const char *channels_of(enum sim_channel_order order) {
-  static const char *const table[] = {
-#define X(name, value, channels) [(value) - SIM_ORDER_R] = (channels),
+#define INLINE static inline __attribute__((always_inline))
+
+INLINE const char *channels_of(enum sim_channel_order order) {
+  static const char table[][5] = {
+#define X(name, value, channels) [(value) - SIM_ORDER_R] = {channels},
       SIM_CHANNEL_ORDERS(X)
 #undef X
   };
   uint32_t row = order - SIM_ORDER_R;
-  return row < ARRAY_LENGTH(table) && table[row] ? table[row] : "";
+  return row < ARRAY_LENGTH(table) ? table[row] : "";
 }
 
-static struct channel_type describe(enum sim_channel_type type) {
+INLINE unsigned stored_count(enum sim_channel_order order) {
+  const char *channels = channels_of(order);
+  unsigned count = 0;
+#pragma GCC unroll 4
+  for (unsigned position = 0; position < 4; position++) {
+    count += *channels && channels[position] && channels[position] != 'x';
+  }
+  return count;
+}
+
+INLINE struct channel_type describe(enum sim_channel_type type) {
   static const struct channel_type table[] = {
 #define X(name, value, number, bits, packed_size)                                                  \
   [(value) - SIM_TYPE_SNORM_INT8] = {SIM_NUMBER_##number, bits, packed_size},
@@ -49,7 +61,7 @@ enum sim_number sim_channel_number(enum sim_channel_type type) {
   return describe(type).number;
 }
 
-uint32_t sim_texel_size(struct sim_image_format format) {
+INLINE uint32_t texel_size(struct sim_image_format format) {
   struct channel_type type = describe(format.type);
   if (format.order == SIM_ORDER_RGB || format.order == SIM_ORDER_RGBX || type.packed_size) {
     return format.order == SIM_ORDER_RGB || format.order == SIM_ORDER_RGBX ? type.packed_size : 0;
@@ -57,10 +69,10 @@ uint32_t sim_texel_size(struct sim_image_format format) {
   if (is_srgb(format.order) && format.type != SIM_TYPE_UNORM_INT8) {
     return 0;
   }
-  return strcspn(channels_of(format.order), "x") * type.bits / 8;
+  return stored_count(format.order) * type.bits / 8;
 }
 
-static struct channel channel_at(struct sim_image_format format, unsigned position) {
+INLINE struct channel channel_at(struct sim_image_format format, unsigned position) {
   struct channel_type type = describe(format.type);
   if (!type.packed_size) {
     return (struct channel){.start = position * type.bits, .bits = type.bits};
@@ -72,17 +84,17 @@ static struct channel channel_at(struct sim_image_format format, unsigned positi
 }
 
 // A bit for each component that a stored channel gives.
-static unsigned components_of(char channel) {
-  static const char names[] = "rgba";
-  return channel == 'I' ? 0xf : channel == 'L' ? 0x7 : 1U << (strchr(names, channel) - names);
+INLINE unsigned components_of(char channel) {
+  static const uint8_t sets[] = {['r'] = 1, ['g'] = 2, ['b'] = 4, ['a'] = 8, ['L'] = 7, ['I'] = 15};
+  return sets[(unsigned char)channel];
 }
 
-static uint32_t decode(enum sim_number number, uint32_t stored, unsigned bits) {
+INLINE uint32_t decode(enum sim_number number, uint32_t stored, unsigned bits) {
   switch (number) {
   case SIM_NUMBER_UNORM:
     return float_to_bits((float)stored / (float)low_bits(bits));
   case SIM_NUMBER_SNORM:
-    return float_to_bits(fmaxf((float)sign_extend(stored, bits) / (float)low_bits(bits - 1), -1));
+    return float_to_bits(MAX((float)sign_extend(stored, bits) / (float)low_bits(bits - 1), -1));
   case SIM_NUMBER_SIGNED:
     return sign_extend(stored, bits);
   case SIM_NUMBER_FLOAT:
@@ -92,14 +104,14 @@ static uint32_t decode(enum sim_number number, uint32_t stored, unsigned bits) {
   }
 }
 
-static uint32_t encode(enum sim_number number, uint32_t component, unsigned bits) {
+INLINE uint32_t encode(enum sim_number number, uint32_t component, unsigned bits) {
   float value = isnan(float_from_bits(component)) ? 0 : float_from_bits(component);
   int64_t largest_signed = low_bits(bits - 1);
   switch (number) {
   case SIM_NUMBER_UNORM:
-    return lrintf(fminf(fmaxf(value, 0), 1) * (float)low_bits(bits));
+    return lrintf(MIN(MAX(value, 0), 1) * (float)low_bits(bits));
   case SIM_NUMBER_SNORM:
-    return lrintf(fminf(fmaxf(value, -1), 1) * (float)largest_signed);
+    return lrintf(MIN(MAX(value, -1), 1) * (float)largest_signed);
   case SIM_NUMBER_SIGNED:
     return MIN(MAX((int32_t)component, -largest_signed - 1), largest_signed);
   case SIM_NUMBER_FLOAT:
@@ -109,14 +121,15 @@ static uint32_t encode(enum sim_number number, uint32_t component, unsigned bits
   }
 }
 
-union sim_texel sim_texel_unpack(struct sim_image_format format, const uint8_t *bytes) {
-  enum sim_number number = sim_channel_number(format.type);
+INLINE union sim_texel unpack(struct sim_image_format format, const uint8_t *bytes) {
+  enum sim_number number = describe(format.type).number;
   bool is_integer = number == SIM_NUMBER_SIGNED || number == SIM_NUMBER_UNSIGNED;
   union sim_texel texel = {.bits[ALPHA] = is_integer ? 1 : float_to_bits(1)};
   uint32_t words[4] = {0};
-  memcpy(words, bytes, sim_texel_size(format));
+  memcpy(words, bytes, texel_size(format));
   const char *channels = channels_of(format.order);
-  for (unsigned position = 0; channels[position] && channels[position] != 'x'; position++) {
+#pragma GCC unroll 4
+  for (unsigned position = 0; position < stored_count(format.order); position++) {
     struct channel channel = channel_at(format, position);
     uint32_t stored = words[channel.start / 32] >> channel.start % 32 & low_bits(channel.bits);
     for (unsigned set = components_of(channels[position]); set; set &= set - 1) {
@@ -131,7 +144,7 @@ union sim_texel sim_texel_unpack(struct sim_image_format format, const uint8_t *
   return texel;
 }
 
-void sim_texel_pack(struct sim_image_format format, union sim_texel texel, uint8_t *bytes) {
+INLINE void pack(struct sim_image_format format, union sim_texel texel, uint8_t *bytes) {
   for (unsigned colour = 0; is_srgb(format.order) && colour < ALPHA; colour++) {
     double value = texel.floats[colour];
     texel.floats[colour] =
@@ -139,11 +152,39 @@ void sim_texel_pack(struct sim_image_format format, union sim_texel texel, uint8
   }
   uint32_t words[4] = {0};
   const char *channels = channels_of(format.order);
-  for (unsigned position = 0; channels[position] && channels[position] != 'x'; position++) {
+#pragma GCC unroll 4
+  for (unsigned position = 0; position < stored_count(format.order); position++) {
     struct channel channel = channel_at(format, position);
     uint32_t component = texel.bits[__builtin_ctz(components_of(channels[position]))];
-    uint32_t stored = encode(sim_channel_number(format.type), component, channel.bits);
+    uint32_t stored = encode(describe(format.type).number, component, channel.bits);
     words[channel.start / 32] |= (stored & low_bits(channel.bits)) << channel.start % 32;
   }
-  memcpy(bytes, words, sim_texel_size(format));
+  memcpy(bytes, words, texel_size(format));
+}
+
+// The commonest formats get copies of the functions above, in which the compiler folds the tables.
+#define COMMON_FORMATS(X)                                                                          \
+  X(RGBA, FLOAT)                                                                                   \
+  X(RGBA, UNORM_INT8) X(BGRA, UNORM_INT8) X(RGBA, UNSIGNED_INT8) X(RGBA, UNSIGNED_INT32)           \
+      X(R, FLOAT) X(R, UNORM_INT8) X(R, UNSIGNED_INT16)
+#define FORMAT(order, type) ((struct sim_image_format){SIM_ORDER_##order, SIM_TYPE_##type})
+#define IS_FORMAT(channels, number)                                                                \
+  (format.order == SIM_ORDER_##channels && format.type == SIM_TYPE_##number)
+
+uint32_t sim_texel_size(struct sim_image_format format) {
+#define X(order, type) IS_FORMAT(order, type) ? texel_size(FORMAT(order, type)):
+  return COMMON_FORMATS(X) texel_size(format);
+#undef X
+}
+
+union sim_texel sim_texel_unpack(struct sim_image_format format, const uint8_t *bytes) {
+#define X(order, type) IS_FORMAT(order, type) ? unpack(FORMAT(order, type), bytes):
+  return COMMON_FORMATS(X) unpack(format, bytes);
+#undef X
+}
+
+void sim_texel_pack(struct sim_image_format format, union sim_texel texel, uint8_t *bytes) {
+#define X(order, type) IS_FORMAT(order, type) ? pack(FORMAT(order, type), texel, bytes):
+  COMMON_FORMATS(X) pack(format, texel, bytes);
+#undef X
 }

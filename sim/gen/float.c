@@ -1,8 +1,6 @@
 // Instructions with float sources, for one lane. Values travel as doubles, which hold every type.
-#include "sim/floats.h"
 #include "sim/gen/lane.h"
-
-#include <math.h>
+#include "sim/gen/math.h"
 
 double sim_gen_float_value(uint64_t bits, enum gen_type type) {
   return type == GEN_TYPE_DF   ? double_from_bits(bits)
@@ -144,8 +142,10 @@ static double compute(struct sim_gen_lane *lane, const double sources[3]) {
     return rint(left);
   case GEN_MATH:
   case GEN_MADM:
-    return gen_is_macro(lane->instruction) ? sim_gen_macro(lane, sources)
-                                           : sim_gen_math(lane, sources);
+    return gen_is_macro(lane->instruction)
+               ? sim_gen_macro(lane, sources)
+               : sim_gen_math(lane->instruction->function, left, right,
+                              lane->instruction->destination.type == GEN_TYPE_HF);
   default:
     return left;
   }

@@ -7,7 +7,8 @@
 // X(name, sources, expression) on the lanes a, b and c, with `chosen` all ones where the
 // predicate holds. Each exists for 32-bit and 64-bit lanes, of which SIGNED, REAL and BITS give
 // the other views. NARROW and WIDEN convert to and from the float of half the width.
-// Those from EQUAL_REAL on depend on the modes in cr0.
+// Those from EQUAL_REAL on depend on the modes in cr0, and up to ADD_NARROW they can flush
+// denormals.
 #define SIM_GEN_KERNELS(X)                                                                         \
   X(MOVE, 1, a)                                                                                    \
   X(NOT, 1, ~a)                                                                                    \
@@ -16,6 +17,9 @@
   X(XOR, 2, a ^ b)                                                                                 \
   X(ADD, 2, a + b)                                                                                 \
   X(MULTIPLY, 2, a *b)                                                                             \
+  X(MULTIPLY_ADD, 3, a + b * c)                                                                    \
+  X(ROTATE_LEFT, 2, a << b % WIDTH | a >> -b % WIDTH)                                              \
+  X(ROTATE_RIGHT, 2, a >> b % WIDTH | a << -b % WIDTH)                                             \
   X(SHIFT_LEFT, 2, a << b % WIDTH)                                                                 \
   X(SHIFT_RIGHT, 2, a >> b % WIDTH)                                                                \
   X(SHIFT_RIGHT_SIGNED, 2, SIGNED(a) >> b % WIDTH)                                                 \
@@ -54,6 +58,16 @@
   X(CEILING, 1, BITS(MATH(ceil)(REAL(a))))                                                         \
   X(TRUNCATE, 1, BITS(MATH(trunc)(REAL(a))))                                                       \
   X(ROUND, 1, BITS(MATH(rint)(REAL(a))))                                                           \
+  X(SATURATE, 1, REAL(a) > 0 ? BITS(MIN(REAL(a), 1)) : 0)                                          \
+  X(INV, 1, EXTENDED(INV))                                                                         \
+  X(LOG, 1, EXTENDED(LOG))                                                                         \
+  X(EXP, 1, EXTENDED(EXP))                                                                         \
+  X(SQRT, 1, EXTENDED(SQRT))                                                                       \
+  X(RSQRT, 1, EXTENDED(RSQRT))                                                                     \
+  X(SIN, 1, EXTENDED(SIN))                                                                         \
+  X(COS, 1, EXTENDED(COS))                                                                         \
+  X(FDIV, 2, EXTENDED(FDIV))                                                                       \
+  X(POW, 2, EXTENDED(POW))                                                                         \
   X(ADD_NARROW, 2, NARROW(WIDEN(a) + WIDEN(b)))                                                    \
   X(MULTIPLY_NARROW, 2, NARROW(WIDEN(a) * WIDEN(b)))                                               \
   X(TO_WIDE, 1, BITS(WIDEN(a)))                                                                    \
@@ -74,6 +88,9 @@ struct sim_gen_kernel_handlers {
   sim_gen_handler *vector;
   sim_gen_handler *scalar; // for one lane
 };
+
+// For addc, subb, mach and a mul into the accumulator, on 32-bit sources; else NULL.
+sim_gen_handler *sim_gen_accumulating_handler(enum gen_opcode opcode, bool is_signed);
 
 // By kernel, and by the type gathered from.
 extern const struct sim_gen_kernel_handlers sim_gen_kernels_32[], sim_gen_kernels_64[];

@@ -2,9 +2,9 @@
 // scalar, computes one host vector after another, and scatters a result that is not packed.
 // Vectors may reach past an operand's end; lanes outside the mask are never changed.
 #include "sim/gen/kernels.h"
+#include "sim/gen/lane.h"
+#include "sim/gen/math.h"
 #include "sim/vectorize.h"
-
-#include <math.h>
 
 #define JOIN(first, second, third) first##second##third
 #define WITH_WIDTH(prefix, width, suffix) JOIN(prefix, width, suffix)
@@ -58,6 +58,10 @@ INLINE void modify(uint8_t *row, const struct sim_gen_input *input) {
   lane_bits flipped = input->flips_sign ? SIGN : ALL(input->inverts || input->negates);
   for (unsigned lane = 0; lane < input->lane_count; lane += VECTOR_LANES) {
     unaligned_vector *lanes = (unaligned_vector *)(row + lane * sizeof(lane_bits));
+    if (input->takes_magnitude) {
+      vector negative = -(*lanes >> (WIDTH - 1));
+      *lanes = (*lanes ^ negative) - negative;
+    }
     *lanes = ((*lanes & kept) ^ flipped) + (lane_bits)input->negates;
   }
 }
@@ -90,7 +94,8 @@ INLINE void modify(uint8_t *row, const struct sim_gen_input *input) {
         sim_gen_store(row + lane * sizeof(lane_bits), sizeof(lane_bits), (lane_signed)value);      \
       }                                                                                            \
     }                                                                                              \
-    if (input->clears_sign || input->flips_sign || input->inverts || input->negates) {             \
+    if (input->takes_magnitude || input->clears_sign || input->flips_sign || input->inverts ||     \
+        input->negates) {                                                                          \
       modify(row, input);                                                                          \
     }                                                                                              \
   }
@@ -175,10 +180,19 @@ INLINE void finish(struct sim_gen_machine *machine, const struct sim_gen_operati
   }
 }
 
-INLINE bool is_in_other_mode(const struct sim_gen_machine *machine,
-                             const struct sim_gen_arithmetic *plan) {
-  return (sim_gen_dword(machine->registers + SIM_GEN_CONTROL, 0) & plan->mode_mask) != plan->mode;
+enum mode { MODE_HOST, MODE_FLUSHING, MODE_OTHER };
+
+INLINE enum mode mode_of(const struct sim_gen_machine *machine,
+                         const struct sim_gen_arithmetic *plan, enum sim_gen_kernel kernel) {
+  uint32_t mode = sim_gen_dword(machine->registers + SIM_GEN_CONTROL, 0) & plan->mode_mask;
+  return kernel < SIM_GEN_KERNEL_EQUAL_REAL || mode == plan->mode ? MODE_HOST
+         : kernel < SIM_GEN_KERNEL_ADD_NARROW && mode == 0        ? MODE_FLUSHING
+                                                                  : MODE_OTHER;
 }
+
+// Of a lane or a vector.
+#define FLUSHED(bits) ((bits) & (SIGN | ~IS_ZERO((bits) & BITS(INFINITY))))
+#define IS_ZERO(bits) _Generic(bits, vector: (bits) == 0, default: -((bits) == 0))
 
 typedef lane_bits expression(lane_bits a, lane_bits b, lane_bits c, lane_bits chosen);
 
@@ -187,7 +201,8 @@ INLINE const struct sim_gen_operation *run_vector(struct sim_gen_machine *machin
                                                   expression *compute, unsigned source_count,
                                                   enum sim_gen_kernel kernel) {
   const struct sim_gen_arithmetic *plan = &operation->arithmetic;
-  if (kernel >= SIM_GEN_KERNEL_EQUAL_REAL && is_in_other_mode(machine, plan)) {
+  enum mode mode = mode_of(machine, plan, kernel);
+  if (mode == MODE_OTHER) {
     return sim_gen_run_lanes(machine, operation);
   }
   uint8_t *registers = machine->registers;
@@ -201,8 +216,14 @@ INLINE const struct sim_gen_operation *run_vector(struct sim_gen_machine *machin
     fetch(registers, &plan->inputs[0], lane, &a);
     fetch(registers, &plan->inputs[source_count > 1], lane, &b);
     fetch(registers, &plan->inputs[source_count - 1], lane, &c);
+    if (mode == MODE_FLUSHING) {
+      a.all = FLUSHED(a.all), b.all = FLUSHED(b.all), c.all = FLUSHED(c.all);
+    }
     for (unsigned index = 0; index < VECTOR_LANES; index++) {
       result.each[index] = compute(a.each[index], b.each[index], c.each[index], chosen.each[index]);
+    }
+    if (mode == MODE_FLUSHING) {
+      result.all = FLUSHED(result.all);
     }
     unaligned_vector *place =
         (unaligned_vector *)(registers + plan->result_offset + lane * sizeof(lane_bits));
@@ -230,17 +251,22 @@ INLINE const struct sim_gen_operation *run_scalar(struct sim_gen_machine *machin
                                                   expression *compute, unsigned source_count,
                                                   enum sim_gen_kernel kernel) {
   const struct sim_gen_arithmetic *plan = &operation->arithmetic;
-  if (kernel >= SIM_GEN_KERNEL_EQUAL_REAL && is_in_other_mode(machine, plan)) {
+  enum mode mode = mode_of(machine, plan, kernel);
+  if (mode == MODE_OTHER) {
     return sim_gen_run_lanes(machine, operation);
   }
   uint8_t *registers = machine->registers;
   if (sim_gen_mask(machine, operation)) {
     gather_all(registers, plan, source_count);
-    lane_bits result = compute(
-        fetch_scalar(registers, &plan->inputs[0]),
-        fetch_scalar(registers, &plan->inputs[source_count > 1]),
-        fetch_scalar(registers, &plan->inputs[source_count - 1]),
-        ALL(kernel == SIM_GEN_KERNEL_SELECT && sim_gen_predicate(machine, operation) & 1));
+    lane_bits a = fetch_scalar(registers, &plan->inputs[0]);
+    lane_bits b = fetch_scalar(registers, &plan->inputs[source_count > 1]);
+    lane_bits c = fetch_scalar(registers, &plan->inputs[source_count - 1]);
+    bool is_chosen = kernel == SIM_GEN_KERNEL_SELECT && sim_gen_predicate(machine, operation) & 1;
+    if (mode == MODE_FLUSHING) {
+      a = FLUSHED(a), b = FLUSHED(b), c = FLUSHED(c);
+    }
+    lane_bits result = compute(a, b, c, ALL(is_chosen));
+    result = mode == MODE_FLUSHING ? FLUSHED(result) : result;
     sim_gen_store(registers + plan->result_offset, sizeof result, result);
     finish(machine, operation, 1, result != 0);
   }

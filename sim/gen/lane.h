@@ -43,6 +43,12 @@ static inline enum rounding sim_gen_rounding(const struct sim_gen_lane *lane) {
   return modes[(lane->control >> GEN_CONTROL_ROUNDING_SHIFT) & 3];
 }
 
+static inline bool sim_gen_wants_low_half(const struct sim_gen_machine *machine,
+                                          const struct gen_instruction *instruction) {
+  return instruction->opcode == GEN_MACH && !instruction->writes_accumulator &&
+         machine->code->target->generation >= 100;
+}
+
 // The bit of cr0 that keeps a float type's denormals.
 static inline uint32_t sim_gen_denormal_bit(enum gen_type type) {
   return type == GEN_TYPE_DF   ? GEN_CONTROL_DOUBLE_DENORMALS
@@ -50,9 +56,7 @@ static inline uint32_t sim_gen_denormal_bit(enum gen_type type) {
                                : GEN_CONTROL_FLOAT_DENORMALS;
 }
 
-// The extended math unit, on sources with their modifiers applied. The first returns a value of
-// the execution type. The second also sets the lane's flag and exponent.
-double sim_gen_math(const struct sim_gen_lane *lane, const double sources[3]);
+// On sources with their modifiers applied. It also sets the lane's flag and exponent.
 double sim_gen_macro(struct sim_gen_lane *lane, const double sources[3]);
 
 #endif

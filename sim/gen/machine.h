@@ -115,6 +115,7 @@ struct sim_gen_input {
   bool is_scalar : 1;
   bool is_constant : 1;
   // Modifiers, in this order.
+  bool takes_magnitude : 1;
   bool clears_sign : 1;
   bool flips_sign : 1;
   bool inverts : 1;
@@ -126,6 +127,7 @@ struct sim_gen_arithmetic {
   struct sim_gen_region sources[3];
   // The rest is for the fast handlers.
   uint16_t result_offset;
+  uint16_t accumulator_offset;
   uint16_t mode_mask;   // they need these bits of cr0
   uint16_t mode;        // to be so
   uint8_t scatter_size; // of the destination's elements, if the result is not written in place
@@ -178,6 +180,7 @@ struct sim_gen_code {
   uint32_t size;
   uint32_t meeting_count;
   bool is_gen7;
+  bool checks_marks; // as threads run
 };
 
 // What Intel's runtime does before and after a launch.

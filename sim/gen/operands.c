@@ -167,6 +167,7 @@ const char *sim_gen_plan_arithmetic(struct sim_gen_operation *operation) {
   if (!problem && uses_accumulator_implicitly(instruction)) {
     struct gen_operand accumulator = implicit_accumulator(instruction);
     problem = resolve(&accumulator, lane_count, &unused);
+    arithmetic->accumulator_offset = unused.offset;
   }
   for (unsigned index = 0; !problem && index < gen_source_count(instruction); index++) {
     problem = resolve(&instruction->sources[index], lane_count, &arithmetic->sources[index]);
@@ -278,8 +279,7 @@ const struct sim_gen_operation *sim_gen_run_lanes(struct sim_gen_machine *machin
                             ? instruction->sources[0].type
                             : gen_execution_type(instruction),
       .control = sim_gen_dword(registers + SIM_GEN_CONTROL, 0),
-      .wants_low_half = instruction->opcode == GEN_MACH && !instruction->writes_accumulator &&
-                        machine->code->target->generation >= 100,
+      .wants_low_half = sim_gen_wants_low_half(machine, instruction),
   };
   SIM_GEN_EACH_LANE (lane, mask) {
     uint8_t *accumulated = registers + sim_gen_lane_offset(&accumulator, lane);

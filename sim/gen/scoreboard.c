@@ -74,7 +74,7 @@ struct sim_gen_footprint sim_gen_footprint(const struct sim_gen_operation *opera
     trace_send(instruction, addresses, &footprint);
     return footprint;
   }
-  if (is_idle_select(instruction)) {
+  if (is_idle_select(instruction) || sim_gen_only_waits(instruction)) {
     return footprint;
   }
   // A branch's registers are one dword, or the two of a link.
@@ -98,7 +98,8 @@ struct sim_gen_footprint sim_gen_footprint(const struct sim_gen_operation *opera
     footprint.written.end += GEN_REGISTER_SIZE;
   }
   footprint.writes_control = instruction->destination.file == GEN_FILE_ARCHITECTURE &&
-                             instruction->destination.number == GEN_ARF_CONTROL;
+                             (instruction->destination.number == GEN_ARF_CONTROL ||
+                              instruction->destination.number == GEN_ARF_STATE);
   return footprint;
 }
 
@@ -111,7 +112,7 @@ static bool reads(const struct sim_gen_footprint *footprint, struct sim_gen_span
          overlap(footprint->read[2], span);
 }
 
-static void wait_for_token(struct sim_gen_scoreboard *board, unsigned token, bool until_done) {
+static void wait_for_sources(struct sim_gen_scoreboard *board, unsigned token) {
   if (board->reading >> token & 1) {
     SIM_GEN_EACH_LANE (other, board->reading) {
       if (board->holders[other].unit == board->holders[token].unit &&
@@ -120,35 +121,37 @@ static void wait_for_token(struct sim_gen_scoreboard *board, unsigned token, boo
       }
     }
   }
-  board->writing &= ~((uint32_t)until_done << token);
 }
 
-static void wait_for_mark(struct sim_gen_scoreboard *board,
-                          const struct gen_instruction *instruction) {
+uint32_t sim_gen_awaited_tokens(const struct gen_instruction *instruction,
+                                enum gen_token_use until) {
   struct gen_scoreboard_mark mark = instruction->mark;
-  unsigned running = mark.distance ? mark.distance - 1 : SIM_GEN_PIPELINE_DEPTH;
+  bool until_read = until == GEN_TOKEN_SOURCE;
+  uint32_t tokens = (uint32_t)(mark.use && (until_read || mark.use != GEN_TOKEN_SOURCE))
+                    << mark.token;
+  enum gen_sync_function function = instruction->sync_function;
+  if (function == GEN_SYNC_ALL_WRITE || (until_read && function == GEN_SYNC_ALL_READ)) {
+    struct gen_operand mask = instruction->sources[0];
+    tokens |= gen_is_null(mask) ? UINT32_MAX : mask.immediate;
+  }
+  return tokens & low_bits(GEN_TOKEN_COUNT);
+}
+
+void sim_gen_wait_for_distance(struct sim_gen_scoreboard *board,
+                               const struct gen_instruction *instruction) {
+  unsigned distance = instruction->mark.distance;
+  unsigned running = distance ? distance - 1 : SIM_GEN_PIPELINE_DEPTH;
   if (board->issued - board->retired > running) {
     board->retired = board->issued - running;
   }
-  if (mark.use) {
-    wait_for_token(board, mark.token, mark.use != GEN_TOKEN_SOURCE);
-  }
-  enum gen_sync_function function = instruction->sync_function;
-  if (function == GEN_SYNC_ALL_READ || function == GEN_SYNC_ALL_WRITE) {
-    struct gen_operand mask = instruction->sources[0];
-    SIM_GEN_EACH_LANE (token, (gen_is_null(mask) ? UINT32_MAX : mask.immediate) &
-                                  low_bits(GEN_TOKEN_COUNT)) {
-      wait_for_token(board, token, function == GEN_SYNC_ALL_WRITE);
-    }
-  }
 }
 
-static void check_pipeline(const struct sim_gen_machine *machine,
-                           const struct sim_gen_footprint *footprint, bool is_out_of_order) {
-  const struct sim_gen_scoreboard *board = &machine->scoreboard;
-  for (uint64_t number = board->issued; number-- > board->retired;) {
-    const struct sim_gen_footprint *earlier = &board->pipeline[number % SIM_GEN_PIPELINE_SLOTS];
-    const char *race = earlier->writes_control              ? "cr0 is still being written"
+const char *sim_gen_pipeline_race(const struct sim_gen_scoreboard *board,
+                                  const struct sim_gen_footprint *footprint, bool is_out_of_order,
+                                  uint64_t *number) {
+  for (*number = board->issued; (*number)-- > board->retired;) {
+    const struct sim_gen_footprint *earlier = &board->pipeline[*number % SIM_GEN_PIPELINE_SLOTS];
+    const char *race = earlier->writes_control              ? "cr0 or sr0 is still being written"
                        : reads(footprint, earlier->written) ? "a source is still being written"
                        : !is_out_of_order                   ? NULL
                        : overlap(footprint->written, earlier->written)
@@ -156,26 +159,37 @@ static void check_pipeline(const struct sim_gen_machine *machine,
                        : reads(earlier, footprint->written) ? "the destination is still being read"
                                                             : NULL;
     if (race) {
-      sim_fault(machine->thread, SIM_NO_LANE,
-                "the scoreboard mark lacks @%u: %s by the instruction at offset 0x%x",
-                (unsigned)MIN(board->issued - number, GEN_LARGEST_DISTANCE), race, earlier->offset);
+      return race;
     }
   }
+  return NULL;
 }
 
-static void check_tokens(const struct sim_gen_machine *machine,
-                         const struct sim_gen_footprint *footprint, bool is_out_of_order) {
+const char *sim_gen_token_race(const struct sim_gen_footprint *holder, bool is_reading,
+                               const struct sim_gen_footprint *footprint, bool is_out_of_order) {
+  bool is_behind = is_out_of_order && holder->unit == footprint->unit;
+  return reads(footprint, holder->written) ? "dst: a source is still being written"
+         : overlap(footprint->written, holder->written)
+             ? "dst: the destination is still being written"
+         : is_reading && !is_behind && reads(holder, footprint->written)
+             ? "src: the destination is still being read"
+             : NULL;
+}
+
+static void check(const struct sim_gen_machine *machine, const struct sim_gen_footprint *footprint,
+                  bool is_out_of_order) {
   const struct sim_gen_scoreboard *board = &machine->scoreboard;
+  uint64_t number;
+  const char *race = sim_gen_pipeline_race(board, footprint, is_out_of_order, &number);
+  if (race) {
+    sim_fault(machine->thread, SIM_NO_LANE,
+              "the scoreboard mark lacks @%u: %s by the instruction at offset 0x%x",
+              (unsigned)MIN(board->issued - number, GEN_LARGEST_DISTANCE), race,
+              board->pipeline[number % SIM_GEN_PIPELINE_SLOTS].offset);
+  }
   SIM_GEN_EACH_LANE (token, board->writing | board->reading) {
     const struct sim_gen_footprint *holder = &board->holders[token];
-    bool is_behind = is_out_of_order && holder->unit == footprint->unit;
-    const char *race =
-        reads(footprint, holder->written) ? "dst: a source is still being written"
-        : overlap(footprint->written, holder->written)
-            ? "dst: the destination is still being written"
-        : board->reading >> token & 1 && !is_behind && reads(holder, footprint->written)
-            ? "src: the destination is still being read"
-            : NULL;
+    race = sim_gen_token_race(holder, board->reading >> token & 1, footprint, is_out_of_order);
     if (race) {
       sim_fault(machine->thread, SIM_NO_LANE,
                 "the scoreboard mark lacks $%u.%s by the instruction at offset 0x%x", token, race,
@@ -187,8 +201,12 @@ static void check_tokens(const struct sim_gen_machine *machine,
 void sim_gen_issue(struct sim_gen_machine *machine, const struct sim_gen_operation *operation) {
   struct sim_gen_scoreboard *board = &machine->scoreboard;
   const struct gen_instruction *instruction = operation->instruction;
-  wait_for_mark(board, instruction);
-  if (instruction->opcode == GEN_SYNC || instruction->opcode == GEN_NOP) {
+  sim_gen_wait_for_distance(board, instruction);
+  SIM_GEN_EACH_LANE (token, sim_gen_awaited_tokens(instruction, GEN_TOKEN_SOURCE)) {
+    wait_for_sources(board, token);
+  }
+  board->writing &= ~sim_gen_awaited_tokens(instruction, GEN_TOKEN_DESTINATION);
+  if (sim_gen_only_waits(instruction)) {
     return;
   }
   struct sim_gen_footprint footprint =
@@ -198,8 +216,7 @@ void sim_gen_issue(struct sim_gen_machine *machine, const struct sim_gen_operati
                                   sim_gen_mask(machine, operation));
   }
   bool is_out_of_order = gen_is_out_of_order(instruction);
-  check_pipeline(machine, &footprint, is_out_of_order);
-  check_tokens(machine, &footprint, is_out_of_order);
+  check(machine, &footprint, is_out_of_order);
   if (!is_out_of_order) {
     board->pipeline[board->issued++ % SIM_GEN_PIPELINE_SLOTS] = footprint;
   } else if (instruction->mark.use == GEN_TOKEN_SET) {

@@ -35,12 +35,32 @@ struct sim_gen_scoreboard {
   struct sim_gen_footprint holders[GEN_TOKEN_COUNT];
 };
 
+struct sim_gen_code;
 struct sim_gen_machine;
 struct sim_gen_operation;
 
 // `addresses` is the content of a0, or NULL before the thread runs.
 struct sim_gen_footprint sim_gen_footprint(const struct sim_gen_operation *operation,
                                            const uint8_t *addresses, uint32_t lanes);
+static inline bool sim_gen_only_waits(const struct gen_instruction *instruction) {
+  return instruction->opcode == GEN_SYNC || instruction->opcode == GEN_NOP;
+}
+
+// A bit for each token whose holder has read its sources, or is done, once the instruction issues.
+uint32_t sim_gen_awaited_tokens(const struct gen_instruction *instruction,
+                                enum gen_token_use until);
+void sim_gen_wait_for_distance(struct sim_gen_scoreboard *board,
+                               const struct gen_instruction *instruction);
+// These return NULL, or how `footprint` races with an earlier instruction.
+const char *sim_gen_pipeline_race(const struct sim_gen_scoreboard *board,
+                                  const struct sim_gen_footprint *footprint, bool is_out_of_order,
+                                  uint64_t *number);
+const char *sim_gen_token_race(const struct sim_gen_footprint *holder, bool is_reading,
+                               const struct sim_gen_footprint *footprint, bool is_out_of_order);
+
+// Whether sim_gen_issue would fault on no path through the code.
+bool sim_gen_marks_are_proved(struct context *context, const struct sim_gen_code *code,
+                              uint32_t operation_count);
 // Waits as the operation's mark says, faults if that is not enough, and records the operation.
 void sim_gen_issue(struct sim_gen_machine *machine, const struct sim_gen_operation *operation);
 

@@ -110,7 +110,7 @@ static struct choice choose_integer(const struct gen_instruction *instruction) {
       {GEN_MOV, SIM_GEN_KERNEL_MOVE},     {GEN_NOT, SIM_GEN_KERNEL_NOT},
       {GEN_AND, SIM_GEN_KERNEL_AND},      {GEN_OR, SIM_GEN_KERNEL_OR},
       {GEN_XOR, SIM_GEN_KERNEL_XOR},      {GEN_ADD, SIM_GEN_KERNEL_ADD},
-      {GEN_MUL, SIM_GEN_KERNEL_MULTIPLY},
+      {GEN_MUL, SIM_GEN_KERNEL_MULTIPLY}, {GEN_MAD, SIM_GEN_KERNEL_MULTIPLY_ADD},
   };
   const struct gen_operand *destination = &instruction->destination;
   const struct gen_operand *sources = instruction->sources;
@@ -133,6 +133,11 @@ static struct choice choose_integer(const struct gen_instruction *instruction) {
     return size_of(&sources[0]) < 8 && size_of(&sources[1]) < 8 && !instruction->condition
                ? choice
                : no_choice;
+  case GEN_ROL:
+  case GEN_ROR:
+    choice.kernel =
+        instruction->opcode == GEN_ROL ? SIM_GEN_KERNEL_ROTATE_LEFT : SIM_GEN_KERNEL_ROTATE_RIGHT;
+    return choice.size == 4 && size_of(&sources[0]) == 4 ? choice : no_choice;
   case GEN_SHL:
   case GEN_SHR:
   case GEN_ASR:
@@ -171,6 +176,13 @@ static struct choice choose_conversion(const struct gen_instruction *instruction
   return choice;
 }
 
+static enum sim_gen_kernel math_kernel(enum gen_math_function function) {
+  return function <= GEN_MATH_COS    ? SIM_GEN_KERNEL_INV + (function - GEN_MATH_INV)
+         : function == GEN_MATH_FDIV ? SIM_GEN_KERNEL_FDIV
+         : function == GEN_MATH_POW  ? SIM_GEN_KERNEL_POW
+                                     : SIM_GEN_NO_KERNEL;
+}
+
 static struct choice choose_float(const struct gen_instruction *instruction) {
   static const struct pairing kernels[] = {
       {GEN_MOV, SIM_GEN_KERNEL_MOVE},
@@ -201,6 +213,9 @@ static struct choice choose_float(const struct gen_instruction *instruction) {
   if (instruction->condition && (is_compare || instruction->opcode == GEN_SEL)) {
     choice = choose_ordered(instruction, SIM_GEN_KERNEL_EQUAL_REAL, SIM_GEN_KERNEL_GREATER_REAL,
                             choice.size);
+  } else if (instruction->opcode == GEN_MATH) {
+    choice.kernel =
+        source->type == GEN_TYPE_F ? math_kernel(instruction->function) : SIM_GEN_NO_KERNEL;
   } else {
     choice.kernel = find_kernel(kernels, ARRAY_LENGTH(kernels), instruction->opcode);
   }
@@ -212,11 +227,21 @@ static struct choice choose_float(const struct gen_instruction *instruction) {
   return choice;
 }
 
+// The magnitude of the smallest integer does not fit its lane, which only a sum may ignore.
+static bool takes_magnitudes(const struct gen_instruction *instruction,
+                             const struct gen_operand *source) {
+  return (instruction->opcode == GEN_MOV || instruction->opcode == GEN_ADD) &&
+         source->file != GEN_FILE_IMMEDIATE && size_of(source) <= 4 &&
+         !gen_types[instruction->destination.type].is_float;
+}
+
 static struct choice choose(const struct gen_instruction *instruction) {
   const struct gen_operand *destination = &instruction->destination;
   enum gen_type type = instruction->sources[0].type;
   bool is_float = gen_types[type].is_float;
-  if (instruction->saturate || instruction->writes_accumulator ||
+  bool only_saturates = instruction->opcode == GEN_MOV && type == GEN_TYPE_F &&
+                        destination->type == type && !instruction->condition;
+  if ((instruction->saturate && !only_saturates) || instruction->writes_accumulator ||
       !(is_plain(destination) || gen_is_null(*destination))) {
     return no_choice;
   }
@@ -224,9 +249,14 @@ static struct choice choose(const struct gen_instruction *instruction) {
     const struct gen_operand *source = &instruction->sources[index];
     bool has_modifier = source->absolute || source->negate;
     if (!is_plain(source) || (source->type == GEN_TYPE_HF && has_modifier) ||
-        (is_float ? source->type != type : source->absolute || gen_types[source->type].is_float)) {
+        (is_float ? source->type != type
+                  : gen_types[source->type].is_float ||
+                        (source->absolute && !takes_magnitudes(instruction, source)))) {
       return no_choice;
     }
+  }
+  if (instruction->saturate) {
+    return (struct choice){.kernel = SIM_GEN_KERNEL_SATURATE, .size = sizeof(float)};
   }
   bool compares = instruction->opcode == GEN_CMP || instruction->opcode == GEN_SEL;
   if (instruction->opcode != GEN_CMP && is_float != gen_types[destination->type].is_float) {
@@ -294,7 +324,8 @@ static void plan_input(struct sim_gen_operation *operation, unsigned index, unsi
   *input = (struct sim_gen_input){
       .offset = region->offset,
       .is_scalar = is_even && region->step == 0,
-      .clears_sign = source->absolute,
+      .takes_magnitude = source->absolute && !is_float && gen_types[source->type].is_signed,
+      .clears_sign = source->absolute && is_float,
       .flips_sign = source->negate && is_float,
       .inverts = source->negate && is_logic,
       .negates = source->negate && !is_float && !is_logic,
@@ -330,8 +361,53 @@ static void plan_result(struct sim_gen_operation *operation, unsigned size) {
       instruction->opcode != GEN_CMP && instruction->condition == GEN_CONDITION_EQUAL;
 }
 
+static sim_gen_handler *choose_accumulating(const struct gen_instruction *instruction) {
+  const struct gen_operand *destination = &instruction->destination;
+  bool is_multiply = instruction->opcode == GEN_MUL;
+  bool is_sum = instruction->opcode == GEN_ADDC || instruction->opcode == GEN_SUBB;
+  if (instruction->saturate || instruction->condition || destination->type > GEN_TYPE_D ||
+      (destination->stride != 1 && instruction->execution_size > 1) ||
+      (is_multiply ? !is_accumulator(destination) || instruction->writes_accumulator
+                   : destination->file != GEN_FILE_GENERAL && !gen_is_null(*destination)) ||
+      (is_sum && !instruction->writes_accumulator)) {
+    return NULL;
+  }
+  for (unsigned is_signed = 0; is_signed < 2; is_signed++) {
+    bool all_fit = true;
+    for (unsigned index = 0; index < 2; index++) {
+      const struct gen_operand *source = &instruction->sources[index];
+      all_fit &= is_plain(source) && source->file != GEN_FILE_ARCHITECTURE &&
+                 source->type <= GEN_TYPE_B && !source->absolute && fits(source, 4, is_signed);
+    }
+    if (all_fit) {
+      return sim_gen_accumulating_handler(instruction->opcode, is_signed);
+    }
+  }
+  return NULL;
+}
+
+static bool speed_up_accumulating(struct sim_gen_operation *operation) {
+  sim_gen_handler *handler = choose_accumulating(operation->instruction);
+  if (!handler) {
+    return false;
+  }
+  struct sim_gen_arithmetic *plan = &operation->arithmetic;
+  if (operation->instruction->opcode == GEN_MUL) {
+    plan->result_offset = plan->accumulator_offset = plan->destination.offset;
+  } else {
+    plan_result(operation, sizeof(uint32_t));
+  }
+  plan_input(operation, 0, sizeof(uint32_t));
+  plan_input(operation, 1, sizeof(uint32_t));
+  operation->run = handler;
+  return true;
+}
+
 void sim_gen_speed_up(struct sim_gen_operation *operation) {
   const struct gen_instruction *instruction = operation->instruction;
+  if (speed_up_accumulating(operation)) {
+    return;
+  }
   struct choice choice = choose(instruction);
   if (choice.kernel == SIM_GEN_NO_KERNEL) {
     return;

@@ -150,10 +150,9 @@ static void start_thread(struct sim_thread *thread) {
   machine->resume = machine->code->operations;
 }
 
-static enum sim_stop run_thread(struct sim_thread *thread) {
-  struct sim_gen_machine *machine = thread->state;
-  bool has_scoreboard = machine->code->footprints;
-  bool is_timed = thread->timing;
+static inline __attribute__((always_inline)) void run_operations(struct sim_gen_machine *machine,
+                                                                 bool is_watched) {
+  struct sim_thread *thread = machine->thread;
   for (const struct sim_gen_operation *operation = machine->resume; operation;
        operation = operation->run(machine, operation)) {
     if (operation->meeting) {
@@ -164,12 +163,21 @@ static enum sim_stop run_thread(struct sim_thread *thread) {
     thread->code_offset = operation->offset;
     thread->statistics.instructions++;
     thread->statistics.cycles += operation->cycles;
-    if (is_timed) {
+    if (is_watched && thread->timing) {
       sim_gen_time(machine, operation);
     }
-    if (has_scoreboard) {
+    if (is_watched && machine->code->checks_marks) {
       sim_gen_issue(machine, operation);
     }
+  }
+}
+
+static enum sim_stop run_thread(struct sim_thread *thread) {
+  struct sim_gen_machine *machine = thread->state;
+  if (thread->timing || machine->code->checks_marks) {
+    run_operations(machine, true);
+  } else {
+    run_operations(machine, false);
   }
   return machine->stop;
 }

@@ -41,15 +41,21 @@ static struct gen_operand random_operand(uint64_t *state, enum gen_type type) {
 
 static struct gen_instruction random_instruction(uint64_t *state) {
   static const enum gen_opcode opcodes[] = {
-      GEN_MOV,  GEN_MOV, GEN_SEL, GEN_SEL, GEN_CMP,  GEN_CMP,  GEN_NOT,  GEN_AND,
-      GEN_OR,   GEN_XOR, GEN_SHR, GEN_SHL, GEN_ASR,  GEN_RNDD, GEN_RNDU, GEN_RNDE,
-      GEN_RNDZ, GEN_ADD, GEN_MUL, GEN_MAD, GEN_CBIT, GEN_LZD,  GEN_FBL,  GEN_MATH};
+      GEN_MOV,  GEN_MOV, GEN_SEL, GEN_SEL,  GEN_CMP,  GEN_CMP,  GEN_NOT,  GEN_AND,
+      GEN_OR,   GEN_XOR, GEN_SHR, GEN_SHL,  GEN_ASR,  GEN_RNDD, GEN_RNDU, GEN_RNDE,
+      GEN_RNDZ, GEN_ADD, GEN_MUL, GEN_MAD,  GEN_CBIT, GEN_LZD,  GEN_FBL,  GEN_MATH,
+      GEN_MATH, GEN_ROL, GEN_ROR, GEN_ADDC, GEN_SUBB, GEN_MACH, GEN_MUL};
+  static const enum gen_math_function functions[] = {
+      GEN_MATH_QUOTIENT, GEN_MATH_REMAINDER, GEN_MATH_INV,   GEN_MATH_LOG,
+      GEN_MATH_EXP,      GEN_MATH_SQRT,      GEN_MATH_RSQRT, GEN_MATH_SIN,
+      GEN_MATH_COS,      GEN_MATH_FDIV,      GEN_MATH_POW};
   struct gen_instruction instruction = {
       .opcode = opcodes[pick(state, ARRAY_LENGTH(opcodes))],
       .execution_size = 1 << pick(state, 5),
       .first_channel = pick(state, 2) * 16,
       .predicate = pick(state, 2),
-      .function = GEN_MATH_QUOTIENT + pick(state, 2),
+      .function = functions[pick(state, ARRAY_LENGTH(functions))],
+      .saturate = pick(state, 12) == 0,
       .flag = pick(state, 2) * 2,
       .invert_predicate = pick(state, 2),
       .no_mask = pick(state, 2),
@@ -57,6 +63,8 @@ static struct gen_instruction random_instruction(uint64_t *state) {
   if (instruction.opcode == GEN_CMP || pick(state, 3) == 0) {
     instruction.condition = 1 + pick(state, GEN_CONDITION_LESS_EQUAL);
   }
+  instruction.writes_accumulator =
+      instruction.opcode >= GEN_MACH && instruction.opcode <= GEN_SUBB && pick(state, 2);
   enum gen_type type = pick(state, GEN_TYPE_UV);
   unsigned count = gen_source_count(&instruction);
   for (unsigned index = 0; index < count; index++) {
@@ -97,9 +105,11 @@ static void settle_nans(struct sim_gen_machine *machine,
 
 START_TEST(fast_handlers_agree_with_the_definition) {
   static struct sim_gen_machine machines[2];
+  const struct sim_gen_code code = {.target = target_find("tgllp")};
+  machines[0].code = &code;
   uint64_t state = 1;
   unsigned compared = 0;
-  for (unsigned round = 0; round < 400000; round++) {
+  for (unsigned round = 0; round < 600000; round++) {
     struct gen_instruction instruction = random_instruction(&state);
     struct sim_gen_operation operations[2] = {sim_gen_describe(&instruction, 0)};
     if (sim_gen_plan_arithmetic(&operations[0])) {
@@ -113,6 +123,10 @@ START_TEST(fast_handlers_agree_with_the_definition) {
     uint8_t *registers = machines[0].registers;
     for (unsigned offset = 0; offset < 12 * GEN_REGISTER_SIZE; offset += sizeof(uint64_t)) {
       sim_gen_store(registers + offset, sizeof(uint64_t), random_bits(&state));
+    }
+    for (unsigned lane = 0; lane < 16; lane++) {
+      sim_gen_store(registers + SIM_GEN_ACCUMULATOR + lane * sizeof(uint64_t), sizeof(uint64_t),
+                    random_bits(&state));
     }
     sim_gen_store(registers + SIM_GEN_FLAGS, sizeof(uint64_t), random_bits(&state));
     sim_gen_set_dword(registers + SIM_GEN_CONTROL, 0,

@@ -1,56 +1,11 @@
-// The extended math unit. Its results are only as exact as the manual promises (Ivy Bridge's
-// volume 4 part 3, "math"), so that no code can lean on the host's accuracy.
+// The macro instructions compute a correctly rounded quotient or root in a sequence whose steps
+// cannot overflow or underflow, because mme0 to mme7 hold more exponent bits for their operands.
 #include "sim/floats.h"
 #include "sim/gen/lane.h"
 
 #include <float.h>
 #include <math.h>
 
-static double within_ulps(const struct sim_gen_lane *lane, double exact, unsigned ulps) {
-  return lane->instruction->destination.type == GEN_TYPE_HF
-             ? half_to_float(sim_approximate_half(exact))
-             : sim_approximate_float(exact, ulps);
-}
-
-// The bounds leave room for the rounding to float that follows.
-static double logarithm(double value) {
-  double exact = log2(value);
-  return sim_approximate_within(exact, 0x1.cp-22 * MAX(1, fabs(exact)));
-}
-
-static double wave(double exact) {
-  double result = sim_approximate_within(exact, 0.00079);
-  return fabs(result) > 1 ? copysign(1, result) : result;
-}
-
-double sim_gen_math(const struct sim_gen_lane *lane, const double sources[3]) {
-  double operand = sources[0];
-  switch (lane->instruction->function) {
-  case GEN_MATH_INV:
-    return within_ulps(lane, 1 / operand, 1);
-  case GEN_MATH_LOG:
-    return logarithm(operand);
-  case GEN_MATH_EXP:
-    return within_ulps(lane, exp2(operand), 3);
-  case GEN_MATH_SQRT:
-    return within_ulps(lane, sqrt(operand), 1);
-  case GEN_MATH_RSQRT:
-    return within_ulps(lane, 1 / sqrt(operand), 3);
-  case GEN_MATH_SIN:
-    return wave(sin(operand));
-  case GEN_MATH_COS:
-    return wave(cos(operand));
-  case GEN_MATH_FDIV:
-    // A reciprocal and a product, each within 1 ulp.
-    return within_ulps(lane, operand / sources[1], 2);
-  default:
-    // No precision is given. The special cases are those of this formula.
-    return within_ulps(lane, exp2(sources[1] * logarithm(fabs(operand))), 3);
-  }
-}
-
-// The macro instructions compute a correctly rounded quotient or root in a sequence whose steps
-// cannot overflow or underflow, because mme0 to mme7 hold more exponent bits for their operands.
 struct scaled {
   double fraction;
   int exponent;

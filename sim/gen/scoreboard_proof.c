@@ -1,0 +1,138 @@
+// Shows once that no path through a kernel lacks a scoreboard mark, so that its threads need not
+// check as they run. It errs on one side only: where it is unsure, they do check.
+//
+// A taken jump empties the in-order pipeline, so the worst path to an instruction is the one that
+// falls through every branch before it. Each send or math instruction is then followed along every
+// edge until its token is waited for.
+#include "sim/gen/machine.h"
+
+// For each instruction. It keeps the proof linear in the code's size.
+enum { STEP_ALLOWANCE = 64 };
+
+struct visit {
+  uint32_t index;
+  bool is_reading;
+};
+
+struct proof {
+  struct arena *arena;
+  const struct sim_gen_code *code;
+  uint32_t count;
+  uint64_t steps_left;
+  index_vector return_places;
+  uint64_t *stamps; // by operation: twice the holder's number, plus 1 if it was still reading
+  VECTOR(struct visit) pending;
+};
+
+static bool falls_through(const struct gen_instruction *instruction) {
+  return instruction->opcode != GEN_ILLEGAL && !instruction->end_of_thread &&
+         (instruction->opcode != GEN_JMPI || instruction->predicate);
+}
+
+static bool pipeline_is_safe(const struct proof *proof) {
+  struct sim_gen_scoreboard board = {0};
+  for (uint32_t index = 0; index < proof->count; index++) {
+    const struct gen_instruction *instruction = proof->code->operations[index].instruction;
+    const struct sim_gen_footprint *footprint = &proof->code->footprints[index];
+    if (footprint->is_computed) {
+      return false;
+    }
+    sim_gen_wait_for_distance(&board, instruction);
+    if (!sim_gen_only_waits(instruction) && instruction->opcode != GEN_ILLEGAL) {
+      uint64_t earlier;
+      if (sim_gen_pipeline_race(&board, footprint, gen_is_out_of_order(instruction), &earlier)) {
+        return false;
+      }
+      if (!gen_is_out_of_order(instruction)) {
+        board.pipeline[board.issued++ % SIM_GEN_PIPELINE_SLOTS] = *footprint;
+      }
+    }
+    if (!falls_through(instruction)) {
+      board.retired = board.issued;
+    }
+  }
+  return true;
+}
+
+static void follow(struct proof *proof, const struct sim_gen_operation *operation,
+                   bool is_reading) {
+  VECTOR_PUSH(proof->arena, &proof->pending,
+              (struct visit){operation - proof->code->operations, is_reading});
+}
+
+// Returns false for a jump to a computed place.
+static bool follow_edges(struct proof *proof, const struct sim_gen_operation *operation,
+                         bool is_reading) {
+  const struct gen_instruction *instruction = operation->instruction;
+  enum gen_form form = gen_opcodes[instruction->opcode].form;
+  if (falls_through(instruction)) {
+    follow(proof, operation + 1, is_reading);
+  }
+  if (instruction->opcode == GEN_RET) {
+    VECTOR_EACH (place, &proof->return_places) {
+      follow(proof, &proof->code->operations[*place], is_reading);
+    }
+  } else if (form >= GEN_FORM_JUMP && form <= GEN_FORM_CALL) {
+    if (!operation->branch.jump) {
+      return false;
+    }
+    follow(proof, operation->branch.jump, is_reading);
+    if (operation->branch.rejoin && operation->branch.rejoin <= operation) {
+      follow(proof, operation->branch.rejoin, is_reading);
+    }
+  }
+  return true;
+}
+
+static bool token_is_safe(struct proof *proof, uint32_t holder_index) {
+  const struct sim_gen_code *code = proof->code;
+  const struct sim_gen_footprint *holder = &code->footprints[holder_index];
+  uint32_t token = 1U << code->operations[holder_index].instruction->mark.token;
+  follow_edges(proof, &code->operations[holder_index], true);
+  while (proof->pending.count) {
+    struct visit visit = proof->pending.items[--proof->pending.count];
+    const struct sim_gen_operation *operation = &code->operations[visit.index];
+    const struct gen_instruction *instruction = operation->instruction;
+    if (proof->steps_left-- == 0) {
+      return false;
+    }
+    visit.is_reading &= !(sim_gen_awaited_tokens(instruction, GEN_TOKEN_SOURCE) & token);
+    uint64_t stamp = 2 * (holder_index + UINT64_C(1)) + visit.is_reading;
+    if (proof->stamps[visit.index] >= stamp || (!visit.is_reading && !holder->written.end) ||
+        sim_gen_awaited_tokens(instruction, GEN_TOKEN_DESTINATION) & token) {
+      continue;
+    }
+    proof->stamps[visit.index] = stamp;
+    if (sim_gen_token_race(holder, visit.is_reading, &code->footprints[visit.index],
+                           gen_is_out_of_order(instruction)) ||
+        !follow_edges(proof, operation, visit.is_reading)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool sim_gen_marks_are_proved(struct context *context, const struct sim_gen_code *code,
+                              uint32_t operation_count) {
+  struct arena *arena = &context->scratch;
+  struct arena_mark mark = arena_mark(arena);
+  struct proof proof = {.arena = arena,
+                        .code = code,
+                        .count = operation_count,
+                        .steps_left = (uint64_t)operation_count * STEP_ALLOWANCE,
+                        .stamps = ARENA_ARRAY(arena, uint64_t, operation_count)};
+  for (uint32_t index = 0; index < operation_count; index++) {
+    if (gen_opcodes[code->operations[index].instruction->opcode].form == GEN_FORM_CALL) {
+      VECTOR_PUSH(arena, &proof.return_places, index + 1);
+    }
+  }
+  bool is_proved = pipeline_is_safe(&proof);
+  for (uint32_t index = 0; is_proved && index < operation_count; index++) {
+    const struct gen_instruction *instruction = code->operations[index].instruction;
+    if (gen_is_out_of_order(instruction) && instruction->mark.use == GEN_TOKEN_SET) {
+      is_proved = token_is_safe(&proof, index);
+    }
+  }
+  arena_rewind(arena, mark);
+  return is_proved;
+}
