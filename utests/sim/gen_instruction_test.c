@@ -221,7 +221,7 @@ static const struct {
     {ROOT(12, 10, "{$3}") "sync.allrd null\n" SET(10, 0), NULL},
     {ROOT(12, 10, "{$3}") LOAD(10, 11, "{$4}"), "lacks $3.src"},
     {"(W) mov (1) a0.0<1>:uw 384:uw\n" SET(12, 0) "mov (8) " TO(13) ":d r[a0.0]<8;8,1>:d", "lacks @1"},
-    {"(W) or (1) cr0.0<1>:ud cr0.0<0;1,0>:ud 0x30:uw {@1}\n" SET(12, 0), "cr0 is still"},
+    {"(W) or (1) cr0.0<1>:ud cr0.0<0;1,0>:ud 0x30:uw {@1}\n" SET(12, 0), "cr0 or sr0 is still"},
     {NESTED("(W) " LOAD(12, 11, "{$1}")), "fused threads"},
     {NESTED("(W&f0.0.any8h) " LOAD(12, 11, "{$1}")), NULL},
 };
