@@ -100,6 +100,10 @@ static const struct sim_gen_operation *computed_target(const struct sim_gen_mach
   return target;
 }
 
+const struct sim_gen_operation *sim_gen_jump_to(struct sim_gen_machine *machine, int64_t offset) {
+  return go_to(machine, computed_target(machine, offset));
+}
+
 // A distance in a register counts from the end of a jmpi before Gen12, and else from the start.
 static const struct sim_gen_operation *target_of(const struct sim_gen_machine *machine,
                                                  const struct sim_gen_operation *operation) {
@@ -110,7 +114,8 @@ static const struct sim_gen_operation *target_of(const struct sim_gen_machine *m
   bool is_from_end = instruction->opcode == GEN_JMPI && machine->code->target->generation < 120;
   int64_t origin = instruction->opcode == GEN_CALLA ? 0 : operation[is_from_end].offset;
   const uint8_t *distance = machine->registers + register_offset(&instruction->sources[0]);
-  return computed_target(machine, origin + (int32_t)sim_gen_dword(distance, 0));
+  int64_t unit = machine->code->target->generation == 70 ? GEN_COMPACT_SIZE : 1;
+  return computed_target(machine, origin + (int32_t)sim_gen_dword(distance, 0) * unit);
 }
 
 static const struct sim_gen_operation *run_jump(struct sim_gen_machine *machine,

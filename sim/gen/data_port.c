@@ -156,9 +156,10 @@ static inline uint8_t *locate(const struct access *access, unsigned lane, uint64
   return locate_elsewhere(access, sim_gen_channel(access->request->operation, lane), address);
 }
 
-static uint32_t unmarked(const struct gen_message *message, uint32_t address) {
-  return message->surface == GEN_SURFACE_LOCAL && (int32_t)address >= 0 ? address & ~LOCAL_MARK
-                                                                        : address;
+static uint32_t unmarked(const struct sim_gen_request *request, uint32_t address) {
+  bool ignores_mark =
+      request->message->surface == GEN_SURFACE_LOCAL && !request->machine->code->is_gen7;
+  return ignores_mark && (int32_t)address >= 0 ? address & ~LOCAL_MARK : address;
 }
 
 static uint32_t header_base(const struct sim_gen_request *request) {
@@ -174,7 +175,7 @@ void sim_gen_access_block(const struct sim_gen_request *request) {
                         : sim_gen_dword(request->header, HEADER_OFFSET) *
                               (message->is_unaligned ? 1 : OWORD_SIZE);
   uint64_t address = message->is_a64 ? sim_gen_load(request->header, sizeof address)
-                                     : unmarked(message, header_base(request) + offset);
+                                     : unmarked(request, header_base(request) + offset);
   unsigned size = message->block_size;
   struct access access =
       begin_access(request, address, size, message->is_unaligned ? 4 : OWORD_SIZE, 1);
@@ -201,6 +202,21 @@ void sim_gen_access_block(const struct sim_gen_request *request) {
       sim_gen_set_dword(to, index, sim_gen_dword(from, index));
     }
   }
+}
+
+// The runtime gives that surface texels of four dwords with a pitch of one byte. The message's
+// other half, and what the texel has past the end of its buffer, are garbage.
+void sim_gen_load_constant(const struct sim_gen_request *request) {
+  if (request->message->surface != GEN7_CONSTANT_SURFACE) {
+    sim_fault(request->machine->thread, SIM_NO_LANE,
+              "a SIMD4x2 load is simulated on the constant surface only");
+  }
+  uint32_t address = sim_gen_dword(request->addresses, 0);
+  struct access access = begin_access(request, address, sizeof(uint32_t), sizeof(uint32_t), 1);
+  const uint8_t *texel = locate(&access, 0, address);
+  sim_fill_with_garbage(request->response, GEN_REGISTER_SIZE);
+  memcpy(request->response, texel,
+         MIN(OWORD_SIZE, access.surface.start + access.surface.size - address));
 }
 
 static uint64_t apply_atomic(const struct gen_message *message, uint8_t *memory, uint64_t first,
@@ -290,10 +306,15 @@ static void move_elements(const struct sim_gen_request *request, uint32_t mask,
   }
 }
 
+static uint32_t offset_unit(const struct gen_message *message) {
+  return message->kind == GEN_MESSAGE_SCATTERED ? sizeof(uint32_t) : 1;
+}
+
 static uint64_t lane_address(const struct sim_gen_request *request, uint32_t base, unsigned lane) {
   return request->message->is_a64
              ? sim_gen_load(request->addresses + lane * sizeof(uint64_t), sizeof(uint64_t))
-             : unmarked(request->message, base + sim_gen_dword(request->addresses, lane));
+             : unmarked(request, base + sim_gen_dword(request->addresses, lane) *
+                                            offset_unit(request->message));
 }
 
 void sim_gen_access_lanes(const struct sim_gen_request *request) {
@@ -304,7 +325,7 @@ void sim_gen_access_lanes(const struct sim_gen_request *request) {
   if (request->header && (kind == GEN_MESSAGE_UNTYPED || kind == GEN_MESSAGE_ATOMIC)) {
     mask &= sim_gen_dword(request->header, HEADER_LANE_MASK);
   } else if (request->header) {
-    base += sim_gen_dword(request->header, HEADER_OFFSET);
+    base += sim_gen_dword(request->header, HEADER_OFFSET) * offset_unit(message);
   }
   // A bit for each element of `size` bytes that a lane moves.
   unsigned elements = kind == GEN_MESSAGE_UNTYPED     ? message->component_mask

@@ -30,6 +30,21 @@ struct sim_gen_operation sim_gen_describe(const struct gen_instruction *instruct
   };
 }
 
+static const char *plan_arithmetic(const struct sim_gen_code *code,
+                                   struct sim_gen_operation *operation) {
+  const struct gen_operand *destination = &operation->instruction->destination;
+  const char *problem = sim_gen_plan_arithmetic(operation);
+  sim_gen_handler *own = code->is_gen7 ? sim_gen7_handler(operation->instruction) : NULL;
+  if (own) {
+    operation->run = own;
+  } else if (destination->file == GEN_FILE_ARCHITECTURE && destination->number == GEN_ARF_IP) {
+    return "its destination cannot be written";
+  } else if (!problem) {
+    sim_gen_speed_up(operation);
+  }
+  return problem;
+}
+
 static const char *plan(struct sim_gen_code *code, struct sim_gen_operation *operation) {
   const struct gen_instruction *instruction = operation->instruction;
   if (instruction->first_channel + instruction->execution_size > SIM_GEN_LANES) {
@@ -42,13 +57,8 @@ static const char *plan(struct sim_gen_code *code, struct sim_gen_operation *ope
   case GEN_FORM_UNARY:
   case GEN_FORM_BINARY:
   case GEN_FORM_TERNARY:
-  case GEN_FORM_MATH: {
-    const char *problem = sim_gen_plan_arithmetic(operation);
-    if (!problem) {
-      sim_gen_speed_up(operation);
-    }
-    return problem;
-  }
+  case GEN_FORM_MATH:
+    return plan_arithmetic(code, operation);
   case GEN_FORM_SEND:
   case GEN_FORM_SPLIT_SEND:
     return sim_gen_plan_send(code->target, operation);
@@ -107,10 +117,12 @@ const void *sim_gen_decode(struct context *context, const struct sim_program *pr
   }
   for (uint32_t index = 0; index < instructions.count; index++) {
     struct sim_gen_operation *operation = &code->operations[index];
-    const char *problem = plan(code, operation);
+    struct gen_instruction original = instructions.items[index];
+    const char *problem = code->is_gen7 ? sim_gen7_rewrite(&instructions.items[index]) : NULL;
+    problem = problem ? problem : plan(code, operation);
     if (problem) {
       struct text text = {.arena = &context->arena};
-      gen_print(&text, target, operation->instruction, operation->offset);
+      gen_print(&text, target, &original, operation->offset);
       context_fail(context, NO_LOCATION, "cannot run '%s' in kernel '%s' at code offset 0x%x: %s",
                    text_string(&text), kernel->name, operation->offset, problem);
     }

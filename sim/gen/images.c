@@ -32,6 +32,14 @@ static union coordinates coordinates_of(const struct sim_gen_request *request, u
     coordinates.integers[index] =
         sim_gen_dword(request->addresses, index * message->lane_count + lane);
   }
+  if (message->has_level) {
+    const int32_t *given = coordinates.integers;
+    coordinates = (union coordinates){.integers = {given[0], given[2], given[3], given[1]}};
+  }
+  if (message->kind != GEN_MESSAGE_SAMPLE && coordinates.integers[3] != 0) {
+    sim_fault(request->machine->thread, sim_gen_channel(request->operation, lane),
+              "an image has no level %d", coordinates.integers[3]);
+  }
   return coordinates;
 }
 
@@ -94,9 +102,6 @@ void sim_gen_access_typed(const struct sim_gen_request *request) {
   SIM_GEN_EACH_LANE (lane, mask) {
     union coordinates coordinates = coordinates_of(request, lane);
     int channel = sim_gen_channel(request->operation, lane);
-    if (coordinates.integers[3] != 0) {
-      sim_fault(thread, channel, "an image has no level %d", coordinates.integers[3]);
-    }
     if (!message->is_write) {
       respond(request, image, lane, message->component_mask,
               sim_image_read(thread, channel, image, coordinates.integers));

@@ -77,7 +77,7 @@ static sim_gen_integer source_value(const struct sim_gen_lane *lane, unsigned in
     value = -value;
   }
   if (operand->negate) {
-    value = gen_is_logic(lane->instruction->opcode) ? ~value : -value;
+    value = lane->negation_inverts ? ~value : -value;
   }
   return value;
 }

@@ -13,6 +13,7 @@ struct sim_gen_lane {
   uint32_t control;    // cr0.0
   uint64_t sources[3]; // each in its operand's type, before modifiers
   bool wants_low_half; // of mach's product, as from Gen10 without AccWrEn
+  bool negation_inverts;
   bool predicate;
   uint64_t accumulator;    // in and out
   int16_t exponents[3];    // of a macro instruction's sources

@@ -212,12 +212,19 @@ const char *sim_gen_plan_branch(struct sim_gen_code *code, struct sim_gen_operat
 const char *sim_gen_plan_send(const struct target *target, struct sim_gen_operation *operation);
 // Replaces the handler of a planned arithmetic operation where there is a faster one.
 void sim_gen_speed_up(struct sim_gen_operation *operation);
+// Gen7: returns NULL, or why the instruction cannot run.
+const char *sim_gen7_rewrite(struct gen_instruction *instruction);
+// Gen7: the handler that a planned arithmetic instruction must have, or NULL for the usual ones.
+sim_gen_handler *sim_gen7_handler(const struct gen_instruction *instruction);
 // NULL if no instruction starts there.
 struct sim_gen_operation *sim_gen_operation_at(const struct sim_gen_code *code, int64_t offset);
 
 // Runs any arithmetic instruction, lane by lane. It defines what the fast handlers must do.
 sim_gen_handler sim_gen_run_lanes;
 sim_gen_handler sim_gen_run_wait;
+
+// For a handler to return: the whole thread goes on at a code offset.
+const struct sim_gen_operation *sim_gen_jump_to(struct sim_gen_machine *machine, int64_t offset);
 
 // A bit for each lane whose predicate holds.
 uint32_t sim_gen_grouped_predicate(uint64_t flags, const struct sim_gen_operation *operation);

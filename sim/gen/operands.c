@@ -153,7 +153,7 @@ const char *sim_gen_plan_arithmetic(struct sim_gen_operation *operation) {
     return "a macro instruction has at most 8 lanes";
   }
   struct gen_operand destination = as_region(instruction->destination);
-  if (destination.file == GEN_FILE_IMMEDIATE || is_architecture(&destination, GEN_ARF_IP) ||
+  if (destination.file == GEN_FILE_IMMEDIATE ||
       is_architecture(&destination, GEN_ARF_CHANNEL_ENABLE)) {
     return "its destination cannot be written";
   }
@@ -279,6 +279,7 @@ const struct sim_gen_operation *sim_gen_run_lanes(struct sim_gen_machine *machin
                             ? instruction->sources[0].type
                             : gen_execution_type(instruction),
       .control = sim_gen_dword(registers + SIM_GEN_CONTROL, 0),
+      .negation_inverts = gen_is_logic(instruction->opcode) && !machine->code->is_gen7,
       .wants_low_half = sim_gen_wants_low_half(machine, instruction),
   };
   SIM_GEN_EACH_LANE (lane, mask) {

@@ -29,7 +29,8 @@ static const char *plan_message(const struct target *target,
       gen_response_length(descriptor) != lengths.response) {
     return "the lengths of its payload and response are not those of the message";
   }
-  if (send->message.lane_count && instruction->execution_size > send->message.lane_count) {
+  if (send->message.lane_count && !send->message.is_simd4x2 &&
+      instruction->execution_size > send->message.lane_count) {
     return "it has more lanes than its message";
   }
   send->lengths = lengths;
@@ -173,6 +174,10 @@ static const struct sim_gen_operation *deliver(struct sim_gen_machine *machine,
     break;
   case GEN_MESSAGE_SAMPLE:
   case GEN_MESSAGE_TEXEL:
+    if (send->message.is_simd4x2) {
+      sim_gen_load_constant(&request);
+      break;
+    }
     if (request.header && send->message.kind == GEN_MESSAGE_SAMPLE) {
       require_from_header(machine, payload, 3, ~UINT32_C(0x1f), "the sampler table's address");
     }

@@ -18,6 +18,8 @@ struct sim_gen_request {
 // The data port's reads, writes and atomics.
 void sim_gen_access_lanes(const struct sim_gen_request *request);
 void sim_gen_access_block(const struct sim_gen_request *request);
+// Gen7's SIMD4x2 sampler load, which Beignet uses on the constant surface.
+void sim_gen_load_constant(const struct sim_gen_request *request);
 
 // Images.
 void sim_gen_sample(const struct sim_gen_request *request);
