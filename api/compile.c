@@ -53,6 +53,7 @@ struct text api_compile(struct context *context, const struct api_build *build) 
     return bridge_emit_bitcode(context, request);
   }
   struct ir_module *module = bridge_compile(context, request);
+  context_end_step(context, "translation to our IR");
   if (build->output == API_OUTPUT_IR) {
     return text_of(context, backend_emit_ir(context, module, &options));
   }

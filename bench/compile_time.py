@@ -1,31 +1,32 @@
-#!/usr/bin/env python3
 """Times whole-process compiles by Cruller beside ocloc and clang, and compares peak memory.
 
-The two compilers take turns on each program, with the same options; each figure is the median of
-the runs. A program counts only if both compile it, and the rest are listed.
+The compilers take turns on each program, with the same options. A program counts only if all of them
+compile it, and the rest are listed.
 """
 
 import argparse
-import json
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 from statistics import geometric_mean, median
 from typing import Optional
 
-import driver_time
-import programs  # before the next two, which it puts on the path
+import programs  # before the next, which it puts on the path
+import quality
 import run
+import tables
 import vendor
 
-ROCM_PACKAGE = "rocm-device-libs=6.4.3"
-SUMMARIES = [["piglit"], ["hashcat"], ["darktable"], ["piglit", "hashcat"], ["hashcat", "darktable"]]
+GROUPS = ["hashcat", "darktable", "piglit"]
+# A command is not run again once it has taken this long in all: noise matters less to a long one.
+ENOUGH_MILLISECONDS = 200
+FIRST_TARGETS = ["skl", "gfx900"]
+WITHOUT_PEER = ["ivb", "hsw"]  # ocloc starts at Gen8
 
 
 @dataclass
@@ -39,11 +40,8 @@ class Comparison:
     group: str
     name: str
     ours: Cost
-    peer: Cost
-
-    @property
-    def speed_up(self) -> float:
-        return self.peer.milliseconds / self.ours.milliseconds
+    one_thread: Optional[Cost] = None
+    peer: Optional[Cost] = None
 
 
 def measure(command: list[str]) -> Optional[Cost]:
@@ -55,87 +53,104 @@ def measure(command: list[str]) -> Optional[Cost]:
     return None if status else Cost((time.perf_counter() - start) * 1000, usage.ru_maxrss / 1024)
 
 
-def compare(commands: dict[str, list[str]], runs: int) -> list[Cost] | str:
-    """The cost of each command, or the name of one that fails."""
+def compare(commands: dict[str, list[str]], runs: int,
+            enough: float = ENOUGH_MILLISECONDS) -> dict[str, Cost] | str:
+    """The median cost of each command, or the name of one that fails."""
     samples: dict[str, list[Cost]] = {name: [] for name in commands}
     for _ in range(runs):
         for name, command in commands.items():
-            if not (cost := measure(command)):
-                return name
-            samples[name].append(cost)
-    return [Cost(median(cost.milliseconds for cost in costs), median(cost.mebibytes for cost in costs))
-            for costs in samples.values()]
+            if sum(cost.milliseconds for cost in samples[name]) < enough:
+                if not (cost := measure(command)):
+                    return name
+                samples[name].append(cost)
+    return {name: Cost(median(cost.milliseconds for cost in costs),
+                       median(cost.mebibytes for cost in costs)) for name, costs in samples.items()}
 
 
-def programs_of(group: str, folder: Path) -> dict[str, vendor.Program]:
+def programs_of(build: Path, group: str, folder: Path) -> dict[str, vendor.Program]:
     if group == "piglit":
         return {file.name: vendor.program_of(file, folder)
                 for file in run.test_files(["piglit-execute"])}
-    return programs.fetch(group)
+    return programs.fetch(group, build / "programs")
 
 
-def print_summary(title: str, rows: list[Comparison]) -> None:
-    means = [geometric_mean(getattr(getattr(row, side), figure) for row in rows)
-             for figure in ("milliseconds", "mebibytes") for side in ("ours", "peer")]
-    worst = min(rows, key=lambda row: row.speed_up)
-    print(f"| {title} | {len(rows)} | {means[0]:.1f} | {means[1]:.1f} | {means[1] / means[0]:.1f}x "
-          f"| {worst.speed_up:.1f}x ({worst.name}) | {means[2]:.0f} | {means[3]:.0f} |")
+def measure_program(arguments: argparse.Namespace, target: str, name: str, program: vendor.Program,
+                    folder: Path) -> dict[str, Cost] | str:
+    ours = [str(arguments.cruller), "compile", "-t", target, *program.options, str(program.path),
+            "-o", str(folder / "ours.bin")]
+    if target in WITHOUT_PEER:
+        return compare({"ours": ours}, arguments.runs)
+    with tempfile.TemporaryDirectory(dir=folder) as output:
+        costs = compare({"ours": ours, "one_thread": [*ours, "--threads", "1"],
+                         "peer": vendor.vendor_command(target, program, Path(output, "peer.bin"),
+                                                       arguments.rocm)}, arguments.runs)
+        # The comparison of code quality then has no need to build it.
+        kept = quality.vendor_binary(arguments.build, target, name, program)
+        if isinstance(costs, dict) and name.startswith(tuple(quality.GROUPS)) and not kept.exists():
+            kept.parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(next(Path(output).glob("peer*")), kept)
+    return costs
 
 
-def measure_target(arguments: argparse.Namespace, target: str, folder: Path) -> list[Comparison]:
-    peer = "ocloc" if vendor.is_gen(target) else "clang"
-    threads = ["--threads", arguments.threads] if arguments.threads else []
-    output = folder / "output.bin"
-    rows = []
-    for group in arguments.groups.split(","):
-        for name, program in programs_of(group, folder).items():
-            if not fnmatchcase(name, arguments.match):
-                continue
-            costs = compare({
-                "Cruller": [str(arguments.cruller), "compile", "-t", target, *threads,
-                            *program.options, str(program.path), "-o", str(output)],
-                peer: vendor.vendor_command(target, program, output, arguments.rocm),
-            }, arguments.runs)
-            if isinstance(costs, str):
-                print(f"{target:7} {name:52} left out: {costs} does not compile it", flush=True)
-                continue
-            rows.append(row := Comparison(group, name, *costs))
-            print(f"{target:7} {name:52} {row.ours.milliseconds:7.1f} ms, {peer} "
-                  f"{row.peer.milliseconds:7.1f} ms: {row.speed_up:5.1f}x", flush=True)
-    return rows
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cruller", type=Path, default=programs.ROOT / "build/cruller")
-    parser.add_argument("--targets", default="skl,gfx900")
-    parser.add_argument("--groups", default="piglit,hashcat,darktable")
-    parser.add_argument("--match", default="*", metavar="PATTERN", help="only these programs")
-    parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--threads", metavar="N", help="for Cruller (default: one per processor)")
-    parser.add_argument("--rocm", metavar="FOLDER", help="ROCm's amdgcn/bitcode (default: fetch it)")
-    parser.add_argument("--json", type=Path, metavar="OUT", help="also write each figure here")
-    parser.add_argument("--no-driver", action="store_true", help="leave out clBuildProgram")
-    arguments = parser.parse_args()
-    if not arguments.rocm and not all(map(vendor.is_gen, arguments.targets.split(","))):
-        arguments.rocm = programs.fetch_rocm(programs.ROOT / "build")
+def measure_targets(arguments: argparse.Namespace, targets: list[str]) -> dict[str, list[Comparison]]:
+    """The targets take turns too, so that a change in the machine's speed falls on all alike."""
+    results: dict[str, list[Comparison]] = {target: [] for target in targets}
     with tempfile.TemporaryDirectory() as folder:
-        results = {target: measure_target(arguments, target, Path(folder))
-                   for target in arguments.targets.split(",")}
-    print("\nGeometric means; the peer is ocloc on Gen, and clang -O3 with ROCm's libraries on AMDGPU."
-          "\n\n| Programs | Count | Cruller, ms | Peer, ms | Faster by | At worst "
-          "| Cruller, MiB | Peer, MiB |\n" + "|---" * 8 + "|")
+        chosen = [(group, name, program) for group in GROUPS if group in arguments.groups.split(",")
+                  for name, program in programs_of(arguments.build, group, Path(folder)).items()
+                  if fnmatchcase(name, arguments.match)]
+        for group, name, program in chosen:
+            print(f"Timing {name}", file=sys.stderr, flush=True)
+            for target in targets:
+                costs = measure_program(arguments, target, name, program, Path(folder))
+                if isinstance(costs, str):
+                    print(f"{name} is left out on {target}: the compile by {costs} fails", flush=True)
+                else:
+                    results[target].append(Comparison(group, name, **costs))
+    return results
+
+
+def mean_of(rows: list[Comparison], side: str, figure: str = "milliseconds") -> float:
+    return geometric_mean(getattr(getattr(row, side), figure) for row in rows)
+
+
+def speed_up(rows: list[Comparison], side: str = "ours") -> float:
+    return mean_of(rows, "peer") / mean_of(rows, side)
+
+
+def slowest(rows: list[Comparison], side: str = "ours") -> Comparison:
+    return min(rows, key=lambda row: speed_up([row], side))
+
+
+def real_programs(rows: list[Comparison]) -> list[Comparison]:
+    return [row for row in rows if row.group != "piglit" and row.peer]
+
+
+def print_summary(results: dict[str, list[Comparison]]) -> None:
+    lines = []
     for target, rows in results.items():
-        for groups in SUMMARIES:
-            chosen = [row for row in rows if row.group in groups]
-            if {row.group for row in chosen} == set(groups):
-                print_summary(f"{target}, {' and '.join(groups)}", chosen)
-    if not arguments.no_driver:
-        driver_time.report(arguments)
-    if arguments.json:
-        arguments.json.write_text(json.dumps(results, default=asdict, indent=1))
-    return 0 if all(results.values()) else 1
+        parts = {f"of {group}": [row for row in rows if row.group == group and row.peer]
+                 for group in GROUPS}
+        for title, part in {**parts, "of both": real_programs(rows)}.items():
+            if part:
+                lines.append([
+                    f"`{target}`", f"{len(part)} {title}",
+                    *(f"{mean_of(part, side):.1f}" for side in ("ours", "one_thread", "peer")),
+                    slowest(part).name.removeprefix(f"{slowest(part).group}-"),
+                    *(f"{mean_of(part, side, 'mebibytes'):.0f}" for side in ("ours", "peer"))])
+    tables.show("Whole-process compiles, as geometric means.",
+                ["Target", "Programs", "Cruller, ms", "On one thread", "Peer, ms", "Smallest lead",
+                 "Cruller, MiB", "Peer, MiB"], lines)
 
 
-if __name__ == "__main__":
-    sys.exit(main())
+def print_relatives(results: dict[str, list[Comparison]]) -> None:
+    lines = []
+    for target, rows in results.items():
+        first = FIRST_TARGETS[not vendor.is_gen(target)]
+        theirs = {row.name: row for row in results.get(first, [])}
+        shared = [row for row in rows if row.name in theirs]
+        if target != first and shared:
+            ratio = mean_of(shared, "ours") / mean_of([theirs[row.name] for row in shared], "ours")
+            lines.append([f"`{target}`", str(len(shared)), f"`{first}`", f"{ratio:.2f}x"])
+    tables.show("Compile time against the first target of the family; the goal is at most 1.25x.",
+                ["Target", "Programs", "Against", "Time"], lines)

@@ -17,6 +17,7 @@ struct cli_options {
   const char *statistics_path;
   const char *junit_path;
   const char *keep_folder;
+  bool times_passes;
   bool wants_help;
 };
 

@@ -1,4 +1,5 @@
 #include "cli/cli.h"
+#include "cli/pass_times.h"
 
 #include "cli/terminal.h"
 #include "support/bits.h"
@@ -80,7 +81,13 @@ static void compile(struct context *context, const struct cli_options *options) 
       .settings = options->settings,
       .output = wants_bitcode ? API_OUTPUT_BITCODE : options->output,
   };
+  if (options->times_passes) {
+    cli_start_pass_times(context);
+  }
   write_result(context, output_path, api_compile(context, &build));
+  if (options->times_passes) {
+    cli_print_pass_times(context);
+  }
 }
 
 static void disassemble(struct context *context, const struct cli_options *options) {

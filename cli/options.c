@@ -31,6 +31,7 @@ enum option_code {
   OPTION_WAVES_PER_SIMD,
   OPTION_FORCE_SPILL,
   OPTION_VERIFY,
+  OPTION_TIME_PASSES,
   OPTION_THREADS,
 };
 
@@ -62,6 +63,8 @@ static const struct option_row {
      "use few registers, to exercise spilling"},
     {OPTION_VERIFY, COMPILE, "verify", NULL,
      "check the IR after each pass, and the register allocation"},
+    {OPTION_TIME_PASSES, COMPILE, "time-passes", NULL,
+     "compile on one thread, and list the time of each step"},
     {OPTION_THREADS, COMPILE | TEST | EXEC, "threads", "N",
      "use at most N host threads (default: one per processor)"},
     {OPTION_HELP, ANY, "help", NULL, "show this text"},
@@ -131,6 +134,9 @@ static void apply(struct context *context, struct cli_options *options, enum opt
     break;
   case OPTION_EMIT:
     options->output = read_output(context, value);
+    break;
+  case OPTION_TIME_PASSES:
+    options->times_passes = true;
     break;
   case OPTION_BINARY:
     options->binary_path = value;

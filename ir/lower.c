@@ -216,4 +216,5 @@ void ir_lower(struct ir_function *function) {
     lower_block(function, block, &tuples);
   }
   arena_rewind(scratch, mark);
+  context_end_step(function->context, "ir_lower");
 }

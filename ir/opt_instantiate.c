@@ -185,5 +185,6 @@ struct ir_function *ir_instantiate_kernel(struct context *context,
   }
   copy_callees(copy, &policy);
   arena_rewind(&context->scratch, mark);
+  context_end_step(context, "ir_instantiate_kernel");
   return copy;
 }

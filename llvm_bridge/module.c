@@ -127,6 +127,7 @@ static void refuse_file_scope_assembly(struct bridge_translator *translator) {
 }
 
 void bridge_translate_module(struct bridge_translator *translator, LLVMModuleRef llvm) {
+  context_end_step(translator->context, "Clang");
   translator->module = ir_create_module(translator->context);
   translator->llvm = llvm;
   translator->data_layout = LLVMGetModuleDataLayout(llvm);

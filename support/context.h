@@ -28,6 +28,12 @@ struct location {
 
 #define NO_LOCATION ((struct location){0})
 
+// Is told of each step of a job as it ends.
+struct context_watch {
+  void (*end_step)(void *data, const char *name);
+  void *data;
+};
+
 struct context {
   struct arena arena;   // lives as long as the job
   struct arena scratch; // for temporaries, between arena_mark and arena_rewind
@@ -39,6 +45,7 @@ struct context {
   // Unless NULL, says whether the job is still wanted. Any thread may call it.
   bool (*is_cancelled)(void *data);
   void *cancellation_data;
+  const struct context_watch *watch; // or NULL; a job that has one runs on one thread
   jmp_buf *escape;
 };
 
@@ -61,6 +68,13 @@ static inline bool context_is_cancelled(const struct context *context) {
 
 // Unwinds if the job is cancelled. Long work calls this between its steps.
 void context_check_cancellation(struct context *context);
+
+// `name` is that of all the work since the last step ended, and lasts as long as the job.
+static inline void context_end_step(const struct context *context, const char *name) {
+  if (context->watch) {
+    context->watch->end_step(context->watch->data, name);
+  }
+}
 
 uint16_t context_add_file(struct context *context, const char *name);
 // The log so far. It also names a lack of memory, which the log itself had no room to do.

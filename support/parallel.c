@@ -66,7 +66,7 @@ void parallel_run(struct context *context, uint32_t job_count, uint32_t thread_c
       .outcomes = ARENA_ARRAY(&context->arena, struct outcome, job_count),
   };
   uint32_t wanted = thread_count ? thread_count : parallel_processor_count();
-  uint32_t worker_count = MIN(wanted, job_count);
+  uint32_t worker_count = context->watch ? 1 : MIN(wanted, job_count);
   struct worker *workers = arena_allocate_aligned(&context->arena, worker_count * sizeof *workers,
                                                   alignof(struct worker));
   uint32_t started = 0;
@@ -78,6 +78,7 @@ void parallel_run(struct context *context, uint32_t job_count, uint32_t thread_c
     worker->context.subject = context->subject;
     worker->context.is_cancelled = context->is_cancelled;
     worker->context.cancellation_data = context->cancellation_data;
+    worker->context.watch = context->watch;
     worker->pool = &pool;
     // Without another thread, those that there are do its share.
     if (started != 0 && pthread_create(&worker->thread, NULL, work, worker) != 0) {

@@ -194,6 +194,7 @@ void amdgpu_allocate(struct amdgpu_compilation *compilation,
     machine_schedule(callee->function, callee->unit_counts);
   }
   machine_schedule(top->function, limits);
+  context_end_step(compilation->context, "register demand and scheduling");
 
   kernel->hsa->scalar_spill_count =
       allocate(compilation, AMDGPU_SCALAR_FILE, limits[AMDGPU_SCALAR_FILE], options);

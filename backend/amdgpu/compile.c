@@ -83,14 +83,18 @@ static void compile(struct ir_function *function, const struct backend_options *
                                            .side_masks.arena = &context->arena};
   describe_kernel(&compilation, function->kernel);
   select_routines(&compilation, function);
+  context_end_step(context, "instruction selection");
   amdgpu_allocate(&compilation, options);
+  context_end_step(context, "register allocation");
   for (uint32_t index = 0; index < compilation.routine_count; index++) {
     machine_finish_layout(compilation.routines[index].function);
     amdgpu_simplify_masks(&compilation, compilation.routines[index].function);
   }
   amdgpu_linearize(&compilation);
   amdgpu_insert_waits(&compilation);
+  context_end_step(context, "layout and waits");
   amdgpu_assemble(&compilation);
+  context_end_step(context, "emission");
   if (options->validates) {
     check_rules(&compilation);
   }

@@ -315,6 +315,7 @@ static struct gen_frame allocate(struct gen_functions functions, struct plan pla
     machine_schedule(function->code,
                      (uint32_t[MACHINE_MOST_FILES]){
                          uniform_limit, lane_limit(plan.uniform_registers, plan.width)});
+    context_end_step(function->code->context, "scheduling");
   }
   struct machine_allocation uniform = allocate_file(functions, GEN_UNIFORM, uniform_limit, options);
   uint32_t uniform_registers = MAX(plan.payload_end, registers_for(uniform.unit_count));
@@ -343,6 +344,7 @@ static void compile(struct ir_function *function, const struct backend_options *
   struct gen_functions functions = list_functions(function);
   gen_lock_long_local_atomics(functions, description);
   gen_select(options->target, functions, description);
+  context_end_step(context, "instruction selection");
   if (options->emits_visa) {
     gen_write_visa(functions, options, kernel);
     return;
@@ -358,10 +360,12 @@ static void compile(struct ir_function *function, const struct backend_options *
     plan = choose_plan(function, &needs, description->lane_count, options->simd_width);
   }
   description->lane_count = plan.width;
+  context_end_step(context, "register demand");
 
   struct gen_emitter emitter = {context, options->target,
                                 allocate(functions, plan, options, description), kernel,
                                 .validates = options->validates};
+  context_end_step(context, "register allocation");
   if (emitter.frame.private_offset > LARGEST_SPILL_SIZE) {
     context_fail(
         context, function->location,
@@ -376,6 +380,7 @@ static void compile(struct ir_function *function, const struct backend_options *
     gen_tidy_branches(each->code);
   }
   gen_emit_kernel(&emitter, functions);
+  context_end_step(context, "emission");
 }
 
 const struct backend_family gen_backend = {

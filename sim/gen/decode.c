@@ -127,11 +127,11 @@ const void *sim_gen_decode(struct context *context, const struct sim_program *pr
                    text_string(&text), kernel->name, operation->offset, problem);
     }
   }
+  code->footprints = ARENA_ARRAY(&context->arena, struct sim_gen_footprint, instructions.count);
+  for (uint32_t index = 0; index < instructions.count; index++) {
+    code->footprints[index] = sim_gen_footprint(&code->operations[index], NULL, 0);
+  }
   if (target->generation >= 120) {
-    code->footprints = ARENA_ARRAY(&context->arena, struct sim_gen_footprint, instructions.count);
-    for (uint32_t index = 0; index < instructions.count; index++) {
-      code->footprints[index] = sim_gen_footprint(&code->operations[index], NULL, 0);
-    }
     code->checks_marks = !sim_gen_marks_are_proved(context, code, instructions.count);
   }
   return code;

@@ -176,7 +176,7 @@ struct sim_gen_code {
   const struct target *target;
   struct sim_gen_operation *operations; // the last one faults
   uint32_t *indices;                    // by offset / GEN_COMPACT_SIZE: the operation's, plus 1
-  struct sim_gen_footprint *footprints; // of each operation; NULL if the target has interlocks
+  struct sim_gen_footprint *footprints; // of each operation
   uint32_t size;
   uint32_t meeting_count;
   bool is_gen7;

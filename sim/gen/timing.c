@@ -173,7 +173,7 @@ static void wait_for_interlocks(struct sim_timing *timing,
   bool reads_address = instruction->destination.file == GEN_FILE_INDIRECT ||
                        instruction->descriptor_in_register ||
                        instruction->extended_descriptor_in_register;
-  for (unsigned index = 0; index < gen_source_count(instruction); index++) {
+  for (unsigned index = 0; index < ARRAY_LENGTH(instruction->sources); index++) {
     sim_timing_wait_for(timing, timing->readable, architecture_span(instruction->sources[index]));
     reads_address |= instruction->sources[index].file == GEN_FILE_INDIRECT;
   }
@@ -255,8 +255,11 @@ void sim_gen_time(const struct sim_gen_machine *machine,
   if (is_gen12) {
     wait_for_marks(timing, instruction);
   } else {
-    footprint = sim_gen_footprint(operation, machine->registers + SIM_GEN_ADDRESS,
-                                  sim_gen_mask(machine, operation));
+    footprint = machine->code->footprints[operation - machine->code->operations];
+    if (footprint.is_computed) {
+      footprint = sim_gen_footprint(operation, machine->registers + SIM_GEN_ADDRESS,
+                                    sim_gen_mask(machine, operation));
+    }
     for (unsigned index = 0; index < ARRAY_LENGTH(footprint.read); index++) {
       sim_timing_wait_for(timing, timing->readable, general_span(footprint.read[index]));
     }

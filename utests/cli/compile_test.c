@@ -61,6 +61,16 @@ START_TEST(each_kind_of_output_is_written) {
 }
 END_TEST
 
+START_TEST(timed_passes_add_up_and_leave_the_binary_alone) {
+  write_file("k.cl", KERNEL("*out = 1;"));
+  EXPECT_SUCCESS(
+      run("c='cruller compile -t %s k.cl'; $c && $c --time-passes -o - 2>times | cmp - k.bin"
+          " && grep -q ' Clang$' times && grep -q ' ir_number_values$' times && awk"
+          " '/total$/ { exit ($1 - sum) ^ 2 > 0.25 } { sum += $1 }' times",
+          targets[_i]));
+}
+END_TEST
+
 START_TEST(source_text_and_bitcode_link_together) {
   write_file("k.cl", "int f(void);\n" KERNEL("*out = f();"));
   write_file("f.cl", "int g(void);\nint f(void) { return g() + 1; }");
@@ -152,6 +162,7 @@ void add_tests(TCase *tests) {
                       ARRAY_LENGTH(bad_programs) * TARGET_COUNT);
   tcase_add_loop_test(tests, a_truncated_binary_is_named, 0, TARGET_COUNT);
   tcase_add_loop_test(tests, each_kind_of_output_is_written, 0, TARGET_COUNT);
+  tcase_add_loop_test(tests, timed_passes_add_up_and_leave_the_binary_alone, 0, TARGET_COUNT);
   tcase_add_loop_test(tests, source_text_and_bitcode_link_together, 0, TARGET_COUNT);
   tcase_add_loop_test(tests, the_simd_width_is_the_one_asked_for, 0, 3);
   tcase_add_test(tests, build_options_are_typed_as_for_clang);

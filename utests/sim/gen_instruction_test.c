@@ -281,6 +281,30 @@ START_TEST(statistics_count_what_ran) {
 }
 END_TEST
 
+#define WORK SET(30, 1) SET(31, 1) SET(32, 1) SET(33, 1) SET(34, 1) SET(35, 1)
+#define USE(mark) "mov (8) " TO(13) ":d " R(12) ":d " mark "\n"
+#define OLD_LOAD "send (8) r12 r20 0xC 0x02106E00\n"
+
+START_TEST(a_load_that_is_waited_on_at_once_costs_more) {
+  static const char *const bodies[][2] = {
+      {OLD_LOAD USE("") WORK, OLD_LOAD WORK USE("")},
+      {LOAD(12, 11, "{$1}") USE("{$1.dst}") WORK, LOAD(12, 11, "{$1}") WORK USE("{$1.dst}")},
+  };
+  struct sim_statistics statistics[2];
+  for (unsigned index = 0; index < 2; index++) {
+    struct machine machine;
+    machine_start(&machine);
+    (_i ? assemble_gen12 : assemble)(&machine, bodies[_i][index]);
+    ck_assert_pstr_eq(machine_run(&machine), NULL);
+    statistics[index] = machine.statistics;
+    machine_stop(&machine);
+  }
+  ck_assert_uint_eq(statistics[0].cycles, statistics[1].cycles);
+  ck_assert_uint_gt(statistics[1].load.elapsed, _i ? 146 : 400);
+  ck_assert_uint_gt(statistics[0].estimated_cycles, statistics[1].estimated_cycles);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, an_instruction_gives_its_result, 0, ARRAY_LENGTH(results));
   tcase_add_loop_test(tests, a_fault_names_its_cause, 0, ARRAY_LENGTH(faults));
@@ -288,4 +312,5 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, a_gen12_instruction_gives_its_result, 0, ARRAY_LENGTH(gen12_results));
   tcase_add_loop_test(tests, a_missing_mark_is_a_fault, 0, ARRAY_LENGTH(marks));
   tcase_add_test(tests, statistics_count_what_ran);
+  tcase_add_loop_test(tests, a_load_that_is_waited_on_at_once_costs_more, 0, 2);
 }

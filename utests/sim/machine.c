@@ -29,6 +29,7 @@ static void launch(struct context *context, void *data) {
                 .global_size = {machine->work_item_count},
                 .local_size = {machine->group_size}},
       .output = &machine->output,
+      .is_timed = true,
       .instruction_limit = 1 << 20,
   };
   machine->statistics =
