@@ -13,12 +13,15 @@ static const uint64_t floats[][3] = {
     {0x3118, 0x3e22f983, 0x3fc45f306dc9c882},
 };
 
-// A 16-bit integer operand gets the low half of a single's bits.
+// A 16-bit integer operand gets the low half of a single's bits, and each element of a matrix all
+// of them.
 static enum precision precision_of(enum amdgpu_type type) {
   if (type == AMDGPU_TYPE_F16 || type == AMDGPU_TYPE_F16X2) {
     return HALF;
   }
-  return amdgpu_type_size(type) > 1 ? DOUBLE : SINGLE;
+  return amdgpu_type_size(type) > 1 && amdgpu_type_size(type) < 4 && type != AMDGPU_TYPE_F32X2
+             ? DOUBLE
+             : SINGLE;
 }
 
 uint64_t amdgpu_constant_value(unsigned code, enum amdgpu_type type, uint32_t literal) {

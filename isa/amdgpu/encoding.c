@@ -1,363 +1,344 @@
-// Decoding and encoding, both driven by one table of bit fields for each layout. An instruction is
-// well formed exactly when it encodes to the bits that it was decoded from, which refuses reserved
-// bits and the features that no compute kernel uses (GDS, loads into LDS, texture faults).
-#include "isa/amdgpu/instruction.h"
+// Decoding and encoding. An instruction is one or two dwords in its format's layout, and then
+// perhaps one more: a literal, SDWA, DPP or scattered addresses. It is well formed exactly when it
+// encodes to the bits that it was decoded from, which refuses reserved bits and the features that
+// no compute kernel uses (GDS, loads into LDS, texture faults).
+#include "isa/amdgpu/layout.h"
 #include "support/bits.h"
-
-enum slot { DESTINATION, CARRY, SOURCE_0, SOURCE_1, SOURCE_2, SOURCE_3, SLOT_COUNT };
-
-enum field_kind {
-  FIELD_END,
-  FIELD_CODE, // `detail` low bits of the code are left out
-  FIELD_VGPR,
-  FIELD_IS_SCALAR, // the VGPR field before it holds a scalar code
-  FIELD_MODIFIER,
-  FIELD_FLAG,
-  FIELD_SIGNED,
-  FIELD_UNSIGNED,
-  FIELD_BYTE, // the member at offset `detail`
-  FIELD_DPP_CONTROL,
-};
-
-struct field {
-  uint8_t kind;
-  uint8_t position;
-  uint8_t width;
-  uint8_t slot;
-  uint16_t detail;
-};
-
-#define CODE(slot, position, width) {FIELD_CODE, position, width, slot, 0}
-#define TUPLE(slot, position, width, shift) {FIELD_CODE, position, width, slot, shift}
-#define VGPR(slot, position) {FIELD_VGPR, position, 8, slot, 0}
-#define IS_SCALAR(slot, position) {FIELD_IS_SCALAR, position, 1, slot, 0}
-#define MODIFIER(name, slot, position) {FIELD_MODIFIER, position, 1, slot, AMDGPU_##name}
-#define MODIFIERS(name, position)                                                                  \
-  MODIFIER(name, SOURCE_0, position), MODIFIER(name, SOURCE_1, (position) + 1),                    \
-      MODIFIER(name, SOURCE_2, (position) + 2)
-#define FLAG(name, position) {FIELD_FLAG, position, 1, 0, AMDGPU_##name}
-#define SIGNED(position, width) {FIELD_SIGNED, position, width, 0, 0}
-#define UNSIGNED(position, width) {FIELD_UNSIGNED, position, width, 0, 0}
-#define BYTE(member, position, width)                                                              \
-  {FIELD_BYTE, position, width, 0, offsetof(struct amdgpu_instruction, member)}
-
-#define LONG_FIELDS                                                                                \
-  VGPR(DESTINATION, 0), FLAG(CLAMP, 15), CODE(SOURCE_0, 32, 9), CODE(SOURCE_1, 41, 9),             \
-      CODE(SOURCE_2, 50, 9), MODIFIERS(NEGATE, 61)
-#define SDWA_SOURCE(slot, position)                                                                \
-  BYTE(sdwa.source_select[(slot) - SOURCE_0], position, 3),                                        \
-      MODIFIER(SIGN_EXTEND, slot, (position) + 3), MODIFIER(NEGATE, slot, (position) + 4),         \
-      MODIFIER(ABSOLUTE, slot, (position) + 5), IS_SCALAR(slot, (position) + 7)
-#define SDWA_SOURCES VGPR(SOURCE_0, 32), SDWA_SOURCE(SOURCE_0, 48), SDWA_SOURCE(SOURCE_1, 56)
-#define BUFFER_FIELDS                                                                              \
-  VGPR(SOURCE_0, 32), VGPR(DESTINATION, 40), VGPR(SOURCE_1, 40), TUPLE(SOURCE_2, 48, 5, 2)
-
-// VOP3B and SDWAB are what VOP3 and SDWA become when they write a lane mask.
-enum { LAYOUT_VOP3B = AMDGPU_FORMAT_COUNT, LAYOUT_SDWAB, LAYOUT_COUNT };
-
-static const struct layout {
-  uint32_t signature;
-  uint8_t signature_width; // at the top of the first dword
-  uint8_t number_position;
-  uint8_t number_width;
-  uint8_t dwords;
-  struct field fields[22];
-} layouts[LAYOUT_COUNT] = {
-    // clang-format off
-    [AMDGPU_SOP2] = {0x2, 2, 23, 7, 1,
-        {CODE(SOURCE_0, 0, 8), CODE(SOURCE_1, 8, 8), CODE(DESTINATION, 16, 7)}},
-    [AMDGPU_SOPK] = {0xb, 4, 23, 5, 1,
-        {SIGNED(0, 16), CODE(DESTINATION, 16, 7), CODE(SOURCE_0, 16, 7)}},
-    [AMDGPU_SOP1] = {0x17d, 9, 8, 8, 1, {CODE(SOURCE_0, 0, 8), CODE(DESTINATION, 16, 7)}},
-    [AMDGPU_SOPC] = {0x17e, 9, 16, 7, 1, {CODE(SOURCE_0, 0, 8), CODE(SOURCE_1, 8, 8)}},
-    [AMDGPU_SOPP] = {0x17f, 9, 16, 7, 1, {SIGNED(0, 16)}},
-    [AMDGPU_SMEM] = {0x30, 6, 18, 8, 2,
-        {TUPLE(SOURCE_2, 0, 6, 1), CODE(DESTINATION, 6, 7), FLAG(GLC, 16), FLAG(OFFSET_ENABLE, 17),
-         SIGNED(32, 21), CODE(SOURCE_3, 57, 7)}},
-    [AMDGPU_VOP2] = {0x0, 1, 25, 6, 1,
-        {CODE(SOURCE_0, 0, 9), VGPR(SOURCE_1, 9), VGPR(DESTINATION, 17)}},
-    [AMDGPU_VOP1] = {0x3f, 7, 9, 8, 1, {CODE(SOURCE_0, 0, 9), VGPR(DESTINATION, 17)}},
-    [AMDGPU_VOPC] = {0x3e, 7, 17, 8, 1, {CODE(SOURCE_0, 0, 9), VGPR(SOURCE_1, 9)}},
-    [AMDGPU_VOP3] = {0x34, 6, 16, 10, 2,
-        {LONG_FIELDS, MODIFIERS(ABSOLUTE, 8), MODIFIERS(OP_SEL, 11),
-         MODIFIER(OP_SEL, DESTINATION, 14), BYTE(output_scale, 59, 2)}},
-    [LAYOUT_VOP3B] = {0x34, 6, 16, 10, 2,
-        {LONG_FIELDS, CODE(CARRY, 8, 7), BYTE(output_scale, 59, 2)}},
-    [AMDGPU_VOP3P] = {0x1a7, 9, 16, 7, 2,
-        {LONG_FIELDS, MODIFIERS(NEGATE_HIGH, 8), MODIFIERS(OP_SEL, 11),
-         MODIFIER(OP_SEL_HIGH, SOURCE_0, 59), MODIFIER(OP_SEL_HIGH, SOURCE_1, 60),
-         MODIFIER(OP_SEL_HIGH, SOURCE_2, 14)}},
-    // These three add a second dword to VOP1, VOP2 or VOPC.
-    [AMDGPU_SDWA] = {.fields =
-        {SDWA_SOURCES, BYTE(sdwa.destination_select, 40, 3), BYTE(sdwa.unused, 43, 2),
-         FLAG(CLAMP, 45), BYTE(output_scale, 46, 2)}},
-    [LAYOUT_SDWAB] = {.fields = {SDWA_SOURCES, CODE(DESTINATION, 40, 7)}},
-    [AMDGPU_DPP] = {.fields =
-        {VGPR(SOURCE_0, 32), {FIELD_DPP_CONTROL, 40, 9, 0, 0}, FLAG(BOUND_CONTROL, 51),
-         MODIFIER(NEGATE, SOURCE_0, 52), MODIFIER(ABSOLUTE, SOURCE_0, 53),
-         MODIFIER(NEGATE, SOURCE_1, 54), MODIFIER(ABSOLUTE, SOURCE_1, 55),
-         BYTE(dpp.bank_mask, 56, 4), BYTE(dpp.row_mask, 60, 4)}},
-    [AMDGPU_DS] = {0x36, 6, 17, 8, 2,
-        {UNSIGNED(0, 16), VGPR(SOURCE_0, 32), VGPR(SOURCE_1, 40), VGPR(SOURCE_2, 48),
-         VGPR(DESTINATION, 56)}},
-    [AMDGPU_MUBUF] = {0x38, 6, 18, 7, 2,
-        {UNSIGNED(0, 12), FLAG(OFFSET_ENABLE, 12), FLAG(INDEX_ENABLE, 13), FLAG(GLC, 14),
-         FLAG(SLC, 17), BUFFER_FIELDS, CODE(SOURCE_3, 56, 8)}},
-    [AMDGPU_MIMG] = {0x3c, 6, 18, 7, 2,
-        {BYTE(data_mask, 8, 4), FLAG(UNNORMALIZED, 12), FLAG(GLC, 13), FLAG(ARRAY, 14),
-         FLAG(A16, 15), FLAG(SLC, 25), BUFFER_FIELDS, TUPLE(SOURCE_3, 53, 5, 2), FLAG(D16, 63)}},
-    [AMDGPU_FLAT] = {0x37, 6, 18, 7, 2,
-        {SIGNED(0, 13), FLAG(GLC, 16), FLAG(SLC, 17), VGPR(SOURCE_0, 32), VGPR(SOURCE_1, 40),
-         CODE(SOURCE_2, 48, 7), VGPR(DESTINATION, 56)}},
-    // clang-format on
-};
 
 // Longer signatures first, since the short ones are their prefixes.
 static const uint8_t recognition_order[] = {
-    AMDGPU_VOP1, AMDGPU_VOPC, AMDGPU_VOP2, AMDGPU_SOP1,  AMDGPU_SOPC,
-    AMDGPU_SOPP, AMDGPU_SOPK, AMDGPU_SOP2, AMDGPU_VOP3P, AMDGPU_VOP3,
-    AMDGPU_SMEM, AMDGPU_FLAT, AMDGPU_DS,   AMDGPU_MUBUF, AMDGPU_MIMG,
+    AMDGPU_VOP1, AMDGPU_VOPC,  AMDGPU_VOP2,  AMDGPU_SOP1, AMDGPU_SOPC, AMDGPU_SOPP,
+    AMDGPU_SOPK, AMDGPU_SOP2,  AMDGPU_VOP3P, AMDGPU_VOP3, AMDGPU_SMEM, AMDGPU_FLAT,
+    AMDGPU_DS,   AMDGPU_MUBUF, AMDGPU_MIMG,  AMDGPU_VOPD,
 };
-
-// Where each short format's numbers start among those of VOP3.
-static const uint16_t promotion_bases[AMDGPU_FORMAT_COUNT] = {
-    [AMDGPU_VOPC] = 0, [AMDGPU_VOP2] = 0x100, [AMDGPU_VOP1] = 0x140};
 
 enum {
-  FIRST_VOP3_NUMBER = 0x1c0,
-  SDWA_MARKER = 249, // in the first source's field
+  DPP8_MARKER = 233, // in the first source's field; one more fetches from inactive lanes
+  SDWA_MARKER = 249,
   DPP_MARKER = 250,
   NO_SCALAR_ADDRESS = 0x7f,
+  HIGH_HALF = 128, // in the number of a 16-bit VGPR, in RDNA3's short encodings
   SMEM_SOE_BIT = 14,
   SDWAB_SD_BIT = 47,
-  FLAT_SEGMENT_POSITION = 14,
+  SCRATCH_SVE_BIT = 55,
 };
 
-static struct amdgpu_operand *operand_in(struct amdgpu_instruction *instruction, enum slot slot) {
-  return slot == DESTINATION ? &instruction->destination
-         : slot == CARRY     ? &instruction->carry
-                             : &instruction->sources[slot - SOURCE_0];
+// Where a short format's numbers start among those of VOP3.
+static unsigned promotion_base(const struct target *target, enum amdgpu_format format) {
+  return format == AMDGPU_VOP2    ? 0x100
+         : format != AMDGPU_VOP1  ? 0
+         : amdgpu_is_rdna(target) ? 0x180
+                                  : 0x140;
 }
 
-static void read_fields(const struct layout *layout, uint64_t bits,
-                        struct amdgpu_instruction *instruction) {
-  for (const struct field *field = layout->fields; field->kind != FIELD_END; field++) {
-    uint32_t value = (bits >> field->position) & low_bits(field->width);
-    struct amdgpu_operand *operand = operand_in(instruction, field->slot);
-    switch (field->kind) {
-    case FIELD_CODE:
-      operand->code = value << field->detail;
-      break;
-    case FIELD_VGPR:
-      operand->code = AMDGPU_VGPR0 + value;
-      break;
-    case FIELD_IS_SCALAR:
-      operand->code %= value ? AMDGPU_VGPR0 : AMDGPU_CODE_COUNT;
-      break;
-    case FIELD_MODIFIER:
-      operand->modifiers |= value * field->detail;
-      break;
-    case FIELD_FLAG:
-      instruction->flags |= value * field->detail;
-      break;
-    case FIELD_SIGNED:
-      instruction->immediate = (int32_t)sign_extend(value, field->width);
-      break;
-    case FIELD_UNSIGNED:
-      instruction->immediate = (int32_t)value;
-      break;
-    case FIELD_BYTE:
-      ((uint8_t *)instruction)[field->detail] = value;
-      break;
-    default:
-      instruction->dpp.control = value;
-      break;
-    }
-  }
-}
-
-static uint32_t field_value(const struct field *field, struct amdgpu_instruction *instruction) {
-  const struct amdgpu_operand *operand = operand_in(instruction, field->slot);
-  switch (field->kind) {
-  case FIELD_CODE:
-  case FIELD_VGPR:
-    return operand->size ? operand->code >> field->detail : 0;
-  case FIELD_IS_SCALAR:
-    return operand->size && !amdgpu_is_vgpr(operand->code);
-  case FIELD_MODIFIER:
-    return (operand->modifiers & field->detail) != 0;
-  case FIELD_FLAG:
-    return (instruction->flags & field->detail) != 0;
-  case FIELD_SIGNED:
-  case FIELD_UNSIGNED:
-    return instruction->immediate;
-  case FIELD_BYTE:
-    return ((const uint8_t *)instruction)[field->detail];
-  default:
-    return instruction->dpp.control;
-  }
-}
-
-static uint64_t write_fields(const struct layout *layout, struct amdgpu_instruction *instruction) {
-  uint64_t bits = 0;
-  for (const struct field *field = layout->fields; field->kind != FIELD_END; field++) {
-    bits |= (field_value(field, instruction) & low_bits(field->width)) << field->position;
-  }
-  return bits;
+static unsigned segment_position(const struct target *target) {
+  return amdgpu_is_rdna3(target) ? 16 : 14;
 }
 
 static bool is_extension(enum amdgpu_format format) {
   return format == AMDGPU_SDWA || format == AMDGPU_DPP;
 }
 
-static const struct layout *first_layout(const struct amdgpu_instruction *instruction) {
-  if (instruction->format == AMDGPU_VOP3) {
-    return &layouts[amdgpu_has(instruction->opcode, AMDGPU_CARRY_OUT) ? LAYOUT_VOP3B : AMDGPU_VOP3];
+static bool is_long(const struct amdgpu_instruction *instruction) {
+  return instruction->format == AMDGPU_VOP3 || instruction->format == AMDGPU_VOP3P ||
+         (instruction->flags & AMDGPU_LONG_DPP);
+}
+
+static bool moves_accumulator(enum amdgpu_opcode opcode) {
+  return opcode == AMDGPU_V_ACCVGPR_READ_B32 || opcode == AMDGPU_V_ACCVGPR_WRITE_B32;
+}
+
+static const struct amdgpu_layout *first_layout(const struct target *target,
+                                                const struct amdgpu_instruction *instruction) {
+  unsigned layout = amdgpu_format_of(target, instruction->opcode);
+  if (is_long(instruction) && layout != AMDGPU_VOP3P) {
+    layout = amdgpu_has(instruction->opcode, AMDGPU_CARRY_OUT) ? AMDGPU_LAYOUT_VOP3B : AMDGPU_VOP3;
+  } else if (moves_accumulator(instruction->opcode)) {
+    layout = AMDGPU_LAYOUT_ACCUMULATOR_MOVE;
   }
-  return &layouts[amdgpu_opcodes[instruction->opcode].format];
+  return amdgpu_layout(target, layout);
 }
 
-static const struct layout *extension_layout(const struct amdgpu_instruction *instruction) {
-  bool compares = amdgpu_opcodes[instruction->opcode].format == AMDGPU_VOPC;
-  return &layouts[instruction->format == AMDGPU_SDWA && compares ? LAYOUT_SDWAB
-                                                                 : instruction->format];
+// Of the dword that follows, or NULL if that is not made of fields.
+static const struct amdgpu_layout *last_layout(const struct target *target,
+                                               const struct amdgpu_instruction *instruction) {
+  if (instruction->format == AMDGPU_SDWA) {
+    bool compares = amdgpu_opcodes[instruction->opcode].format == AMDGPU_VOPC;
+    return amdgpu_layout(target, compares ? AMDGPU_LAYOUT_SDWAB : AMDGPU_SDWA);
+  }
+  if (instruction->format == AMDGPU_DPP) {
+    return amdgpu_layout(target, instruction->flags & AMDGPU_DPP8 ? AMDGPU_LAYOUT_DPP8
+                                 : is_long(instruction)           ? AMDGPU_LAYOUT_LONG_DPP
+                                                                  : AMDGPU_DPP);
+  }
+  return instruction->flags & AMDGPU_SCATTERED ? amdgpu_layout(target, AMDGPU_LAYOUT_SCATTERED)
+                                               : NULL;
 }
 
-static bool has_literal_factor(enum amdgpu_opcode opcode) {
-  return opcode == AMDGPU_V_MADMK_F32 || opcode == AMDGPU_V_MADMK_F16;
-}
-
-static bool has_literal(const struct amdgpu_instruction *instruction) {
+static bool has_literal(const struct target *target, const struct amdgpu_instruction *instruction) {
+  enum amdgpu_format format = instruction->format;
+  if (format == AMDGPU_SMEM || format > (amdgpu_is_rdna(target) ? AMDGPU_VOPD : AMDGPU_VOPC)) {
+    return false;
+  }
   for (unsigned index = 0; index < 3; index++) {
     if (instruction->sources[index].size && instruction->sources[index].code == AMDGPU_LITERAL) {
       return true;
     }
   }
-  return false;
+  return format == AMDGPU_VOPD &&
+         (instruction->dual.sources[0] == AMDGPU_LITERAL ||
+          amdgpu_has(instruction->dual.opcode, AMDGPU_LITERAL_FACTOR | AMDGPU_LITERAL_ADDEND));
+}
+
+bool amdgpu_names_half(const struct target *target, enum amdgpu_opcode opcode, unsigned source) {
+  const struct amdgpu_opcode_info *info = &amdgpu_opcodes[opcode];
+  enum amdgpu_type type = source < 3 ? info->sources[source] : info->destination;
+  bool takes_16_bits = source == 2
+                           ? opcode == AMDGPU_V_ALIGNBIT_B32 || opcode == AMDGPU_V_ALIGNBYTE_B32
+                           : source > 2 && opcode == AMDGPU_V_SAT_PK_U8_I16;
+  return amdgpu_is_rdna3(target) && info->format != AMDGPU_VOP3P &&
+         (type == AMDGPU_TYPE_B16 || type == AMDGPU_TYPE_F16 || takes_16_bits);
+}
+
+// RDNA3 orders a few things its own way. Each step here is its own inverse.
+static void exchange_for_rdna3(const struct target *target,
+                               struct amdgpu_instruction *instruction) {
+  struct amdgpu_operand *sources = instruction->sources;
+  bool is_short = amdgpu_is_vector_alu(instruction->format) && !is_long(instruction);
+  for (unsigned index = 0; index <= AMDGPU_SOURCE_COUNT; index++) {
+    struct amdgpu_operand *operand =
+        index < AMDGPU_SOURCE_COUNT ? &sources[index] : &instruction->destination;
+    operand->code = amdgpu_swap_code(operand->code);
+    if (is_short && amdgpu_is_vgpr(operand->code) &&
+        amdgpu_names_half(target, instruction->opcode, index) &&
+        !(operand->code & HIGH_HALF) != !(operand->modifiers & AMDGPU_OP_SEL)) {
+      operand->code ^= HIGH_HALF;
+      operand->modifiers ^= AMDGPU_OP_SEL;
+    }
+  }
+  instruction->carry.code = amdgpu_swap_code(instruction->carry.code);
+  if (amdgpu_compares_and_stores(instruction->opcode)) {
+    struct amdgpu_operand compared = sources[AMDGPU_DATA];
+    sources[AMDGPU_DATA] = sources[AMDGPU_SECOND_DATA];
+    sources[AMDGPU_SECOND_DATA] = compared;
+  }
+}
+
+// Puts what a memory instruction lacks, or has in another place, into `fields`. Returns other bits.
+static uint64_t prepare_memory(const struct target *target, struct amdgpu_instruction *fields) {
+  struct amdgpu_operand *base = &fields->sources[AMDGPU_BASE];
+  struct amdgpu_operand *offset = &fields->sources[AMDGPU_SCALAR_OFFSET];
+  bool is_rdna = amdgpu_is_rdna(target);
+  if (fields->format == AMDGPU_SMEM && is_rdna && !offset->size) {
+    *offset = (struct amdgpu_operand){.code = AMDGPU_NULL, .size = base->size != 0};
+  } else if (fields->format == AMDGPU_SMEM && !is_rdna && offset->size) {
+    if (fields->flags & AMDGPU_OFFSET_ENABLE) {
+      return 1 << SMEM_SOE_BIT;
+    }
+    fields->immediate = offset->code;
+    offset->size = 0;
+  }
+  if (fields->format < AMDGPU_FLAT) {
+    return 0;
+  }
+  bool has_address = fields->sources[AMDGPU_ADDRESS].size;
+  if (!base->size && (is_rdna || fields->format != AMDGPU_FLAT)) {
+    bool is_null = amdgpu_is_rdna3(target) || (is_rdna && has_address);
+    *base = (struct amdgpu_operand){.code = is_null ? AMDGPU_NULL : NO_SCALAR_ADDRESS, .size = 1};
+  }
+  bool enables_address = amdgpu_is_rdna3(target) && fields->format == AMDGPU_SCRATCH && has_address;
+  return (uint64_t)(fields->format - AMDGPU_FLAT) << segment_position(target) |
+         (uint64_t)enables_address << SCRATCH_SVE_BIT;
+}
+
+static unsigned extension_marker(const struct amdgpu_instruction *instruction) {
+  if (instruction->flags & AMDGPU_DPP8) {
+    return DPP8_MARKER + ((instruction->flags & AMDGPU_FETCH_INACTIVE) != 0);
+  }
+  return instruction->format == AMDGPU_SDWA ? SDWA_MARKER : DPP_MARKER;
+}
+
+// Returns the first two dwords, and sets `last` where its layout has fields.
+static uint64_t encode_fields(const struct target *target, struct amdgpu_instruction fields,
+                              uint32_t *last) {
+  const struct amdgpu_layout *layout = first_layout(target, &fields);
+  struct amdgpu_operand *sources = fields.sources;
+  enum amdgpu_format shortest = amdgpu_format_of(target, fields.opcode);
+  uint64_t number = amdgpu_number_of(target, fields.opcode) +
+                    (is_long(&fields) ? promotion_base(target, shortest) : 0);
+  uint64_t bits = (uint64_t)layout->signature << (32 - layout->signature_width) |
+                  number << layout->number_position;
+  if (fields.format == AMDGPU_SMEM || fields.format > AMDGPU_DPP) {
+    bits |= prepare_memory(target, &fields);
+  }
+  if (amdgpu_is_rdna3(target)) {
+    exchange_for_rdna3(target, &fields);
+  }
+  if (last_layout(target, &fields)) {
+    uint64_t extension = 0;
+    if (fields.format == AMDGPU_SDWA && shortest == AMDGPU_VOPC) {
+      bool is_implied = fields.destination.code == AMDGPU_VCC ||
+                        (amdgpu_is_rdna(target) && amdgpu_has(fields.opcode, AMDGPU_WRITES_EXEC));
+      fields.destination.size *= !is_implied;
+      extension = (uint64_t)!is_implied << SDWAB_SD_BIT;
+    }
+    *last = (extension | amdgpu_write_fields(last_layout(target, &fields), &fields)) >> 32;
+  }
+  if (is_extension(fields.format)) {
+    sources[0].code = extension_marker(&fields);
+    sources[0].size = 1;
+  } else if (fields.opcode == AMDGPU_S_SETREG_IMM32_B32) {
+    *last = fields.register_value;
+    sources[0].size = 0;
+  }
+  if (amdgpu_has(fields.opcode, AMDGPU_LITERAL_FACTOR)) {
+    sources[1] = sources[2];
+  } else if (amdgpu_accumulates(fields.opcode)) {
+    sources[2] = (struct amdgpu_operand){0};
+  }
+  return bits | amdgpu_write_fields(layout, &fields);
 }
 
 unsigned amdgpu_encode(const struct target *target, const struct amdgpu_instruction *instruction,
                        uint32_t words[AMDGPU_LONGEST_INSTRUCTION]) {
-  const struct amdgpu_opcode_info *info = &amdgpu_opcodes[instruction->opcode];
-  const struct layout *layout = first_layout(instruction);
-  struct amdgpu_instruction fields = *instruction;
-  struct amdgpu_operand *sources = fields.sources;
-  uint64_t number = amdgpu_number_of(target, instruction->opcode) +
-                    (fields.format == AMDGPU_VOP3 ? promotion_bases[info->format] : 0);
-  uint64_t bits = (uint64_t)layout->signature << (32 - layout->signature_width) |
-                  number << layout->number_position;
-  unsigned count = layout->dwords;
-
-  if (is_extension(fields.format)) {
-    if (info->format == AMDGPU_VOPC && fields.destination.code == AMDGPU_VCC) {
-      fields.destination.size = 0;
-    } else if (info->format == AMDGPU_VOPC) {
-      bits |= UINT64_C(1) << SDWAB_SD_BIT;
-    }
-    bits |= write_fields(extension_layout(&fields), &fields);
-    sources[0] = (struct amdgpu_operand){
-        .code = fields.format == AMDGPU_SDWA ? SDWA_MARKER : DPP_MARKER, .size = 1};
-    count++;
-  } else if (fields.opcode == AMDGPU_S_SETREG_IMM32_B32) {
-    bits |= (uint64_t)fields.register_value << 32;
-    sources[0].size = 0;
-    count++;
-  } else if (count == 1 && has_literal(instruction)) {
-    bits |= (uint64_t)(uint32_t)fields.immediate << 32;
-    count++;
-  }
-
-  if (has_literal_factor(fields.opcode)) {
-    sources[1] = sources[2];
-  } else if (amdgpu_accumulates(fields.opcode)) {
-    sources[2].size = 0;
-  } else if (fields.format == AMDGPU_SMEM && sources[AMDGPU_SCALAR_OFFSET].size) {
-    if (fields.flags & AMDGPU_OFFSET_ENABLE) {
-      bits |= 1 << SMEM_SOE_BIT;
-    } else {
-      fields.immediate = sources[AMDGPU_SCALAR_OFFSET].code;
-      sources[AMDGPU_SCALAR_OFFSET].size = 0;
-    }
-  } else if (fields.format > AMDGPU_FLAT) {
-    bits |= (uint64_t)(fields.format - AMDGPU_FLAT) << FLAT_SEGMENT_POSITION;
-    if (!sources[AMDGPU_BASE].size) {
-      sources[AMDGPU_BASE] = (struct amdgpu_operand){.code = NO_SCALAR_ADDRESS, .size = 1};
-    }
-  }
-  bits |= write_fields(layout, &fields);
+  uint32_t last = instruction->immediate;
+  bool is_dual = instruction->format == AMDGPU_VOPD;
+  uint64_t bits =
+      is_dual ? amdgpu_encode_dual(instruction) : encode_fields(target, *instruction, &last);
+  unsigned count = is_dual ? 2 : first_layout(target, instruction)->dwords;
   words[0] = (uint32_t)bits;
   words[1] = (uint32_t)(bits >> 32);
-  return count;
+  words[count] = last;
+  return count + (last_layout(target, instruction) || has_literal(target, instruction) ||
+                  instruction->opcode == AMDGPU_S_SETREG_IMM32_B32);
 }
 
-static enum amdgpu_opcode find_promoted(const struct target *target, unsigned number) {
-  enum amdgpu_format format = number >= FIRST_VOP3_NUMBER              ? AMDGPU_VOP3
-                              : number >= promotion_bases[AMDGPU_VOP1] ? AMDGPU_VOP1
-                              : number >= promotion_bases[AMDGPU_VOP2] ? AMDGPU_VOP2
-                                                                       : AMDGPU_VOPC;
-  return amdgpu_find_opcode(target, format, number - promotion_bases[format]);
+static enum amdgpu_opcode find_opcode(const struct target *target, enum amdgpu_format format,
+                                      unsigned number) {
+  enum amdgpu_opcode opcode = amdgpu_find_opcode(target, format, number);
+  if (opcode != AMDGPU_INVALID || (format != AMDGPU_VOP3 && format != AMDGPU_VOP3P)) {
+    return opcode;
+  }
+  format = format == AMDGPU_VOP3P                          ? AMDGPU_MAI
+           : number >= promotion_base(target, AMDGPU_VOP1) ? AMDGPU_VOP1
+           : number >= promotion_base(target, AMDGPU_VOP2) ? AMDGPU_VOP2
+                                                           : AMDGPU_VOPC;
+  return amdgpu_find_opcode(target, format, number - promotion_base(target, format));
+}
+
+// Changes the format where the first source's field says that SDWA or DPP follows.
+static void recognize_extension(const struct target *target, uint64_t bits,
+                                struct amdgpu_instruction *instruction) {
+  bool is_long_form = is_long(instruction);
+  unsigned source = bits >> (is_long_form ? 32 : 0) & low_bits(9);
+  bool is_dpp8 = amdgpu_is_rdna(target) && (source == DPP8_MARKER || source == DPP8_MARKER + 1);
+  if (is_long_form && !amdgpu_is_rdna3(target)) {
+    return;
+  }
+  if (source == SDWA_MARKER && !amdgpu_is_rdna3(target)) {
+    instruction->format = AMDGPU_SDWA;
+  } else if (source == DPP_MARKER || is_dpp8) {
+    instruction->format = AMDGPU_DPP;
+    instruction->flags = (is_long_form ? AMDGPU_LONG_DPP : 0) | (is_dpp8 ? AMDGPU_DPP8 : 0) |
+                         (source == DPP8_MARKER + 1 ? AMDGPU_FETCH_INACTIVE : 0);
+  }
 }
 
 // Finds the opcode and the format.
-static bool recognize(const struct target *target, uint32_t word,
+static bool recognize(const struct target *target, uint64_t bits,
                       struct amdgpu_instruction *instruction) {
   for (size_t index = 0; index < ARRAY_LENGTH(recognition_order); index++) {
     enum amdgpu_format format = recognition_order[index];
-    const struct layout *layout = &layouts[format];
-    if (word >> (32 - layout->signature_width) != layout->signature) {
+    const struct amdgpu_layout *layout = amdgpu_layout(target, format);
+    if (!layout->signature_width ||
+        (uint32_t)bits >> (32 - layout->signature_width) != layout->signature) {
       continue;
     }
-    unsigned number = (word >> layout->number_position) & low_bits(layout->number_width);
-    instruction->opcode = format == AMDGPU_VOP3 ? find_promoted(target, number)
-                                                : amdgpu_find_opcode(target, format, number);
-    unsigned source = word & low_bits(9);
-    if (format >= AMDGPU_VOP2 && format <= AMDGPU_VOPC) {
-      format = source == SDWA_MARKER ? AMDGPU_SDWA : source == DPP_MARKER ? AMDGPU_DPP : format;
-    } else if (format == AMDGPU_FLAT) {
-      format += (word >> FLAT_SEGMENT_POSITION) & 3;
-    }
     instruction->format = format;
-    bool is_long = format == AMDGPU_VOP3 || is_extension(format);
-    return instruction->opcode != AMDGPU_INVALID && format < AMDGPU_FORMAT_COUNT &&
-           !(is_long && amdgpu_has(instruction->opcode, AMDGPU_SHORT_ONLY));
+    if (format == AMDGPU_VOPD) {
+      return true;
+    }
+    instruction->opcode = find_opcode(
+        target, format, (bits >> layout->number_position) & low_bits(layout->number_width));
+    if (amdgpu_opcodes[instruction->opcode].format == AMDGPU_MAI) {
+      instruction->format = AMDGPU_MAI;
+    } else if (amdgpu_is_vector_alu(format)) {
+      recognize_extension(target, bits, instruction);
+    } else if (format == AMDGPU_FLAT) {
+      instruction->format += (bits >> segment_position(target)) & 3;
+    }
+    return instruction->opcode != AMDGPU_INVALID && instruction->format < AMDGPU_FORMAT_COUNT &&
+           !(instruction->format >= AMDGPU_VOP3 &&
+             amdgpu_has(instruction->opcode, AMDGPU_SHORT_ONLY));
   }
   return false;
 }
 
-static void complete_vector_alu(struct amdgpu_instruction *instruction, uint64_t bits) {
-  enum amdgpu_opcode opcode = instruction->opcode;
-  const struct amdgpu_opcode_info *info = &amdgpu_opcodes[opcode];
+void amdgpu_complete_third_source(struct amdgpu_instruction *instruction) {
   struct amdgpu_operand *sources = instruction->sources;
-  struct amdgpu_operand vcc = {.code = AMDGPU_VCC, .size = amdgpu_type_size(AMDGPU_TYPE_MASK)};
-  if (info->format == AMDGPU_VOPC || amdgpu_has(opcode, AMDGPU_SCALAR_RESULT)) {
-    instruction->destination.code %= AMDGPU_VGPR0;
+  struct amdgpu_operand literal = {.code = AMDGPU_LITERAL, .size = 1};
+  if (amdgpu_accumulates(instruction->opcode)) {
+    sources[2] = instruction->destination;
+  } else if (amdgpu_has(instruction->opcode, AMDGPU_LITERAL_FACTOR)) {
+    sources[2] = sources[1];
+    sources[1] = literal;
+  } else if (amdgpu_has(instruction->opcode, AMDGPU_LITERAL_ADDEND)) {
+    sources[2] = literal;
+  } else if (amdgpu_opcodes[instruction->opcode].sources[2] == AMDGPU_TYPE_MASK &&
+             !is_long(instruction)) {
+    sources[2].code = AMDGPU_VCC;
+  }
+}
+
+static void complete_vector_alu(const struct target *target, struct amdgpu_instruction *instruction,
+                                uint64_t last) {
+  enum amdgpu_opcode opcode = instruction->opcode;
+  bool compares = amdgpu_opcodes[opcode].format == AMDGPU_VOPC;
+  struct amdgpu_operand *destination = &instruction->destination;
+  struct amdgpu_operand vcc = {.code = AMDGPU_VCC,
+                               .size = amdgpu_operand_size(target, AMDGPU_TYPE_MASK)};
+  if (compares || amdgpu_has(opcode, AMDGPU_SCALAR_RESULT)) {
+    destination->code %= AMDGPU_VGPR0;
   }
   if (amdgpu_has(opcode, AMDGPU_CARRY_OUT)) {
     instruction->carry.size = vcc.size;
   }
-  if (instruction->format != AMDGPU_VOP3) {
-    bool names_destination = instruction->format == AMDGPU_SDWA && (bits >> SDWAB_SD_BIT & 1);
-    if (info->format == AMDGPU_VOPC && !names_destination) {
-      instruction->destination = vcc;
-    }
+  if (!is_long(instruction)) {
+    bool names_destination = instruction->format == AMDGPU_SDWA && (last >> SDWAB_SD_BIT & 1);
+    destination->code = compares && !names_destination ? AMDGPU_VCC : destination->code;
     instruction->carry.code = AMDGPU_VCC;
-    if (info->sources[2] == AMDGPU_TYPE_MASK) {
-      sources[2] = vcc;
-    }
   }
-  if (amdgpu_accumulates(opcode)) {
-    sources[2].code = instruction->destination.code;
-  } else if (has_literal_factor(opcode)) {
-    sources[2].code = sources[1].code;
-    sources[1].code = AMDGPU_LITERAL;
-  } else if (opcode == AMDGPU_V_MADAK_F32 || opcode == AMDGPU_V_MADAK_F16) {
-    sources[2].code = AMDGPU_LITERAL;
-  } else if (opcode == AMDGPU_V_DIV_FMAS_F32 || opcode == AMDGPU_V_DIV_FMAS_F64) {
-    sources[3] = vcc;
+  amdgpu_complete_third_source(instruction);
+  bool moves = opcode == AMDGPU_V_ACCVGPR_MOV_B32;
+  if (moves || opcode == AMDGPU_V_ACCVGPR_WRITE_B32) {
+    destination->code += AMDGPU_VGPR_COUNT;
+  }
+  if ((moves || opcode == AMDGPU_V_ACCVGPR_READ_B32) &&
+      amdgpu_is_vgpr(instruction->sources[0].code)) {
+    instruction->sources[0].code += AMDGPU_VGPR_COUNT;
+  }
+  if (opcode == AMDGPU_V_DIV_FMAS_F32 || opcode == AMDGPU_V_DIV_FMAS_F64) {
+    instruction->sources[3] = vcc;
+  } else if (amdgpu_is_rdna(target) && amdgpu_has(opcode, AMDGPU_WRITES_EXEC)) {
+    destination->code = AMDGPU_EXEC;
   }
 }
 
-static void complete_image(struct amdgpu_instruction *instruction) {
+unsigned amdgpu_image_address_count(const struct amdgpu_instruction *instruction) {
+  static const uint8_t coordinates[] = {[AMDGPU_1D] = 1,       [AMDGPU_2D] = 2,
+                                        [AMDGPU_3D] = 3,       [AMDGPU_CUBE] = 3,
+                                        [AMDGPU_1D_ARRAY] = 2, [AMDGPU_2D_ARRAY] = 3,
+                                        [AMDGPU_2D_MSAA] = 3,  [AMDGPU_2D_MSAA_ARRAY] = 4};
+  enum amdgpu_opcode opcode = instruction->opcode;
+  bool has_level = opcode == AMDGPU_IMAGE_LOAD_MIP || opcode == AMDGPU_IMAGE_STORE_MIP ||
+                   opcode == AMDGPU_IMAGE_SAMPLE_L;
+  unsigned count = opcode == AMDGPU_IMAGE_GET_RESINFO
+                       ? 1
+                       : coordinates[instruction->image.dimension] + has_level;
+  return instruction->flags & AMDGPU_A16 ? (count + 1) / 2 : count;
+}
+
+static void complete_image(const struct target *target, struct amdgpu_instruction *instruction) {
   unsigned size = MAX(__builtin_popcount(instruction->data_mask), 1);
   size = instruction->flags & AMDGPU_D16 ? (size + 1) / 2 : size;
   if (instruction->destination.size) {
@@ -367,19 +348,34 @@ static void complete_image(struct amdgpu_instruction *instruction) {
     instruction->sources[AMDGPU_DATA].size = size;
   }
   instruction->sources[AMDGPU_SAMPLER].size = amdgpu_has(instruction->opcode, AMDGPU_SAMPLES) * 4;
+  if (amdgpu_is_rdna(target) && !(instruction->flags & AMDGPU_SCATTERED)) {
+    instruction->sources[AMDGPU_ADDRESS].size = amdgpu_image_address_count(instruction);
+  }
 }
 
-static void complete_memory(struct amdgpu_instruction *instruction, uint64_t bits) {
+static void complete_memory(const struct target *target, struct amdgpu_instruction *instruction,
+                            uint64_t bits) {
   struct amdgpu_operand *address = &instruction->sources[AMDGPU_ADDRESS];
   struct amdgpu_operand *base = &instruction->sources[AMDGPU_BASE];
   struct amdgpu_operand *offset = &instruction->sources[AMDGPU_SCALAR_OFFSET];
   bool offset_enable = instruction->flags & AMDGPU_OFFSET_ENABLE;
+  bool is_rdna3 = amdgpu_is_rdna3(target);
+  unsigned null = is_rdna3                 ? amdgpu_swap_code(AMDGPU_NULL)
+                  : amdgpu_is_rdna(target) ? AMDGPU_NULL
+                                           : NO_SCALAR_ADDRESS;
+  bool has_base = base->code != null && base->code != NO_SCALAR_ADDRESS;
   if (instruction->format != AMDGPU_DS && amdgpu_has(instruction->opcode, AMDGPU_ATOMIC) &&
       !(instruction->flags & AMDGPU_GLC)) {
     instruction->destination.size = 0;
   }
   switch (instruction->format) {
   case AMDGPU_SMEM:
+    if (amdgpu_is_rdna(target)) {
+      offset->size = base->size && offset->code != null;
+      instruction->flags |=
+          base->size && (instruction->immediate || !offset->size) ? AMDGPU_OFFSET_ENABLE : 0;
+      break;
+    }
     offset->size = base->size && (!offset_enable || (bits >> SMEM_SOE_BIT & 1));
     if (!offset_enable) {
       offset->code = instruction->immediate & low_bits(7);
@@ -391,15 +387,15 @@ static void complete_memory(struct amdgpu_instruction *instruction, uint64_t bit
     offset->size = base->size != 0;
     break;
   case AMDGPU_MIMG:
-    complete_image(instruction);
+    complete_image(target, instruction);
     break;
   case AMDGPU_SCRATCH:
-    base->size = base->code != NO_SCALAR_ADDRESS;
-    address->size = !base->size;
+    base->size = has_base;
+    address->size = is_rdna3 ? bits >> SCRATCH_SVE_BIT & 1 : base->code == null;
     break;
   case AMDGPU_GLOBAL:
-    base->size = base->code != NO_SCALAR_ADDRESS ? 2 : 0;
-    address->size = base->size ? 1 : 2;
+    base->size = has_base ? 2 : 0;
+    address->size = has_base ? 1 : 2;
     break;
   default:
     break;
@@ -407,43 +403,55 @@ static void complete_memory(struct amdgpu_instruction *instruction, uint64_t bit
 }
 
 // Sizes the operands and spells out those that the encoding implies.
-static void complete(struct amdgpu_instruction *instruction, uint64_t bits) {
+static void decode_fields(const struct target *target, const uint32_t *words,
+                          struct amdgpu_instruction *instruction) {
   const struct amdgpu_opcode_info *info = &amdgpu_opcodes[instruction->opcode];
-  instruction->destination.size = amdgpu_type_size(info->destination);
+  const struct amdgpu_layout *layout = first_layout(target, instruction);
+  uint64_t bits = words[0] | (uint64_t)words[1] << 32;
+  uint64_t last = (uint64_t)words[layout->dwords] << 32;
+  amdgpu_read_fields(target, layout, bits, instruction);
+  if (last_layout(target, instruction)) {
+    amdgpu_read_fields(target, last_layout(target, instruction), last, instruction);
+  }
+  instruction->destination.size = amdgpu_operand_size(target, info->destination);
   for (unsigned index = 0; index < ARRAY_LENGTH(info->sources); index++) {
-    instruction->sources[index].size = amdgpu_type_size(info->sources[index]);
+    instruction->sources[index].size = amdgpu_operand_size(target, info->sources[index]);
   }
   if (amdgpu_is_vector_alu(instruction->format)) {
-    complete_vector_alu(instruction, bits);
+    complete_vector_alu(target, instruction, last);
   } else if (!amdgpu_is_scalar_alu(instruction->format)) {
-    complete_memory(instruction, bits);
+    complete_memory(target, instruction, bits);
   }
   if (instruction->opcode == AMDGPU_S_SETREG_IMM32_B32) {
     instruction->sources[0].code = AMDGPU_LITERAL;
-    instruction->register_value = bits >> 32;
-  } else if (first_layout(instruction)->dwords == 1 && has_literal(instruction)) {
-    instruction->immediate = (int32_t)(bits >> 32);
+    instruction->register_value = last >> 32;
+  } else if (has_literal(target, instruction)) {
+    instruction->immediate = (int32_t)(last >> 32);
   }
-  for (enum slot slot = 0; slot < SLOT_COUNT; slot++) {
-    struct amdgpu_operand *operand = operand_in(instruction, slot);
-    operand->code = operand->size ? operand->code : 0;
+  instruction->destination.code *= instruction->destination.size != 0;
+  instruction->carry.code *= instruction->carry.size != 0;
+  for (unsigned index = 0; index < AMDGPU_SOURCE_COUNT; index++) {
+    instruction->sources[index].code *= instruction->sources[index].size != 0;
+  }
+  if (amdgpu_is_rdna3(target)) {
+    exchange_for_rdna3(target, instruction);
   }
 }
 
 bool amdgpu_decode(const struct target *target, const uint8_t *bytes, size_t size,
                    struct amdgpu_instruction *instruction) {
   *instruction = (struct amdgpu_instruction){0};
-  uint64_t bits = 0;
-  memcpy(&bits, bytes, MIN(size, sizeof bits));
-  if (!recognize(target, (uint32_t)bits, instruction)) {
+  uint32_t words[AMDGPU_LONGEST_INSTRUCTION] = {0};
+  memcpy(words, bytes, MIN(size, sizeof words));
+  uint64_t bits = words[0] | (uint64_t)words[1] << 32;
+  if (!recognize(target, bits, instruction)) {
     return false;
   }
-  read_fields(first_layout(instruction), bits, instruction);
-  if (is_extension(instruction->format)) {
-    read_fields(extension_layout(instruction), bits, instruction);
+  if (instruction->format != AMDGPU_VOPD) {
+    decode_fields(target, words, instruction);
+  } else if (!amdgpu_decode_dual(bits, words[2], instruction)) {
+    return false;
   }
-  complete(instruction, bits);
-  uint32_t words[AMDGPU_LONGEST_INSTRUCTION];
   instruction->size = amdgpu_encode(target, instruction, words) * sizeof words[0];
   return instruction->size <= size && memcmp(words, bytes, instruction->size) == 0;
 }

@@ -230,6 +230,18 @@ static inline bool amdgpu_accumulates(enum amdgpu_opcode opcode) {
   return amdgpu_has(opcode, AMDGPU_ACCUMULATES);
 }
 
+static inline bool amdgpu_permutes_rows(enum amdgpu_opcode opcode) {
+  return opcode == AMDGPU_V_PERMLANE16_B32 || opcode == AMDGPU_V_PERMLANEX16_B32;
+}
+
+// DS's compare and swap, whose data is the value to compare with.
+static inline bool amdgpu_compares_and_stores(enum amdgpu_opcode opcode) {
+  return opcode == AMDGPU_DS_CMPST_B32 || opcode == AMDGPU_DS_CMPST_RTN_B32 ||
+         opcode == AMDGPU_DS_CMPST_B64 || opcode == AMDGPU_DS_CMPST_RTN_B64 ||
+         opcode == AMDGPU_DS_CMPST_F32 || opcode == AMDGPU_DS_CMPST_RTN_F32 ||
+         opcode == AMDGPU_DS_CMPST_F64 || opcode == AMDGPU_DS_CMPST_RTN_F64;
+}
+
 // The byte offset that a branch at `offset` goes to.
 static inline int64_t amdgpu_branch_target(const struct amdgpu_instruction *branch,
                                            uint64_t offset) {
@@ -249,6 +261,22 @@ static inline unsigned amdgpu_image_address(const struct amdgpu_instruction *ins
   return index > 0 && (instruction->flags & AMDGPU_SCATTERED)
              ? (unsigned)AMDGPU_VGPR0 + instruction->image.addresses[index - 1]
              : instruction->sources[AMDGPU_ADDRESS].code + index;
+}
+
+// The registers that an instruction names, whatever its format: those that it writes, then those
+// that it reads. A destination that it also reads, or keeps a part of, is among both.
+struct amdgpu_registers {
+  uint8_t written_count;
+  uint8_t count;
+  struct amdgpu_operand items[10];
+};
+
+void amdgpu_list_registers(const struct amdgpu_instruction *instruction,
+                           struct amdgpu_registers *registers);
+
+static inline bool amdgpu_overlap(struct amdgpu_operand first, struct amdgpu_operand second) {
+  return first.size && second.size && first.code < second.code + second.size &&
+         second.code < first.code + first.size;
 }
 
 // VOPD as two instructions in their short formats, which both read before either writes.

@@ -1,6 +1,6 @@
 // Instructions as text that llvm-mc assembles to the same bytes.
 #include "isa/amdgpu/counters.h"
-#include "isa/amdgpu/instruction.h"
+#include "isa/amdgpu/layout.h"
 #include "support/bit_set.h"
 #include "support/bits.h"
 
@@ -15,19 +15,15 @@ struct printer {
 };
 
 static void print_mnemonic(struct printer *printer) {
-  enum amdgpu_format format = printer->instruction->format;
-  const char *name = printer->info->name;
-  if (format > AMDGPU_FLAT) {
-    text_append_string(printer->text, format == AMDGPU_GLOBAL ? "global" : "scratch");
-    name += strlen("FLAT");
-  }
-  for (; *name; name++) {
-    char letter = *name >= 'A' && *name <= 'Z' ? (char)(*name - 'A' + 'a') : *name;
-    text_append(printer->text, &letter, 1);
-  }
-  bool has_choice = printer->info->format >= AMDGPU_VOP2 && printer->info->format <= AMDGPU_VOPC &&
+  const struct amdgpu_instruction *instruction = printer->instruction;
+  enum amdgpu_format format = instruction->format;
+  enum amdgpu_format shortest = amdgpu_format_of(printer->target, instruction->opcode);
+  amdgpu_append_name(printer->text, printer->target, instruction->opcode, format);
+  bool has_choice = shortest >= AMDGPU_VOP2 && shortest <= AMDGPU_VOPC && format != AMDGPU_VOPD &&
                     !(printer->info->properties & AMDGPU_SHORT_ONLY);
-  if (has_choice) {
+  if (instruction->flags & AMDGPU_LONG_DPP) {
+    text_append_string(printer->text, "_e64_dpp");
+  } else if (has_choice) {
     text_append_string(printer->text, format == AMDGPU_VOP3   ? "_e64"
                                       : format == AMDGPU_SDWA ? "_sdwa"
                                       : format == AMDGPU_DPP  ? "_dpp"
@@ -54,6 +50,7 @@ static const char *const special_names[AMDGPU_VGPR0] = {
     [AMDGPU_XNACK_MASK] = "xnack_mask",
     [AMDGPU_VCC] = "vcc",
     [AMDGPU_M0] = "m0",
+    [AMDGPU_NULL] = "null",
     [AMDGPU_EXEC] = "exec",
     [AMDGPU_SHARED_BASE] = "src_shared_base",
     [AMDGPU_SHARED_LIMIT] = "src_shared_limit",
@@ -78,8 +75,8 @@ static void print_code(struct printer *printer, struct amdgpu_operand operand,
   struct text *text = printer->text;
   unsigned code = operand.code;
   if (amdgpu_is_vgpr(code)) {
-    print_registers(text, "v", code - AMDGPU_VGPR0, operand.size);
-  } else if (code < AMDGPU_SGPR_COUNT) {
+    print_registers(text, amdgpu_is_agpr(code) ? "a" : "v", code % AMDGPU_VGPR_COUNT, operand.size);
+  } else if (code < amdgpu_sgpr_count(printer->target)) {
     print_registers(text, "s", code, operand.size);
   } else if (code >= AMDGPU_TTMP0 && code < AMDGPU_M0) {
     print_registers(text, "ttmp", code - AMDGPU_TTMP0, operand.size);
@@ -110,26 +107,30 @@ static bool is_packed(const struct printer *printer) {
   return printer->info->format == AMDGPU_VOP3P && printer->info->sources[0] != AMDGPU_TYPE_F16;
 }
 
-static void print_operand(struct printer *printer, struct amdgpu_operand operand,
-                          enum amdgpu_type type) {
+// `place` is a source's index, or any higher for a destination or what is not an ALU's operand.
+static void print_operand(struct printer *printer, struct amdgpu_operand operand, unsigned place) {
   if (!operand.size) {
     return;
   }
   struct text *text = next_operand(printer);
   unsigned modifiers = is_packed(printer) ? 0 : operand.modifiers;
-  bool is_constant = amdgpu_is_inline_constant(operand.code);
+  bool is_constant = amdgpu_is_inline_constant(operand.code) || operand.code == AMDGPU_LITERAL;
   const char *bar = modifiers & AMDGPU_ABSOLUTE ? "|" : "";
   const char *wrapper = modifiers & AMDGPU_SIGN_EXTEND ? "sext("
                         : !(modifiers & AMDGPU_NEGATE) ? ""
                         : is_constant                  ? "neg("
                                                        : "-";
   text_format(text, "%s%s", wrapper, bar);
-  print_code(printer, operand, type);
+  print_code(printer, operand, place < 3 ? printer->info->sources[place] : AMDGPU_TYPE_B32);
+  if (amdgpu_is_vgpr(operand.code) &&
+      amdgpu_names_half(printer->target, printer->instruction->opcode, place)) {
+    text_append_string(text, modifiers & AMDGPU_OP_SEL ? ".h" : ".l");
+  }
   text_format(text, "%s%s", bar, strlen(wrapper) > 1 ? ")" : "");
 }
 
 static void print_plain(struct printer *printer, struct amdgpu_operand operand) {
-  print_operand(printer, operand, AMDGPU_TYPE_B32);
+  print_operand(printer, operand, AMDGPU_SOURCE_COUNT);
 }
 
 static void print_or_off(struct printer *printer, struct amdgpu_operand operand) {
@@ -154,10 +155,17 @@ static void print_nonzero(struct printer *printer, const char *name, int value) 
 
 static void print_alu_operands(struct printer *printer) {
   const struct amdgpu_instruction *instruction = printer->instruction;
-  print_plain(printer, instruction->destination);
+  if (!amdgpu_is_rdna(printer->target) || printer->info->format != AMDGPU_VOPC ||
+      !amdgpu_has(instruction->opcode, AMDGPU_WRITES_EXEC)) {
+    print_plain(printer, instruction->destination);
+  }
   print_plain(printer, instruction->carry);
   for (unsigned index = 0; index < (amdgpu_accumulates(instruction->opcode) ? 2U : 3U); index++) {
-    print_operand(printer, instruction->sources[index], printer->info->sources[index]);
+    bool is_implied =
+        instruction->format == AMDGPU_VOPD && printer->info->sources[index] == AMDGPU_TYPE_MASK;
+    if (!is_implied) {
+      print_operand(printer, instruction->sources[index], index);
+    }
   }
 }
 
@@ -172,7 +180,7 @@ static void print_wait(struct printer *printer) {
   }
   static const char *const names[] = {[AMDGPU_VM_COUNTER] = "vmcnt",
                                       [AMDGPU_LGKM_COUNTER] = "lgkmcnt"};
-  for (unsigned index = 0; index < AMDGPU_COUNTER_COUNT; index++) {
+  for (unsigned index = 0; index < ARRAY_LENGTH(names); index++) {
     if (wait.counts[index] != none.counts[index]) {
       text_format(printer->text, " %s(%u)", names[index], wait.counts[index]);
     }
@@ -185,6 +193,26 @@ static void print_hardware_register(struct printer *printer) {
               (bits >> 11) + 1);
 }
 
+static void print_delay(struct printer *printer) {
+  static const char *const causes[] = {"NO_DEP",        "VALU_DEP_1",    "VALU_DEP_2",
+                                       "VALU_DEP_3",    "VALU_DEP_4",    "TRANS32_DEP_1",
+                                       "TRANS32_DEP_2", "TRANS32_DEP_3", "FMA_ACCUM_CYCLE_1",
+                                       "SALU_CYCLE_1",  "SALU_CYCLE_2",  "SALU_CYCLE_3"};
+  static const char *const skips[] = {"SAME", "NEXT", "SKIP_1", "SKIP_2", "SKIP_3", "SKIP_4"};
+  unsigned bits = (uint16_t)printer->instruction->immediate;
+  unsigned first = bits & 15;
+  unsigned skip = bits >> 4 & 7;
+  unsigned second = bits >> 7;
+  if (MAX(first, second) >= ARRAY_LENGTH(causes) || skip >= ARRAY_LENGTH(skips)) {
+    text_format(printer->text, " 0x%x", bits);
+    return;
+  }
+  text_format(printer->text, " instid0(%s)", causes[first]);
+  if (skip || second) {
+    text_format(printer->text, " | instskip(%s) | instid1(%s)", skips[skip], causes[second]);
+  }
+}
+
 // Leaves out a branch's target.
 static void print_scalar_alu(struct printer *printer) {
   const struct amdgpu_instruction *instruction = printer->instruction;
@@ -192,6 +220,9 @@ static void print_scalar_alu(struct printer *printer) {
   switch (instruction->opcode) {
   case AMDGPU_S_WAITCNT:
     print_wait(printer);
+    return;
+  case AMDGPU_S_DELAY_ALU:
+    print_delay(printer);
     return;
   case AMDGPU_S_GETREG_B32:
     print_alu_operands(printer);
@@ -217,7 +248,7 @@ static void print_scalar_alu(struct printer *printer) {
       (instruction->opcode == AMDGPU_S_ENDPGM && immediate == 0)) {
     return;
   }
-  if (instruction->format == AMDGPU_SOPK) {
+  if (instruction->format == AMDGPU_SOPK || instruction->opcode == AMDGPU_S_WAITCNT_DEPCTR) {
     text_format(next_operand(printer), "0x%x", immediate);
   } else if (instruction->format == AMDGPU_SOPP) {
     text_format(next_operand(printer), "%u", immediate);
@@ -233,7 +264,8 @@ static void print_modifier_list(struct printer *printer, const char *name,
   for (unsigned index = 0; index < 4; index++) {
     struct amdgpu_operand operand =
         index < 3 ? instruction->sources[index] : instruction->destination;
-    if (index < 3 ? operand.size != 0 : instruction->format == AMDGPU_VOP3) {
+    bool is_listed = index < 3 ? operand.size != 0 : printer->info->format != AMDGPU_VOP3P;
+    if (is_listed && !(index > 1 && amdgpu_permutes_rows(instruction->opcode))) {
       bool is_set = operand.modifiers & modifier;
       differs |= is_set != default_value;
       list[length++] = is_set ? '1' : '0';
@@ -272,6 +304,9 @@ static void print_dpp(struct printer *printer) {
                 control >> 6);
   } else if (control < AMDGPU_DPP_WAVE_SHIFT_LEFT) {
     text_format(text, " %s:%u", row_names[control >> 4 & 3], control & 15);
+  } else if (control >= AMDGPU_DPP_ROW_SHARE) {
+    const char *share = amdgpu_is_rdna(printer->target) ? "row_share" : "row_newbcast";
+    text_format(text, " %s:%u", control < AMDGPU_DPP_ROW_XOR ? share : "row_xmask", control & 15);
   } else {
     text_format(text, " %s",
                 control < AMDGPU_DPP_ROW_MIRROR ? wave_names[control >> 2 & 3]
@@ -282,12 +317,28 @@ static void print_dpp(struct printer *printer) {
   print_flag(printer, AMDGPU_BOUND_CONTROL, "bound_ctrl:1");
 }
 
+static void print_dpp8(struct printer *printer) {
+  for (unsigned lane = 0; lane < 8; lane++) {
+    text_format(printer->text, "%s%u", lane ? "," : " dpp8:[",
+                printer->instruction->dpp8_lanes >> 3 * lane & 7);
+  }
+  text_append_string(printer->text, "]");
+}
+
 static void print_vector_alu(struct printer *printer) {
   static const char *const scales[] = {"", " mul:2", " mul:4", " div:2"};
   enum amdgpu_format format = printer->instruction->format;
   print_alu_operands(printer);
-  print_modifier_list(printer, "op_sel", AMDGPU_OP_SEL, false);
-  if (format == AMDGPU_VOP3P) {
+  if (format == AMDGPU_MAI) {
+    print_nonzero(printer, "cbsz", printer->instruction->matrix.broadcast_size);
+    print_nonzero(printer, "abid", printer->instruction->matrix.broadcast_block);
+    print_nonzero(printer, "blgp", printer->instruction->matrix.lane_pattern);
+  }
+  if (format == AMDGPU_VOP3 || format == AMDGPU_VOP3P ||
+      (printer->instruction->flags & AMDGPU_LONG_DPP)) {
+    print_modifier_list(printer, "op_sel", AMDGPU_OP_SEL, false);
+  }
+  if (printer->info->format == AMDGPU_VOP3P) {
     print_modifier_list(printer, "op_sel_hi", AMDGPU_OP_SEL_HIGH, is_packed(printer));
   }
   if (is_packed(printer)) {
@@ -298,9 +349,12 @@ static void print_vector_alu(struct printer *printer) {
   text_append_string(printer->text, scales[printer->instruction->output_scale]);
   if (format == AMDGPU_SDWA) {
     print_sdwa(printer);
+  } else if (printer->instruction->flags & AMDGPU_DPP8) {
+    print_dpp8(printer);
   } else if (format == AMDGPU_DPP) {
     print_dpp(printer);
   }
+  print_flag(printer, AMDGPU_FETCH_INACTIVE, "fi:1");
 }
 
 static void print_scalar_memory(struct printer *printer) {
@@ -323,11 +377,25 @@ static void print_descriptor_access(struct printer *printer) {
     return;
   }
   print_plain(printer, sources[AMDGPU_DATA].size ? sources[AMDGPU_DATA] : instruction->destination);
-  print_or_off(printer, sources[AMDGPU_ADDRESS]);
+  if (instruction->flags & AMDGPU_SCATTERED) {
+    struct text *text = next_operand(printer);
+    for (unsigned index = 0; index < amdgpu_image_address_count(instruction); index++) {
+      text_format(text, "%sv%u", index ? ", " : "[",
+                  amdgpu_image_address(instruction, index) - AMDGPU_VGPR0);
+    }
+    text_append_string(text, "]");
+  } else {
+    print_or_off(printer, sources[AMDGPU_ADDRESS]);
+  }
   print_plain(printer, sources[AMDGPU_BASE]);
   print_plain(printer, sources[AMDGPU_SCALAR_OFFSET]);
   if (instruction->format == AMDGPU_MIMG) {
     text_format(printer->text, " dmask:0x%x", instruction->data_mask);
+  }
+  if (instruction->format == AMDGPU_MIMG && amdgpu_is_rdna(printer->target)) {
+    static const char *const dimensions[] = {"1D",       "2D",       "3D",      "CUBE",
+                                             "1D_ARRAY", "2D_ARRAY", "2D_MSAA", "2D_MSAA_ARRAY"};
+    text_format(printer->text, " dim:SQ_RSRC_IMG_%s", dimensions[instruction->image.dimension]);
   }
   print_flag(printer, AMDGPU_INDEX_ENABLE, "idxen");
   print_flag(printer, AMDGPU_OFFSET_ENABLE, "offen");
@@ -339,11 +407,13 @@ static void print_addressed_access(struct printer *printer) {
   const struct amdgpu_instruction *instruction = printer->instruction;
   print_plain(printer, instruction->destination);
   print_or_off(printer, instruction->sources[AMDGPU_ADDRESS]);
-  print_plain(printer, instruction->sources[AMDGPU_DATA]);
+  bool is_swapped =
+      amdgpu_is_rdna3(printer->target) && amdgpu_compares_and_stores(instruction->opcode);
+  print_plain(printer, instruction->sources[is_swapped ? AMDGPU_SECOND_DATA : AMDGPU_DATA]);
   if (instruction->format > AMDGPU_FLAT) {
     print_or_off(printer, instruction->sources[AMDGPU_BASE]);
   } else {
-    print_plain(printer, instruction->sources[AMDGPU_SECOND_DATA]);
+    print_plain(printer, instruction->sources[is_swapped ? AMDGPU_DATA : AMDGPU_SECOND_DATA]);
   }
   if (amdgpu_has(instruction->opcode, AMDGPU_TWO_OFFSETS)) {
     print_nonzero(printer, "offset0", instruction->immediate & 0xff);
@@ -364,14 +434,35 @@ static void print_memory(struct printer *printer) {
   }
   print_flag(printer, AMDGPU_GLC, "glc");
   print_flag(printer, AMDGPU_SLC, "slc");
+  print_flag(printer, AMDGPU_DLC, "dlc");
   print_flag(printer, AMDGPU_A16, "a16");
   print_flag(printer, AMDGPU_ARRAY, "da");
   print_flag(printer, AMDGPU_D16, "d16");
 }
 
+static void print_dual(struct text *text, const struct target *target,
+                       const struct amdgpu_instruction *dual) {
+  struct amdgpu_instruction halves[2];
+  amdgpu_split_dual(dual, halves);
+  for (unsigned index = 0; index < 2; index++) {
+    struct printer printer = {.text = text,
+                              .target = target,
+                              .instruction = &halves[index],
+                              .info = &amdgpu_opcodes[halves[index].opcode]};
+    halves[index].format = AMDGPU_VOPD;
+    text_append_string(text, index ? " :: " : "");
+    print_mnemonic(&printer);
+    print_alu_operands(&printer);
+  }
+}
+
 // `label` is the address that names a branch's target, or negative to print the distance.
 static void print_with_label(struct text *text, const struct target *target,
                              const struct amdgpu_instruction *instruction, int64_t label) {
+  if (instruction->format == AMDGPU_VOPD) {
+    print_dual(text, target, instruction);
+    return;
+  }
   struct printer printer = {.text = text,
                             .target = target,
                             .instruction = instruction,

@@ -21,7 +21,12 @@ struct amdgpu_code {
 const char *amdgpu_broken_rule(const struct target *target,
                                const struct amdgpu_instruction *instruction);
 
-// How many SGPRs at the top of the allocation the instruction needs for the special registers.
+bool amdgpu_is_dpp_control(const struct target *target, unsigned control);
+// How many different SGPRs and literals these sources take from the constant bus.
+unsigned amdgpu_scalar_values(const struct amdgpu_operand *sources, unsigned count);
+
+// On GFX9, how many SGPRs at the top of the allocation the instruction needs for the special
+// registers.
 unsigned amdgpu_reserved_sgprs(const struct amdgpu_instruction *instruction);
 
 // Checks a kernel or a function, from its first byte to its last. Logs an error that names the

@@ -2,11 +2,22 @@
 
 #include "utests/isa/filter.h"
 
+const char *amdgpu_assembler_command(struct context *context, const struct target *target) {
+  return arena_format(
+      &context->arena,
+      "llvm-mc-22 -triple=amdgcn-amd-amdhsa -mcpu=%s -mattr=+wavefrontsize%u --fatal-warnings",
+      target->processor, target->wave_size);
+}
+
+struct text assemble_amdgpu_for(struct context *context, const struct target *target,
+                                const char *source) {
+  return run_filter(context, amdgpu_assembler_command(context, target),
+                    "-filetype=obj | llvm-objcopy-22 -O binary --only-section=.text - -", source,
+                    strlen(source));
+}
+
 struct text assemble_amdgpu(struct context *context, const char *source) {
-  return run_filter(context,
-                    "llvm-mc-22 -triple=amdgcn-amd-amdhsa -mcpu=gfx900 --fatal-warnings "
-                    "-filetype=obj",
-                    "| llvm-objcopy-22 -O binary --only-section=.text - -", source, strlen(source));
+  return assemble_amdgpu_for(context, target_find("gfx900"), source);
 }
 
 struct text compile_amdgpu(struct context *context, const char *options, const char *source) {

@@ -1,6 +1,7 @@
 #include "isa/amdgpu/rules.h"
 #include "support/bits.h"
 #include "utests/isa/amdgpu_assembler.h"
+#include "utests/isa/filter.h"
 #include "utests/suite.h"
 
 static struct context context;
@@ -19,7 +20,21 @@ static void expect_round_trip(struct text bytes) {
   struct text listing = {.arena = &context.arena};
   amdgpu_disassemble(&listing, target, (const uint8_t *)bytes.bytes, bytes.length, 0x100);
   ck_assert_ptr_null(strstr(text_string(&listing), ".long"));
-  struct text again = assemble_amdgpu(&context, text_string(&listing));
+  const char *ours = text_string(&listing);
+  struct text echo = run_filter(&context, amdgpu_assembler_command(&context, target),
+                                "| grep -v '^.[.]'", ours, strlen(ours));
+  // The assembler takes old names too, but prints the present ones.
+  for (const char *theirs = arena_format(&context.arena, " %s", text_string(&echo)); *ours;
+       ours = strchr(ours, '\n') + 1) {
+    size_t length = strcspn(ours + 2, " \n");
+    const char *suffix = memmem(ours + 2, length, "_e32", 4);
+    const char *name =
+        arena_format(&context.arena, "\t%.*s", (int)(suffix ? length - 4 : length), ours + 2);
+    theirs = *ours == ' ' ? strchr(theirs + 1, '\t') : theirs;
+    ck_assert_msg(*ours != ' ' || strncmp(theirs, name, strlen(name)) == 0 || strstr(name, "v_nop"),
+                  "%s is %.30s", name, theirs);
+  }
+  struct text again = assemble_amdgpu_for(&context, target, text_string(&listing));
   ck_assert_uint_eq(again.length, bytes.length);
   for (size_t i = 0; i < bytes.length; i++) {
     ck_assert_msg(again.bytes[i] == bytes.bytes[i], "byte %zu differs", i);
@@ -29,8 +44,10 @@ static void expect_round_trip(struct text bytes) {
 static struct amdgpu_operand sample_operand(enum amdgpu_type type, bool is_scalar, unsigned index) {
   bool is_mask = type == AMDGPU_TYPE_MASK;
   return (struct amdgpu_operand){.code = is_mask ? AMDGPU_VCC
-                                                 : (is_scalar ? 0 : AMDGPU_VGPR0) + 16 * index,
-                                 .size = amdgpu_type_size(type)};
+                                                 : (is_scalar ? 0 : AMDGPU_VGPR0) +
+                                                       16 * index * (is_scalar ? 1 : 2) -
+                                                       (is_scalar ? 0 : 32),
+                                 .size = amdgpu_operand_size(target, type)};
 }
 
 static struct amdgpu_instruction sample(enum amdgpu_opcode opcode, enum amdgpu_format format) {
@@ -43,17 +60,27 @@ static struct amdgpu_instruction sample(enum amdgpu_opcode opcode, enum amdgpu_f
                                     is_scalar || amdgpu_has(opcode, AMDGPU_SCALAR_RESULT), 1)};
   for (unsigned i = 0; i < 3; i++) {
     bool is_base = i == AMDGPU_BASE && format > AMDGPU_DS;
-    bool is_lane = opcode == AMDGPU_V_WRITELANE_B32 || (opcode == AMDGPU_V_READLANE_B32 && i == 1);
+    bool is_lane = opcode == AMDGPU_V_WRITELANE_B32 ||
+                   ((opcode == AMDGPU_V_READLANE_B32 || amdgpu_permutes_rows(opcode)) && i > 0);
     instruction.sources[i] =
         sample_operand(info->sources[i], is_scalar || is_base || is_lane, is_lane ? 2 : 2 + i);
   }
   if (opcode == AMDGPU_V_WRITELANE_B32 || opcode == AMDGPU_S_SET_GPR_IDX_ON) {
     instruction.sources[1].code = opcode == AMDGPU_V_WRITELANE_B32 ? AMDGPU_M0 : 1;
-  } else if (amdgpu_has(opcode, AMDGPU_SHORT_ONLY) && format == AMDGPU_VOP2) {
-    instruction.sources[strstr(info->name, "MK") ? 1 : 2].code = AMDGPU_LITERAL;
+  } else if (opcode == AMDGPU_V_ACCVGPR_READ_B32 || opcode == AMDGPU_V_ACCVGPR_MOV_B32) {
+    instruction.sources[0].code = AMDGPU_AGPR0;
+  } else if (amdgpu_is_rdna(target) && info->format == AMDGPU_VOPC &&
+             amdgpu_has(opcode, AMDGPU_WRITES_EXEC)) {
+    instruction.destination.code = AMDGPU_EXEC;
+  } else if (format == AMDGPU_SOPK && strstr(info->name, "WAITCNT")) {
+    instruction.sources[0].code = AMDGPU_NULL;
+  } else if (amdgpu_has(opcode, AMDGPU_LITERAL_FACTOR | AMDGPU_LITERAL_ADDEND)) {
+    instruction.sources[amdgpu_has(opcode, AMDGPU_LITERAL_FACTOR) ? 1 : 2].code = AMDGPU_LITERAL;
     instruction.immediate = 0x1234;
   } else if (format == AMDGPU_VOP3P) {
-    instruction.sources[2].modifiers = AMDGPU_OP_SEL_HIGH;
+    for (unsigned i = 0; i < 3; i++) {
+      instruction.sources[i].modifiers = AMDGPU_OP_SEL_HIGH;
+    }
   } else if (format >= AMDGPU_MUBUF && amdgpu_has(opcode, AMDGPU_ATOMIC)) {
     instruction.flags = AMDGPU_GLC;
     instruction.destination.code = instruction.sources[AMDGPU_DATA].code;
@@ -69,6 +96,10 @@ static struct amdgpu_instruction sample(enum amdgpu_opcode opcode, enum amdgpu_f
 static void append_sample(struct text *bytes, enum amdgpu_opcode opcode,
                           enum amdgpu_format format) {
   struct amdgpu_instruction instruction = sample(opcode, format);
+  const char *rule = amdgpu_broken_rule(target, &instruction);
+  if (rule && (strstr(rule, "only a global address") || strstr(rule, "no 64-bit encoding"))) {
+    return;
+  }
   uint32_t words[AMDGPU_LONGEST_INSTRUCTION];
   size_t size = amdgpu_encode(target, &instruction, words) * sizeof words[0];
   ck_assert_msg(amdgpu_decode(target, (const uint8_t *)words, size, &instruction), "%s",
@@ -78,10 +109,20 @@ static void append_sample(struct text *bytes, enum amdgpu_opcode opcode,
   text_append(bytes, words, size);
 }
 
+static const struct {
+  const char *name;
+  unsigned wave_size;
+} variants[] = {{"gfx900", 64},  {"gfx906", 64},  {"gfx90a", 64}, {"gfx1030", 32},
+                {"gfx1030", 64}, {"gfx1100", 32}, {"gfx1100", 64}};
+
 START_TEST(every_opcode_agrees_with_llvm) {
+  target = target_with_wave_size(target_find(variants[_i].name), variants[_i].wave_size);
   struct text bytes = {.arena = &context.arena};
   for (enum amdgpu_opcode opcode = AMDGPU_INVALID + 1; opcode < AMDGPU_OPCODE_COUNT; opcode++) {
-    enum amdgpu_format format = amdgpu_opcodes[opcode].format;
+    if (!amdgpu_offers(target, opcode)) {
+      continue;
+    }
+    enum amdgpu_format format = amdgpu_format_of(target, opcode);
     append_sample(&bytes, opcode, format);
     if (format == AMDGPU_FLAT) {
       append_sample(&bytes, opcode, AMDGPU_GLOBAL);
@@ -94,7 +135,7 @@ START_TEST(every_opcode_agrees_with_llvm) {
 }
 
 // Each is printed exactly as it is written here.
-static const char *const lines[] = {
+static const char *const gfx900_lines[] = {
     "s_add_u32 s0, s1, 0x12345",
     "s_addc_u32 s1, s1, lit(0xffffffff)",
     "s_and_b64 exec, vcc, -16",
@@ -140,16 +181,108 @@ static const char *const lines[] = {
     "global_atomic_cmpswap v0, v[2:3], v[4:5], off glc",
     "scratch_load_dword v0, off, s2 offset:16",
     "scratch_store_short v1, v2, off",
+    NULL,
 };
 
+static const char *const gfx90a_lines[] = {
+    "v_mfma_f32_4x4x1f32 a[0:3], a5, v6, 1.0 cbsz:1 abid:2 blgp:3",
+    "v_mfma_f32_32x32x8f16 v[0:15], v[16:17], a[2:3], v[0:15]",
+    "v_mfma_i32_32x32x4i8 a[32:63], v0, v1, a[0:31]",
+    "v_accvgpr_read_b32 v1, a255",
+    "v_accvgpr_write_b32 a1, s2",
+    "v_accvgpr_mov_b32 a1, a2",
+    "v_pk_mov_b32 v[0:1], s[2:3], v[4:5] op_sel:[0,1]",
+    "v_pk_fma_f32 v[0:1], 1.0, v[4:5], v[6:7] op_sel_hi:[0,1,1] neg_lo:[0,0,1]",
+    "v_fmac_f64_dpp v[0:1], v[2:3], v[4:5] row_newbcast:1 row_mask:0xf bank_mask:0xf",
+    "global_load_dwordx4 a[4:7], v[0:1], off",
+    "ds_write2_b32 v0, a1, a2 offset1:1",
+    "buffer_store_dword a3, off, s[0:3], 0",
+    "image_sample a[0:3], v4, s[8:15], s[16:19] dmask:0xf",
+    NULL,
+};
+
+static const char *const gfx1030_lines[] = {
+    "s_and_saveexec_b32 s105, vcc_lo",
+    "s_waitcnt vmcnt(35) lgkmcnt(40)",
+    "s_waitcnt_vscnt null, 0x0",
+    "s_waitcnt_depctr 0xffe3",
+    "s_load_dword s0, s[2:3], s4 offset:0x10 glc dlc",
+    "s_load_dword s0, s[2:3], s4",
+    "v_add_co_u32 v0, null, 0x12345, s1",
+    "v_add_co_ci_u32_e32 v0, vcc_lo, v1, v2, vcc_lo",
+    "v_fma_f32 v0, neg(0x40490fdb), s1, v2",
+    "v_pk_add_f16 v0, v1, 0x12345",
+    "v_cmpx_lt_f32_e64 -v1, v2",
+    "v_cmpx_lt_u32_sdwa v1, v2 src0_sel:BYTE_0 src1_sel:DWORD",
+    "v_add_nc_u16 v0, v1, v2 op_sel:[1,0,1]",
+    "v_permlanex16_b32 v0, v1, s2, -1 op_sel:[1,0]",
+    "v_mov_b32_dpp v0, v1 row_xmask:3 row_mask:0xf bank_mask:0xf bound_ctrl:1 fi:1",
+    "v_add_f32_dpp v0, v1, v2 dpp8:[1,2,3,4,5,6,7,0] fi:1",
+    "flat_load_dword v0, v[2:3] offset:2047",
+    "global_load_dword v0, v[2:3], off offset:-2048 glc slc dlc",
+    "scratch_load_dword v0, off, off offset:4",
+    "scratch_load_dword v0, v1, off",
+    "scratch_store_dword off, v1, s3",
+    "buffer_load_dword v0, v1, s[4:7], 0 offen glc slc dlc",
+    "image_sample_lz v[0:3], [v4, v9], s[8:15], s[16:19] dmask:0xf dim:SQ_RSRC_IMG_2D",
+    "image_store v[0:1], v[4:6], s[8:15] dmask:0xf dim:SQ_RSRC_IMG_2D_ARRAY unorm d16",
+    NULL,
+};
+
+static const char *const gfx1100_lines[] = {
+    "s_mov_b32 m0, null",
+    "s_waitcnt vmcnt(35) lgkmcnt(40)",
+    "s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(SALU_CYCLE_1)",
+    "s_load_b32 s0, s[2:3], m0 offset:0x10 glc dlc",
+    "s_load_b64 s[0:1], s[2:3], 0x0",
+    "v_mad_u64_u32 v[0:1], null, v2, v3, 0",
+    "v_readlane_b32 s0, v1, m0",
+    "v_dual_fmamk_f32 v0, v1, 0x1234, v2 :: v_dual_mov_b32 v3, m0",
+    "v_dual_cndmask_b32 v255, v1, v2 :: v_dual_add_nc_u32 v4, 0x100, v7",
+    "v_dual_mov_b32 v0, v1 :: v_dual_fmac_f32 v3, v2, v7",
+    "v_add_f16_e32 v0.h, v127.h, v2.l",
+    "v_fmamk_f16 v4.l, v8.l, 0x1234, v12.h",
+    "v_fmac_f16_e32 v0.h, v1.l, v2.h",
+    "v_fmac_f16_e64 v200.h, v1.h, v2.l op_sel:[1,0,1,1]",
+    "v_cvt_f32_f16_e32 v200, v1.h",
+    "v_cmp_lt_f16_e64 s0, v1.h, v2.h op_sel:[1,1,0]",
+    "v_alignbit_b32 v0, v1, v2, v3.h op_sel:[0,0,1,0]",
+    "v_add_f16_dpp v0.h, v1.h, v2.l row_xmask:3 row_mask:0xf bank_mask:0xf",
+    "v_cmp_lt_f32_dpp vcc_lo, v1, v2 row_shl:1 row_mask:0xf bank_mask:0xf",
+    "v_add_f32_e64_dpp v0, -v1, |v2| clamp row_share:1 row_mask:0xf bank_mask:0xf fi:1",
+    "v_fma_f32_e64_dpp v0, v1, v2, v3 dpp8:[1,2,3,4,5,6,7,0]",
+    "v_fma_mix_f32_e64_dpp v0, v1, v2, v3 row_shl:1 row_mask:0xf bank_mask:0xf",
+    "v_dot4_i32_iu8 v0, v1, v2, v3 neg_lo:[1,1,0]",
+    "ds_cmpstore_rtn_b32 v0, v1, v2, v3",
+    "flat_load_b32 v0, v[2:3] offset:4095",
+    "global_load_b32 v0, v2, s[2:3] offset:-4096 glc slc dlc",
+    "scratch_load_b32 v0, off, off offset:4",
+    "scratch_load_b32 v0, v1, s2",
+    "scratch_store_b32 v1, v0, off",
+    "buffer_load_format_x v0, v[2:3], s[4:7], 0 idxen offen glc slc dlc",
+    "image_sample_l v[0:3], [v4, v9, v1, v7], s[8:15], s[16:19] dmask:0xf dim:SQ_RSRC_IMG_3D",
+    "image_load v0, v4, s[8:15] dmask:0x3 dim:SQ_RSRC_IMG_2D unorm glc slc dlc a16 d16",
+    NULL,
+};
+
+static const struct {
+  const char *target;
+  const char *const *lines;
+} listings[] = {{"gfx900", gfx900_lines},
+                {"gfx90a", gfx90a_lines},
+                {"gfx1030", gfx1030_lines},
+                {"gfx1100", gfx1100_lines}};
+
 START_TEST(operands_and_modifiers_print_as_written) {
+  const char *const *lines = listings[_i].lines;
+  target = target_find(listings[_i].target);
   struct text source = {.arena = &context.arena};
-  for (size_t i = 0; i < ARRAY_LENGTH(lines); i++) {
+  for (size_t i = 0; lines[i]; i++) {
     text_format(&source, "%s\n", lines[i]);
   }
-  struct text bytes = assemble_amdgpu(&context, text_string(&source));
+  struct text bytes = assemble_amdgpu_for(&context, target, text_string(&source));
   size_t offset = 0;
-  for (size_t i = 0; i < ARRAY_LENGTH(lines); i++) {
+  for (size_t i = 0; lines[i]; i++) {
     struct amdgpu_instruction instruction;
     const uint8_t *start = (const uint8_t *)bytes.bytes + offset;
     ck_assert_msg(amdgpu_decode(target, start, bytes.length - offset, &instruction), "%s",
@@ -164,11 +297,21 @@ START_TEST(operands_and_modifiers_print_as_written) {
 }
 
 START_TEST(branches_get_labels) {
-  expect_round_trip(assemble_amdgpu(&context, "top: s_cbranch_execz out\n v_mov_b32 v0, 0x1234\n"
-                                              "s_cbranch_scc1 top\n out: s_branch 100\n s_endpgm"));
+  expect_round_trip(assemble_amdgpu_for(&context, target,
+                                        "top: s_cbranch_execz out\n v_mov_b32 v0, 0x1234\n"
+                                        "s_cbranch_scc1 top\n out: s_branch 100\n s_endpgm"));
+}
+
+START_TEST(operands_have_one_order_on_every_target) {
+  target = target_find("gfx1100");
+  struct text bytes = assemble_amdgpu_for(&context, target, "ds_cmpstore_b32 v0, v1, v2");
+  struct amdgpu_instruction instruction;
+  ck_assert(amdgpu_decode(target, (const uint8_t *)bytes.bytes, bytes.length, &instruction));
+  ck_assert_uint_eq(instruction.sources[AMDGPU_DATA].code, AMDGPU_VGPR0 + 2);
 }
 
 START_TEST(any_bytes_print_without_harm) {
+  target = target_find(variants[_i].name);
   uint64_t words[4096];
   uint64_t state = 1;
   for (size_t i = 0; i < ARRAY_LENGTH(words); i++) {
@@ -196,9 +339,10 @@ START_TEST(inline_constants_are_found_again) {
 
 void add_tests(TCase *tests) {
   tcase_add_checked_fixture(tests, set_up, tear_down);
-  tcase_add_test(tests, every_opcode_agrees_with_llvm);
-  tcase_add_test(tests, operands_and_modifiers_print_as_written);
+  tcase_add_loop_test(tests, every_opcode_agrees_with_llvm, 0, ARRAY_LENGTH(variants));
+  tcase_add_loop_test(tests, operands_and_modifiers_print_as_written, 0, ARRAY_LENGTH(listings));
   tcase_add_test(tests, branches_get_labels);
-  tcase_add_test(tests, any_bytes_print_without_harm);
+  tcase_add_test(tests, operands_have_one_order_on_every_target);
+  tcase_add_loop_test(tests, any_bytes_print_without_harm, 0, ARRAY_LENGTH(variants));
   tcase_add_test(tests, inline_constants_are_found_again);
 }
