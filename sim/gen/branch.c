@@ -4,26 +4,6 @@
 // passes a meeting leaves its channels waiting.
 #include "sim/gen/machine.h"
 
-uint32_t sim_gen_grouped_predicate(uint64_t flags, const struct sim_gen_operation *operation) {
-  enum gen_predicate predicate = operation->instruction->predicate;
-  if (predicate == GEN_PREDICATE_ANY_V || predicate == GEN_PREDICATE_ALL_V) {
-    uint32_t other = flags >> 32;
-    return (uint32_t)(predicate == GEN_PREDICATE_ANY_V ? flags | other : flags & other) >>
-           operation->flag_shift % 32;
-  }
-  unsigned width = 2 << (predicate - GEN_PREDICATE_ANY_2) / 2;
-  bool needs_all = (predicate - GEN_PREDICATE_ANY_2) % 2;
-  uint32_t bits = flags >> operation->instruction->flag * 16;
-  uint32_t result = 0;
-  for (unsigned start = 0; start < SIM_GEN_LANES; start += width) {
-    uint32_t group = low_bits(width) << start;
-    if (needs_all ? (bits & group) == group : (bits & group) != 0) {
-      result |= group;
-    }
-  }
-  return result >> operation->first_channel;
-}
-
 static uint32_t channels_of(const struct sim_gen_operation *operation) {
   return operation->lanes << operation->first_channel;
 }

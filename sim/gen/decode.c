@@ -1,8 +1,8 @@
 // Turns a kernel's code into operations, once.
 #include "sim/gen/timing.h"
 
-static const struct sim_gen_operation *run_nop(struct sim_gen_machine *machine,
-                                               const struct sim_gen_operation *operation) {
+const struct sim_gen_operation *sim_gen_run_nop(struct sim_gen_machine *machine,
+                                                const struct sim_gen_operation *operation) {
   (void)machine;
   return operation + 1;
 }
@@ -25,6 +25,8 @@ struct sim_gen_operation sim_gen_describe(const struct gen_instruction *instruct
       .lane_count = instruction->execution_size,
       .first_channel = instruction->first_channel,
       .flag_shift = (instruction->flag * 16 + instruction->first_channel) % 64,
+      .predicate = instruction->predicate,
+      .inverts_predicate = instruction->invert_predicate,
       .is_masked_by_predicate =
           instruction->predicate != GEN_PREDICATE_NONE && instruction->opcode != GEN_SEL,
   };
@@ -52,7 +54,7 @@ static const char *plan(struct sim_gen_code *code, struct sim_gen_operation *ope
   }
   switch (gen_opcodes[instruction->opcode].form) {
   case GEN_FORM_NONE:
-    operation->run = instruction->opcode == GEN_NOP ? run_nop : run_past_end;
+    operation->run = instruction->opcode == GEN_NOP ? sim_gen_run_nop : run_past_end;
     return NULL;
   case GEN_FORM_UNARY:
   case GEN_FORM_BINARY:
@@ -63,7 +65,8 @@ static const char *plan(struct sim_gen_code *code, struct sim_gen_operation *ope
   case GEN_FORM_SPLIT_SEND:
     return sim_gen_plan_send(code->target, operation);
   case GEN_FORM_SYNC:
-    operation->run = instruction->sync_function == GEN_SYNC_BARRIER ? sim_gen_run_wait : run_nop;
+    operation->run =
+        instruction->sync_function == GEN_SYNC_BARRIER ? sim_gen_run_wait : sim_gen_run_nop;
     return instruction->sync_function == GEN_SYNC_HOST ? "no host would notify it" : NULL;
   default:
     if (instruction->opcode == GEN_WAIT) {

@@ -26,8 +26,10 @@
   X(COUNT_ONES, 1, __builtin_popcount(a))                                                          \
   X(LEADING_ZEROS, 1, (uint32_t)a ? __builtin_clz(a) : 32)                                         \
   X(FIRST_ONE, 1, __builtin_ffs(a) - 1)                                                            \
-  X(QUOTIENT, 2, b ? (lane_bits)((int64_t)SIGNED(a) / SIGNED(b)) : INT32_MAX)                      \
-  X(REMAINDER, 2, b ? (lane_bits)((int64_t)SIGNED(a) % SIGNED(b)) : INT32_MAX)                     \
+  X(QUOTIENT, 2, b ? a / b : INT32_MAX)                                                            \
+  X(REMAINDER, 2, b ? a % b : INT32_MAX)                                                           \
+  X(QUOTIENT_SIGNED, 2, SIGNED(b) == -1 ? -a : b ? (lane_bits)(SIGNED(a) / SIGNED(b)) : INT32_MAX) \
+  X(REMAINDER_SIGNED, 2, SIGNED(b) == -1 ? 0 : b ? (lane_bits)(SIGNED(a) % SIGNED(b)) : INT32_MAX) \
   X(SELECT, 2, (a & chosen) | (b & ~chosen))                                                       \
   X(EQUAL, 2, ALL(a == b))                                                                         \
   X(NOT_EQUAL, 2, ALL(a != b))                                                                     \
@@ -92,9 +94,12 @@ struct sim_gen_kernel_handlers {
 // For addc, subb, mach and a mul into the accumulator, on 32-bit sources; else NULL.
 sim_gen_handler *sim_gen_accumulating_handler(enum gen_opcode opcode, bool is_signed);
 
-// By kernel, and by the type gathered from.
+// By kernel.
 extern const struct sim_gen_kernel_handlers sim_gen_kernels_32[], sim_gen_kernels_64[];
-extern sim_gen_gatherer *const sim_gen_gatherers_32[GEN_TYPE_COUNT];
-extern sim_gen_gatherer *const sim_gen_gatherers_64[GEN_TYPE_COUNT];
+
+// For an operation with `kernel` as its fast handler, which computes in lanes of `size` bytes: sets
+// its inputs and the place of its result, and its handler, which moves operands where it must.
+void sim_gen_plan_moves(struct sim_gen_operation *operation, sim_gen_handler *kernel,
+                        unsigned size);
 
 #endif

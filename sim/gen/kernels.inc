@@ -1,5 +1,5 @@
-// The fast handlers for lanes of WIDTH bits. A handler gathers the sources that are not packed or
-// scalar, computes one host vector after another, and scatters a result that is not packed.
+// The fast handlers for lanes of WIDTH bits. One takes sources that are packed or scalar, and
+// writes a packed result, two host vectors at a time; moves.c sees to operands of other shapes.
 // Vectors may reach past an operand's end; lanes outside the mask are never changed.
 #include "sim/gen/kernels.h"
 #include "sim/gen/lane.h"
@@ -53,131 +53,55 @@ INLINE lane_bits TO_UNSIGNED(lane_bits bits) {
   return (lane_bits)REAL(bits & ALL(is_in_range)) | ALL(!is_in_range & (bits <= BITS(INFINITY)));
 }
 
-INLINE void modify(uint8_t *row, const struct sim_gen_input *input) {
-  lane_bits kept = input->clears_sign ? ~SIGN : ~(lane_bits)0;
-  lane_bits flipped = input->flips_sign ? SIGN : ALL(input->inverts || input->negates);
-  for (unsigned lane = 0; lane < input->lane_count; lane += VECTOR_LANES) {
-    unaligned_vector *lanes = (unaligned_vector *)(row + lane * sizeof(lane_bits));
-    if (input->takes_magnitude) {
-      vector negative = -(*lanes >> (WIDTH - 1));
-      *lanes = (*lanes ^ negative) - negative;
-    }
-    *lanes = ((*lanes & kept) ^ flipped) + (lane_bits)input->negates;
-  }
+INLINE lane_bits fetch_scalar(const uint8_t *registers, const struct sim_gen_input *input) {
+  lane_bits bits = sim_gen_load(registers + input->offset, sizeof(lane_bits));
+  return ((bits & input->kept) ^ input->flipped) + input->added;
 }
 
-// Elements that are `pitch` apart, a whole vector at a time.
-#define GATHER_EVENLY(type, pitch)                                                                 \
-  for (unsigned lane = 0; lane < input->lane_count; lane += VECTOR_LANES) {                        \
-    typedef __typeof__(type) __attribute__((aligned(1), may_alias)) element;                                   \
-    const element *elements = (const element *)(registers + region->offset) + lane * (pitch);      \
-    union lanes result;                                                                            \
-    for (unsigned index = 0; index < VECTOR_LANES; index++) {                                      \
-      result.each[index] = (lane_signed)elements[index * (pitch)];                                 \
-    }                                                                                              \
-    *(unaligned_vector *)(row + lane * sizeof(lane_bits)) = result.all;                            \
-  }
-
-#define DEFINE_GATHERER(type)                                                                      \
-  SIM_VECTORIZED static void gather_##type(                                                        \
-      uint8_t *registers, const struct sim_gen_region *region,                                     \
-      const struct sim_gen_input *input) {                                                         \
-    uint8_t *row = registers + input->offset;                                                      \
-    unsigned step = region->row_step == 0 && input->lane_count > 1 ? region->step : 0;             \
-    if (region->width_shift == 5 && step == sizeof(type)) {                                        \
-      GATHER_EVENLY(type, 1)                                                                       \
-    } else if (region->width_shift == 5 && step == 2 * sizeof(type)) {                             \
-      GATHER_EVENLY(type, 2)                                                                       \
-    } else {                                                                                       \
-      for (unsigned lane = 0; lane < input->lane_count; lane++) {                                  \
-        type value = sim_gen_load(registers + sim_gen_lane_offset(region, lane), sizeof value);    \
-        sim_gen_store(row + lane * sizeof(lane_bits), sizeof(lane_bits), (lane_signed)value);      \
-      }                                                                                            \
-    }                                                                                              \
-    if (input->takes_magnitude || input->clears_sign || input->flips_sign || input->inverts ||     \
-        input->negates) {                                                                          \
-      modify(row, input);                                                                          \
-    }                                                                                              \
-  }
-
-// NOLINTBEGIN(bugprone-signed-char-misuse): bytes are extended by their sign on purpose.
-DEFINE_GATHERER(uint8_t)
-DEFINE_GATHERER(int8_t)
-DEFINE_GATHERER(uint16_t)
-DEFINE_GATHERER(int16_t)
-DEFINE_GATHERER(uint32_t)
-DEFINE_GATHERER(int32_t)
-DEFINE_GATHERER(uint64_t)
-// NOLINTEND(bugprone-signed-char-misuse)
-
-sim_gen_gatherer *const WITH_WIDTH(sim_gen_gatherers_, WIDTH, )[GEN_TYPE_COUNT] = {
-    [GEN_TYPE_UB] = gather_uint8_t,  [GEN_TYPE_B] = gather_int8_t,
-    [GEN_TYPE_UW] = gather_uint16_t, [GEN_TYPE_W] = gather_int16_t,
-    [GEN_TYPE_UD] = gather_uint32_t, [GEN_TYPE_D] = gather_int32_t,
-    [GEN_TYPE_UQ] = gather_uint64_t, [GEN_TYPE_Q] = gather_uint64_t,
-    [GEN_TYPE_HF] = gather_uint16_t, [GEN_TYPE_F] = gather_uint32_t,
-    [GEN_TYPE_DF] = gather_uint64_t,
+struct pair {
+  vector low;
+  vector high;
 };
 
-INLINE void scatter_elements(uint8_t *registers, const struct sim_gen_region *region, uint32_t mask,
-                             unsigned size) {
-  uint8_t *start = registers + region->offset;
-  unsigned step = region->step;
-  SIM_GEN_EACH_LANE (lane, mask) {
-    memcpy(start + lane * step, registers + SIM_GEN_RESULT + lane * sizeof(lane_bits), size);
-  }
-}
-
-static void scatter(uint8_t *registers, const struct sim_gen_arithmetic *plan, uint32_t mask) {
-  switch (plan->scatter_size) {
-  case 1:
-    scatter_elements(registers, &plan->destination, mask, 1);
-    break;
-  case 2:
-    scatter_elements(registers, &plan->destination, mask, 2);
-    break;
-  case 4:
-    scatter_elements(registers, &plan->destination, mask, 4);
-    break;
-  default:
-    scatter_elements(registers, &plan->destination, mask, sizeof(lane_bits));
-  }
-}
-
-INLINE lane_bits fetch_scalar(const uint8_t *registers, const struct sim_gen_input *input) {
-  const uint8_t *bytes =
-      input->is_constant ? (const uint8_t *)&input->constant : registers + input->offset;
-  return sim_gen_load(bytes, sizeof(lane_bits));
-}
-
-INLINE void fetch(const uint8_t *registers, const struct sim_gen_input *input, unsigned lane,
-                  union lanes *result) {
+INLINE void fetch(const uint8_t *registers, const struct sim_gen_input *input,
+                  struct pair *result) {
   if (input->is_scalar) {
-    result->all = (vector){0} + fetch_scalar(registers, input);
+    result->low = result->high = (vector){0} + fetch_scalar(registers, input);
+    return;
+  }
+  const unaligned_vector *lanes = (const unaligned_vector *)(registers + input->offset);
+  result->low = lanes[0];
+  result->high = lanes[1];
+  if (input->is_modified) {
+    lane_bits kept = input->kept, flipped = input->flipped, added = input->added;
+    result->low = ((result->low & kept) ^ flipped) + added;
+    result->high = ((result->high & kept) ^ flipped) + added;
+  }
+}
+
+INLINE void store(uint8_t *bytes, const vector *lanes, uint32_t mask) {
+  unaligned_vector *place = (unaligned_vector *)bytes;
+  if (~mask & low_bits(VECTOR_LANES)) {
+    vector written = EXPAND(mask);
+    *place = (*lanes & written) | (*place & ~written);
   } else {
-    result->all =
-        *(const unaligned_vector *)(registers + input->offset + lane * sizeof(lane_bits));
+    *place = *lanes;
   }
 }
 
-INLINE void gather_all(uint8_t *registers, const struct sim_gen_arithmetic *plan,
-                       unsigned source_count) {
-  for (unsigned index = 0; plan->has_gathers && index < source_count; index++) {
-    if (plan->inputs[index].gather) {
-      plan->inputs[index].gather(registers, &plan->sources[index], &plan->inputs[index]);
-    }
+INLINE uint32_t nonzero_lanes(const struct pair *pair) {
+  union lanes weighted = {.all = (lane_weights.all & (vector)(pair->low != 0)) |
+                                 (lane_weights.all << VECTOR_LANES & (vector)(pair->high != 0))};
+  lane_bits bits = 0;
+  for (unsigned index = 0; index < VECTOR_LANES; index++) {
+    bits |= weighted.each[index];
   }
+  return bits;
 }
 
-INLINE void finish(struct sim_gen_machine *machine, const struct sim_gen_operation *operation,
-                   uint32_t mask, uint32_t nonzero) {
-  const struct sim_gen_arithmetic *plan = &operation->arithmetic;
-  if (plan->scatter_size) {
-    scatter(machine->registers, plan, mask);
-  }
-  if (plan->sets_flag) {
-    sim_gen_set_flags(machine, operation, mask, plan->inverts_flag ? ~nonzero : nonzero);
-  }
+INLINE void set_flags(struct sim_gen_machine *machine, const struct sim_gen_operation *operation,
+                      uint32_t mask, uint32_t nonzero) {
+  sim_gen_set_flags(machine, operation, mask, operation->arithmetic.inverts_flag ? ~nonzero : nonzero);
 }
 
 enum mode { MODE_HOST, MODE_FLUSHING, MODE_OTHER };
@@ -196,6 +120,18 @@ INLINE enum mode mode_of(const struct sim_gen_machine *machine,
 
 typedef lane_bits expression(lane_bits a, lane_bits b, lane_bits c, lane_bits chosen);
 
+INLINE void compute_vector(expression *compute, const vector *first, const vector *second,
+                           const vector *third, uint32_t predicate, bool flushes, vector *out) {
+  union lanes a = {*first}, b = {*second}, c = {*third}, chosen = {EXPAND(predicate)}, result;
+  if (flushes) {
+    a.all = FLUSHED(a.all), b.all = FLUSHED(b.all), c.all = FLUSHED(c.all);
+  }
+  for (unsigned index = 0; index < VECTOR_LANES; index++) {
+    result.each[index] = compute(a.each[index], b.each[index], c.each[index], chosen.each[index]);
+  }
+  *out = flushes ? FLUSHED(result.all) : result.all;
+}
+
 INLINE const struct sim_gen_operation *run_vector(struct sim_gen_machine *machine,
                                                   const struct sim_gen_operation *operation,
                                                   expression *compute, unsigned source_count,
@@ -208,41 +144,22 @@ INLINE const struct sim_gen_operation *run_vector(struct sim_gen_machine *machin
   uint8_t *registers = machine->registers;
   uint32_t mask = sim_gen_mask(machine, operation);
   uint32_t predicate = kernel == SIM_GEN_KERNEL_SELECT ? sim_gen_predicate(machine, operation) : 0;
-  uint32_t nonzero = 0;
-  gather_all(registers, plan, source_count);
-  for (unsigned lane = 0; lane < operation->lane_count; lane += VECTOR_LANES) {
-    union lanes a, b, c, result;
-    union lanes chosen = {.all = EXPAND(predicate >> lane)};
-    fetch(registers, &plan->inputs[0], lane, &a);
-    fetch(registers, &plan->inputs[source_count > 1], lane, &b);
-    fetch(registers, &plan->inputs[source_count - 1], lane, &c);
-    if (mode == MODE_FLUSHING) {
-      a.all = FLUSHED(a.all), b.all = FLUSHED(b.all), c.all = FLUSHED(c.all);
-    }
-    for (unsigned index = 0; index < VECTOR_LANES; index++) {
-      result.each[index] = compute(a.each[index], b.each[index], c.each[index], chosen.each[index]);
-    }
-    if (mode == MODE_FLUSHING) {
-      result.all = FLUSHED(result.all);
-    }
-    unaligned_vector *place =
-        (unaligned_vector *)(registers + plan->result_offset + lane * sizeof(lane_bits));
-    if ((~mask >> lane) & low_bits(VECTOR_LANES)) {
-      vector written = EXPAND(mask >> lane);
-      *place = (result.all & written) | (*place & ~written);
-    } else {
-      *place = result.all;
-    }
-    if (plan->sets_flag) {
-      union lanes weighted = {.all = lane_weights.all & (vector)(result.all != 0)};
-      lane_bits bits = 0;
-      for (unsigned index = 0; index < VECTOR_LANES; index++) {
-        bits |= weighted.each[index];
-      }
-      nonzero |= bits << lane;
-    }
+  struct pair a, b, c, result;
+  fetch(registers, &plan->inputs[0], &a);
+  fetch(registers, &plan->inputs[source_count > 1], &b);
+  fetch(registers, &plan->inputs[source_count - 1], &c);
+  uint8_t *place = registers + plan->result_offset;
+  compute_vector(compute, &a.low, &b.low, &c.low, predicate, mode == MODE_FLUSHING, &result.low);
+  store(place, &result.low, mask);
+  result.high = result.low;
+  if (operation->lane_count > VECTOR_LANES) {
+    compute_vector(compute, &a.high, &b.high, &c.high, predicate >> VECTOR_LANES,
+                   mode == MODE_FLUSHING, &result.high);
+    store(place + sizeof(vector), &result.high, mask >> VECTOR_LANES);
   }
-  finish(machine, operation, mask, nonzero);
+  if (plan->sets_flag) {
+    set_flags(machine, operation, mask, nonzero_lanes(&result));
+  }
   return operation + 1;
 }
 
@@ -257,7 +174,6 @@ INLINE const struct sim_gen_operation *run_scalar(struct sim_gen_machine *machin
   }
   uint8_t *registers = machine->registers;
   if (sim_gen_mask(machine, operation)) {
-    gather_all(registers, plan, source_count);
     lane_bits a = fetch_scalar(registers, &plan->inputs[0]);
     lane_bits b = fetch_scalar(registers, &plan->inputs[source_count > 1]);
     lane_bits c = fetch_scalar(registers, &plan->inputs[source_count - 1]);
@@ -268,7 +184,9 @@ INLINE const struct sim_gen_operation *run_scalar(struct sim_gen_machine *machin
     lane_bits result = compute(a, b, c, ALL(is_chosen));
     result = mode == MODE_FLUSHING ? FLUSHED(result) : result;
     sim_gen_store(registers + plan->result_offset, sizeof result, result);
-    finish(machine, operation, 1, result != 0);
+    if (plan->sets_flag) {
+      set_flags(machine, operation, 1, result != 0);
+    }
   }
   return operation + 1;
 }

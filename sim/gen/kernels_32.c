@@ -17,7 +17,8 @@ typedef int64_t signed_wide_vector __attribute__((vector_size(2 * GEN_REGISTER_S
 #define SIGN_EXTENDED(lanes)                                                                       \
   ((wide_vector) __builtin_convertvector((signed_vector)(lanes), signed_wide_vector))
 
-// Dword arithmetic that leaves more than 32 bits in the accumulator, or takes them from there.
+// Up to 8 lanes of dword arithmetic that leaves more than 32 bits in the accumulator, or takes them
+// from there.
 INLINE const struct sim_gen_operation *accumulate(struct sim_gen_machine *machine,
                                                   const struct sim_gen_operation *operation,
                                                   enum gen_opcode opcode, bool is_signed) {
@@ -27,35 +28,28 @@ INLINE const struct sim_gen_operation *accumulate(struct sim_gen_machine *machin
   bool keeps = opcode == GEN_MUL || operation->instruction->writes_accumulator;
   bool wants_low_half =
       opcode != GEN_MACH || sim_gen_wants_low_half(machine, operation->instruction);
-  gather_all(registers, plan, 2);
-  for (unsigned lane = 0; lane < operation->lane_count; lane += VECTOR_LANES) {
-    union lanes a, b;
-    fetch(registers, &plan->inputs[0], lane, &a);
-    fetch(registers, &plan->inputs[1], lane, &b);
-    b.all &= opcode == GEN_MACH ? ~UINT32_C(0xffff) : UINT32_MAX;
-    wide_vector left = is_signed ? SIGN_EXTENDED(a.all) : ZERO_EXTENDED(a.all);
-    wide_vector right = is_signed ? SIGN_EXTENDED(b.all) : ZERO_EXTENDED(b.all);
-    wide_vector *accumulator =
-        (wide_vector *)(registers + plan->accumulator_offset + lane * sizeof(uint64_t));
-    wide_vector value = opcode == GEN_ADDC   ? left + right
-                        : opcode == GEN_SUBB ? left - right
-                        : opcode == GEN_MUL  ? left * right
-                                             : left * right + *accumulator;
-    vector written = EXPAND(mask >> lane);
-    if (opcode != GEN_MUL) {
-      vector result = __builtin_convertvector(value >> (wants_low_half ? 0 : 32), vector);
-      unaligned_vector *place =
-          (unaligned_vector *)(registers + plan->result_offset + lane * sizeof(lane_bits));
-      *place = (result & written) | (*place & ~written);
-    }
-    if (keeps) {
-      if (opcode == GEN_ADDC || opcode == GEN_SUBB) {
-        value = value >> 32 & 1;
-      }
-      *accumulator = (value & SIGN_EXTENDED(written)) | (*accumulator & ~SIGN_EXTENDED(written));
-    }
+  struct pair a, b;
+  fetch(registers, &plan->inputs[0], &a);
+  fetch(registers, &plan->inputs[1], &b);
+  b.low &= opcode == GEN_MACH ? ~UINT32_C(0xffff) : UINT32_MAX;
+  wide_vector left = is_signed ? SIGN_EXTENDED(a.low) : ZERO_EXTENDED(a.low);
+  wide_vector right = is_signed ? SIGN_EXTENDED(b.low) : ZERO_EXTENDED(b.low);
+  wide_vector *accumulator = (wide_vector *)(registers + plan->accumulator_offset);
+  wide_vector value = opcode == GEN_ADDC   ? left + right
+                      : opcode == GEN_SUBB ? left - right
+                      : opcode == GEN_MUL  ? left * right
+                                           : left * right + *accumulator;
+  if (opcode != GEN_MUL) {
+    vector result = __builtin_convertvector(value >> (wants_low_half ? 0 : 32), vector);
+    store(registers + plan->result_offset, &result, mask);
   }
-  finish(machine, operation, mask, 0);
+  if (opcode == GEN_ADDC || opcode == GEN_SUBB) {
+    value = value >> 32 & 1;
+  }
+  if (keeps) {
+    wide_vector written = SIGN_EXTENDED(EXPAND(mask));
+    *accumulator = (value & written) | (*accumulator & ~written);
+  }
   return operation + 1;
 }
 

@@ -50,6 +50,11 @@ static inline bool sim_gen_wants_low_half(const struct sim_gen_machine *machine,
          machine->code->target->generation >= 100;
 }
 
+static inline bool sim_gen_is_accumulator(const struct gen_operand *operand) {
+  return operand->file == GEN_FILE_ARCHITECTURE &&
+         (operand->number & GEN_ARF_KIND_MASK) == GEN_ARF_ACCUMULATOR;
+}
+
 // The bit of cr0 that keeps a float type's denormals.
 static inline uint32_t sim_gen_denormal_bit(enum gen_type type) {
   return type == GEN_TYPE_DF   ? GEN_CONTROL_DOUBLE_DENORMALS

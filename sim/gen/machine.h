@@ -98,43 +98,44 @@ struct sim_gen_region {
 };
 
 struct sim_gen_operation;
-struct sim_gen_input;
 
 // Returns NULL when the thread stops, having set `stop` and `resume`.
 typedef const struct sim_gen_operation *sim_gen_handler(struct sim_gen_machine *machine,
                                                         const struct sim_gen_operation *operation);
-typedef void sim_gen_gatherer(uint8_t *registers, const struct sim_gen_region *region,
-                              const struct sim_gen_input *input);
+// These move up to 16 lanes between an operand and one of our own rows.
+typedef void sim_gen_gatherer(uint8_t *registers, const struct sim_gen_region *region, unsigned row,
+                              unsigned lane_count);
+typedef void sim_gen_scatterer(uint8_t *registers, const struct sim_gen_region *region,
+                               uint32_t mask);
 
 // A source as the fast handlers see it: one value or packed lanes, of the width that they work in.
+// Each is ((bits & kept) ^ flipped) + added, which gives a constant, a narrow scalar or a modifier.
 struct sim_gen_input {
-  sim_gen_gatherer *gather; // brings it into that form at `offset` first, if it is not
-  uint64_t constant;
+  uint64_t kept;
+  uint64_t flipped;
+  uint64_t added;
   uint16_t offset;
-  uint8_t lane_count; // to gather
-  bool is_scalar : 1;
-  bool is_constant : 1;
-  // Modifiers, in this order.
-  bool takes_magnitude : 1;
-  bool clears_sign : 1;
-  bool flips_sign : 1;
-  bool inverts : 1;
-  bool negates : 1;
+  bool is_scalar;
+  bool is_modified;
 };
 
 struct sim_gen_arithmetic {
-  struct sim_gen_region destination;
-  struct sim_gen_region sources[3];
-  // The rest is for the fast handlers.
+  // For the fast handlers.
   uint16_t result_offset;
   uint16_t accumulator_offset;
-  uint16_t mode_mask;   // they need these bits of cr0
-  uint16_t mode;        // to be so
-  uint8_t scatter_size; // of the destination's elements, if the result is not written in place
-  bool has_gathers;
-  bool sets_flag;    // where the result is not zero,
-  bool inverts_flag; // or where it is
+  uint16_t mode_mask; // they need these bits of cr0
+  uint16_t mode;      // to be so
+  bool can_flush;     // or all clear, which flushes denormals
+  bool sets_flag;     // where the result is not zero,
+  bool inverts_flag;  // or where it is
   struct sim_gen_input inputs[3];
+  // Around a fast handler, for operands that are not packed.
+  sim_gen_handler *kernel;
+  sim_gen_gatherer *gatherers[3];
+  sim_gen_scatterer *scatterer;
+
+  struct sim_gen_region destination;
+  struct sim_gen_region sources[3];
 };
 
 struct sim_gen_branch {
@@ -164,6 +165,8 @@ struct sim_gen_operation {
   uint8_t first_channel;
   uint8_t flag_shift; // of lane 0 in f0 and f1 together
   uint8_t cycles;
+  enum gen_predicate predicate;
+  bool inverts_predicate;
   bool is_masked_by_predicate;
   union {
     struct sim_gen_arithmetic arithmetic;
@@ -221,13 +224,11 @@ struct sim_gen_operation *sim_gen_operation_at(const struct sim_gen_code *code, 
 
 // Runs any arithmetic instruction, lane by lane. It defines what the fast handlers must do.
 sim_gen_handler sim_gen_run_lanes;
+sim_gen_handler sim_gen_run_nop;
 sim_gen_handler sim_gen_run_wait;
 
 // For a handler to return: the whole thread goes on at a code offset.
 const struct sim_gen_operation *sim_gen_jump_to(struct sim_gen_machine *machine, int64_t offset);
-
-// A bit for each lane whose predicate holds.
-uint32_t sim_gen_grouped_predicate(uint64_t flags, const struct sim_gen_operation *operation);
 
 static inline uint64_t sim_gen_load(const uint8_t *bytes, unsigned size) {
   uint64_t value = 0;
@@ -286,22 +287,39 @@ static inline unsigned sim_gen_lane_offset(const struct sim_gen_region *region, 
          (lane - (row << region->width_shift)) * region->step;
 }
 
-static inline uint32_t sim_gen_predicate(const struct sim_gen_machine *machine,
-                                         const struct sim_gen_operation *operation) {
-  const struct gen_instruction *instruction = operation->instruction;
-  if (instruction->predicate == GEN_PREDICATE_NONE) {
+static inline __attribute__((always_inline)) uint32_t
+sim_gen_grouped_predicate(uint64_t flags, const struct sim_gen_operation *operation) {
+  enum gen_predicate predicate = operation->predicate;
+  if (predicate == GEN_PREDICATE_ANY_V || predicate == GEN_PREDICATE_ALL_V) {
+    uint32_t other = flags >> 32;
+    return (uint32_t)(predicate == GEN_PREDICATE_ANY_V ? flags | other : flags & other) >>
+           operation->flag_shift % 32;
+  }
+  // The top bit of each group. Adding the rest of the group to itself carries there if any is set.
+  static const uint32_t tops[] = {0xaaaaaaaa, 0x88888888, 0x80808080, 0x80008000, 0x80000000};
+  unsigned size = (predicate - GEN_PREDICATE_ANY_2) / 2;
+  uint32_t needs_all = -((predicate - GEN_PREDICATE_ANY_2) % 2);
+  uint32_t bits = (flags >> operation->instruction->flag * 16) ^ needs_all;
+  uint32_t any = (((bits & ~tops[size]) + ~tops[size]) | bits) & tops[size];
+  return (((any << 1) - (any >> ((2 << size) - 1))) ^ needs_all) >> operation->first_channel;
+}
+
+// A bit for each lane whose predicate holds.
+static inline __attribute__((always_inline)) uint32_t sim_gen_predicate(
+    const struct sim_gen_machine *machine, const struct sim_gen_operation *operation) {
+  if (operation->predicate == GEN_PREDICATE_NONE) {
     return UINT32_MAX;
   }
   uint64_t flags = sim_gen_load(machine->registers + SIM_GEN_FLAGS, sizeof flags);
-  uint32_t bits = instruction->predicate == GEN_PREDICATE_NORMAL
+  uint32_t bits = operation->predicate == GEN_PREDICATE_NORMAL
                       ? flags >> operation->flag_shift
                       : sim_gen_grouped_predicate(flags, operation);
-  return instruction->invert_predicate ? ~bits : bits;
+  return operation->inverts_predicate ? ~bits : bits;
 }
 
 // The lanes that take part in an instruction.
-static inline uint32_t sim_gen_mask(const struct sim_gen_machine *machine,
-                                    const struct sim_gen_operation *operation) {
+static inline __attribute__((always_inline)) uint32_t
+sim_gen_mask(const struct sim_gen_machine *machine, const struct sim_gen_operation *operation) {
   uint32_t mask =
       ((machine->enabled >> operation->first_channel) & operation->lanes) | operation->forced;
   return operation->is_masked_by_predicate ? mask & sim_gen_predicate(machine, operation) : mask;

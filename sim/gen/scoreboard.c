@@ -54,7 +54,7 @@ static void trace_send(const struct gen_instruction *send, const uint8_t *addres
 
 // Intel's compiler puts a csel of r0 with itself before branches, for an erratum, and marks nothing
 // for it. It changes no value, so nothing can race with it.
-static bool is_idle_select(const struct gen_instruction *instruction) {
+bool sim_gen_is_idle_select(const struct gen_instruction *instruction) {
   bool is_idle = instruction->opcode == GEN_CSEL && instruction->destination.stride == 1;
   struct gen_operand destination = instruction->destination;
   for (unsigned index = 0; index < 2 && is_idle; index++) {
@@ -74,7 +74,7 @@ struct sim_gen_footprint sim_gen_footprint(const struct sim_gen_operation *opera
     trace_send(instruction, addresses, &footprint);
     return footprint;
   }
-  if (is_idle_select(instruction) || sim_gen_only_waits(instruction)) {
+  if (sim_gen_is_idle_select(instruction) || sim_gen_only_waits(instruction)) {
     return footprint;
   }
   // A branch's registers are one dword, or the two of a link.

@@ -42,6 +42,8 @@ struct sim_gen_operation;
 // `addresses` is the content of a0, or NULL before the thread runs.
 struct sim_gen_footprint sim_gen_footprint(const struct sim_gen_operation *operation,
                                            const uint8_t *addresses, uint32_t lanes);
+bool sim_gen_is_idle_select(const struct gen_instruction *instruction);
+
 static inline bool sim_gen_only_waits(const struct gen_instruction *instruction) {
   return instruction->opcode == GEN_SYNC || instruction->opcode == GEN_NOP;
 }

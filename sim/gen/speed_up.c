@@ -16,11 +16,6 @@ static unsigned size_of(const struct gen_operand *operand) {
   return gen_types[operand->type].size;
 }
 
-static bool is_accumulator(const struct gen_operand *operand) {
-  return operand->file == GEN_FILE_ARCHITECTURE &&
-         (operand->number & GEN_ARF_KIND_MASK) == GEN_ARF_ACCUMULATOR;
-}
-
 // Whether it is only storage: the other architecture registers are computed as they are read.
 static bool is_plain(const struct gen_operand *operand) {
   unsigned kind = operand->number & GEN_ARF_KIND_MASK;
@@ -78,7 +73,7 @@ static struct choice choose_integer_order(const struct gen_instruction *instruct
 
 static struct choice choose_shift(const struct gen_instruction *instruction) {
   const struct gen_operand *source = &instruction->sources[0];
-  if (source->negate || is_accumulator(&instruction->destination)) {
+  if (source->negate || sim_gen_is_accumulator(&instruction->destination)) {
     return no_choice;
   }
   bool is_signed = instruction->opcode == GEN_ASR && gen_types[source->type].is_signed;
@@ -115,7 +110,8 @@ static struct choice choose_integer(const struct gen_instruction *instruction) {
   const struct gen_operand *destination = &instruction->destination;
   const struct gen_operand *sources = instruction->sources;
   // The low bits of most results depend only on the low bits of the sources.
-  struct choice choice = {.size = is_accumulator(destination) ? 8 : MAX(4, size_of(destination))};
+  struct choice choice = {
+      .size = sim_gen_is_accumulator(destination) ? 8 : MAX(4, size_of(destination))};
   switch (instruction->opcode) {
   case GEN_CBIT:
   case GEN_LZD:
@@ -125,14 +121,18 @@ static struct choice choose_integer(const struct gen_instruction *instruction) {
                                                      : SIM_GEN_KERNEL_FIRST_ONE;
     return choice.size == 4 ? choice : no_choice;
   case GEN_MATH:
-    // Dwords of either sign fit a signed qword, and no quotient overflows it.
     choice.kernel = instruction->function == GEN_MATH_QUOTIENT    ? SIM_GEN_KERNEL_QUOTIENT
                     : instruction->function == GEN_MATH_REMAINDER ? SIM_GEN_KERNEL_REMAINDER
                                                                   : SIM_GEN_NO_KERNEL;
-    choice.size = 8;
-    return size_of(&sources[0]) < 8 && size_of(&sources[1]) < 8 && !instruction->condition
-               ? choice
-               : no_choice;
+    if (choice.size != 4 || instruction->condition || choice.kernel == SIM_GEN_NO_KERNEL ||
+        size_of(&sources[0]) > 4 || size_of(&sources[1]) > 4) {
+      return no_choice;
+    }
+    if (fits(&sources[0], 4, true) && fits(&sources[1], 4, true)) {
+      choice.kernel += SIM_GEN_KERNEL_QUOTIENT_SIGNED - SIM_GEN_KERNEL_QUOTIENT;
+      return choice;
+    }
+    return fits(&sources[0], 4, false) && fits(&sources[1], 4, false) ? choice : no_choice;
   case GEN_ROL:
   case GEN_ROR:
     choice.kernel =
@@ -159,7 +159,7 @@ static struct choice choose_conversion(const struct gen_instruction *instruction
   const struct gen_operand *source = &instruction->sources[0];
   const struct gen_operand *destination = &instruction->destination;
   unsigned size = size_of(destination);
-  if (instruction->opcode != GEN_MOV || size < 4 || is_accumulator(destination)) {
+  if (instruction->opcode != GEN_MOV || size < 4 || sim_gen_is_accumulator(destination)) {
     return no_choice;
   }
   struct choice choice = {.kernel = SIM_GEN_NO_KERNEL, .size = size};
@@ -232,6 +232,9 @@ static bool takes_magnitudes(const struct gen_instruction *instruction,
                              const struct gen_operand *source) {
   return (instruction->opcode == GEN_MOV || instruction->opcode == GEN_ADD) &&
          source->file != GEN_FILE_IMMEDIATE && size_of(source) <= 4 &&
+         size_of(&instruction->destination) <= 4 &&
+         !sim_gen_is_accumulator(&instruction->destination) &&
+         (size_of(source) == 4 || !gen_types[source->type].is_signed) &&
          !gen_types[instruction->destination.type].is_float;
 }
 
@@ -272,102 +275,14 @@ static struct choice choose(const struct gen_instruction *instruction) {
   return choice;
 }
 
-// Gives a region whose lanes are evenly spaced a single row.
-static void straighten(struct sim_gen_region *region, unsigned lane_count) {
-  unsigned step = lane_count > 1 ? sim_gen_lane_offset(region, 1) - region->offset : 0;
-  for (unsigned lane = 2; lane < lane_count; lane++) {
-    if (sim_gen_lane_offset(region, lane) != region->offset + lane * step) {
-      return;
-    }
-  }
-  if (step <= UINT8_MAX) {
-    *region = (struct sim_gen_region){.offset = region->offset, .step = step, .width_shift = 5};
-  }
-}
-
-static uint64_t constant_of(const struct gen_instruction *instruction,
-                            const struct gen_operand *source) {
-  if (gen_types[source->type].is_float) {
-    uint64_t sign = UINT64_C(1) << (size_of(source) * 8 - 1);
-    return (source->immediate & ~(source->absolute ? sign : 0)) ^ (source->negate ? sign : 0);
-  }
-  uint64_t value = sim_gen_integer_value(source->immediate, source->type);
-  return !source->negate ? value : gen_is_logic(instruction->opcode) ? ~value : -value;
-}
-
-// The handlers write one vector before they read the next.
-static bool is_overwritten_early(const struct sim_gen_operation *operation, unsigned size,
-                                 const struct sim_gen_input *input) {
-  unsigned start = operation->arithmetic.result_offset;
-  unsigned length = operation->lane_count * size;
-  if (length <= GEN_REGISTER_SIZE) {
-    return false;
-  }
-  return input->is_scalar ? input->offset + size > start && input->offset < start + length
-                          : input->offset < start && input->offset + length > start;
-}
-
-static void plan_input(struct sim_gen_operation *operation, unsigned index, unsigned size) {
-  const struct gen_instruction *instruction = operation->instruction;
-  const struct gen_operand *source = &instruction->sources[index];
-  struct sim_gen_region *region = &operation->arithmetic.sources[index];
-  struct sim_gen_input *input = &operation->arithmetic.inputs[index];
-  if (source->file == GEN_FILE_IMMEDIATE) {
-    *input = (struct sim_gen_input){
-        .constant = constant_of(instruction, source), .is_scalar = true, .is_constant = true};
-    return;
-  }
-  straighten(region, operation->lane_count);
-  bool is_even = region->width_shift == 5;
-  bool is_float = gen_types[source->type].is_float;
-  bool is_logic = gen_is_logic(instruction->opcode);
-  *input = (struct sim_gen_input){
-      .offset = region->offset,
-      .is_scalar = is_even && region->step == 0,
-      .takes_magnitude = source->absolute && !is_float && gen_types[source->type].is_signed,
-      .clears_sign = source->absolute && is_float,
-      .flips_sign = source->negate && is_float,
-      .inverts = source->negate && is_logic,
-      .negates = source->negate && !is_float && !is_logic,
-  };
-  bool is_ready = input->is_scalar ? size_of(source) >= size
-                                   : is_even && region->step == size && size_of(source) == size;
-  if (!is_ready || source->negate || source->absolute ||
-      is_overwritten_early(operation, size, input)) {
-    input->gather = (size == 8 ? sim_gen_gatherers_64 : sim_gen_gatherers_32)[source->type];
-    input->offset = SIM_GEN_GATHERED + index * SIM_GEN_ROW_SIZE;
-    input->lane_count = input->is_scalar ? 1 : operation->lane_count;
-    operation->arithmetic.has_gathers = true;
-  }
-}
-
-static void plan_result(struct sim_gen_operation *operation, unsigned size) {
-  const struct gen_instruction *instruction = operation->instruction;
-  const struct gen_operand *destination = &instruction->destination;
-  struct sim_gen_arithmetic *plan = &operation->arithmetic;
-  bool is_wide = is_accumulator(destination) && !gen_types[destination->type].is_float;
-  unsigned element_size = is_wide ? sizeof(uint64_t) : size_of(destination);
-  plan->result_offset = SIM_GEN_RESULT;
-  if (gen_is_null(*destination)) {
-    plan->scatter_size = 0;
-  } else if (element_size == size &&
-             (plan->destination.step == size || operation->lane_count == 1)) {
-    plan->result_offset = plan->destination.offset;
-  } else {
-    plan->scatter_size = element_size;
-  }
-  plan->sets_flag = instruction->condition && instruction->opcode != GEN_SEL;
-  plan->inverts_flag =
-      instruction->opcode != GEN_CMP && instruction->condition == GEN_CONDITION_EQUAL;
-}
-
 static sim_gen_handler *choose_accumulating(const struct gen_instruction *instruction) {
   const struct gen_operand *destination = &instruction->destination;
   bool is_multiply = instruction->opcode == GEN_MUL;
   bool is_sum = instruction->opcode == GEN_ADDC || instruction->opcode == GEN_SUBB;
   if (instruction->saturate || instruction->condition || destination->type > GEN_TYPE_D ||
+      instruction->execution_size > 8 ||
       (destination->stride != 1 && instruction->execution_size > 1) ||
-      (is_multiply ? !is_accumulator(destination) || instruction->writes_accumulator
+      (is_multiply ? !sim_gen_is_accumulator(destination) || instruction->writes_accumulator
                    : destination->file != GEN_FILE_GENERAL && !gen_is_null(*destination)) ||
       (is_sum && !instruction->writes_accumulator)) {
     return NULL;
@@ -391,37 +306,53 @@ static bool speed_up_accumulating(struct sim_gen_operation *operation) {
   if (!handler) {
     return false;
   }
-  struct sim_gen_arithmetic *plan = &operation->arithmetic;
+  sim_gen_plan_moves(operation, handler, sizeof(uint32_t));
   if (operation->instruction->opcode == GEN_MUL) {
-    plan->result_offset = plan->accumulator_offset = plan->destination.offset;
-  } else {
-    plan_result(operation, sizeof(uint32_t));
+    operation->arithmetic.accumulator_offset = operation->arithmetic.destination.offset;
   }
-  plan_input(operation, 0, sizeof(uint32_t));
-  plan_input(operation, 1, sizeof(uint32_t));
-  operation->run = handler;
   return true;
+}
+
+// Gen12 code has a csel of r0 with itself before its branches, for an erratum.
+static bool is_idle(const struct sim_gen_operation *operation) {
+  const struct sim_gen_arithmetic *plan = &operation->arithmetic;
+  bool is_same = sim_gen_is_idle_select(operation->instruction) &&
+                 !operation->instruction->saturate && !operation->instruction->writes_accumulator;
+  for (unsigned lane = 0; is_same && lane < operation->lane_count; lane++) {
+    unsigned offset = sim_gen_lane_offset(&plan->destination, lane);
+    is_same = sim_gen_lane_offset(&plan->sources[0], lane) == offset &&
+              sim_gen_lane_offset(&plan->sources[1], lane) == offset;
+  }
+  return is_same && operation->instruction->destination.file == GEN_FILE_GENERAL;
 }
 
 void sim_gen_speed_up(struct sim_gen_operation *operation) {
   const struct gen_instruction *instruction = operation->instruction;
+  if (is_idle(operation)) {
+    operation->run = sim_gen_run_nop;
+    return;
+  }
   if (speed_up_accumulating(operation)) {
     return;
   }
   struct choice choice = choose(instruction);
-  if (choice.kernel == SIM_GEN_NO_KERNEL) {
+  if (choice.kernel == SIM_GEN_NO_KERNEL ||
+      operation->lane_count * choice.size > 2 * GEN_REGISTER_SIZE) {
     return;
   }
   struct sim_gen_arithmetic *plan = &operation->arithmetic;
-  plan_result(operation, choice.size);
-  for (unsigned index = 0; index < gen_source_count(instruction); index++) {
-    plan_input(operation, index, choice.size);
-  }
+  plan->sets_flag = instruction->condition && instruction->opcode != GEN_SEL;
+  plan->inverts_flag =
+      instruction->opcode != GEN_CMP && instruction->condition == GEN_CONDITION_EQUAL;
   // The host rounds to nearest and keeps denormals.
-  bool converts = choice.kernel >= SIM_GEN_KERNEL_TO_WIDE;
-  plan->mode = converts ? 0 : sim_gen_denormal_bit(instruction->sources[0].type);
-  plan->mode_mask = plan->mode | ROUNDING_BITS;
+  if (choice.kernel >= SIM_GEN_KERNEL_EQUAL_REAL) {
+    bool converts = choice.kernel >= SIM_GEN_KERNEL_TO_WIDE;
+    plan->mode = converts ? 0 : sim_gen_denormal_bit(instruction->sources[0].type);
+    plan->mode_mask = plan->mode | ROUNDING_BITS;
+    plan->can_flush = choice.kernel < SIM_GEN_KERNEL_ADD_NARROW;
+  }
   const struct sim_gen_kernel_handlers *handlers =
       &(choice.size == 8 ? sim_gen_kernels_64 : sim_gen_kernels_32)[choice.kernel];
-  operation->run = operation->lane_count == 1 ? handlers->scalar : handlers->vector;
+  sim_gen_plan_moves(operation, operation->lane_count == 1 ? handlers->scalar : handlers->vector,
+                     choice.size);
 }

@@ -53,7 +53,7 @@ static struct gen_instruction random_instruction(uint64_t *state) {
       .opcode = opcodes[pick(state, ARRAY_LENGTH(opcodes))],
       .execution_size = 1 << pick(state, 5),
       .first_channel = pick(state, 2) * 16,
-      .predicate = pick(state, 2),
+      .predicate = pick(state, 2) ? pick(state, 2) : pick(state, GEN_PREDICATE_ALL_32 + 1),
       .function = functions[pick(state, ARRAY_LENGTH(functions))],
       .saturate = pick(state, 12) == 0,
       .flag = pick(state, 2) * 2,
