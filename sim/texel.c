@@ -132,8 +132,12 @@ INLINE union sim_texel unpack(struct sim_image_format format, const uint8_t *byt
   for (unsigned position = 0; position < stored_count(format.order); position++) {
     struct channel channel = channel_at(format, position);
     uint32_t stored = words[channel.start / 32] >> channel.start % 32 & low_bits(channel.bits);
-    for (unsigned set = components_of(channels[position]); set; set &= set - 1) {
-      texel.bits[__builtin_ctz(set)] = decode(number, stored, channel.bits);
+    uint32_t value = decode(number, stored, channel.bits);
+#pragma GCC unroll 4
+    for (unsigned component = 0; component < 4; component++) {
+      if (components_of(channels[position]) >> component & 1) {
+        texel.bits[component] = value;
+      }
     }
   }
   for (unsigned colour = 0; is_srgb(format.order) && colour < ALPHA; colour++) {
@@ -165,8 +169,9 @@ INLINE void pack(struct sim_image_format format, union sim_texel texel, uint8_t 
 // The commonest formats get copies of the functions above, in which the compiler folds the tables.
 #define COMMON_FORMATS(X)                                                                          \
   X(RGBA, FLOAT)                                                                                   \
-  X(RGBA, UNORM_INT8) X(BGRA, UNORM_INT8) X(RGBA, UNSIGNED_INT8) X(RGBA, UNSIGNED_INT32)           \
-      X(R, FLOAT) X(R, UNORM_INT8) X(R, UNSIGNED_INT16)
+  X(RGBA, UNORM_INT8)                                                                              \
+  X(BGRA, UNORM_INT8) X(RGBA, UNSIGNED_INT8) X(RGBA, UNSIGNED_INT32) X(R, FLOAT) X(R, UNORM_INT8)  \
+      X(R, UNSIGNED_INT16)
 #define FORMAT(order, type) ((struct sim_image_format){SIM_ORDER_##order, SIM_TYPE_##type})
 #define IS_FORMAT(channels, number)                                                                \
   (format.order == SIM_ORDER_##channels && format.type == SIM_TYPE_##number)

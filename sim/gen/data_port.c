@@ -1,6 +1,9 @@
 // Reads, writes and atomics on buffers, local memory and scratch. Where the hardware would read
 // zeros, drop a write or ignore an address's low bits, this faults.
 #include "sim/gen/send.h"
+#include "sim/vectorize.h"
+
+#define INLINE static inline __attribute__((always_inline))
 
 enum {
   OWORD_SIZE = 16,
@@ -32,7 +35,7 @@ static void require_local_index(const struct sim_gen_machine *machine) {
 }
 
 // The runtime points the base of 32-bit stateless addresses at the scratch space.
-static struct sim_gen_surface bound_surface(const struct sim_gen_request *request,
+INLINE struct sim_gen_surface bound_surface(const struct sim_gen_request *request,
                                             uint32_t address) {
   const struct sim_gen_machine *machine = request->machine;
   const struct sim_group *group = machine->thread->group;
@@ -92,9 +95,8 @@ struct access {
   unsigned alignment;
 };
 
-static inline __attribute__((always_inline)) struct access
-begin_access(const struct sim_gen_request *request, uint64_t first_address, unsigned size,
-             unsigned alignment, unsigned count) {
+INLINE struct access begin_access(const struct sim_gen_request *request, uint64_t first_address,
+                                  unsigned size, unsigned alignment, unsigned count) {
   const struct gen_message *message = request->message;
   struct sim_gen_machine *machine = request->machine;
   enum sim_access kind =
@@ -156,10 +158,14 @@ static inline uint8_t *locate(const struct access *access, unsigned lane, uint64
   return locate_elsewhere(access, sim_gen_channel(access->request->operation, lane), address);
 }
 
+static uint32_t ignored_bits(const struct sim_gen_request *request) {
+  return request->message->surface == GEN_SURFACE_LOCAL && !request->machine->code->is_gen7
+             ? LOCAL_MARK
+             : 0;
+}
+
 static uint32_t unmarked(const struct sim_gen_request *request, uint32_t address) {
-  bool ignores_mark =
-      request->message->surface == GEN_SURFACE_LOCAL && !request->machine->code->is_gen7;
-  return ignores_mark && (int32_t)address >= 0 ? address & ~LOCAL_MARK : address;
+  return (int32_t)address >= 0 ? address & ~ignored_bits(request) : address;
 }
 
 static uint32_t header_base(const struct sim_gen_request *request) {
@@ -251,6 +257,19 @@ static void run_atomics(const struct sim_gen_request *request, uint32_t mask,
   const struct gen_message *message = request->message;
   unsigned size = message->element_size;
   unsigned source_count = gen_atomic_source_count(message->atomic);
+  // Counters in local memory are common, and no other host thread can reach them.
+  if (message->surface == GEN_SURFACE_LOCAL && !message->is_a64 && size == sizeof(uint32_t) &&
+      (message->atomic == GEN_ATOMIC_INCREMENT || message->atomic == GEN_ATOMIC_ADD)) {
+    SIM_GEN_EACH_LANE (lane, mask) {
+      uint32_t old = sim_gen_dword(places[lane], 0);
+      sim_gen_set_dword(places[lane], 0,
+                        old + (source_count ? sim_gen_dword(request->data, lane) : 1));
+      if (message->has_result) {
+        sim_gen_set_dword(request->response, lane, old);
+      }
+    }
+    return;
+  }
   SIM_GEN_EACH_LANE (lane, mask) {
     const uint8_t *data = request->data + lane * size;
     uint64_t first = source_count ? sim_gen_load(data, size) : 1;
@@ -263,11 +282,12 @@ static void run_atomics(const struct sim_gen_request *request, uint32_t mask,
   }
 }
 
+typedef uint32_t register_of_dwords
+    __attribute__((vector_size(GEN_REGISTER_SIZE), aligned(1), may_alias));
+
 // Moves `size` bytes for each lane, between `offset` past its place and a row of the message.
-static inline __attribute__((always_inline)) void move_row(const struct sim_gen_request *request,
-                                                           uint32_t mask, uint8_t *const places[],
-                                                           unsigned offset, unsigned row,
-                                                           unsigned size) {
+INLINE void move_row(const struct sim_gen_request *request, uint32_t mask, uint8_t *const places[],
+                     unsigned offset, unsigned row, unsigned size) {
   unsigned pitch = MAX(size, sizeof(uint32_t));
   unsigned start = row * request->message->lane_count * pitch;
   if (request->message->is_write) {
@@ -278,6 +298,17 @@ static inline __attribute__((always_inline)) void move_row(const struct sim_gen_
     return;
   }
   uint8_t *response = request->response + start;
+  // A vector that is written whole reaches the next instruction sooner on the host.
+  if (size == sizeof(uint32_t) && mask == low_bits(request->message->lane_count)) {
+    for (uint8_t *const *place = places; mask;
+         mask >>= 8, place += 8, response += GEN_REGISTER_SIZE) {
+#define AT(lane) sim_gen_dword(place[lane] + offset, 0)
+      *(register_of_dwords *)response =
+          (register_of_dwords){AT(0), AT(1), AT(2), AT(3), AT(4), AT(5), AT(6), AT(7)};
+#undef AT
+    }
+    return;
+  }
   SIM_GEN_EACH_LANE (lane, mask) {
     // The rest of a narrow value's dword is undefined.
     uint64_t value = 0xa5c3e197;
@@ -286,7 +317,7 @@ static inline __attribute__((always_inline)) void move_row(const struct sim_gen_
   }
 }
 
-static void move_elements(const struct sim_gen_request *request, uint32_t mask,
+INLINE void move_elements(const struct sim_gen_request *request, uint32_t mask,
                           uint8_t *const places[], unsigned size, unsigned elements) {
   for (unsigned row = 0; elements; elements &= elements - 1, row++) {
     unsigned offset = __builtin_ctz(elements) * size;
@@ -310,14 +341,45 @@ static uint32_t offset_unit(const struct gen_message *message) {
   return message->kind == GEN_MESSAGE_SCATTERED ? sizeof(uint32_t) : 1;
 }
 
-static uint64_t lane_address(const struct sim_gen_request *request, uint32_t base, unsigned lane) {
+INLINE uint64_t lane_address(const struct sim_gen_request *request, uint32_t base, unsigned lane) {
   return request->message->is_a64
              ? sim_gen_load(request->addresses + lane * sizeof(uint64_t), sizeof(uint64_t))
              : unmarked(request, base + sim_gen_dword(request->addresses, lane) *
                                             offset_unit(request->message));
 }
 
-void sim_gen_access_lanes(const struct sim_gen_request *request) {
+typedef uint32_t dwords __attribute__((vector_size(16), aligned(1), may_alias));
+typedef int32_t signed_dwords __attribute__((vector_size(16)));
+typedef uint64_t qwords __attribute__((vector_size(32), aligned(1), may_alias));
+
+// What `locate` does, for four lanes at a time. Returns the lanes that it must look at again.
+INLINE uint32_t locate_all(const struct access *access, uint32_t base, bool is_a64,
+                           uint8_t *places[]) {
+  const struct sim_gen_request *request = access->request;
+  const struct sim_gen_surface *surface = &access->surface;
+  uint64_t limit = surface->size < access->size ? 0 : surface->size - access->size + 1;
+  uint32_t ignored = is_a64 ? 0 : ignored_bits(request);
+  unsigned shift = __builtin_ctz(offset_unit(request->message));
+  qwords weights = {1, 2, 4, 8};
+  qwords inside = {0};
+  for (unsigned lane = 0; lane < request->message->lane_count; lane += 4, weights <<= 4) {
+    qwords addresses;
+    if (is_a64) {
+      addresses = *(const qwords *)(request->addresses + lane * sizeof(uint64_t));
+    } else {
+      dwords narrow =
+          base + (*(const dwords *)(request->addresses + lane * sizeof(uint32_t)) << shift);
+      narrow &= ~(ignored & (dwords)((signed_dwords)narrow >= 0));
+      addresses = __builtin_convertvector(narrow, qwords);
+    }
+    qwords offsets = addresses - surface->start;
+    inside |= weights & (qwords)((offsets < limit) & ((addresses & (access->alignment - 1)) == 0));
+    *(qwords *)&places[lane] = offsets + (uintptr_t)surface->bytes;
+  }
+  return ~(inside[0] | inside[1] | inside[2] | inside[3]);
+}
+
+SIM_VECTORIZED static void access_lanes(const struct sim_gen_request *request) {
   const struct gen_message *message = request->message;
   enum gen_message_kind kind = message->kind;
   uint32_t mask = request->mask;
@@ -342,7 +404,10 @@ void sim_gen_access_lanes(const struct sim_gen_request *request) {
                    (32 - __builtin_clz(elements)) * size,
                    kind == GEN_MESSAGE_BYTE_SCATTERED ? 1 : size, __builtin_popcount(mask));
   uint8_t *places[SIM_GEN_LANES];
-  SIM_GEN_EACH_LANE (lane, mask) {
+  _Static_assert(sizeof *places == sizeof(uint64_t), "pointers are computed as qwords");
+  uint32_t others = message->is_a64 ? locate_all(&access, base, true, places)
+                                    : locate_all(&access, base, false, places);
+  SIM_GEN_EACH_LANE (lane, mask & others) {
     places[lane] = locate(&access, lane, lane_address(request, base, lane));
   }
   if (kind == GEN_MESSAGE_ATOMIC) {
@@ -350,4 +415,8 @@ void sim_gen_access_lanes(const struct sim_gen_request *request) {
   } else {
     move_elements(request, mask, places, size, elements);
   }
+}
+
+void sim_gen_access_lanes(const struct sim_gen_request *request) {
+  access_lanes(request);
 }

@@ -25,16 +25,19 @@ union coordinates {
   float floats[4];
 };
 
-static union coordinates coordinates_of(const struct sim_gen_request *request, unsigned lane) {
+// u, v, r and the level.
+static inline __attribute__((always_inline)) union coordinates
+coordinates_of(const struct sim_gen_request *request, unsigned lane) {
+  static const uint8_t rows[2][4] = {{0, 1, 2, 3}, {0, 2, 3, 1}};
   const struct gen_message *message = request->message;
-  union coordinates coordinates = {0};
-  for (unsigned index = 0; index < message->coordinate_count; index++) {
+  union coordinates coordinates;
+#pragma GCC unroll 4
+  for (unsigned index = 0; index < 4; index++) {
+    unsigned row = rows[message->has_level][index];
     coordinates.integers[index] =
-        sim_gen_dword(request->addresses, index * message->lane_count + lane);
-  }
-  if (message->has_level) {
-    const int32_t *given = coordinates.integers;
-    coordinates = (union coordinates){.integers = {given[0], given[2], given[3], given[1]}};
+        row < message->coordinate_count
+            ? sim_gen_dword(request->addresses, row * message->lane_count + lane)
+            : 0;
   }
   if (message->kind != GEN_MESSAGE_SAMPLE && coordinates.integers[3] != 0) {
     sim_fault(request->machine->thread, sim_gen_channel(request->operation, lane),
@@ -43,8 +46,8 @@ static union coordinates coordinates_of(const struct sim_gen_request *request, u
   return coordinates;
 }
 
-static void respond(const struct sim_gen_request *request, const struct sim_image *image,
-                    unsigned lane, unsigned components, union sim_texel texel) {
+static void respond_in_part(const struct sim_gen_request *request, const struct sim_image *image,
+                            unsigned lane, unsigned components, union sim_texel texel) {
   const struct gen_message *message = request->message;
   unsigned row_count = __builtin_popcount(message->component_mask);
   for (unsigned row = 0; components && row < row_count; components &= components - 1, row++) {
@@ -59,6 +62,21 @@ static void respond(const struct sim_gen_request *request, const struct sim_imag
                         : round_to_half(texel.floats[component], ROUND_NEAREST_EVEN);
     sim_gen_store(request->response + row * GEN_REGISTER_SIZE + lane * sizeof half, sizeof half,
                   half);
+  }
+}
+
+static inline __attribute__((always_inline)) void respond(const struct sim_gen_request *request,
+                                                          const struct sim_image *image,
+                                                          unsigned lane, unsigned components,
+                                                          union sim_texel texel) {
+  const struct gen_message *message = request->message;
+  if (message->returns_halves || (components & message->component_mask) != 15) {
+    respond_in_part(request, image, lane, components, texel);
+    return;
+  }
+#pragma GCC unroll 4
+  for (unsigned row = 0; row < 4; row++) {
+    sim_gen_set_dword(request->response, row * message->lane_count + lane, texel.bits[row]);
   }
 }
 
@@ -109,8 +127,11 @@ void sim_gen_access_typed(const struct sim_gen_request *request) {
     }
     // A component that the message leaves out is undefined.
     union sim_texel texel;
-    sim_fill_with_garbage(&texel, message->component_mask == 15 ? 0 : sizeof texel);
+    if (message->component_mask != 15) {
+      sim_fill_with_garbage(&texel, sizeof texel);
+    }
     unsigned row = 0;
+#pragma GCC unroll 4
     for (unsigned component = 0; component < 4; component++) {
       if ((message->component_mask >> component) & 1) {
         texel.bits[component] = sim_gen_dword(request->data, row++ * message->lane_count + lane);
