@@ -10,6 +10,7 @@ static struct access begin_access(struct wave *wave, const struct operation *ope
   const struct amdgpu_instruction *instruction = &operation->instruction;
   const struct transfer *transfer = &operation->transfer;
   struct access access = {
+      .operation = operation,
       .transfer = transfer,
       .direction = amdgpu_has(instruction->opcode, AMDGPU_LOADS) ? SIM_READ : SIM_WRITE,
       .is_atomic = amdgpu_has(instruction->opcode, AMDGPU_ATOMIC),
@@ -93,24 +94,47 @@ void sim_amdgpu_execute_global(struct wave *wave, const struct operation *operat
 static void access_scratch(struct wave *wave, const struct access *access, uint64_t base,
                            uint64_t *offsets, uint64_t lanes, const char *base_name) {
   uint64_t distance = base - SCRATCH_BASE - wave->scratch_offset;
-  if (lanes && (distance % ROW_BYTES != 0 || distance / WAVE_LANES > wave->private_size)) {
+  if (lanes && (distance % (wave->lane_count * sizeof(uint32_t)) != 0 ||
+                distance / wave->lane_count > wave->private_size)) {
     sim_fault(wave->thread, SIM_NO_LANE, "%s 0x%llx does not point into this wave's private memory",
               base_name, (unsigned long long)base);
   }
   EACH_LANE_OF (lane, distance ? lanes : 0) {
-    offsets[lane] = (uint32_t)(offsets[lane] + distance / WAVE_LANES);
+    offsets[lane] = (uint32_t)(offsets[lane] + distance / wave->lane_count);
   }
   sim_amdgpu_access_private(wave, access, offsets, lanes);
 }
 
 static void access_flat_scratch(struct wave *wave, const struct access *access, uint64_t *offsets,
                                 uint64_t lanes) {
-  access_scratch(wave, access, scalar_pair(wave, AMDGPU_FLAT_SCRATCH), offsets, lanes,
+  access_scratch(wave, access, scalar_pair(wave, wave->kernel->flat_scratch), offsets, lanes,
                  "FLAT_SCRATCH");
+}
+
+// RDNA3's registers are unsigned, so a negative one does not cancel an offset. It also swizzles
+// wrongly when the two kinds of register carry out of their lowest two bits.
+static void check_scratch_sum(const struct wave *wave, const struct operation *operation) {
+  const struct amdgpu_instruction *instruction = &operation->instruction;
+  const uint32_t *row = address_rows(wave, operation);
+  int64_t uniform =
+      (int64_t)source_32(wave, &operation->sources[AMDGPU_BASE]) + instruction->immediate;
+  bool has_both = row && instruction->sources[AMDGPU_BASE].size;
+  EACH_LANE_OF (lane, active_lanes(wave)) {
+    uint32_t own = row ? row[lane] : 0;
+    bool wraps = uniform + own > UINT32_MAX;
+    if (wraps || (has_both && (uniform & 3) + (own & 3) > 3)) {
+      sim_fault(wave->thread, (int)lane, "'%s' %s", sim_amdgpu_describe(wave, operation),
+                wraps ? "has an offset that wraps past 32 bits"
+                      : "adds offsets that carry out of their lowest two bits");
+    }
+  }
 }
 
 void sim_amdgpu_execute_scratch(struct wave *wave, const struct operation *operation) {
   struct access access = begin_access(wave, operation);
+  if (amdgpu_is_rdna3(wave->kernel->target)) {
+    check_scratch_sum(wave, operation);
+  }
   uint64_t offsets[WAVE_LANES];
   add_32(0, address_rows(wave, operation),
          source_32(wave, &operation->sources[AMDGPU_BASE]) + operation->instruction.immediate,
@@ -141,12 +165,20 @@ void sim_amdgpu_execute_flat(struct wave *wave, const struct operation *operatio
   access_flat_scratch(wave, &access, addresses, private);
 }
 
+static bool is_inside(struct buffer_descriptor buffer, uint32_t index, uint64_t end) {
+  if (buffer.bounds == BOUNDS_BYTES) {
+    return end <= buffer.record_count;
+  }
+  return (buffer.bounds == BOUNDS_NONE ? 0 : index) < buffer.record_count &&
+         (buffer.bounds != BOUNDS_FIELDS || end <= buffer.stride);
+}
+
 // The hardware answers an access past a buffer's records with zeros; here it is a fault.
 void sim_amdgpu_execute_buffer(struct wave *wave, const struct operation *operation) {
   const struct amdgpu_instruction *instruction = &operation->instruction;
   struct access access = begin_access(wave, operation);
-  struct buffer_descriptor buffer =
-      unpack_buffer_descriptor(&wave->scalars[instruction->sources[AMDGPU_BASE].code]);
+  struct buffer_descriptor buffer = unpack_buffer_descriptor(
+      wave->kernel->target, &wave->scalars[instruction->sources[AMDGPU_BASE].code]);
   uint64_t base = buffer.base + source_32(wave, &operation->sources[AMDGPU_SCALAR_OFFSET]);
   const uint32_t *rows = address_rows(wave, operation);
   bool has_index = instruction->flags & AMDGPU_INDEX_ENABLE;
@@ -155,7 +187,7 @@ void sim_amdgpu_execute_buffer(struct wave *wave, const struct operation *operat
   uint64_t addresses[WAVE_LANES];
   add_32(0, has_offset ? rows + has_index * WAVE_LANES : NULL, instruction->immediate, addresses);
   if (lanes && (buffer.is_swizzled || buffer.adds_lane)) {
-    if (!buffer.is_swizzled || !buffer.adds_lane || buffer.index_stride != WAVE_LANES ||
+    if (!buffer.is_swizzled || !buffer.adds_lane || buffer.index_stride != wave->lane_count ||
         has_index) {
       sim_fault(wave->thread, SIM_NO_LANE,
                 "'%s' has a swizzled descriptor that is not the one for private memory",
@@ -168,11 +200,14 @@ void sim_amdgpu_execute_buffer(struct wave *wave, const struct operation *operat
     access_scratch(wave, &access, base, addresses, lanes, "the scratch descriptor's address");
     return;
   }
+  if (buffer.bounds == BOUNDS_BY_INSTRUCTION) {
+    buffer.bounds = has_index && buffer.stride ? BOUNDS_RECORDS : BOUNDS_BYTES;
+  } else if (buffer.bounds == BOUNDS_BYTES) {
+    buffer.record_count -= MIN(base - buffer.base, buffer.record_count);
+  }
   EACH_LANE_OF (lane, lanes) {
-    bool is_inside = has_index && buffer.stride
-                         ? rows[lane] < buffer.record_count
-                         : addresses[lane] + operation->transfer.size <= buffer.record_count;
-    if (!is_inside) {
+    if (!is_inside(buffer, has_index ? rows[lane] : 0,
+                   addresses[lane] + operation->transfer.size)) {
       sim_fault(wave->thread, (int)lane, "'%s' reaches past the %u records of its descriptor",
                 sim_amdgpu_describe(wave, operation), buffer.record_count);
     }

@@ -20,7 +20,7 @@
 
 #define X(type, suffix)                                                                            \
   DEFINE_LANES(compare_##type, VECTOR, type, type, none,                                           \
-               WRITE_flag((RELATION(a, b) & relations) != 0))
+               WRITE_flag((RELATION(a, b) & variant) != 0))
 COMPARED_TYPES(X)
 #undef X
 

@@ -7,8 +7,8 @@
 #include <assert.h>
 
 enum {
-  DYNAMIC_STACK_SIZE = 16 << 10,                   // for each work-item
-  LARGEST_PRIVATE_SIZE = 8191 * 1024 / WAVE_LANES, // COMPUTE_TMPRING_SIZE counts a wave's KiB
+  DYNAMIC_STACK_SIZE = 16 << 10, // for each work-item
+  PACKED_ID_BITS = 10,
   QUEUE_SIZE = 256,
   QUEUE_APERTURES_OFFSET = 64,
   KERNEL_DISPATCH_PACKET = 2,
@@ -69,9 +69,12 @@ static void set_input(uint32_t *scalars, const struct hsa_kernel *hsa, enum hsa_
 
 static void set_user_inputs(struct context *context, struct sim_dispatch *dispatch,
                             struct launch_state *state) {
-  // Swizzled by dwords over 64 lanes, with the lane's number as the index.
-  static const uint32_t scratch_descriptor[] = {
-      (uint32_t)SCRATCH_BASE, SCRATCH_BASE >> 32 | 1U << 31, UINT32_MAX, 0x00ea4fac};
+  // Swizzled by dwords over the wave's lanes, with the lane's number as the index.
+  const struct target *target = ((const struct decoded_kernel *)dispatch->code)->target;
+  uint32_t index_stride = target->wave_size == WAVE_LANES ? 3 : 2;
+  const uint32_t scratch_descriptor[] = {
+      (uint32_t)SCRATCH_BASE, SCRATCH_BASE >> 32 | 1U << 31, UINT32_MAX,
+      (amdgpu_is_rdna(target) ? 0x21814fac : 0x008a4fac) | index_stride << 21};
   const struct hsa_kernel *hsa = dispatch->kernel->hsa;
   uint32_t *scalars = state->first_scalars;
   if (hsa->inputs[HSA_INPUT_PRIVATE_SEGMENT_BUFFER]) {
@@ -104,10 +107,13 @@ static void check_launch(struct context *context, const struct sim_dispatch *dis
                    kernel->name);
     }
   }
-  if (kernel->hsa->private_size > LARGEST_PRIVATE_SIZE) {
+  // COMPUTE_TMPRING_SIZE counts a wave's bytes in 13 bits of KiB, or in 15 bits of 256.
+  uint32_t most = (amdgpu_is_rdna3(dispatch->program->object->target) ? 32767 * 256 : 8191 * 1024) /
+                  kernel->lane_count;
+  if (kernel->hsa->private_size > most) {
     context_fail(context, NO_LOCATION,
                  "kernel '%s' needs %u bytes of private memory, and the hardware gives at most %u",
-                 kernel->name, kernel->hsa->private_size, LARGEST_PRIVATE_SIZE);
+                 kernel->name, kernel->hsa->private_size, most);
   }
 }
 
@@ -126,7 +132,8 @@ static void prepare(struct context *context, struct sim_dispatch *dispatch) {
                       hsa->denormals_16_64 << MODE_DENORMALS_16_64_SHIFT |
                       (hsa->dx10_clamp ? MODE_DX10_CLAMP : 0) | (hsa->ieee_mode ? MODE_IEEE : 0) |
                       (hsa->half_overflow_clamps ? MODE_HALF_OVERFLOW_CLAMPS : 0);
-  size_t garbage_size = MAX(kernel->vector_count * ROW_BYTES, state->private_size * WAVE_LANES);
+  size_t garbage_size = MAX((kernel->vector_count + kernel->accumulator_count) * ROW_BYTES,
+                            state->private_size * WAVE_LANES);
   state->garbage = arena_allocate_uncleared(&context->arena, garbage_size);
   sim_fill_with_garbage(state->garbage, garbage_size);
   sim_fill_with_garbage(state->first_scalars, AMDGPU_ZERO * sizeof(uint32_t));
@@ -143,14 +150,21 @@ static void *create_thread(struct sim_thread *thread) {
   struct wave *wave = arena_allocate_aligned(arena, sizeof *wave, alignof(struct wave));
   wave->thread = thread;
   wave->kernel = dispatch->code;
-  wave->all_lanes = low_bits(dispatch->kernel->lane_count);
-  wave->vectors =
-      arena_allocate_aligned(arena, wave->kernel->vector_count * ROW_BYTES, alignof(struct wave));
+  wave->lane_count = dispatch->kernel->lane_count;
+  wave->all_lanes = low_bits(wave->lane_count);
+  wave->group_stores = thread->index
+                           ? ((struct wave *)(thread - thread->index)->state)->group_stores
+                           : &wave->own_stores;
+  // A register's row is found from its operand code, so the accumulators lie after a gap.
+  uint32_t row_count = wave->kernel->accumulator_count
+                           ? AMDGPU_VGPR_COUNT + wave->kernel->accumulator_count
+                           : wave->kernel->vector_count;
+  wave->vectors = arena_allocate_aligned(arena, row_count * ROW_BYTES, alignof(struct wave));
   size_t scratch_size = state->private_size * WAVE_LANES;
   wave->scratch = arena_allocate_aligned(arena, scratch_size, alignof(struct wave));
   wave->private_size = wave->dirty_size = state->private_size;
   // Never zero, so that a kernel that forgets to add it faults.
-  wave->scratch_offset = (thread->index + 1) * scratch_size;
+  wave->scratch_offset = (uint64_t)(thread->index + 1) * state->private_size * wave->lane_count;
   return wave;
 }
 
@@ -158,13 +172,25 @@ static void set_local_ids(struct wave *wave, unsigned id_count) {
   const uint32_t *size = wave->thread->group->size;
   uint32_t id[3];
   sim_local_id(wave->thread, 0, id);
-  for (unsigned lane = 0; lane < wave->thread->active_lane_count; lane++) {
-    for (unsigned dimension = 0; dimension < id_count; dimension++) {
-      vector_row(wave, AMDGPU_VGPR0 + dimension)[lane] = id[dimension];
+  bool is_packed = hsa_packs_local_ids(wave->kernel->target);
+  uint32_t lane_count = wave->thread->active_lane_count;
+  // One run of consecutive ids at a time.
+  for (uint32_t first = 0, count; first < lane_count; first += count) {
+    count = MIN(size[0] - id[0], lane_count - first);
+    uint32_t *row = wave->vectors + first;
+    uint32_t start = id[0];
+    for (unsigned dimension = 1; dimension < id_count; dimension++) {
+      start |= is_packed ? id[dimension] << dimension * PACKED_ID_BITS : 0;
+      for (uint32_t lane = 0; !is_packed && lane < count; lane++) {
+        row[dimension * WAVE_LANES + lane] = id[dimension];
+      }
     }
-    for (unsigned dimension = 0; dimension < 3 && ++id[dimension] == size[dimension]; dimension++) {
-      id[dimension] = 0;
+    FIRST_LANES (lane, count) {
+      row[lane] = start + lane;
     }
+    id[0] = 0;
+    id[1] = id[1] + 1 < size[1] ? id[1] + 1 : 0;
+    id[2] += id[1] == 0;
   }
 }
 
@@ -173,7 +199,13 @@ static void start_thread(struct sim_thread *thread) {
   const struct sim_group *group = thread->group;
   const struct launch_state *state = group->dispatch->core_state;
   const struct hsa_kernel *hsa = group->dispatch->kernel->hsa;
-  memcpy(wave->vectors, state->garbage, wave->kernel->vector_count * ROW_BYTES);
+  const struct decoded_kernel *kernel = wave->kernel;
+  memcpy(wave->vectors, state->garbage, kernel->vector_count * ROW_BYTES);
+  if (kernel->accumulator_count) {
+    memcpy(vector_row(wave, AMDGPU_AGPR0),
+           (const uint8_t *)state->garbage + kernel->vector_count * ROW_BYTES,
+           kernel->accumulator_count * ROW_BYTES);
+  }
   memcpy(wave->scratch, state->garbage, align_up(wave->dirty_size, sizeof(uint32_t)) * WAVE_LANES);
   wave->dirty_size = 0;
   set_local_ids(wave, hsa->local_id_count);
@@ -184,14 +216,24 @@ static void start_thread(struct sim_thread *thread) {
   }
   set_input(wave->scalars, hsa, HSA_INPUT_GROUP_INFO,
             (uint32_t)(thread->index == 0) << 31 | group->thread_count);
-  set_input(wave->scalars, hsa, HSA_INPUT_SCRATCH_WAVE_OFFSET, wave->scratch_offset);
+  if (hsa_has_architected_scratch(kernel->target)) {
+    set_scalar_pair(wave, kernel->flat_scratch, SCRATCH_BASE + wave->scratch_offset);
+  } else {
+    set_input(wave->scalars, hsa, HSA_INPUT_SCRATCH_WAVE_OFFSET, wave->scratch_offset);
+  }
+  if (hsa->preload_count) {
+    memcpy(&wave->scalars[hsa_implied_user_registers(hsa) - hsa->preload_count],
+           group->dispatch->payload->bytes + hsa->preload_start * sizeof(uint32_t),
+           hsa->preload_count * sizeof(uint32_t));
+  }
   set_scalar_pair(wave, AMDGPU_EXEC, low_bits(thread->active_lane_count));
   wave->scalars[AMDGPU_SCC] = (group->id[0] + thread->index + 1) & 1;
   wave->mode = state->first_mode;
   wave->resume = wave->kernel->entry;
 
   memset(&wave->outstanding, 0, offsetof(struct outstanding, results));
-  memset(wave->stored_dwords, 0, sizeof wave->stored_dwords);
+  wave->has_stored = false;
+  wave->time = wave->acquire_time = wave->own_stores.count = 0;
 }
 
 static enum sim_stop run_thread(struct sim_thread *thread) {

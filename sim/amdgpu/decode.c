@@ -22,6 +22,7 @@ struct decoder {
   struct decoded_kernel *decoded;
   VECTOR(struct operation) operations;
   bool jumps_indirectly;
+  bool names_accumulators;
 };
 
 const char *sim_amdgpu_describe(const struct wave *wave, const struct operation *operation) {
@@ -48,12 +49,12 @@ static bool resolve_source(struct source *source, const struct amdgpu_instructio
                            unsigned index) {
   const struct amdgpu_operand *operand = &instruction->sources[index];
   enum amdgpu_opcode opcode = instruction->opcode;
-  unsigned code = operand->size ? operand->code : AMDGPU_ZERO;
+  unsigned code = operand->size && operand->code != AMDGPU_NULL ? operand->code : AMDGPU_ZERO;
   enum amdgpu_type type = index < 3 ? amdgpu_opcodes[opcode].sources[index] : AMDGPU_TYPE_NONE;
   if (index == 3 && operand->size) {
     type = amdgpu_is_vector_alu(instruction->format) ? AMDGPU_TYPE_MASK : AMDGPU_TYPE_B32;
   }
-  bool is_mixed = opcode >= AMDGPU_V_MAD_MIX_F32 && opcode <= AMDGPU_V_MAD_MIXHI_F16;
+  bool is_mixed = amdgpu_opcodes[opcode].format == AMDGPU_VOP3P && type == AMDGPU_TYPE_F16;
   if (is_mixed && operand->size && !(operand->modifiers & AMDGPU_OP_SEL_HIGH)) {
     type = AMDGPU_TYPE_F32;
   }
@@ -62,6 +63,10 @@ static bool resolve_source(struct source *source, const struct amdgpu_instructio
     source->code = code;
   } else if (amdgpu_is_inline_constant(code) || code == AMDGPU_LITERAL) {
     source->constant = amdgpu_constant_value(code, type, instruction->immediate);
+    if (code == AMDGPU_LITERAL && type == AMDGPU_TYPE_B64 &&
+        strstr(amdgpu_opcodes[opcode].name, "_I64")) {
+      source->constant = (int64_t)instruction->immediate;
+    }
   } else if (code >= AMDGPU_SHARED_BASE && code <= AMDGPU_PRIVATE_LIMIT) {
     bool is_limit = code == AMDGPU_SHARED_LIMIT || code == AMDGPU_PRIVATE_LIMIT;
     source->constant = (code < AMDGPU_PRIVATE_BASE ? LOCAL_APERTURE : PRIVATE_APERTURE) |
@@ -72,20 +77,27 @@ static bool resolve_source(struct source *source, const struct amdgpu_instructio
   return true;
 }
 
-static bool is_allocated(const struct decoder *decoder, struct amdgpu_operand operand) {
-  if (operand.size && amdgpu_is_vgpr(operand.code)) {
-    return (uint32_t)operand.code + operand.size <= AMDGPU_VGPR0 + decoder->decoded->vector_count;
+static bool is_allocated(struct decoder *decoder, struct amdgpu_operand operand) {
+  const struct decoded_kernel *decoded = decoder->decoded;
+  if (operand.size && amdgpu_is_agpr(operand.code)) {
+    decoder->names_accumulators = true;
+    return (uint32_t)operand.code + operand.size <= AMDGPU_AGPR0 + decoded->accumulator_count;
   }
-  uint32_t end = operand.code < AMDGPU_SGPR_COUNT ? decoder->kernel->hsa->allocated_scalar_registers
-                                                  : AMDGPU_ZERO;
-  return !operand.size || !amdgpu_is_scalar_register(operand.code) ||
+  if (operand.size && amdgpu_is_vgpr(operand.code)) {
+    return is_allocated_vector(decoded, operand.code, operand.size);
+  }
+  uint32_t end = operand.code < amdgpu_sgpr_count(decoded->target)
+                     ? decoder->kernel->hsa->allocated_scalar_registers
+                     : AMDGPU_ZERO;
+  return !operand.size || !amdgpu_is_scalar_register(operand.code) || operand.code == AMDGPU_NULL ||
          (uint32_t)operand.code + operand.size <= end;
 }
 
-static operation_function *select_function(struct operation *operation) {
+static operation_function *select_function(const struct target *target,
+                                           struct operation *operation) {
   enum amdgpu_format format = operation->instruction.format;
   operation_function *function = amdgpu_is_scalar_alu(format)
-                                     ? sim_amdgpu_select_control(operation)
+                                     ? sim_amdgpu_select_control(target, operation)
                                      : sim_amdgpu_select_cross_lane(operation);
   if (function) {
     return function;
@@ -93,11 +105,15 @@ static operation_function *select_function(struct operation *operation) {
   if (amdgpu_is_scalar_alu(format)) {
     return sim_amdgpu_select_scalar(operation);
   }
-  return amdgpu_is_vector_alu(format) ? sim_amdgpu_select_vector(operation)
-                                      : sim_amdgpu_select_memory(operation);
+  if (amdgpu_has(operation->instruction.opcode, AMDGPU_MULTIPLIES_MATRICES)) {
+    return sim_amdgpu_select_matrix(operation);
+  }
+  return amdgpu_is_vector_alu(format) ? sim_amdgpu_select_vector(target, operation)
+                                      : sim_amdgpu_select_memory(target, operation);
 }
 
-static void resolve(struct decoder *decoder, struct operation *operation) {
+// Returns why the operation cannot run, or NULL.
+static const char *resolve_single(struct decoder *decoder, struct operation *operation) {
   const struct target *target = decoder->decoded->target;
   const struct amdgpu_instruction *instruction = &operation->instruction;
   bool is_modelled = true;
@@ -107,25 +123,65 @@ static void resolve(struct decoder *decoder, struct operation *operation) {
     is_modelled &= resolve_source(&operation->sources[index], instruction, index);
     fits &= is_allocated(decoder, instruction->sources[index]);
   }
-  const char *rule = amdgpu_broken_rule(target, instruction);
-  if (rule) {
-    make_fault(operation, arena_format(&decoder->context->arena, "breaks a rule: %s", rule));
-    return;
-  }
   if (!fits) {
-    make_fault(operation, "names a register past those that the kernel descriptor allocates");
-    return;
+    return "names a register past those that the kernel descriptor allocates";
   }
-  operation->cycles = amdgpu_issue_cycles(target, instruction);
-  operation->execute = select_function(operation);
+  operation->destination = place_of_result(instruction->destination);
+  operation->execute = select_function(target, operation);
   if (!operation->execute || !is_modelled) {
-    make_fault(operation, "is not simulated");
-    return;
+    return "is not simulated";
   }
   if (!amdgpu_is_scalar_alu(instruction->format) && !amdgpu_is_vector_alu(instruction->format)) {
     operation->transfer.counter_use = amdgpu_counter_use(target, instruction);
+    operation->transfer.counter_use.out_of_order |=
+        operation->transfer.counter_use.is_sampled && decoder->kernel->hsa->samples_out_of_order;
   }
-  sim_amdgpu_note_touched(operation);
+  sim_amdgpu_note_touched(target, operation);
+  return NULL;
+}
+
+static bool reads_result(const struct amdgpu_instruction *reader,
+                         const struct amdgpu_instruction *writer) {
+  return reader->sources[0].code == writer->destination.code ||
+         reader->sources[1].code == writer->destination.code ||
+         reader->sources[2].code == writer->destination.code;
+}
+
+// Both halves read before either writes, so the one whose result the other reads goes second.
+static const char *resolve_dual(struct decoder *decoder, struct operation *operation) {
+  struct amdgpu_instruction instructions[2];
+  amdgpu_split_dual(&operation->instruction, instructions);
+  bool is_reversed = reads_result(&instructions[1], &instructions[0]);
+  bool swaps = is_reversed && reads_result(&instructions[0], &instructions[1]);
+  struct operation *halves = ARENA_ARRAY(&decoder->context->arena, struct operation, 2);
+  for (unsigned index = 0; index < 2; index++) {
+    halves[index] = (struct operation){.offset = operation->offset,
+                                       .instruction = instructions[index ^ is_reversed]};
+    const char *complaint = resolve_single(decoder, &halves[index]);
+    if (complaint) {
+      return complaint;
+    }
+    operation->touched_scalars |= halves[index].touched_scalars;
+    operation->touched_vectors |= halves[index].touched_vectors;
+  }
+  operation->halves = halves;
+  operation->execute = swaps ? sim_amdgpu_execute_swapping_dual : sim_amdgpu_execute_dual;
+  return NULL;
+}
+
+static void resolve(struct decoder *decoder, struct operation *operation) {
+  const struct target *target = decoder->decoded->target;
+  const struct amdgpu_instruction *instruction = &operation->instruction;
+  const char *rule = amdgpu_broken_rule(target, instruction);
+  const char *complaint = rule ? arena_format(&decoder->context->arena, "breaks a rule: %s", rule)
+                          : instruction->format == AMDGPU_VOPD ? resolve_dual(decoder, operation)
+                                                               : resolve_single(decoder, operation);
+  if (complaint) {
+    operation->touched_scalars = operation->touched_vectors = 0;
+    make_fault(operation, complaint);
+    return;
+  }
+  operation->cycles = amdgpu_issue_cycles(target, instruction);
   decoder->jumps_indirectly |= instruction->opcode == AMDGPU_S_SETPC_B64 ||
                                instruction->opcode == AMDGPU_S_SWAPPC_B64 ||
                                instruction->opcode == AMDGPU_S_CALL_B64;
@@ -184,7 +240,8 @@ static void decode_functions(struct decoder *decoder, struct range range) {
                                                         "the functions from offset 0x%llx",
                                                         (unsigned long long)range.start),
                                    .sgpr_count = AMDGPU_ZERO,
-                                   .vgpr_count = AMDGPU_VGPR_COUNT});
+                                   .vgpr_count = AMDGPU_VGPR_COUNT,
+                                   .agpr_count = AMDGPU_VGPR_COUNT});
 }
 
 static void decode_with_functions(struct decoder *decoder, const struct object_program *object) {
@@ -236,15 +293,28 @@ static void link_branches(struct decoder *decoder) {
   }
 }
 
-static void check_descriptor(struct context *context, const struct object_kernel *kernel) {
+static void check_descriptor(struct context *context, const struct target *target,
+                             const struct object_kernel *kernel) {
   const struct hsa_kernel *hsa = kernel->hsa;
   const char *problem = NULL;
-  if (kernel->lane_count != WAVE_LANES) {
+  if (!target) {
     problem = "asks for a wave size that the target lacks";
   } else if (hsa->user_register_count < hsa_implied_user_registers(hsa)) {
     problem = "counts fewer user SGPRs than it enables";
   } else if (hsa->user_register_count > MOST_USER_REGISTERS) {
     problem = "counts more than 16 user SGPRs";
+  } else if (hsa->user_register_count < hsa_least_user_registers(target, kernel)) {
+    problem = "sets up fewer than the 16 SGPRs that this processor needs in wave32";
+  } else if (hsa_has_architected_scratch(target) &&
+             (hsa->inputs[HSA_INPUT_PRIVATE_SEGMENT_BUFFER] ||
+              hsa->inputs[HSA_INPUT_FLAT_SCRATCH_INIT])) {
+    problem = "asks for scratch inputs that the processor lacks";
+  } else if (hsa->accumulator_offset > hsa->allocated_vector_registers) {
+    problem = "has an accum_offset past its registers";
+  } else if (hsa->preload_count && (!target->has_matrix_cores ||
+                                    (hsa->preload_start + hsa->preload_count) * sizeof(uint32_t) >
+                                        align_up(kernel->payload_size, sizeof(uint32_t)))) {
+    problem = "preloads arguments that the processor cannot give";
   } else if (hsa->scalar_register_count > hsa->allocated_scalar_registers ||
              hsa->vector_register_count > hsa->allocated_vector_registers) {
     problem = "allocates fewer registers than the metadata counts";
@@ -259,26 +329,41 @@ static void check_descriptor(struct context *context, const struct object_kernel
 const void *sim_amdgpu_decode(struct context *context, const struct sim_program *program,
                               const struct object_kernel *kernel) {
   const struct sim_segment *segment = &program->segments[kernel->code_segment];
-  check_descriptor(context, kernel);
+  const struct hsa_kernel *hsa = kernel->hsa;
+  const struct target *target = program->object->target;
+  // Code for either state of XNACK must keep the rules of the stricter.
+  const struct target *featured = target_with_features(
+      target, hsa->xnack == TARGET_FEATURE_ANY ? TARGET_FEATURE_ON : hsa->xnack, hsa->sramecc);
+  target = target_with_wave_size(featured ? featured : target, kernel->lane_count);
+  check_descriptor(context, target, kernel);
+  uint32_t vector_count =
+      hsa->accumulator_offset ? hsa->accumulator_offset : hsa->allocated_vector_registers;
   struct decoded_kernel *decoded = ARENA_NEW(&context->arena, struct decoded_kernel);
   *decoded = (struct decoded_kernel){
-      .target = program->object->target,
+      .target = target,
       .segment_address = segment->address,
-      .vector_count = kernel->hsa->allocated_vector_registers,
+      .vector_count = MIN(vector_count, AMDGPU_VGPR_COUNT),
+      .accumulator_count = MIN(hsa->allocated_vector_registers - vector_count, AMDGPU_VGPR_COUNT),
+      .flat_scratch = amdgpu_is_rdna(target) ? RDNA_FLAT_SCRATCH : AMDGPU_FLAT_SCRATCH,
+      .has_two_caches = amdgpu_is_rdna(target) && !hsa->stays_on_compute_unit,
   };
   struct decoder decoder = {
       .context = context, .kernel = kernel, .bytes = segment->bytes, .decoded = decoded};
   check_range(&decoder, range_of(kernel),
               (struct amdgpu_code){.name = kernel->name,
                                    .sgpr_count = kernel->hsa->allocated_scalar_registers,
-                                   .vgpr_count = kernel->hsa->allocated_vector_registers});
+                                   .vgpr_count = decoded->vector_count,
+                                   .agpr_count = decoded->accumulator_count});
   decode_range(&decoder, range_of(kernel));
   if (decoder.jumps_indirectly) {
     decode_with_functions(&decoder, program->object);
   }
   decoded->operations = decoder.operations.items;
   decoded->operation_count = decoder.operations.count;
-  decoded->entry = sim_amdgpu_find_operation(decoded, kernel->code_offset);
+  decoded->accumulator_count = decoder.names_accumulators ? decoded->accumulator_count : 0;
+  // The firmware that preloads arguments skips the code that would load them.
+  decoded->entry = sim_amdgpu_find_operation(
+      decoded, kernel->code_offset + (hsa->preload_count ? HSA_ENTRY_ALIGNMENT : 0));
   if (!decoded->entry) {
     context_fail(context, NO_LOCATION, "kernel '%s' lies inside another", kernel->name);
   }

@@ -5,7 +5,17 @@
 #include "isa/target.h"
 #include "sim/image.h"
 
+// RDNA's OOB_SELECT, and GFX9's rule: records if there is an index, and otherwise bytes.
+enum buffer_bounds {
+  BOUNDS_FIELDS,
+  BOUNDS_RECORDS,
+  BOUNDS_NONE,
+  BOUNDS_BYTES,
+  BOUNDS_BY_INSTRUCTION
+};
+
 struct buffer_descriptor {
+  enum buffer_bounds bounds;
   uint64_t base;
   uint32_t stride;
   uint32_t record_count;
@@ -14,11 +24,13 @@ struct buffer_descriptor {
   bool adds_lane;
 };
 
-static inline struct buffer_descriptor unpack_buffer_descriptor(const uint32_t words[4]) {
+static inline struct buffer_descriptor unpack_buffer_descriptor(const struct target *target,
+                                                                const uint32_t words[4]) {
   return (struct buffer_descriptor){
       .base = words[0] | (uint64_t)(words[1] & 0xffff) << 32,
       .stride = words[1] >> 16 & 0x3fff,
-      .is_swizzled = words[1] >> 31,
+      .is_swizzled = words[1] >> (target->generation >= 110 ? 30 : 31),
+      .bounds = target->generation >= 100 ? words[3] >> 28 & 3 : BOUNDS_BY_INSTRUCTION,
       .record_count = words[2],
       .index_stride = 8U << (words[3] >> 21 & 3),
       .adds_lane = words[3] >> 23 & 1,

@@ -52,6 +52,15 @@ static inline float legacy_product(float first, float second) {
   return ((first == 0) | (second == 0)) ? 0 : first * second;
 }
 
+static inline double dot_product(uint32_t first, uint32_t second) {
+  return (double)widen_half(first) * widen_half(second) +
+         (double)widen_half(first >> 16) * widen_half(second >> 16);
+}
+
+static inline uint32_t flush_halves(uint32_t pair) {
+  return pack_halves(sim_flush_half(pair), sim_flush_half(pair >> 16));
+}
+
 static inline double power_of_two(int32_t exponent) {
   return double_from_bits((uint64_t)(exponent + DBL_MAX_EXP - 1) << (DBL_MANT_DIG - 1));
 }

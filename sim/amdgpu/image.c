@@ -73,13 +73,21 @@ static union sim_texel get_texel(struct channels channels, bool is_signed, const
   return texel;
 }
 
-// Only the descriptor says how many registers the address takes.
-static const uint32_t *address_rows(struct wave *wave, const struct operation *operation,
-                                    const struct sim_image *image, uint32_t *widened) {
-  struct operation sized = *operation;
-  struct amdgpu_instruction *instruction = &sized.instruction;
-  struct amdgpu_operand *address = &instruction->sources[AMDGPU_ADDRESS];
+static bool has_kind_of(const struct target *target, const struct amdgpu_instruction *instruction,
+                        const struct sim_image *image) {
+  if (amdgpu_is_rdna(target)) {
+    return instruction->image.dimension ==
+           (image->is_array ? AMDGPU_1D_ARRAY : AMDGPU_1D) + image->dimension_count - 1;
+  }
+  return image->is_array == ((instruction->flags & AMDGPU_ARRAY) != 0);
+}
+
+// On GFX9, only the descriptor says how many coordinates there are.
+static unsigned count_coordinates(const struct wave *wave, const struct operation *operation,
+                                  const struct sim_image *image) {
+  const struct amdgpu_instruction *instruction = &operation->instruction;
   const char *problem = NULL;
+  unsigned count = 1;
   if (instruction->format == AMDGPU_MUBUF) {
     if ((instruction->flags & (AMDGPU_INDEX_ENABLE | AMDGPU_OFFSET_ENABLE)) !=
             AMDGPU_INDEX_ENABLE ||
@@ -87,35 +95,42 @@ static const uint32_t *address_rows(struct wave *wave, const struct operation *o
       problem = "addresses a buffer image by more than an index";
     }
   } else if (instruction->opcode != AMDGPU_IMAGE_GET_RESINFO) {
-    address->size = image->dimension_count + image->is_array +
-                    (instruction->opcode == AMDGPU_IMAGE_LOAD_MIP ||
-                     instruction->opcode == AMDGPU_IMAGE_STORE_MIP ||
-                     instruction->opcode == AMDGPU_IMAGE_SAMPLE_L);
-    if (image->is_array != ((instruction->flags & AMDGPU_ARRAY) != 0)) {
-      problem = "and its descriptor disagree on whether the image is an array";
+    count = image->dimension_count + image->is_array +
+            (instruction->opcode == AMDGPU_IMAGE_LOAD_MIP ||
+             instruction->opcode == AMDGPU_IMAGE_STORE_MIP ||
+             instruction->opcode == AMDGPU_IMAGE_SAMPLE_L);
+    if (!has_kind_of(wave->kernel->target, instruction, image)) {
+      problem =
+          "and its descriptor disagree on the image's dimensions or on whether it is an array";
     }
-  }
-  unsigned count = address->size;
-  bool is_packed = instruction->flags & AMDGPU_A16;
-  address->size = is_packed ? (count + 1) / 2 : count;
-  if ((uint32_t)address->code + address->size > AMDGPU_VGPR0 + wave->kernel->vector_count) {
-    problem = "takes coordinates from past the kernel's registers";
   }
   if (problem) {
     sim_fault(wave->thread, SIM_NO_LANE, "'%s' %s", sim_amdgpu_describe(wave, operation), problem);
   }
-  sim_amdgpu_check_operands(wave, &sized);
-  const uint32_t *rows = vector_row(wave, address->code);
-  if (!is_packed) {
-    return rows;
-  }
+  return count;
+}
+
+// Gives each coordinate a row, whether the registers are consecutive, scattered or packed.
+static void gather_coordinates(struct wave *wave, const struct operation *operation,
+                               const struct sim_image *image, uint32_t *rows) {
+  const struct amdgpu_instruction *instruction = &operation->instruction;
+  bool is_packed = instruction->flags & AMDGPU_A16;
   bool are_floats = amdgpu_has(instruction->opcode, AMDGPU_SAMPLES);
-  for (unsigned index = 0; index < count * WAVE_LANES; index++) {
-    unsigned axis = index / WAVE_LANES;
-    uint16_t half = rows[axis / 2 * WAVE_LANES + index % WAVE_LANES] >> axis % 2 * 16;
-    widened[index] = are_floats ? float_to_bits(half_to_float(half)) : half;
+  unsigned count = count_coordinates(wave, operation, image);
+  for (unsigned axis = 0; axis < count; axis++, rows += WAVE_LANES) {
+    unsigned code = amdgpu_image_address(instruction, is_packed ? axis / 2 : axis);
+    if (!is_allocated_vector(wave->kernel, code, 1)) {
+      sim_fault(wave->thread, SIM_NO_LANE,
+                "'%s' takes coordinates from past the kernel's registers",
+                sim_amdgpu_describe(wave, operation));
+    }
+    sim_amdgpu_check_read(wave, operation, code);
+    memcpy(rows, vector_row(wave, code), ROW_BYTES);
+    EACH_LANE_OF (lane, is_packed ? active_lanes(wave) : 0) {
+      uint16_t half = rows[lane] >> axis % 2 * 16;
+      rows[lane] = are_floats ? float_to_bits(half_to_float(half)) : half;
+    }
   }
-  return widened;
 }
 
 // The texture unit holds a position with eight bits of fraction. It rounds to that even for the
@@ -188,7 +203,9 @@ static void measure(struct wave *wave, const struct operation *operation,
                     const struct sim_image *image) {
   union sim_texel sizes = {.bits = {image->size[0], image->size[1], image->size[2], 1}};
   if (image->is_array) {
-    sizes.bits[2] = image->layer_count;
+    // GFX9 takes an array of rows for an array of images that are one texel high.
+    sizes.bits[amdgpu_is_rdna(wave->kernel->target) ? image->dimension_count : 2] =
+        image->layer_count;
   }
   struct channels channels = channels_of(operation, image);
   channels.are_integers = true;
@@ -201,8 +218,8 @@ void sim_amdgpu_execute_image(struct wave *wave, const struct operation *operati
   const struct amdgpu_instruction *instruction = &operation->instruction;
   if (active_lanes(wave)) {
     const struct sim_image *image = find_image(wave, operation);
-    uint32_t widened[4 * WAVE_LANES];
-    const uint32_t *rows = address_rows(wave, operation, image, widened);
+    uint32_t rows[4 * WAVE_LANES];
+    gather_coordinates(wave, operation, image, rows);
     if (amdgpu_has(instruction->opcode, AMDGPU_SAMPLES)) {
       sample(wave, operation, image, rows);
     } else if (instruction->opcode == AMDGPU_IMAGE_GET_RESINFO) {

@@ -40,6 +40,19 @@ static inline int64_t sum_of_differences(uint32_t first, uint32_t second, unsign
   return sum;
 }
 
+// Bit 0 of `signedness` is for the fields of `first`, and bit 1 for those of `second`.
+static inline int64_t dot_product(uint32_t first, uint32_t second, unsigned width,
+                                  uint32_t signedness) {
+  int32_t first_sign = (int32_t)(signedness & 1) << (width - 1);
+  int32_t second_sign = (int32_t)(signedness >> 1 & 1) << (width - 1);
+  int64_t sum = 0;
+  for (unsigned shift = 0; shift < 32; shift += width) {
+    sum += (int64_t)(((int32_t)(first >> shift & low_bits(width)) ^ first_sign) - first_sign) *
+           (((int32_t)(second >> shift & low_bits(width)) ^ second_sign) - second_sign);
+  }
+  return sum;
+}
+
 static inline uint32_t nonzero_bytes(uint32_t value) {
   return ((((value & 0x7f7f7f7f) + 0x7f7f7f7f) | value) >> 7 & 0x01010101) * 0xff;
 }

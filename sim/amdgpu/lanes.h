@@ -14,7 +14,9 @@ struct lanes {
   uint32_t *flags;                         // a lane mask to be, as ones and zeros
   uint64_t active;                         // the other lanes' results are ignored
   uint32_t half_count;                     // halves of a wave, up to the last active lane
-  uint32_t relations;
+  // The relations of a comparison; which factors of a dot product are signed; whether a sine takes
+  // any angle.
+  uint32_t variant;
   uint32_t mode;
 };
 
@@ -107,7 +109,7 @@ typedef double lane_f64;
     LANE_LOCAL uint32_t *result = lanes->result;                                                   \
     LANE_LOCAL uint32_t *flags = lanes->flags;                                                     \
     LANE_LOCAL uint32_t mode = lanes->mode;                                                        \
-    LANE_LOCAL uint32_t relations = lanes->relations;                                              \
+    LANE_LOCAL uint32_t variant = lanes->variant;                                                  \
     LANE_LOCAL size_t lane_count = (size_t)lanes->half_count * HALF_WAVE;                          \
     LOOP_##way {                                                                                   \
       LANE_LOCAL lane_##first a = READ_##first(first_rows);                                        \

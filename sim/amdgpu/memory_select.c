@@ -59,7 +59,11 @@ static const uint8_t atomics[AMDGPU_OPCODE_COUNT] = {
     LOCAL(MIN, F, FLOAT_MINIMUM)
     LOCAL(MAX, F, FLOAT_MAXIMUM)
     LOCAL(CMPST, F, FLOAT_COMPARE_EXCHANGE)
-    ROW(DS_ADD_F32, FLOAT_ADD) ROW(DS_ADD_RTN_F32, FLOAT_ADD)
+    LOCAL(ADD, F, FLOAT_ADD)
+    ROW(FLAT_ATOMIC_ADD_F32, FLOAT_ADD) ROW(FLAT_ATOMIC_ADD_F64, FLOAT_ADD)
+    ROW(FLAT_ATOMIC_FMIN, FLOAT_MINIMUM) ROW(FLAT_ATOMIC_FMIN_X2, FLOAT_MINIMUM)
+    ROW(FLAT_ATOMIC_FMAX, FLOAT_MAXIMUM) ROW(FLAT_ATOMIC_FMAX_X2, FLOAT_MAXIMUM)
+    ROW(FLAT_ATOMIC_MIN_F64, FLOAT_MINIMUM) ROW(FLAT_ATOMIC_MAX_F64, FLOAT_MAXIMUM)
 // clang-format on
 #undef ROW
 #undef MEMORY
@@ -96,7 +100,8 @@ static void describe_texel(const struct amdgpu_instruction *instruction,
   };
 }
 
-operation_function *sim_amdgpu_select_memory(struct operation *operation) {
+operation_function *sim_amdgpu_select_memory(const struct target *target,
+                                             struct operation *operation) {
   const struct amdgpu_instruction *instruction = &operation->instruction;
   enum amdgpu_opcode opcode = instruction->opcode;
   if (!amdgpu_has(opcode, AMDGPU_LOADS | AMDGPU_STORES | AMDGPU_ATOMIC)) {
@@ -109,6 +114,7 @@ operation_function *sim_amdgpu_select_memory(struct operation *operation) {
   if (!describe_transfer(opcode, &operation->transfer)) {
     return NULL;
   }
+  operation->transfer.correction = target->sramecc;
   switch (instruction->format) {
   case AMDGPU_SMEM:
     return sim_amdgpu_execute_scalar_load;

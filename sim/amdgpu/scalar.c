@@ -6,7 +6,7 @@
 
 #define UNUSED __attribute__((unused))
 
-typedef uint32_t scalar_none, scalar_u32;
+typedef uint32_t scalar_none, scalar_u32, scalar_saved_low, scalar_also_low;
 typedef int32_t scalar_i32;
 typedef uint64_t scalar_u64, scalar_saved_exec, scalar_also_exec;
 typedef int64_t scalar_i64;
@@ -30,6 +30,15 @@ static inline void write_saved_exec(struct wave *wave, unsigned code, uint64_t v
 static inline void write_also_exec(struct wave *wave, unsigned code, uint64_t value) {
   set_scalar_pair(wave, code, value);
   set_scalar_pair(wave, AMDGPU_EXEC, value);
+}
+
+static inline void write_saved_low(struct wave *wave, unsigned code, uint32_t value) {
+  wave->scalars[code] = wave->scalars[AMDGPU_EXEC];
+  wave->scalars[AMDGPU_EXEC] = value;
+}
+
+static inline void write_also_low(struct wave *wave, unsigned code, uint32_t value) {
+  wave->scalars[code] = wave->scalars[AMDGPU_EXEC] = value;
 }
 
 static int64_t signed_field(int64_t value, unsigned width) {
@@ -59,7 +68,7 @@ static uint64_t double_bits(uint32_t value) {
 
 #define X(name, first, second, kind, value, condition)                                             \
   static void execute_##name(struct wave *wave, const struct operation *operation) {               \
-    unsigned code = operation->instruction.destination.code;                                       \
+    unsigned code = operation->destination;                                                        \
     UNUSED scalar_##first a = read_source(wave, &operation->sources[0], sizeof a);                 \
     UNUSED scalar_##second b = read_source(wave, &operation->sources[1], sizeof b);                \
     UNUSED scalar_##kind old = scalar_pair(wave, code);                                            \
@@ -81,7 +90,8 @@ static void move_relative(struct wave *wave, const struct operation *operation) 
       moves_source ? &moved.instruction.sources[0] : &moved.instruction.destination;
   uint64_t code = (uint64_t)operand->code + wave->scalars[AMDGPU_M0];
   uint32_t allocated = wave->thread->group->dispatch->kernel->hsa->allocated_scalar_registers;
-  if (code + operand->size > MIN(allocated, AMDGPU_SGPR_COUNT) || code % operand->size != 0) {
+  if (code + operand->size > MIN(allocated, amdgpu_sgpr_count(wave->kernel->target)) ||
+      code % operand->size != 0) {
     sim_fault(wave->thread, SIM_NO_LANE,
               "an index reaches s%llu, which is misaligned or past the kernel's registers",
               (unsigned long long)code);
@@ -89,6 +99,8 @@ static void move_relative(struct wave *wave, const struct operation *operation) 
   operand->code = code;
   if (moves_source) {
     moved.sources[0].code = code;
+  } else {
+    moved.destination = code;
   }
   sim_amdgpu_check_operands(wave, &moved);
   (operand->size == 2 ? execute_S_MOV_B64 : execute_S_MOV_B32)(wave, &moved);
@@ -109,11 +121,6 @@ operation_function *sim_amdgpu_select_scalar(struct operation *operation) {
     bool is_unsigned =
         instruction->opcode >= AMDGPU_S_CMPK_EQ_U32 && instruction->opcode <= AMDGPU_S_CMPK_LE_U32;
     operation->sources[1].constant = instruction->immediate & (is_unsigned ? 0xffff : UINT32_MAX);
-  }
-  if (instruction->sources[0].code == AMDGPU_LITERAL &&
-      (instruction->opcode == AMDGPU_S_ASHR_I64 || instruction->opcode == AMDGPU_S_BFE_I64 ||
-       instruction->opcode == AMDGPU_S_FLBIT_I32_I64)) {
-    operation->sources[0].constant = (int64_t)instruction->immediate;
   }
   return functions[instruction->opcode];
 }

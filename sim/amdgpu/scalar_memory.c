@@ -6,7 +6,8 @@
 // compiler that forgets it.
 static void check_fresh(struct wave *wave, const struct operation *operation, uint64_t address,
                         uint32_t size) {
-  for (uint64_t dword = address; dword < address + size; dword += sizeof(uint32_t)) {
+  for (uint64_t dword = address; wave->has_stored && dword < address + size;
+       dword += sizeof(uint32_t)) {
     if (*remembered_store(wave, dword) == dword && active_lanes(wave) &&
         !(operation->instruction.flags & AMDGPU_GLC)) {
       sim_fault(wave->thread, SIM_NO_LANE,
@@ -36,8 +37,8 @@ void sim_amdgpu_execute_scalar_load(struct wave *wave, const struct operation *o
   uint32_t variable_offset = source_32(wave, &operation->sources[AMDGPU_SCALAR_OFFSET]);
   int64_t offset = (int64_t)variable_offset + instruction->immediate;
   if (instruction->sources[AMDGPU_BASE].size == 4) {
-    struct buffer_descriptor buffer =
-        unpack_buffer_descriptor(&wave->scalars[instruction->sources[AMDGPU_BASE].code]);
+    struct buffer_descriptor buffer = unpack_buffer_descriptor(
+        wave->kernel->target, &wave->scalars[instruction->sources[AMDGPU_BASE].code]);
     base = buffer.base;
     if ((uint64_t)offset + size > (uint64_t)buffer.record_count * MAX(buffer.stride, 1)) {
       sim_fault(wave->thread, SIM_NO_LANE, "'%s' reaches past the %u records of its descriptor",
@@ -51,7 +52,7 @@ void sim_amdgpu_execute_scalar_load(struct wave *wave, const struct operation *o
               sim_amdgpu_describe(wave, operation), (unsigned long long)base, (long long)offset);
   }
   uint64_t address = base + offset;
-  uint32_t *registers = &wave->scalars[instruction->destination.code];
+  uint32_t *registers = &wave->scalars[operation->destination];
   const uint8_t *bytes = sim_memory_find(&wave->thread->memory, address, size, SIM_READ);
   if (bytes) {
     memcpy(registers, bytes, size);
@@ -65,12 +66,14 @@ void sim_amdgpu_execute_scalar_load(struct wave *wave, const struct operation *o
 
 void sim_amdgpu_execute_invalidate(struct wave *wave, const struct operation *operation) {
   if (operation->instruction.format == AMDGPU_SMEM) {
-    memset(wave->stored_dwords, 0, sizeof wave->stored_dwords);
+    wave->has_stored &= operation->instruction.opcode == AMDGPU_S_GL1_INV;
+  } else if (operation->instruction.opcode == AMDGPU_BUFFER_GL0_INV) {
+    wave->acquire_time = wave->time;
   }
   sim_amdgpu_issue(wave, operation);
 }
 
 void sim_amdgpu_execute_clock(struct wave *wave, const struct operation *operation) {
-  set_scalar_pair(wave, operation->instruction.destination.code, wave->thread->statistics.cycles);
+  set_scalar_pair(wave, operation->destination, wave->thread->statistics.cycles);
   sim_amdgpu_issue(wave, operation);
 }

@@ -92,7 +92,7 @@ void sim_amdgpu_time(const struct wave *wave, const struct operation *operation)
 struct sim_residency sim_amdgpu_residency(const struct sim_dispatch *dispatch) {
   const struct object_kernel *kernel = dispatch->kernel;
   uint32_t waves =
-      amdgpu_occupancy(dispatch->program->object->target,
+      amdgpu_occupancy(((const struct decoded_kernel *)dispatch->code)->target,
                        (struct amdgpu_resources){
                            .vgprs = kernel->hsa->allocated_vector_registers,
                            .sgprs = kernel->hsa->scalar_register_count,

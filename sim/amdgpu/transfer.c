@@ -14,10 +14,13 @@ static void load_small(const struct access *access, const struct places *places,
   unsigned shift = transfer->part == PART_HIGH_HALF ? 16 : 0;
   uint32_t written = transfer->part == PART_WHOLE ? UINT32_MAX : 0xffffU << shift;
   bool is_short = transfer->size == 2;
+  // Code for either state of SRAM ECC can count on neither.
+  uint32_t kept = transfer->correction == TARGET_FEATURE_ON ? 0 : ~written;
+  uint32_t spoilt = transfer->correction == TARGET_FEATURE_ANY ? 0xbaadbaad & ~written : 0;
   EACH_LANE_OF (lane, lanes) {
     const uint8_t *bytes = places->pointers[lane];
     uint32_t value = ((bytes[0] | (is_short ? bytes[1] << 8 : 0)) ^ sign) - sign;
-    access->result[lane] = (access->result[lane] & ~written) | (value << shift & written);
+    access->result[lane] = ((access->result[lane] & kept) ^ spoilt) | (value << shift & written);
   }
 }
 
@@ -134,6 +137,17 @@ void sim_amdgpu_access_global(struct wave *wave, const struct access *access,
     }
   }
   move(access, &places, lanes);
+  if (wave->kernel->has_two_caches && !access->is_atomic) {
+    if (writes) {
+      sim_amdgpu_sample_store(wave, addresses[first]);
+    } else if (wave->time) {
+      sim_amdgpu_check_visible(wave, access->operation, addresses, lanes);
+    }
+  }
+  if (writes && !wave->has_stored) {
+    memset(wave->stored_dwords, 0, sizeof wave->stored_dwords);
+    wave->has_stored = true;
+  }
   EACH_LANE_OF (lane, writes ? lanes : 0) {
     *remembered_store(wave, addresses[lane]) = addresses[lane] & ~UINT64_C(3);
   }

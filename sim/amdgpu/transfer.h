@@ -6,6 +6,7 @@
 
 // One access by some lanes.
 struct access {
+  const struct operation *operation;
   const struct transfer *transfer;
   enum sim_access direction; // an atomic is a write
   bool is_atomic;

@@ -1,6 +1,8 @@
 // Runs a vector instruction in three steps, each over whole rows: stage the sources, compute, and
 // write the results. Most instructions have no modifiers and run with every lane on, and then the
-// computation reads and writes the registers themselves.
+// computation reads and writes the registers themselves. `count` is the wave's size throughout, and
+// a constant in each function that these are inlined into.
+#include "sim/amdgpu/integers.h"
 #include "sim/amdgpu/lanes.h"
 #include "sim/floats.h"
 
@@ -32,7 +34,7 @@ static const struct format double_format = {.sign = 1U << 31,
                                             .denormals_shift = MODE_DENORMALS_16_64_SHIFT};
 
 // NULL for an integer.
-static const struct format *format_of(enum amdgpu_type type) {
+ALWAYS_INLINE const struct format *format_of(enum amdgpu_type type) {
   return type == AMDGPU_TYPE_F32   ? &single_format
          : type == AMDGPU_TYPE_F64 ? &double_format
          : type == AMDGPU_TYPE_F16 ? &half_format
@@ -40,7 +42,7 @@ static const struct format *format_of(enum amdgpu_type type) {
 }
 
 ALWAYS_INLINE unsigned rows_of(enum amdgpu_type type) {
-  return type == AMDGPU_TYPE_B64 || type == AMDGPU_TYPE_F64 ? 2 : 1;
+  return type == AMDGPU_TYPE_B64 || type == AMDGPU_TYPE_F64 || type == AMDGPU_TYPE_F32X2 ? 2 : 1;
 }
 
 static const uint32_t lane_bits[HALF_WAVE] = {
@@ -50,38 +52,42 @@ static const uint32_t lane_bits[HALF_WAVE] = {
 #undef FOUR_BITS
 };
 
-ALWAYS_INLINE void expand_mask(uint64_t mask, uint32_t if_set, uint32_t *restrict row) {
-  for (size_t lane = 0; lane < HALF_WAVE; lane++) {
-    row[lane] = (uint32_t)mask & lane_bits[lane] ? if_set : 0;
-    row[lane + HALF_WAVE] = (uint32_t)(mask >> HALF_WAVE) & lane_bits[lane] ? if_set : 0;
+ALWAYS_INLINE void expand_mask(size_t count, uint64_t mask, uint32_t if_set,
+                               uint32_t *restrict row) {
+  for (size_t first = 0; first < count; first += HALF_WAVE) {
+    FIRST_LANES (lane, HALF_WAVE) {
+      row[first + lane] = (uint32_t)(mask >> first) & lane_bits[lane] ? if_set : 0;
+    }
   }
 }
 
-ALWAYS_INLINE uint64_t gather_mask(const uint32_t *row) {
-  uint32_t low = 0;
-  uint32_t high = 0;
-  for (size_t lane = 0; lane < HALF_WAVE; lane++) {
-    low |= -row[lane] & lane_bits[lane];
-    high |= -row[lane + HALF_WAVE] & lane_bits[lane];
+ALWAYS_INLINE uint64_t gather_mask(size_t count, const uint32_t *row) {
+  uint64_t mask = 0;
+  for (size_t first = 0; first < count; first += HALF_WAVE) {
+    uint32_t half = 0;
+    for (size_t lane = 0; lane < HALF_WAVE; lane++) {
+      half |= -row[first + lane] & lane_bits[lane];
+    }
+    mask |= (uint64_t)half << first;
   }
-  return low | (uint64_t)high << HALF_WAVE;
+  return mask;
 }
 
-ALWAYS_INLINE void broadcast(uint32_t value, uint32_t *row) {
-  EVERY_LANE (lane) {
+ALWAYS_INLINE void broadcast(size_t count, uint32_t value, uint32_t *row) {
+  FIRST_LANES (lane, count) {
     row[lane] = value;
   }
 }
 
-ALWAYS_INLINE void write_rows(struct wave *wave, unsigned code, const uint32_t *rows,
-                              unsigned count, uint64_t lanes) {
+ALWAYS_INLINE void write_rows(size_t count, struct wave *wave, unsigned code, const uint32_t *rows,
+                              unsigned row_count, uint64_t lanes) {
   if (wave->enabled_lanes != lanes) {
     wave->enabled_lanes = lanes;
-    expand_mask(lanes, UINT32_MAX, wave->enabled);
+    expand_mask(count, lanes, UINT32_MAX, wave->enabled);
   }
-  for (unsigned index = 0; index < count; index++, rows += WAVE_LANES) {
+  for (unsigned index = 0; index < row_count; index++, rows += WAVE_LANES) {
     uint32_t *row = vector_row(wave, code + index);
-    EVERY_LANE (lane) {
+    FIRST_LANES (lane, count) {
       row[lane] ^= (row[lane] ^ rows[lane]) & wave->enabled[lane];
     }
   }
@@ -90,7 +96,11 @@ ALWAYS_INLINE void write_rows(struct wave *wave, unsigned code, const uint32_t *
 SIM_VECTORIZED static void write_rows_of_lanes(struct wave *wave, unsigned code,
                                                const uint32_t *rows, unsigned count,
                                                uint64_t lanes) {
-  write_rows(wave, code, rows, count, lanes);
+  if (wave->lane_count == WAVE_LANES) {
+    write_rows(WAVE_LANES, wave, code, rows, count, lanes);
+  } else {
+    write_rows(HALF_WAVE, wave, code, rows, count, lanes);
+  }
 }
 
 void sim_amdgpu_write_rows(struct wave *wave, unsigned code, const uint32_t *rows, unsigned count,
@@ -98,49 +108,51 @@ void sim_amdgpu_write_rows(struct wave *wave, unsigned code, const uint32_t *row
   write_rows_of_lanes(wave, code, rows, count, lanes);
 }
 
-ALWAYS_INLINE const uint32_t *fetch(struct wave *wave, const struct operation *operation,
-                                    unsigned index) {
+ALWAYS_INLINE const uint32_t *fetch(size_t count, struct wave *wave,
+                                    const struct operation *operation, unsigned index) {
   const struct source *source = &operation->sources[index];
   if (amdgpu_is_vgpr(source->code)) {
     return vector_row(wave, source->code);
   }
   uint32_t *staged = wave->staged[index];
+  if (source->type == AMDGPU_TYPE_NONE) {
+    return staged;
+  }
   if (source->type == AMDGPU_TYPE_MASK) {
-    expand_mask(source_64(wave, source), 1, staged);
-  } else if (source->type != AMDGPU_TYPE_NONE) {
-    broadcast(source_32(wave, source), staged);
+    expand_mask(count, source_64(wave, source), 1, staged);
+  } else {
+    broadcast(count, source_32(wave, source), staged);
     if (rows_of(source->type) == 2) {
-      broadcast(source_64(wave, source) >> 32, staged + WAVE_LANES);
+      broadcast(count, source_64(wave, source) >> 32, staged + WAVE_LANES);
     }
   }
   return staged;
 }
 
 // Inactive lanes give zeros.
-ALWAYS_INLINE void write_flags(struct wave *wave, const struct operation *operation,
+ALWAYS_INLINE void write_flags(size_t count, struct wave *wave, const struct operation *operation,
                                uint64_t active) {
-  const struct amdgpu_instruction *instruction = &operation->instruction;
-  if (instruction->carry.size) {
-    set_scalar_pair(wave, instruction->carry.code, gather_mask(wave->flags) & active);
-  } else if (operation->arithmetic.result_type == AMDGPU_TYPE_NONE) {
-    uint64_t mask = gather_mask(wave->flags) & active;
-    set_scalar_pair(wave, instruction->destination.code, mask);
-    if (amdgpu_has(instruction->opcode, AMDGPU_WRITES_EXEC)) {
-      set_scalar_pair(wave, AMDGPU_EXEC, mask);
+  if (operation->arithmetic.gives_mask) {
+    uint64_t mask = gather_mask(count, wave->flags) & active;
+    memcpy(&wave->scalars[operation->arithmetic.mask_code], &mask, count / 8);
+    if (amdgpu_has(operation->instruction.opcode, AMDGPU_WRITES_EXEC)) {
+      memcpy(&wave->scalars[AMDGPU_EXEC], &mask, count / 8);
     }
   }
 }
 
-ALWAYS_INLINE struct lanes begin_lanes(struct wave *wave, const struct operation *operation) {
-  uint64_t active = active_lanes(wave);
+ALWAYS_INLINE struct lanes begin_lanes(size_t count, struct wave *wave,
+                                       const struct operation *operation) {
+  uint64_t active =
+      count == WAVE_LANES ? scalar_pair(wave, AMDGPU_EXEC) : wave->scalars[AMDGPU_EXEC];
   return (struct lanes){
-      .sources = {fetch(wave, operation, 0), fetch(wave, operation, 1), fetch(wave, operation, 2),
-                  fetch(wave, operation, 3)},
+      .sources = {fetch(count, wave, operation, 0), fetch(count, wave, operation, 1),
+                  fetch(count, wave, operation, 2), fetch(count, wave, operation, 3)},
       .result = wave->results,
       .flags = wave->flags,
       .active = active,
       .half_count = active >> HALF_WAVE ? 2 : 1,
-      .relations = operation->arithmetic.relations,
+      .variant = operation->arithmetic.variant,
       .mode = wave->mode,
   };
 }
@@ -158,38 +170,40 @@ static struct field field_of(enum amdgpu_select select) {
                         .width = select == AMDGPU_DWORD ? 32 : 16};
 }
 
-ALWAYS_INLINE void extract(const uint32_t *row, enum amdgpu_select select, bool is_signed,
-                           uint32_t *out) {
+ALWAYS_INLINE void extract(size_t count, const uint32_t *row, enum amdgpu_select select,
+                           bool is_signed, uint32_t *out) {
   struct field field = field_of(select);
   uint32_t above = 32 - field.shift - field.width;
   uint32_t spare = 32 - field.width;
   uint32_t kept = is_signed ? UINT32_MAX : UINT32_MAX >> spare;
-  EVERY_LANE (lane) {
+  FIRST_LANES (lane, count) {
     out[lane] = (uint32_t)((int32_t)(row[lane] << above) >> spare) & kept;
   }
 }
 
-ALWAYS_INLINE void insert(uint32_t *row, enum amdgpu_select select, enum amdgpu_unused unused,
-                          const uint32_t *old) {
+ALWAYS_INLINE void insert(size_t count, uint32_t *row, enum amdgpu_select select,
+                          enum amdgpu_unused unused, const uint32_t *old) {
   struct field field = field_of(select);
   uint32_t kept = unused == AMDGPU_UNUSED_PRESERVE ? ~(low_bits(field.width) << field.shift) : 0;
-  extract(row, field.width == 8 ? AMDGPU_BYTE_0 : AMDGPU_WORD_0, unused == AMDGPU_UNUSED_SEXT, row);
-  EVERY_LANE (lane) {
+  extract(count, row, field.width == 8 ? AMDGPU_BYTE_0 : AMDGPU_WORD_0,
+          unused == AMDGPU_UNUSED_SEXT, row);
+  FIRST_LANES (lane, count) {
     row[lane] = row[lane] << field.shift | (old[lane] & kept);
   }
 }
 
-ALWAYS_INLINE void flush(const struct format *format, const uint32_t *rows, uint32_t *out) {
+ALWAYS_INLINE void flush(size_t count, const struct format *format, const uint32_t *rows,
+                         uint32_t *out) {
   uint32_t infinity = format->infinity;
   uint32_t sign = format->sign;
   if (format->is_wide) {
-    EVERY_LANE (lane) {
+    FIRST_LANES (lane, count) {
       out[lane] = rows[lane + WAVE_LANES] & infinity ? rows[lane] : 0;
     }
     rows += WAVE_LANES;
     out += WAVE_LANES;
   }
-  EVERY_LANE (lane) {
+  FIRST_LANES (lane, count) {
     out[lane] = rows[lane] & infinity ? rows[lane] : rows[lane] & sign;
   }
 }
@@ -203,31 +217,33 @@ static bool flushes(const struct wave *wave, const struct format *format, enum d
 }
 
 // Takes a source as `type`: its part, then its sign, then its denormals.
-ALWAYS_INLINE void modify_source(struct wave *wave, const struct operation *operation,
+ALWAYS_INLINE void modify_source(size_t count, struct wave *wave, const struct operation *operation,
                                  struct lanes *lanes, unsigned index, enum amdgpu_type type,
                                  enum amdgpu_select select, unsigned modifiers) {
   const uint32_t *rows = lanes->sources[index];
   uint32_t *out = wave->modified[index];
   const struct format *format = format_of(type);
   if (select != AMDGPU_DWORD) {
-    extract(rows, select, modifiers & AMDGPU_SIGN_EXTEND, out);
+    extract(count, rows, select, modifiers & AMDGPU_SIGN_EXTEND, out);
     rows = out;
   }
   if (modifiers & (AMDGPU_NEGATE | AMDGPU_ABSOLUTE)) {
-    uint32_t sign = format ? format->sign : 1U << 31;
+    uint32_t sign = format                    ? format->sign
+                    : type == AMDGPU_TYPE_B16 ? half_format.sign
+                                              : single_format.sign;
     uint32_t kept = modifiers & AMDGPU_ABSOLUTE ? ~sign : UINT32_MAX;
     uint32_t flipped = modifiers & AMDGPU_NEGATE ? sign : 0;
     size_t last = (rows_of(type) - 1) * WAVE_LANES;
     if (last) {
       memmove(out, rows, ROW_BYTES);
     }
-    EVERY_LANE (lane) {
+    FIRST_LANES (lane, count) {
       out[last + lane] = (rows[last + lane] & kept) ^ flipped;
     }
     rows = out;
   }
   if (flushes(wave, format, operation->arithmetic.denormal_rule, HSA_DENORMALS_KEEP_SOURCES)) {
-    flush(format, rows, out);
+    flush(count, format, rows, out);
     rows = out;
   }
   lanes->sources[index] = rows;
@@ -282,7 +298,7 @@ static void run_rounded(lane_function *function, const struct lanes *lanes, unsi
   }
 }
 
-ALWAYS_INLINE void compute(struct wave *wave, const struct operation *operation,
+ALWAYS_INLINE void compute(size_t count, struct wave *wave, const struct operation *operation,
                            const struct lanes *lanes) {
   const struct arithmetic *arithmetic = &operation->arithmetic;
   run_rounded(arithmetic->compute, lanes, arithmetic->rounding_shift);
@@ -296,7 +312,7 @@ ALWAYS_INLINE void compute(struct wave *wave, const struct operation *operation,
     scale_result(lanes, arithmetic->result_type, operation->instruction.output_scale);
   }
   if (flushes(wave, format, arithmetic->denormal_rule, HSA_DENORMALS_KEEP_RESULTS)) {
-    flush(format, lanes->result, lanes->result);
+    flush(count, format, lanes->result, lanes->result);
   }
   if (operation->instruction.flags & AMDGPU_CLAMP) {
     clamp_result(lanes, format);
@@ -306,110 +322,185 @@ ALWAYS_INLINE void compute(struct wave *wave, const struct operation *operation,
 // Each half of the result takes its own half of each source, and its own negation.
 SIM_VECTORIZED static void compute_packed(struct wave *wave, const struct operation *operation,
                                           const struct lanes *whole) {
+  size_t count = (size_t)whole->half_count * HALF_WAVE;
+  bool has_floats = operation->arithmetic.form == FORM_PACKED_FLOATS;
+  bool is_float = operation->arithmetic.is_float;
+  enum amdgpu_type type = !is_float    ? AMDGPU_TYPE_B32
+                          : has_floats ? AMDGPU_TYPE_F32
+                                       : AMDGPU_TYPE_F16;
   for (unsigned half = 0; half < 2; half++) {
     struct lanes lanes = *whole;
     lanes.result += half * WAVE_LANES;
-    for (unsigned index = 0; index < 3; index++) {
-      unsigned modifiers = operation->instruction.sources[index].modifiers;
+    for (unsigned index = 0; index < 3 && operation->sources[index].type != AMDGPU_TYPE_NONE;
+         index++) {
+      unsigned modifiers = operation->sources[index].modifiers;
       bool negates = modifiers & (half ? AMDGPU_NEGATE_HIGH : AMDGPU_NEGATE);
       bool takes_high = modifiers & (half ? AMDGPU_OP_SEL_HIGH : AMDGPU_OP_SEL);
-      bool is_float = operation->arithmetic.is_float;
-      modify_source(wave, operation, &lanes, index, is_float ? AMDGPU_TYPE_F16 : AMDGPU_TYPE_B16,
-                    takes_high ? AMDGPU_WORD_1 : AMDGPU_DWORD,
+      lanes.sources[index] += has_floats && takes_high ? WAVE_LANES : 0;
+      modify_source(count, wave, operation, &lanes, index, type,
+                    takes_high && !has_floats ? AMDGPU_WORD_1 : AMDGPU_DWORD,
                     negates && is_float ? AMDGPU_NEGATE : 0);
     }
-    compute(wave, operation, &lanes);
+    if (operation->instruction.opcode == AMDGPU_V_PK_MOV_B32) {
+      // Each half is the whole of one source's choice.
+      lanes.sources[0] = whole->sources[half] +
+                         (operation->sources[half].modifiers & AMDGPU_OP_SEL ? WAVE_LANES : 0);
+    }
+    compute(count, wave, operation, &lanes);
   }
   uint32_t *result = whole->result;
-  EVERY_LANE (lane) {
+  count = has_floats ? 0 : count;
+  FIRST_LANES (lane, count) {
     result[lane] |= result[lane + WAVE_LANES] << 16;
   }
+}
+
+SIM_VECTORIZED static void compute_on_pairs(struct wave *wave, const struct operation *operation,
+                                            struct lanes *lanes) {
+  size_t count = (size_t)lanes->half_count * HALF_WAVE;
+  for (unsigned index = 0; index < 2; index++) {
+    unsigned modifiers = operation->sources[index].modifiers;
+    unsigned low_shift = modifiers & AMDGPU_OP_SEL ? 16 : 0;
+    unsigned high_shift = modifiers & AMDGPU_OP_SEL_HIGH ? 16 : 0;
+    uint32_t signs = pack_halves(modifiers & AMDGPU_NEGATE ? half_format.sign : 0,
+                                 modifiers & AMDGPU_NEGATE_HIGH ? half_format.sign : 0);
+    const uint32_t *row = lanes->sources[index];
+    FIRST_LANES (lane, count) {
+      wave->modified[index][lane] =
+          pack_halves(row[lane] >> low_shift, row[lane] >> high_shift) ^ signs;
+    }
+    lanes->sources[index] = wave->modified[index];
+  }
+  modify_source(count, wave, operation, lanes, 2, operation->sources[2].type, AMDGPU_DWORD,
+                operation->sources[2].modifiers);
+  compute(count, wave, operation, lanes);
 }
 
 // Each source is a float or a half, and so is the result.
 SIM_VECTORIZED static void compute_mixed(struct wave *wave, const struct operation *operation,
                                          struct lanes *lanes) {
+  size_t count = (size_t)lanes->half_count * HALF_WAVE;
   for (unsigned index = 0; index < 3; index++) {
-    unsigned modifiers = operation->instruction.sources[index].modifiers;
+    unsigned modifiers = operation->sources[index].modifiers;
     if (operation->sources[index].type == AMDGPU_TYPE_F16) {
       unsigned shift = modifiers & AMDGPU_OP_SEL ? 16 : 0;
       const uint32_t *row = lanes->sources[index];
-      EVERY_LANE (lane) {
+      FIRST_LANES (lane, count) {
         wave->modified[index][lane] = float_to_bits(widen_half(row[lane] >> shift));
       }
       lanes->sources[index] = wave->modified[index];
     }
-    modify_source(wave, operation, lanes, index, AMDGPU_TYPE_F32, AMDGPU_DWORD, modifiers);
+    modify_source(count, wave, operation, lanes, index, AMDGPU_TYPE_F32, AMDGPU_DWORD, modifiers);
   }
-  compute(wave, operation, lanes);
-  if (operation->instruction.opcode != AMDGPU_V_MAD_MIX_F32) {
+  compute(count, wave, operation, lanes);
+  if (amdgpu_opcodes[operation->instruction.opcode].destination == AMDGPU_TYPE_F16) {
     lanes->sources[0] = lanes->result;
     run_rounded(sim_amdgpu_float_function(AMDGPU_V_CVT_F16_F32), lanes, MODE_ROUNDING_16_64_SHIFT);
     if (flushes(wave, &half_format, DENORMALS_BY_MODE, HSA_DENORMALS_KEEP_RESULTS)) {
-      flush(&half_format, lanes->result, lanes->result);
+      flush(count, &half_format, lanes->result, lanes->result);
     }
   }
 }
 
-SIM_VECTORIZED static void execute_modified(struct wave *wave, const struct operation *operation) {
+ALWAYS_INLINE void execute_modified(size_t count, struct wave *wave,
+                                    const struct operation *operation) {
   const struct amdgpu_instruction *instruction = &operation->instruction;
   const struct arithmetic *arithmetic = &operation->arithmetic;
-  struct lanes lanes = begin_lanes(wave, operation);
+  struct lanes lanes = begin_lanes(count, wave, operation);
   if (instruction->format == AMDGPU_DPP) {
     lanes.active =
         sim_amdgpu_permute_source(instruction, lanes.active, lanes.sources[0], wave->staged[0]);
     lanes.sources[0] = wave->staged[0];
   }
-  if (instruction->format != AMDGPU_VOP3P) {
+  if (arithmetic->form == FORM_WHOLE) {
     for (unsigned index = 0; index < 3; index++) {
-      modify_source(wave, operation, &lanes, index, operation->sources[index].type,
-                    arithmetic->source_select[index], instruction->sources[index].modifiers);
+      modify_source(count, wave, operation, &lanes, index, operation->sources[index].type,
+                    arithmetic->source_select[index], operation->sources[index].modifiers);
     }
-    compute(wave, operation, &lanes);
-  } else if (arithmetic->result_type == AMDGPU_TYPE_F32) {
+    compute(count, wave, operation, &lanes);
+  } else if (arithmetic->form == FORM_MIXED) {
     compute_mixed(wave, operation, &lanes);
+  } else if (arithmetic->form == FORM_PAIRS) {
+    compute_on_pairs(wave, operation, &lanes);
   } else {
     compute_packed(wave, operation, &lanes);
   }
   if (arithmetic->result_type != AMDGPU_TYPE_NONE) {
-    unsigned code = instruction->destination.code;
+    unsigned code = operation->destination;
     if (arithmetic->result_select != AMDGPU_DWORD) {
-      insert(lanes.result, arithmetic->result_select, arithmetic->result_unused,
+      insert(count, lanes.result, arithmetic->result_select, arithmetic->result_unused,
              vector_row(wave, code));
     }
-    write_rows(wave, code, lanes.result, instruction->destination.size, lanes.active);
+    write_rows(count, wave, code, lanes.result, instruction->destination.size, lanes.active);
   }
-  write_flags(wave, operation, lanes.active);
+  write_flags(count, wave, operation, lanes.active);
 }
 
-SIM_VECTORIZED static void execute_plain(struct wave *wave, const struct operation *operation) {
-  const struct amdgpu_operand *destination = &operation->instruction.destination;
-  struct lanes lanes = begin_lanes(wave, operation);
-  bool has_result = operation->arithmetic.result_type != AMDGPU_TYPE_NONE;
+SIM_VECTORIZED static void execute_in_full(struct wave *wave, const struct operation *operation) {
+  struct operation indexed;
+  if (wave->mode & MODE_INDEXING || amdgpu_has(operation->instruction.opcode, AMDGPU_READS_M0)) {
+    indexed = sim_amdgpu_apply_index(wave, operation);
+    operation = &indexed;
+  }
+  if (wave->lane_count == WAVE_LANES) {
+    execute_modified(WAVE_LANES, wave, operation);
+  } else {
+    execute_modified(HALF_WAVE, wave, operation);
+  }
+}
+
+ALWAYS_INLINE void execute_plain(size_t count, struct wave *wave,
+                                 const struct operation *operation) {
+  const struct arithmetic *arithmetic = &operation->arithmetic;
+  if ((wave->mode ^ MODE_AS_ON_HOST) & arithmetic->mode_fields) {
+    execute_in_full(wave, operation);
+    return;
+  }
+  struct lanes lanes = begin_lanes(count, wave, operation);
+  bool has_result = arithmetic->result_type != AMDGPU_TYPE_NONE;
   bool is_direct = has_result && (lanes.active == UINT64_MAX || lanes.active == UINT32_MAX);
   if (is_direct) {
-    lanes.result = vector_row(wave, destination->code);
+    lanes.result = vector_row(wave, operation->destination);
   }
-  operation->arithmetic.compute(&lanes);
+  arithmetic->compute(&lanes);
   if (has_result && !is_direct) {
-    write_rows(wave, destination->code, lanes.result, destination->size, lanes.active);
+    write_rows(count, wave, operation->destination, lanes.result,
+               operation->instruction.destination.size, lanes.active);
   }
-  write_flags(wave, operation, lanes.active);
+  write_flags(count, wave, operation, lanes.active);
 }
 
-static void execute_indexed(struct wave *wave, const struct operation *operation) {
-  struct operation indexed = sim_amdgpu_apply_index(wave, operation);
-  execute_modified(wave, &indexed);
+SIM_VECTORIZED static void execute_plain_32(struct wave *wave, const struct operation *operation) {
+  execute_plain(HALF_WAVE, wave, operation);
 }
 
-void sim_amdgpu_execute_vector(struct wave *wave, const struct operation *operation) {
-  const struct arithmetic *arithmetic = &operation->arithmetic;
-  if (wave->mode & MODE_INDEXING) {
-    execute_indexed(wave, operation);
-  } else if (arithmetic->has_modifiers ||
-             (arithmetic->is_float && (wave->mode & MODE_FLOAT_FIELDS) != MODE_AS_ON_HOST)) {
-    execute_modified(wave, operation);
-  } else {
-    execute_plain(wave, operation);
+SIM_VECTORIZED static void execute_plain_64(struct wave *wave, const struct operation *operation) {
+  execute_plain(WAVE_LANES, wave, operation);
+}
+
+operation_function *sim_amdgpu_vector_executor(const struct target *target,
+                                               const struct operation *operation) {
+  if (operation->arithmetic.has_modifiers ||
+      amdgpu_has(operation->instruction.opcode, AMDGPU_READS_M0)) {
+    return execute_in_full;
   }
+  return target->wave_size == WAVE_LANES ? execute_plain_64 : execute_plain_32;
+}
+
+void sim_amdgpu_execute_dual(struct wave *wave, const struct operation *operation) {
+  operation->halves[0].execute(wave, &operation->halves[0]);
+  operation->halves[1].execute(wave, &operation->halves[1]);
+}
+
+// Each half reads the register that the other writes.
+void sim_amdgpu_execute_swapping_dual(struct wave *wave, const struct operation *operation) {
+  uint32_t *row = vector_row(wave, operation->halves[0].destination);
+  uint32_t before[HALF_WAVE];
+  uint32_t after[HALF_WAVE];
+  memcpy(before, row, sizeof before);
+  operation->halves[0].execute(wave, &operation->halves[0]);
+  memcpy(after, row, sizeof after);
+  memcpy(row, before, sizeof before);
+  operation->halves[1].execute(wave, &operation->halves[1]);
+  memcpy(row, after, sizeof after);
 }

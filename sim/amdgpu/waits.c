@@ -8,17 +8,20 @@
 enum { FIRST_VECTOR_WORD = AMDGPU_VGPR0 / 64 };
 
 static bool is_register(struct amdgpu_operand operand) {
-  return amdgpu_is_vgpr(operand.code) || amdgpu_is_scalar_register(operand.code);
+  return amdgpu_is_vgpr(operand.code) ||
+         (amdgpu_is_scalar_register(operand.code) && operand.code != AMDGPU_NULL);
 }
 
 // The registers that the opcode reads or writes without naming them, and that a load can fill.
-static struct amdgpu_operand implied_operand(const struct amdgpu_instruction *instruction) {
+static struct amdgpu_operand implied_operand(const struct target *target,
+                                             const struct amdgpu_instruction *instruction) {
   if (instruction->opcode == AMDGPU_S_CBRANCH_VCCZ ||
       instruction->opcode == AMDGPU_S_CBRANCH_VCCNZ) {
-    return (struct amdgpu_operand){.code = AMDGPU_VCC, .size = 2};
+    return (struct amdgpu_operand){.code = AMDGPU_VCC, .size = target->wave_size / 32};
   }
   bool is_flat = instruction->format == AMDGPU_FLAT || instruction->format == AMDGPU_SCRATCH;
-  return (struct amdgpu_operand){.code = AMDGPU_FLAT_SCRATCH, .size = is_flat ? 2 : 0};
+  return (struct amdgpu_operand){.code = AMDGPU_FLAT_SCRATCH,
+                                 .size = is_flat && !amdgpu_is_rdna(target) ? 2 : 0};
 }
 
 static void touch(struct operation *operation, struct amdgpu_operand operand) {
@@ -29,11 +32,11 @@ static void touch(struct operation *operation, struct amdgpu_operand operand) {
   }
 }
 
-void sim_amdgpu_note_touched(struct operation *operation) {
+void sim_amdgpu_note_touched(const struct target *target, struct operation *operation) {
   const struct amdgpu_instruction *instruction = &operation->instruction;
   touch(operation, instruction->destination);
   touch(operation, instruction->carry);
-  touch(operation, implied_operand(instruction));
+  touch(operation, implied_operand(target, instruction));
   for (unsigned index = 0; index < AMDGPU_SOURCE_COUNT; index++) {
     touch(operation, instruction->sources[index]);
   }
@@ -45,7 +48,10 @@ static noreturn void fault_early(const struct wave *wave, const struct operation
   const char *counter = result->use.counters >> AMDGPU_VM_COUNTER & 1 ? "vmcnt" : "lgkmcnt";
   sim_fault(wave->thread, SIM_NO_LANE,
             "missing s_waitcnt %s: '%s' %s %c%u before '%s' at offset 0x%x is known to fill it",
-            counter, sim_amdgpu_describe(wave, operation), verb, amdgpu_is_vgpr(code) ? 'v' : 's',
+            counter, sim_amdgpu_describe(wave, operation), verb,
+            amdgpu_is_agpr(code)   ? 'a'
+            : amdgpu_is_vgpr(code) ? 'v'
+                                   : 's',
             code % AMDGPU_VGPR0,
             sim_amdgpu_describe(wave, sim_amdgpu_find_operation(wave->kernel, result->offset)),
             result->offset);
@@ -56,28 +62,45 @@ static void check_operand(const struct wave *wave, const struct operation *opera
                           struct amdgpu_operand operand, const char *verb,
                           struct amdgpu_counter_use follows) {
   const struct outstanding *outstanding = &wave->outstanding;
-  for (unsigned code = operand.code; code < operand.code + operand.size; code++) {
+  for (unsigned code = operand.code; is_register(operand) && code < operand.code + operand.size;
+       code++) {
     if (outstanding->registers[code / 64] >> code % 64 & 1) {
       struct amdgpu_counter_use use = outstanding->results[code].use;
-      if (use.counters != follows.counters || use.out_of_order || follows.out_of_order) {
+      if (use.counters != follows.counters || use.out_of_order || follows.out_of_order ||
+          use.is_sampled != follows.is_sampled || !is_power_of_two(use.counters)) {
         fault_early(wave, operation, code, verb);
       }
     }
   }
 }
 
-void sim_amdgpu_check_operands(const struct wave *wave, const struct operation *operation) {
+static void check_single(const struct wave *wave, const struct operation *operation) {
   const struct amdgpu_instruction *instruction = &operation->instruction;
   struct amdgpu_counter_use none = {0};
   for (unsigned index = 0; index < AMDGPU_SOURCE_COUNT; index++) {
     check_operand(wave, operation, instruction->sources[index], "reads", none);
   }
-  check_operand(wave, operation, implied_operand(instruction), "reads", none);
+  check_operand(wave, operation, implied_operand(wave->kernel->target, instruction), "reads", none);
   check_operand(wave, operation, instruction->carry, "writes", none);
   bool is_alu =
       amdgpu_is_scalar_alu(instruction->format) || amdgpu_is_vector_alu(instruction->format);
   check_operand(wave, operation, instruction->destination, "writes",
                 is_alu ? none : operation->transfer.counter_use);
+}
+
+void sim_amdgpu_check_operands(const struct wave *wave, const struct operation *operation) {
+  if (operation->instruction.format == AMDGPU_VOPD) {
+    check_single(wave, &operation->halves[0]);
+    check_single(wave, &operation->halves[1]);
+  } else {
+    check_single(wave, operation);
+  }
+}
+
+void sim_amdgpu_check_read(const struct wave *wave, const struct operation *operation,
+                           unsigned code) {
+  check_operand(wave, operation, (struct amdgpu_operand){.code = code, .size = 1}, "reads",
+                (struct amdgpu_counter_use){0});
 }
 
 void sim_amdgpu_issue(struct wave *wave, const struct operation *operation) {
@@ -89,7 +112,8 @@ void sim_amdgpu_issue(struct wave *wave, const struct operation *operation) {
     result.tickets[counter] = outstanding->issued[counter];
   }
   struct amdgpu_operand filled = operation->instruction.destination;
-  for (unsigned code = filled.code; code < filled.code + filled.size; code++) {
+  for (unsigned code = filled.code; is_register(filled) && code < filled.code + filled.size;
+       code++) {
     uint64_t bit = UINT64_C(1) << code % 64;
     outstanding->registers[code / 64] |= bit;
     *(amdgpu_is_vgpr(code) ? &outstanding->vectors : &outstanding->scalars) |= bit;
@@ -110,8 +134,7 @@ static bool is_complete(const struct outstanding *outstanding, struct pending_re
 
 void sim_amdgpu_wait(struct wave *wave, const struct operation *operation) {
   struct outstanding *outstanding = &wave->outstanding;
-  struct amdgpu_wait wait =
-      amdgpu_unpack_wait(wave->kernel->target, operation->instruction.immediate);
+  struct amdgpu_wait wait = operation->wait;
   outstanding->scalars = outstanding->vectors = 0;
   for (unsigned word = 0; word < ARRAY_LENGTH(outstanding->registers); word++) {
     EACH_LANE_OF (bit, outstanding->registers[word]) {

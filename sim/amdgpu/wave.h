@@ -1,6 +1,7 @@
 // The state of a wave, and the decoded operations that act on it.
 //
-// A vector register is a row of one dword for each lane, and a 64-bit value lies in two rows.
+// A vector register is a row of 64 dwords, one for each lane, and a 64-bit value lies in two rows.
+// A wave of 32 lanes leaves the second half of each row alone.
 // Decoding picks the function that executes each instruction, so running is one indirect call
 // apiece. Memory operations take effect at once; waits.c makes sure that no code can tell.
 #ifndef SIM_AMDGPU_WAVE_H
@@ -18,7 +19,11 @@ enum {
   ROW_BYTES = WAVE_LANES * sizeof(uint32_t),
   VECTOR_SOURCES = 4,
   REMEMBERED_STORES = 256,
+  SAMPLED_STORES = 8,
 };
+
+// Places among a wave's scalars that no operand code names. Each is a pair.
+enum { DISCARDED_SCALARS = AMDGPU_ZERO + 2, RDNA_FLAT_SCRATCH = AMDGPU_ZERO + 4 };
 
 typedef uint32_t lane_row[WAVE_LANES];
 
@@ -52,14 +57,28 @@ typedef void lane_function(const struct lanes *lanes);
 struct source {
   uint64_t constant;
   uint16_t code;
-  uint8_t type; // enum amdgpu_type
+  uint8_t type;      // enum amdgpu_type
+  uint8_t modifiers; // of vector arithmetic
+};
+
+// How the sources of a vector instruction make up those of its arithmetic.
+enum source_form {
+  FORM_WHOLE,
+  FORM_PACKED_HALVES, // two computations, each on a half of every register
+  FORM_PACKED_FLOATS, // two computations, each on a register of every pair
+  FORM_MIXED,         // each source is a float or a half
+  FORM_PAIRS,         // a dot product, whose factors are any two halves
 };
 
 // How a vector instruction is computed, whatever its encoding.
 struct arithmetic {
   lane_function *compute;
-  uint8_t result_type; // enum amdgpu_type; NONE for a comparison
-  uint8_t relations;   // of a comparison
+  uint32_t mode_fields; // those that it depends on
+  uint16_t mask_code;   // where a comparison or a carry goes
+  uint8_t result_type;  // enum amdgpu_type; NONE for a comparison
+  bool gives_mask;
+  uint8_t form; // enum source_form
+  uint8_t variant;
   uint8_t rounding_shift;
   uint8_t denormal_rule;    // enum denormal_rule
   bool is_float;            // depends on the mode register
@@ -82,6 +101,7 @@ struct transfer {
   uint8_t size; // in bytes
   uint8_t part; // enum register_part
   bool is_signed;
+  uint8_t correction;   // enum target_feature: with SRAM ECC, a load of a half clears the other
   uint8_t atomic;       // enum sim_atomic
   uint8_t offset_scale; // of the two offsets that some DS instructions have, in units of `size`
   uint8_t channel_mask; // of a texel
@@ -94,24 +114,30 @@ struct operation {
   uint64_t touched_scalars;
   uint64_t touched_vectors;
   uint32_t offset; // in the code segment
-  uint32_t cycles;
+  uint16_t cycles;
+  uint16_t destination; // the instruction's, with a place for what NULL discards
   struct source sources[VECTOR_SOURCES];
   union {
     struct arithmetic arithmetic;
     struct transfer transfer;
+    struct amdgpu_wait wait;
     const struct operation *target; // of a branch
+    const struct operation *halves; // of a dual instruction
     const char *complaint;          // why it faults
   };
   struct amdgpu_instruction instruction;
 };
 
 struct decoded_kernel {
-  const struct target *target;
+  const struct target *target; // with the kernel's wave size and features
   uint64_t segment_address;
   const struct operation *operations; // by offset; each run of code ends in one that faults
   uint32_t operation_count;
   const struct operation *entry;
-  uint32_t vector_count; // registers
+  uint32_t vector_count;      // registers
+  uint32_t accumulator_count; // 0 if the code names none
+  uint16_t flat_scratch;      // its place among the scalars
+  bool has_two_caches; // in a work-group, which RDNA's WGP mode spreads over two compute units
 };
 
 struct bound_image {
@@ -142,6 +168,20 @@ struct outstanding {
   struct pending_result results[AMDGPU_CODE_COUNT];
 };
 
+// One lane's address from a store to global memory. Times count the barriers passed.
+struct sampled_store {
+  uint64_t address;
+  uint32_t wave_index;
+  uint32_t time;
+  uint32_t release_time; // when its wave waited for it; UINT32_MAX until then
+};
+
+// The latest of a work-group, which its first wave holds.
+struct sampled_stores {
+  struct sampled_store stores[SAMPLED_STORES];
+  uint32_t count;
+};
+
 struct wave {
   alignas(64) uint32_t staged[VECTOR_SOURCES][2 * WAVE_LANES]; // sources that are not VGPRs
   uint32_t modified[3][2 * WAVE_LANES];                        // sources after their modifiers
@@ -153,6 +193,7 @@ struct wave {
   uint32_t *vectors;
   uint32_t scalars[AMDGPU_VGPR0]; // by operand code, SCC among them
   uint32_t mode;
+  uint32_t lane_count;
   uint64_t all_lanes;
 
   struct sim_thread *thread;
@@ -166,11 +207,20 @@ struct wave {
   uint32_t dirty_size;     // as much of that as is no longer the first garbage
   uint64_t scratch_offset; // of this wave's share, from SCRATCH_BASE
 
+  uint32_t time;         // barriers passed
+  uint32_t acquire_time; // when it last emptied its vector cache
+  struct sampled_stores *group_stores;
+  struct sampled_stores own_stores;
+
   struct outstanding outstanding;
+  bool has_stored;                           // since stored_dwords was cleared
   uint64_t stored_dwords[REMEMBERED_STORES]; // a cache of the addresses that it last stored to
 };
 
 #define EVERY_LANE(lane) SIM_INDEPENDENT_LANES for (size_t lane = 0; (lane) < WAVE_LANES; (lane)++)
+
+#define FIRST_LANES(lane, count)                                                                   \
+  SIM_INDEPENDENT_LANES for (size_t lane = 0; (lane) < (count); (lane)++)
 
 // Declares `lane` as each lane of a mask in turn.
 #define EACH_LANE_OF(lane, mask)                                                                   \
@@ -198,6 +248,15 @@ static inline uint64_t active_lanes(const struct wave *wave) {
   return scalar_pair(wave, AMDGPU_EXEC) & wave->all_lanes;
 }
 
+static inline bool is_allocated_vector(const struct decoded_kernel *kernel, uint64_t code,
+                                       uint32_t size) {
+  return code + size <= AMDGPU_VGPR0 + kernel->vector_count;
+}
+
+static inline uint16_t place_of_result(struct amdgpu_operand operand) {
+  return operand.code == AMDGPU_NULL ? DISCARDED_SCALARS : operand.code;
+}
+
 static inline uint32_t *vector_row(const struct wave *wave, unsigned code) {
   return wave->vectors + (size_t)(code - AMDGPU_VGPR0) * WAVE_LANES;
 }
@@ -223,30 +282,46 @@ const char *sim_amdgpu_describe(const struct wave *wave, const struct operation 
 // Each of these returns the function that executes an operation of its kind, or NULL if it has
 // none, and fills in what that function needs.
 operation_function *sim_amdgpu_select_scalar(struct operation *operation);
-operation_function *sim_amdgpu_select_control(const struct operation *operation);
-operation_function *sim_amdgpu_select_vector(struct operation *operation);
+operation_function *sim_amdgpu_select_control(const struct target *target,
+                                              struct operation *operation);
+operation_function *sim_amdgpu_select_vector(const struct target *target,
+                                             struct operation *operation);
 operation_function *sim_amdgpu_select_cross_lane(const struct operation *operation);
-operation_function *sim_amdgpu_select_memory(struct operation *operation);
+operation_function *sim_amdgpu_select_memory(const struct target *target,
+                                             struct operation *operation);
+operation_function *sim_amdgpu_select_matrix(struct operation *operation);
 
 // cross_lane.c. Moves `source` between lanes as DPP says, and returns the lanes left enabled.
 uint64_t sim_amdgpu_permute_source(const struct amdgpu_instruction *instruction, uint64_t active,
                                    const uint32_t *source, uint32_t *permuted);
 
 // vector.c
-void sim_amdgpu_execute_vector(struct wave *wave, const struct operation *operation);
+operation_function *sim_amdgpu_vector_executor(const struct target *target,
+                                               const struct operation *operation);
+void sim_amdgpu_execute_dual(struct wave *wave, const struct operation *operation);
+void sim_amdgpu_execute_swapping_dual(struct wave *wave, const struct operation *operation);
 // Copies `count` rows into registers, in the given lanes.
 void sim_amdgpu_write_rows(struct wave *wave, unsigned code, const uint32_t *rows, unsigned count,
                            uint64_t lanes);
 
 // control.c
 void sim_amdgpu_do_nothing(struct wave *wave, const struct operation *operation);
-// A copy of a vector operation with the registers that M0 selects, where indexing is on.
+// A copy of a vector operation with the registers that M0 selects: for v_movrel, or where GFX9's
+// indexing is on.
 struct operation sim_amdgpu_apply_index(struct wave *wave, const struct operation *operation);
 
 // waits.c
-void sim_amdgpu_note_touched(struct operation *operation);
+void sim_amdgpu_note_touched(const struct target *target, struct operation *operation);
 void sim_amdgpu_check_operands(const struct wave *wave, const struct operation *operation);
+void sim_amdgpu_check_read(const struct wave *wave, const struct operation *operation,
+                           unsigned code);
 void sim_amdgpu_issue(struct wave *wave, const struct operation *operation);
 void sim_amdgpu_wait(struct wave *wave, const struct operation *operation);
+
+// coherence.c, for a kernel that has two caches
+void sim_amdgpu_sample_store(struct wave *wave, uint64_t address);
+void sim_amdgpu_release_stores(struct wave *wave, const struct operation *operation);
+void sim_amdgpu_check_visible(const struct wave *wave, const struct operation *operation,
+                              const uint64_t *addresses, uint64_t lanes);
 
 #endif
