@@ -1,10 +1,5 @@
 #include "backend/allocate.h"
 
-// A full file turns each tuple into a shuffle, so a spiller that has to run leaves some room.
-static uint32_t limit_for_spiller(const struct machine_liveness *liveness, uint32_t limit) {
-  return MAX(limit - MIN(limit / 16, 4U), liveness->demand.least);
-}
-
 static void remove_copies(struct machine_function *function, unsigned file) {
   MACHINE_EACH_BLOCK (block, function) {
     MACHINE_EACH_INSTRUCTION (instruction, block) {
@@ -33,7 +28,8 @@ struct machine_allocation machine_allocate(struct machine_function *function, un
 
   struct machine_allocation allocation = {0};
   if (liveness.demand.most > limit) {
-    const bool *needs_slot = machine_insert_reloads(&liveness, limit_for_spiller(&liveness, limit));
+    const bool *needs_slot =
+        machine_insert_reloads(&liveness, MAX(machine_roomy_limit(limit), liveness.demand.least));
     allocation = machine_insert_spills(&liveness, needs_slot);
     liveness = machine_compute_liveness(function, file, false);
     REQUIRE(function->context, liveness.demand.most <= limit);

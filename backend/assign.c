@@ -120,8 +120,14 @@ static void commit(struct assigner *assigner, const struct machine_instruction *
     assigner->being_read = (struct unit_set){0};
   }
   assigner->reading_left -= assigner->reading_left > 0;
+  bool is_loading = instruction->latency;
   for (uint32_t index = 0; index < instruction->source_count; index++) {
     const struct machine_operand *source = &instruction->sources[index];
+    if (machine_is_copy(instruction)) {
+      is_loading |= assigner->values[source->value].is_loading;
+    } else {
+      assigner->values[source->value].is_loading = false;
+    }
     if (assigner_owns(assigner, source) &&
         (source->flags & (MACHINE_DIES | MACHINE_FIXED)) == MACHINE_DIES) {
       retire(assigner, source->value);
@@ -138,6 +144,7 @@ static void commit(struct assigner *assigner, const struct machine_instruction *
     }
     struct assigned_value *value = &assigner->values[result->value];
     uint32_t size = assigner_shape(assigner, result->value).size;
+    value->is_loading = is_loading;
     if (!(result->flags & MACHINE_UPDATES)) {
       unit_set_remove(&assigner->planned, value->unit, value->has_unit ? size : 0);
       unit_set_remove(&assigner->results, result->assigned - result->part, size);

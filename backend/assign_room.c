@@ -1,6 +1,8 @@
 // Makes a window for a result when the free units are enough but lie apart.
 #include "backend/assigner.h"
 
+enum { WAIT_COST = 16 };
+
 static void note_move(struct assigner *assigner, uint32_t value) {
   struct assigned_value *state = &assigner->values[value];
   if (!state->has_moved) {
@@ -28,7 +30,9 @@ static uint32_t cheapest_window(const struct assigner *assigner, const struct un
     uint32_t cost = 0;
     for (uint32_t unit = start; unit < start + shape.size; unit++) {
       if (unit_set_has(obstacles, unit)) {
-        cost += assigner_shape(assigner, assigner->owners[unit]).size;
+        uint32_t owner = assigner->owners[unit];
+        cost += assigner_shape(assigner, owner).size +
+                (assigner->values[owner].is_loading ? WAIT_COST : 0);
       }
     }
     if (cost < lowest_cost &&

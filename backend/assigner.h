@@ -15,6 +15,7 @@ struct assigned_value {
   uint16_t definitions_left;
   bool has_unit;
   bool has_moved;
+  bool is_loading; // nothing has waited for it yet, and a move would
 };
 
 struct assigner {

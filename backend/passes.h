@@ -21,6 +21,11 @@ struct machine_demand {
   uint32_t least; // the units that are enough with spilling
 };
 
+// A full file turns each tuple into a shuffle, so a pass that chooses how full it gets leaves room.
+static inline uint32_t machine_roomy_limit(uint32_t limit) {
+  return limit - MIN(limit / 12, 6U);
+}
+
 struct machine_demand machine_measure_demand(struct machine_function *function, unsigned file);
 
 // Reorders blocks to bring the demand in `file` down to its goal, or as near as it can, and raises

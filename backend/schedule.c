@@ -306,6 +306,10 @@ void machine_schedule(struct machine_function *function,
   struct arena *scratch = &function->context->scratch;
   struct arena_mark start = arena_mark(scratch);
   uint32_t *range_of = ARENA_ARRAY(scratch, uint32_t, function->values.count);
+  uint32_t roomy[MACHINE_MOST_FILES] = {0};
+  for (unsigned file = 0; file < function->file_count; file++) {
+    roomy[file] = machine_roomy_limit(budgets[file]);
+  }
   struct machine_pace pace = function->pace;
   pace.issue = pace.issue ? pace.issue : DEFAULT_ISSUE_CYCLES;
   MACHINE_EACH_BLOCK (block, function) {
@@ -313,7 +317,7 @@ void machine_schedule(struct machine_function *function,
       struct arena_mark mark = arena_mark(scratch);
       schedule_block(
           &(struct scheduler){.graph = machine_find_dependences(function, block, range_of),
-                              .budgets = budgets,
+                              .budgets = roomy,
                               .pace = pace});
       arena_rewind(scratch, mark);
     }
