@@ -331,9 +331,9 @@ const void *sim_amdgpu_decode(struct context *context, const struct sim_program 
   const struct sim_segment *segment = &program->segments[kernel->code_segment];
   const struct hsa_kernel *hsa = kernel->hsa;
   const struct target *target = program->object->target;
-  // Code for either state of XNACK must keep the rules of the stricter.
+  // The simulated device has XNACK off, unless the code insists.
   const struct target *featured = target_with_features(
-      target, hsa->xnack == TARGET_FEATURE_ANY ? TARGET_FEATURE_ON : hsa->xnack, hsa->sramecc);
+      target, hsa->xnack == TARGET_FEATURE_ANY ? TARGET_FEATURE_OFF : hsa->xnack, hsa->sramecc);
   target = target_with_wave_size(featured ? featured : target, kernel->lane_count);
   check_descriptor(context, target, kernel);
   uint32_t vector_count =

@@ -67,9 +67,13 @@ static void read_factors(const struct wave *wave, const struct operation *operat
   const uint32_t *right = vector_row(wave, operation->sources[1].code);
   unsigned line_count = product->shape.size * product->shape.blocks;
   unsigned item_count = product->shape.depth * line_count / WAVE_LANES;
-  unsigned span = WAVE_LANES >> instruction->matrix.broadcast_size;
+  // Each group of blocks takes A from one of them. The CDNA3 manual's formula says otherwise where
+  // there are several groups; this follows the CDNA2 manual and AMD's matrix calculator.
+  unsigned size = product->shape.size;
+  unsigned span = size << instruction->matrix.broadcast_size;
   for (unsigned lane = 0; lane < WAVE_LANES; lane++) {
-    unsigned left_lane = lane % span + span * instruction->matrix.broadcast_block;
+    unsigned left_lane =
+        lane / span * span + instruction->matrix.broadcast_block * size + lane % size;
     unsigned right_lane = pattern_source(instruction->matrix.lane_pattern, lane);
     for (unsigned item = 0; item < item_count; item++) {
       unsigned step = lane / line_count * item_count + item;
