@@ -16,11 +16,27 @@ static struct ir_value *is_less(struct ir_builder *builder, struct ir_value *num
   return COMPARE(FLOAT, IR_LESS, number, FLOAT(number->bits, limit));
 }
 
+// The divisor's mantissa has a reciprocal from 1 to 2, so the scaled dividend overflows only if the
+// quotient does. Where it is a denormal, its rounding adds up to 1 ULP, and the reciprocal only 1.
+static struct ir_value *divide_by_mantissa(struct ir_builder *builder, struct ir_value *dividend,
+                                           struct ir_value *divisor) {
+  struct ir_value *reciprocal = UNARY(ESTIMATE_RECIPROCAL, UNARY(MANTISSA, divisor));
+  struct ir_value *exponent = BINARY(SUBTRACT, INTEGER(32, 0), CONVERT(EXPONENT, 32, divisor));
+  return ir_equals_constant(dividend, float_to_bits(1))
+             ? BINARY(SCALE, reciprocal, exponent)
+             : BINARY(FLOAT_MULTIPLY, BINARY(SCALE, dividend, exponent), reciprocal);
+}
+
 // Both operands are scaled so that the divisor and its reciprocal are normal. The dividend then
 // leaves the range only where the quotient does. 1 ULP of the reciprocal is at most 2 of the
 // quotient, and the product adds half of one.
 static struct ir_value *divide_relaxed(struct ir_builder *builder, struct ir_value *dividend,
                                        struct ir_value *divisor) {
+  const struct ir_function *function = builder->function;
+  if (ir_is_native(function, IR_MANTISSA, 32) && ir_is_native(function, IR_SCALE, 32) &&
+      function->kernel && !function->kernel->may_flush_denormals && !ir_is_constant(divisor)) {
+    return divide_by_mantissa(builder, dividend, divisor);
+  }
   struct ir_value *magnitude = UNARY(FLOAT_ABSOLUTE, divisor);
   struct ir_value *factor =
       SELECT(is_less(builder, magnitude, 0x1p96), FLOAT(32, 1), FLOAT(32, 0x1p-32));

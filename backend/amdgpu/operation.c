@@ -73,7 +73,9 @@ enum amdgpu_opcode amdgpu_narrow_opcode(enum amdgpu_opcode opcode) {
     return AMDGPU_S_##name##_B32;
     X(MOV)
     X(NOT)
-    X(CSELECT) X(AND) X(ANDN2) X(OR) X(ORN2) X(XOR) X(XNOR) X(AND_SAVEEXEC) X(ANDN1_SAVEEXEC)
+    X(CSELECT)
+    X(AND)
+    X(ANDN2) X(OR) X(ORN2) X(XOR) X(XNOR) X(AND_SAVEEXEC) X(ANDN1_SAVEEXEC)
 #undef X
         default : return opcode;
   }

@@ -2,6 +2,7 @@
 #include "utests/cli/command.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 // Each of the 64 work-items must leave a 1 in `out`, if the test is run.
 static void write_kernel(const char *prefix, const char *body) {
@@ -20,8 +21,10 @@ static void write_kernel(const char *prefix, const char *body) {
   write_file("k.cl", source);
 }
 
-static unsigned count_in_assembly(const char *part) {
-  EXPECT_SUCCESS(run("cruller compile -t gfx900 --verify -cl-std=CL2.0 --emit asm k.cl -o k.s"));
+// `target` may have options after it.
+static unsigned count_in_assembly(const char *target, const char *part) {
+  EXPECT_SUCCESS(
+      run("cruller compile -t %s --verify -cl-std=CL2.0 --emit asm k.cl -o k.s", target));
   unsigned count = 0;
   for (const char *text = read_file("k.s"); (text = strstr(text, part)); text++) {
     count++;
@@ -65,16 +68,57 @@ static const struct {
 
 START_TEST(selects_the_cheap_form) {
   write_kernel("", shapes[_i].body);
-  ck_assert_msg(count_in_assembly(shapes[_i].part) == shapes[_i].count, "%s\n%.3000s",
+  ck_assert_msg(count_in_assembly("gfx900", shapes[_i].part) == shapes[_i].count, "%s\n%.3000s",
                 shapes[_i].part, read_file("k.s"));
+}
+
+#define GLOBAL_BARRIER "out[i] = x; barrier(CLK_GLOBAL_MEM_FENCE); f[i] = out[x];"
+#define DEVICE_FENCE                                                                               \
+  "out[i] = x; atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_acq_rel, "                \
+  "memory_scope_device);"
+#define PRIVATE_ARRAY "volatile uint a[900]; a[x] = i; out[i] = a[n];"
+
+// No simulator has caches, so the fences are compared with AMDGPUUsage's sequences here.
+static const struct {
+  const char *target;
+  const char *body;
+  const char *part;
+  unsigned count;
+} dialects[] = {
+    {"gfx1030", GLOBAL_BARRIER, "s_waitcnt_vscnt null, 0x0\n  s_barrier\n  buffer_gl0_inv", 1},
+    {"gfx1100", GLOBAL_BARRIER, "buffer_gl1_inv", 0},
+    {"gfx1100", "out[i] = x; barrier(CLK_LOCAL_MEM_FENCE);", "buffer_gl0_inv", 0},
+    {"gfx1100", DEVICE_FENCE, "s_waitcnt_vscnt null, 0x0\n  buffer_gl1_inv\n  buffer_gl0_inv", 1},
+    {"gfx90a", DEVICE_FENCE, "s_waitcnt vmcnt(0)\n  buffer_wbinvl1_vol", 1},
+    {"gfx1030", "out[i] = *(volatile global uint *)out;", "glc dlc", 1},
+    {"gfx1030", "if (x & 4) out[i] = in[x];", "s_and_saveexec_b32", 1},
+    {"gfx1030 --wave 64", "if (x & 4) out[i] = in[x];", "s_and_saveexec_b64", 1},
+    {"gfx1030", "out[i] = bitselect(x, n, 0x12345u);", "mov", 0},
+    {"gfx1030", "f[i] = fma(f[i], f[x], 3.5f);", "v_fmaak_f32", 1},
+    {"gfx906", "float a = f[0]; while (x--) a = fma(f[x], f[x + i], a); f[i] = a;", "v_fmac_f32",
+     1},
+    {"gfx900 -cl-denorms-are-zero", "float a = f[0]; while (x--) a += f[x] * f[x + i]; f[i] = a;",
+     "v_mac_f32", 1},
+    {"gfx1030", PRIVATE_ARRAY, "s_setreg_b32", 2},
+    {"gfx1100", PRIVATE_ARRAY, "s_setreg_b32", 0},
+    {"gfx90a", "out[i] = get_local_id(1);", "v0, 10, 10", 1},
+};
+
+START_TEST(each_target_gets_its_own_form) {
+  write_kernel("", dialects[_i].body);
+  ck_assert_msg(count_in_assembly(dialects[_i].target, dialects[_i].part) == dialects[_i].count,
+                "%s\n%.3000s", dialects[_i].part, read_file("k.s"));
 }
 
 START_TEST(one_wave_needs_no_barrier) {
   const char *body = "out[i] = x; barrier(CLK_GLOBAL_MEM_FENCE); f[i] = out[x];";
   write_kernel("__attribute__((reqd_work_group_size(8, 8, 1)))", body);
-  ck_assert_uint_eq(count_in_assembly("s_barrier"), 0);
+  ck_assert_uint_eq(count_in_assembly("gfx900", "s_barrier"), 0);
   write_kernel("__attribute__((reqd_work_group_size(65, 1, 1)))", body);
-  ck_assert_uint_eq(count_in_assembly("s_barrier"), 1);
+  ck_assert_uint_eq(count_in_assembly("gfx900", "s_barrier"), 1);
+  write_kernel("__attribute__((reqd_work_group_size(8, 8, 1)))", body);
+  ck_assert_uint_eq(count_in_assembly("gfx1030", "s_barrier"), 1);
+  ck_assert_uint_eq(count_in_assembly("gfx1030 --wave 64", "s_barrier"), 0);
 }
 
 // Has `count` values live at once, and compares them with what a second read gives.
@@ -99,6 +143,104 @@ START_TEST(registers_fit_the_work_group) {
   expect_metadata("vgpr_count: +6[1-4]");
 }
 
+static unsigned declared(const char *key) {
+  return strtoul(run("llvm-readelf-22 --notes k.co | sed -n 's/.*[.]%s: *//p'", key).output, NULL,
+                 10);
+}
+
+// By the number of waves, from the Vega manual.
+static const unsigned gfx900_vgprs[] = {[1] = 256, 128, 84, 64, 48, 40, 36, 32, 28, 24, 0};
+
+START_TEST(a_minimum_caps_the_registers) {
+  write_kernel("", KEEP_ALIVE(100, "in + x"));
+  EXPECT_SUCCESS(run("cruller compile -t gfx900 --waves-per-simd %d k.cl -o k.co", _i));
+  ck_assert_uint_le(declared("vgpr_count"), gfx900_vgprs[_i]);
+  ck_assert((declared("vgpr_spill_count") > 0) == (gfx900_vgprs[_i] < 100));
+  EXPECT(run("cruller test --binary k.co k.cl"), 0, "1 passed, 0 failed", "");
+}
+
+START_TEST(a_maximum_raises_the_declared_registers) {
+  write_kernel("", "out[i] = 1;");
+  EXPECT_SUCCESS(run("cruller compile -t gfx900 --waves-per-simd 1,%d k.cl -o k.co", _i));
+  ck_assert_uint_gt(declared("vgpr_count"), gfx900_vgprs[_i + 1]);
+  ck_assert_uint_le(declared("vgpr_count"), gfx900_vgprs[_i]);
+  EXPECT(run("cruller test --binary k.co k.cl"), 0, "1 passed, 0 failed", "");
+}
+
+#define CALLS_WITH_MANY                                                                            \
+  "__attribute__((noinline)) uint16 mix16(uint16 a, uint16 b) { return a * b.sfedcba9876543210; "  \
+  "}\n"
+#define MANY_CONSTANTS                                                                             \
+  "uint sum = 0; while (x--) _Pragma(\"unroll\") for (uint k = 0; k < 150; k++) sum = mad24(sum, " \
+  "1000 + k, 5000 + k); out[i] = 1; f[i] = sum;"
+
+static const struct {
+  const char *options;
+  const char *prefix;
+  const char *body;
+  const char *key;
+  unsigned least;
+  unsigned most;
+} budgets[] = {
+    {"gfx900 --waves-per-simd 10", "", KEEP_ALIVE(200, "in + n"), "sgpr_count", 60, 80},
+    {"gfx900", "", KEEP_ALIVE(200, "in + n"), "sgpr_count", 100, 108},
+    {"gfx900 --waves-per-simd 10", "", MANY_CONSTANTS, "[sv]gpr_spill_count", 0, 0},
+    {"gfx900 --waves-per-simd 10", CALLS_WITH_MANY, "out[i] = mix16(vload16(x, in), 0).s3 == 0;",
+     "vgpr_count", 1, 24},
+    {"gfx900 --waves-per-simd 2", "__attribute__((amdgpu_waves_per_eu(8)))",
+     KEEP_ALIVE(100, "in + x"), "vgpr_count", 29, 32},
+    {"gfx900", "__attribute__((amdgpu_waves_per_eu(2, 4)))", "out[i] = 1;", "vgpr_count", 49, 64},
+    {"gfx900 --waves-per-simd 1,2", "", "out[i] = 1;", "max_flat_workgroup_size", 512, 512},
+    {"gfx90a --waves-per-simd 8", "", KEEP_ALIVE(100, "in + x"), "vgpr_count", 57, 64},
+    {"gfx90a --waves-per-simd 1,1", "", "out[i] = 1;", "vgpr_count", 257, 512},
+    {"gfx90a", "", KEEP_ALIVE(300, "in + x"), "private_segment_fixed_size", 0, 0},
+    {"gfx90a --waves-per-simd 2", "", KEEP_ALIVE(300, "in + x"), "agpr_count", 0, 0},
+    {"gfx1030 --waves-per-simd 16", "", KEEP_ALIVE(100, "in + x"), "vgpr_count", 49, 64},
+    {"gfx1030 --waves-per-simd 16 --wave 64", "", KEEP_ALIVE(100, "in + x"), "vgpr_count", 25, 32},
+    {"gfx1100 --waves-per-simd 16", "", KEEP_ALIVE(100, "in + x"), "vgpr_count", 73, 96},
+    {"gfx1100 --waves-per-simd 1,8", "", "out[i] = 1;", "vgpr_count", 169, 192},
+    {"gfx1100", "", "out[i] = 1;", "wavefront_size", 32, 32},
+    {"gfx1100 --wave 64", "", "out[i] = 1;", "wavefront_size", 64, 64},
+    {"gfx900 --wave 32", "", "out[i] = 1;", "wavefront_size", 64, 64},
+    {"gfx1030 --wave 32", "__attribute__((intel_reqd_sub_group_size(64)))",
+     "out[i] = get_sub_group_size() == 64;", "wavefront_size", 64, 64},
+};
+
+START_TEST(a_request_is_met) {
+  write_kernel(budgets[_i].prefix, budgets[_i].body);
+  EXPECT_SUCCESS(
+      run("cruller compile --verify -cl-std=CL2.0 -t %s k.cl -o k.co", budgets[_i].options));
+  ck_assert_uint_ge(declared(budgets[_i].key), budgets[_i].least);
+  ck_assert_uint_le(declared(budgets[_i].key), budgets[_i].most);
+  EXPECT(run("cruller test --binary k.co k.cl"), 0, "1 passed, 0 failed", "");
+}
+
+static const struct {
+  const char *options;
+  const char *prefix;
+  const char *body;
+  const char *message;
+} refusals[] = {
+    {"gfx900", "__attribute__((intel_reqd_sub_group_size(16)))", "",
+     "requires sub-groups of 16, and those of gfx900 have 64"},
+    {"gfx1100", "__attribute__((intel_reqd_sub_group_size(16)))", "", "have 32 or 64"},
+    {"gfx900 --waves-per-simd 11", "", "",
+     "cannot have 11 waves per SIMD: gfx900 holds at most 10"},
+    {"gfx90a", "__attribute__((amdgpu_waves_per_eu(9)))", "", "gfx90a holds at most 8"},
+    {"gfx900 --waves-per-simd 1,2", "__attribute__((reqd_work_group_size(1024, 1, 1)))", "",
+     "at most 2 waves per SIMD: its work-group of 1024 puts 4 on each"},
+    {"gfx900 --waves-per-simd 4", "__attribute__((reqd_work_group_size(256, 1, 1)))",
+     "local uint l[8192]; l[x] = i; barrier(CLK_LOCAL_MEM_FENCE); out[i] = l[n];",
+     "work-groups of 256 with 32768 bytes of local memory allow 2"},
+    {"gfx1030 --waves-per-simd 1,2", "", "", "from 1 to 2 waves per SIMD: 256 VGPRs give 4"},
+};
+
+START_TEST(an_impossible_request_gives_the_numbers) {
+  write_kernel(refusals[_i].prefix, refusals[_i].body);
+  EXPECT(run("cruller compile -t %s k.cl -o k.co", refusals[_i].options), 1, "",
+         refusals[_i].message);
+}
+
 #define LONG_CHAIN                                                                                 \
   "#define STEP(y) y = (y * 1664525 + 1013904223) ^ (y >> 3);\n"                                   \
   "#define TIMES_8(a) a a a a a a a a\n"                                                           \
@@ -113,36 +255,49 @@ START_TEST(registers_fit_the_work_group) {
   "}\n"                                                                                            \
   "out[i] = x == expected;"
 
+#define FAR_SHUFFLE                                                                                \
+  "out[i] = 1; if (i < 40) out[i] = sub_group_shuffle(x + i, 39 - i) == in[39 - i] + 39 - i;"
+
 // Each reaches a rare path, which `part` shows, and must still give the right answer.
 static const struct {
+  const char *target;
+  const char *options;
   const char *prefix;
   const char *body;
   const char *part;
 } extremes[] = {
-    {"", KEEP_ALIVE(200, "in + n"), "v_writelane_b32"},
-    {"", KEEP_ALIVE(1400, "in + x"), ", 0x1000\n  scratch_"},
-    {LONG_CHAIN, LONG_LOOP, "s_setpc_b64 vcc"},
-    {LONG_CHAIN, LONG_LOOP, "s_swappc_b64"},
+    {"gfx900", "", "", KEEP_ALIVE(200, "in + n"), "v_writelane_b32"},
+    {"gfx1100", "", "", KEEP_ALIVE(200, "in + n"), "v_writelane_b32"},
+    {"gfx900", "", "", KEEP_ALIVE(1400, "in + x"), ", 0x1000\n  scratch_"},
+    {"gfx1030", "", "", KEEP_ALIVE(1400, "in + x"), ", 0x800\n  scratch_"},
+    {"gfx90a", "", "", KEEP_ALIVE(600, "in + x"), "v_accvgpr_write_b32"},
+    {"gfx900", "", LONG_CHAIN, LONG_LOOP, "s_setpc_b64 vcc"},
+    {"gfx900", "", LONG_CHAIN, LONG_LOOP, "s_swappc_b64"},
+    {"gfx1100", "", LONG_CHAIN, LONG_LOOP, "s_setpc_b64 vcc"},
+    {"gfx1030", "--wave 64", "", FAR_SHUFFLE, "v_readlane_b32"},
+    {"gfx1100", "--wave 64", "", FAR_SHUFFLE, "v_readlane_b32"},
 };
 
-START_TEST(very_large_kernels_run) {
+START_TEST(rare_paths_run) {
+  char target[64];
+  snprintf(target, sizeof target, "%s %s", extremes[_i].target, extremes[_i].options);
   write_kernel(extremes[_i].prefix, extremes[_i].body);
-  ck_assert_uint_gt(count_in_assembly(extremes[_i].part), 0);
-  EXPECT(run("cruller test -t gfx900 --keep=kept k.cl"), 0, "1 passed, 0 failed", "");
-  EXPECT(run("\"$SOURCE\"/utests/suites/round_trip.py gfx900 kept"), 0, "1 passed, 0 failed", "");
-}
-
-START_TEST(refuses_another_sub_group_size) {
-  write_kernel("__attribute__((intel_reqd_sub_group_size(16)))", "");
-  EXPECT(run("cruller compile -t gfx900 k.cl -o k.co"), 1, "",
-         "requires sub-groups of 16, and those of gfx900 have 64");
+  ck_assert_uint_gt(count_in_assembly(target, extremes[_i].part), 0);
+  EXPECT(run("cruller test -cl-std=CL2.0 -t %s --keep=kept k.cl", target), 0, "1 passed, 0 failed",
+         "");
+  EXPECT(run("\"$SOURCE\"/utests/suites/round_trip.py %s kept", extremes[_i].target), 0,
+         "1 passed, 0 failed", "");
 }
 
 void add_tests(TCase *tests) {
   use_temporary_folders(tests);
   tcase_add_loop_test(tests, selects_the_cheap_form, 0, ARRAY_LENGTH(shapes));
+  tcase_add_loop_test(tests, each_target_gets_its_own_form, 0, ARRAY_LENGTH(dialects));
   tcase_add_test(tests, one_wave_needs_no_barrier);
   tcase_add_test(tests, registers_fit_the_work_group);
-  tcase_add_loop_test(tests, very_large_kernels_run, 0, ARRAY_LENGTH(extremes));
-  tcase_add_test(tests, refuses_another_sub_group_size);
+  tcase_add_loop_test(tests, a_minimum_caps_the_registers, 1, 11);
+  tcase_add_loop_test(tests, a_maximum_raises_the_declared_registers, 1, 11);
+  tcase_add_loop_test(tests, a_request_is_met, 0, ARRAY_LENGTH(budgets));
+  tcase_add_loop_test(tests, an_impossible_request_gives_the_numbers, 0, ARRAY_LENGTH(refusals));
+  tcase_add_loop_test(tests, rare_paths_run, 0, ARRAY_LENGTH(extremes));
 }
