@@ -28,6 +28,7 @@ static void select_routines(struct amdgpu_compilation *compilation, struct ir_fu
     routine->source = index < callee_count ? kernel->kernel->callees.items[index] : kernel;
     map_put(&compilation->routine_by_source, (uintptr_t)routine->source, routine);
     amdgpu_select(compilation, routine);
+    amdgpu_combine(compilation->target, routine->function);
   }
 }
 

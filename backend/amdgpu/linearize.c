@@ -156,6 +156,11 @@ static void append_plain(struct amdgpu_compilation *compilation,
     instruction.sources[0] = dword(AMDGPU_NULL);
   } else if (details.format == AMDGPU_MIMG) {
     instruction.image.dimension = details.dimension;
+  } else if (details.format == AMDGPU_SDWA) {
+    instruction.sdwa.destination_select = AMDGPU_DWORD;
+    for (unsigned index = 0; index < MIN(source->source_count, 2); index++) {
+      instruction.sdwa.source_select[index] = amdgpu_select_of(source->sources[index]);
+    }
   } else if (details.format == AMDGPU_DPP) {
     instruction.dpp.control = details.dpp_control;
     instruction.dpp.row_mask = 0xf ^ details.skipped_rows;

@@ -52,6 +52,15 @@ struct amdgpu_details {
 _Static_assert(sizeof(struct amdgpu_details) <= sizeof(((struct machine_instruction *)0)->details),
                "the details fit in an instruction");
 
+// The part that SDWA reads is above an operand's other modifiers, where 0 stands for all of it.
+static inline uint16_t amdgpu_select_modifier(enum amdgpu_select select) {
+  return (select ^ AMDGPU_DWORD) << 8;
+}
+
+static inline enum amdgpu_select amdgpu_select_of(struct machine_operand operand) {
+  return operand.modifiers >> 8 ^ AMDGPU_DWORD;
+}
+
 static inline unsigned amdgpu_opcode_of(const struct machine_instruction *instruction) {
   return instruction->opcode < MACHINE_FIRST_TARGET_OPCODE
              ? AMDGPU_INVALID

@@ -75,7 +75,8 @@ enum amdgpu_opcode amdgpu_narrow_opcode(enum amdgpu_opcode opcode) {
     X(NOT)
     X(CSELECT)
     X(AND)
-    X(ANDN2) X(OR) X(ORN2) X(XOR) X(XNOR) X(AND_SAVEEXEC) X(ANDN1_SAVEEXEC)
+    X(ANDN2)
+    X(OR) X(ORN2) X(XOR) X(XNOR) X(AND_SAVEEXEC) X(ANDN1_SAVEEXEC)
 #undef X
         default : return opcode;
   }

@@ -201,20 +201,26 @@ static void prefer_subtraction(unsigned bits, struct amdgpu_operation *operation
 // Two of the same kind are one instruction too.
 static void fuse_bounds(struct amdgpu_selector *selector, const struct ir_value *value,
                         struct amdgpu_operation *operation) {
-  const struct ir_value *inner = ir_operand(value, 0);
-  const struct ir_value *high = ir_operand(value, 1);
   bool is_minimum = value->opcode == IR_FLOAT_MINIMUM;
+  enum ir_opcode opposite = is_minimum ? IR_FLOAT_MAXIMUM : IR_FLOAT_MINIMUM;
+  unsigned side = !amdgpu_can_fold(selector, ir_operand(value, 0), value->opcode) &&
+                  !amdgpu_can_fold(selector, ir_operand(value, 0), opposite);
+  const struct ir_value *inner = ir_operand(value, side);
+  const struct ir_value *high = ir_operand(value, 1 - side);
   if (amdgpu_can_fold(selector, inner, value->opcode)) {
     operation->opcode = is_minimum ? AMDGPU_V_MIN3_F32 : AMDGPU_V_MAX3_F32;
-  } else if (is_minimum && amdgpu_can_fold(selector, inner, IR_FLOAT_MAXIMUM) &&
-             ir_is_constant(high) && ir_is_constant(ir_operand(inner, 1)) &&
+  } else if (!amdgpu_can_fold(selector, inner, opposite)) {
+    return;
+  } else if (is_minimum && ir_is_constant(high) && ir_is_constant(ir_operand(inner, 1)) &&
              float_from_bits(ir_operand(inner, 1)->attributes.constant) <
                  float_from_bits(high->attributes.constant)) {
     operation->opcode = AMDGPU_V_MED3_F32;
+  } else if (amdgpu_offers(selector->target, AMDGPU_V_MAXMIN_F32)) {
+    operation->opcode = is_minimum ? AMDGPU_V_MAXMIN_F32 : AMDGPU_V_MINMAX_F32;
   } else {
     return;
   }
-  operation->sources[2] = operation->sources[1];
+  operation->sources[2] = operation->sources[1 - side];
   operation->sources[0] = amdgpu_float_source(selector, ir_operand(inner, 0));
   operation->sources[1] = amdgpu_float_source(selector, ir_operand(inner, 1));
 }

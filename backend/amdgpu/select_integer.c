@@ -68,6 +68,11 @@ static const struct fusion {
     {IR_OR, IR_SHIFT_LEFT, AMDGPU_V_LSHL_OR_B32},
     {IR_OR, IR_AND, AMDGPU_V_AND_OR_B32},
     {IR_OR, IR_OR, AMDGPU_V_OR3_B32},
+    {IR_XOR, IR_XOR, AMDGPU_V_XOR3_B32},
+    {IR_MINIMUM_SIGNED, IR_MAXIMUM_SIGNED, AMDGPU_V_MAXMIN_I32},
+    {IR_MINIMUM_UNSIGNED, IR_MAXIMUM_UNSIGNED, AMDGPU_V_MAXMIN_U32},
+    {IR_MAXIMUM_SIGNED, IR_MINIMUM_SIGNED, AMDGPU_V_MINMAX_I32},
+    {IR_MAXIMUM_UNSIGNED, IR_MINIMUM_UNSIGNED, AMDGPU_V_MINMAX_U32},
     {IR_MINIMUM_SIGNED, IR_MINIMUM_SIGNED, AMDGPU_V_MIN3_I32},
     {IR_MINIMUM_UNSIGNED, IR_MINIMUM_UNSIGNED, AMDGPU_V_MIN3_U32},
     {IR_MAXIMUM_SIGNED, IR_MAXIMUM_SIGNED, AMDGPU_V_MAX3_I32},
@@ -284,6 +289,27 @@ static bool select_bit_choice(struct amdgpu_selector *selector, const struct ir_
   return true;
 }
 
+// min(max(x, low), high) is a median where the bounds are in order, and so is max(min(x, high),
+// low).
+static enum amdgpu_opcode median_for(struct amdgpu_selector *selector, const struct ir_value *value,
+                                     const struct ir_value *inner, const struct ir_value *rest) {
+  bool is_signed = value->opcode == IR_MINIMUM_SIGNED || value->opcode == IR_MAXIMUM_SIGNED;
+  enum ir_opcode minimum = is_signed ? IR_MINIMUM_SIGNED : IR_MINIMUM_UNSIGNED;
+  enum ir_opcode maximum = is_signed ? IR_MAXIMUM_SIGNED : IR_MAXIMUM_UNSIGNED;
+  bool ends_with_minimum = value->opcode == minimum && inner->opcode == maximum;
+  if (!ends_with_minimum && !(value->opcode == maximum && inner->opcode == minimum)) {
+    return AMDGPU_INVALID;
+  }
+  struct ir_range low =
+      ir_range_of(&selector->ranges, ends_with_minimum ? ir_operand(inner, 1) : rest);
+  struct ir_range high =
+      ir_range_of(&selector->ranges, ends_with_minimum ? rest : ir_operand(inner, 1));
+  if (is_signed) {
+    return low.signed_maximum <= high.signed_minimum ? AMDGPU_V_MED3_I32 : AMDGPU_INVALID;
+  }
+  return low.maximum <= high.minimum ? AMDGPU_V_MED3_U32 : AMDGPU_INVALID;
+}
+
 static bool select_fused(struct amdgpu_selector *selector, const struct ir_value *value,
                          const struct ir_value *inner, const struct ir_value *rest) {
   if (!amdgpu_can_fold(selector, inner, inner->opcode) || amdgpu_is_scalar(selector, inner)) {
@@ -294,9 +320,13 @@ static bool select_fused(struct amdgpu_selector *selector, const struct ir_value
     opcode = short_multiply_add(selector, inner);
   }
   for (size_t index = 0; index < ARRAY_LENGTH(fusions); index++) {
-    if (fusions[index].outer == value->opcode && fusions[index].inner == inner->opcode) {
+    if (fusions[index].outer == value->opcode && fusions[index].inner == inner->opcode &&
+        amdgpu_offers(selector->target, fusions[index].opcode)) {
       opcode = fusions[index].opcode;
     }
+  }
+  if (opcode == AMDGPU_INVALID) {
+    opcode = median_for(selector, value, inner, rest);
   }
   if (opcode == AMDGPU_INVALID) {
     return false;
@@ -329,24 +359,72 @@ static bool select_bit_field(struct amdgpu_selector *selector, const struct ir_v
   return true;
 }
 
-static bool select_pattern(struct amdgpu_selector *selector, const struct ir_value *value) {
-  enum ir_opcode opcode = value->opcode;
-  if (opcode == IR_AND || opcode == IR_SHIFT_RIGHT_SIGNED || opcode == IR_SHIFT_RIGHT_UNSIGNED) {
-    return select_bit_field(selector, value);
-  }
-  if (amdgpu_suits_scalar_unit(selector, value)) {
+// A product by 2^a + 2^b or 2^a - 1 takes two instructions at most, where a multiply costs four.
+static bool select_small_product(struct amdgpu_selector *selector, const struct ir_value *value) {
+  uint32_t factor = ir_operand(value, 1)->attributes.constant;
+  if (!ir_is_constant(ir_operand(value, 1)) || factor < 3 || selector->target->has_matrix_cores) {
     return false;
   }
+  struct amdgpu_source source = amdgpu_operand_of(selector, value, 0);
+  struct amdgpu_source top = amdgpu_constant(31 - __builtin_clz(factor));
+  if (__builtin_popcount(factor) == 2) {
+    struct amdgpu_source low =
+        amdgpu_integer(selector, IR_SHIFT_LEFT, source, amdgpu_constant(__builtin_ctz(factor)));
+    amdgpu_define(selector, value, AMDGPU_EMIT(selector, AMDGPU_V_LSHL_ADD_U32, source, top, low));
+  } else if (factor < INT32_MAX && is_power_of_two(factor + 1)) {
+    struct amdgpu_source high =
+        amdgpu_integer(selector, IR_SHIFT_LEFT, source, amdgpu_constant(top.constant + 1));
+    amdgpu_define(selector, value, amdgpu_integer(selector, IR_SUBTRACT, high, source));
+  } else {
+    return false;
+  }
+  return true;
+}
+
+// (x << 1 to 4) + y, x & ~y, x | ~y and x ^ ~y.
+static bool select_scalar_fused(struct amdgpu_selector *selector, const struct ir_value *value,
+                                const struct ir_value *inner, const struct ir_value *rest) {
+  static const uint16_t inverting[IR_OPCODE_COUNT] = {
+      [IR_AND] = AMDGPU_S_ANDN2_B32, [IR_OR] = AMDGPU_S_ORN2_B32, [IR_XOR] = AMDGPU_S_XNOR_B32};
+  if (inverting[value->opcode] && inner->opcode == IR_NOT &&
+      amdgpu_suits_scalar_unit(selector, inner)) {
+    amdgpu_define(selector, value,
+                  AMDGPU_EMIT(selector, inverting[value->opcode], amdgpu_source_of(selector, rest),
+                              amdgpu_operand_of(selector, inner, 0)));
+    return true;
+  }
+  if (value->opcode != IR_ADD || !amdgpu_can_fold(selector, inner, IR_SHIFT_LEFT) ||
+      !amdgpu_suits_scalar_unit(selector, inner) || !ir_is_constant(ir_operand(inner, 1)) ||
+      ir_operand(inner, 1)->attributes.constant - 1 >= 4) {
+    return false;
+  }
+  amdgpu_define(
+      selector, value,
+      AMDGPU_EMIT(selector, AMDGPU_S_LSHL1_ADD_U32 + ir_operand(inner, 1)->attributes.constant - 1,
+                  amdgpu_operand_of(selector, inner, 0), amdgpu_source_of(selector, rest)));
+  return true;
+}
+
+static bool select_pattern(struct amdgpu_selector *selector, const struct ir_value *value) {
+  enum ir_opcode opcode = value->opcode;
   const struct ir_value *left = ir_operand(value, 0);
   const struct ir_value *right = ir_operand(value, 1);
+  if ((opcode == IR_AND || opcode == IR_SHIFT_RIGHT_SIGNED || opcode == IR_SHIFT_RIGHT_UNSIGNED) &&
+      select_bit_field(selector, value)) {
+    return true;
+  }
+  if (amdgpu_suits_scalar_unit(selector, value)) {
+    return select_scalar_fused(selector, value, left, right) ||
+           select_scalar_fused(selector, value, right, left);
+  }
   if (opcode == IR_MULTIPLY) {
     enum amdgpu_opcode fused = short_multiply_add(selector, value);
-    return fused && define_if_it_fits(selector, value,
-                                      fused == AMDGPU_V_MAD_U32_U24 ? AMDGPU_V_MUL_U32_U24
-                                                                    : AMDGPU_V_MUL_I32_I24,
-                                      left, right, NULL);
+    return fused ? define_if_it_fits(selector, value,
+                                     fused == AMDGPU_V_MAD_U32_U24 ? AMDGPU_V_MUL_U32_U24
+                                                                   : AMDGPU_V_MUL_I32_I24,
+                                     left, right, NULL)
+                 : select_small_product(selector, value);
   }
-
   return select_fused(selector, value, left, right) ||
          (ir_has_property(value, IR_COMMUTES) && select_fused(selector, value, right, left));
 }
@@ -401,6 +479,34 @@ static void select_wide_product(struct amdgpu_selector *selector, const struct i
                             addend ? amdgpu_source_of(selector, addend) : amdgpu_wide_constant(0)));
 }
 
+// base + (extend(index) << count) is one multiply-add. On GFX9 that saves moving the base's upper
+// half, for which the constant bus has no room beside a carry, and CDNA2 runs it at the full rate.
+static bool select_scaled_index(struct amdgpu_selector *selector, const struct ir_value *value,
+                                const struct ir_value *offset, const struct ir_value *base) {
+  enum { LARGEST_INLINE_SHIFT = 6 };
+  bool is_fast = selector->target->has_matrix_cores;
+  bool is_shifted = offset->opcode == IR_SHIFT_LEFT && ir_is_constant(ir_operand(offset, 1));
+  const struct ir_value *index = is_shifted ? ir_operand(offset, 0) : offset;
+  uint64_t count = is_shifted ? ir_operand(offset, 1)->attributes.constant : 0;
+  if (amdgpu_is_rdna(selector->target) || !ir_is_extension(index) || count > LARGEST_INLINE_SHIFT ||
+      amdgpu_is_scalar(selector, offset) || ir_is_constant(base) ||
+      !(base->opcode == IR_PHI || selector->places[base->id].whole.size)) {
+    return false;
+  }
+  if (!is_fast && !(is_shifted && amdgpu_is_scalar(selector, base) &&
+                    amdgpu_can_fold(selector, offset, IR_SHIFT_LEFT) &&
+                    !ir_fits_unsigned(&selector->ranges, offset, 32) && !value->block->loop)) {
+    return false;
+  }
+  amdgpu_define(
+      selector, value,
+      AMDGPU_EMIT(selector,
+                  index->opcode == IR_SIGN_EXTEND ? AMDGPU_V_MAD_I64_I32 : AMDGPU_V_MAD_U64_U32,
+                  amdgpu_half_of(selector, index, 0), amdgpu_constant(1U << count),
+                  amdgpu_source_of(selector, base)));
+  return true;
+}
+
 static void select_add_64(struct amdgpu_selector *selector, const struct ir_value *value) {
   for (unsigned index = 0; index < 2 && value->opcode == IR_ADD; index++) {
     const struct ir_value *product = ir_operand(value, index);
@@ -408,6 +514,9 @@ static void select_add_64(struct amdgpu_selector *selector, const struct ir_valu
          amdgpu_can_fold(selector, product, IR_MULTIPLY_WIDE_UNSIGNED)) &&
         !amdgpu_is_scalar(selector, product)) {
       select_wide_product(selector, value, product, ir_operand(value, 1 - index));
+      return;
+    }
+    if (select_scaled_index(selector, value, product, ir_operand(value, 1 - index))) {
       return;
     }
   }
@@ -489,7 +598,7 @@ static void select_logic_64(struct amdgpu_selector *selector, const struct ir_va
 
 void amdgpu_select_integer(struct amdgpu_selector *selector, const struct ir_value *value) {
   enum ir_opcode opcode = value->opcode;
-  if (select_bit_choice(selector, value)) {
+  if (amdgpu_select_bytes(selector, value) || select_bit_choice(selector, value)) {
     return;
   }
   if (value->bits != 64) {

@@ -305,6 +305,8 @@ struct amdgpu_source amdgpu_scalar_load(struct amdgpu_selector *selector,
                                         struct amdgpu_address address, unsigned dwords,
                                         unsigned reads);
 
+// Returns false if it leaves the value to amdgpu_select_integer.
+bool amdgpu_select_bytes(struct amdgpu_selector *selector, const struct ir_value *value);
 void amdgpu_select_integer(struct amdgpu_selector *selector, const struct ir_value *value);
 void amdgpu_select_boolean(struct amdgpu_selector *selector, const struct ir_value *value);
 void amdgpu_select_float(struct amdgpu_selector *selector, const struct ir_value *value);
