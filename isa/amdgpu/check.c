@@ -110,10 +110,10 @@ bool amdgpu_check(struct context *context, const struct amdgpu_code *code) {
       report(&checker, index, rule);
     }
   }
-  amdgpu_find_hazards(code->target, checker.steps, checker.count);
+  amdgpu_find_certain_hazards(code->target, checker.steps, checker.count);
   for (uint32_t index = 0; index < checker.count; index++) {
-    if (checker.steps[index].missing) {
-      report(&checker, index, amdgpu_describe_hazard(checker.steps[index].hazard));
+    if (checker.steps[index].hazard) {
+      report(&checker, index, checker.steps[index].hazard);
     }
   }
   arena_rewind(arena, mark);

@@ -1,239 +1,176 @@
-// From each instruction that starts a hazard, follows every path for as many wait states as the
-// hazard lasts. The rows are those of the Vega manual's "Required Software-inserted Wait States"
-// that concern the instructions in our tables.
-#include "isa/amdgpu/hazards.h"
-
+// The walk that finds hazards, the clauses that XNACK replays, and the remedies. GFX9's hazards are
+// in wait_states.c and RDNA3's in forwarding.c. RDNA2 has none.
+#include "isa/amdgpu/hazard_search.h"
 #include "support/bits.h"
 
-// Registers by operand code. Hardware registers, which s_setreg names, follow them.
-struct range {
-  uint16_t first;
-  uint16_t size;
-};
+// A search takes no more branches than this, which keeps the whole linear in the code.
+enum { MOST_BRANCHES = 48 };
 
-struct ranges {
-  struct range items[AMDGPU_SOURCE_COUNT];
-};
-
-enum { HARDWARE_REGISTERS = AMDGPU_CODE_COUNT };
-
-static const struct range vcc = {AMDGPU_VCC, 2};
-static const struct range exec = {AMDGPU_EXEC, 2};
-
-static struct range range_if(bool condition, struct amdgpu_operand operand) {
-  return (struct range){operand.code, condition ? operand.size : 0};
-}
-
-static struct ranges only_if(bool condition, struct range range) {
-  return (struct ranges){{{range.first, condition ? range.size : 0}}};
-}
-
-static struct ranges sources_in(const struct amdgpu_instruction *instruction, bool vgprs) {
-  struct ranges ranges;
-  for (unsigned index = 0; index < AMDGPU_SOURCE_COUNT; index++) {
-    unsigned code = instruction->sources[index].code;
-    ranges.items[index] = range_if(vgprs ? amdgpu_is_vgpr(code) : amdgpu_is_scalar_register(code),
-                                   instruction->sources[index]);
-  }
-  return ranges;
-}
-
-static struct ranges hardware_register_written(const struct amdgpu_instruction *instruction) {
-  return only_if(instruction->opcode == AMDGPU_S_SETREG_B32 ||
-                     instruction->opcode == AMDGPU_S_SETREG_IMM32_B32,
-                 (struct range){HARDWARE_REGISTERS + (instruction->immediate & 63), 1});
-}
-
-static struct ranges hardware_register_used(const struct amdgpu_instruction *instruction) {
-  struct ranges ranges = hardware_register_written(instruction);
-  ranges.items[0].size |= instruction->opcode == AMDGPU_S_GETREG_B32;
-  return ranges;
-}
-
-static struct ranges scalars_from_vector_alu(const struct amdgpu_instruction *instruction) {
-  if (!amdgpu_is_vector_alu(instruction->format)) {
-    return (struct ranges){0};
-  }
-  struct ranges ranges = only_if(amdgpu_has(instruction->opcode, AMDGPU_WRITES_EXEC), exec);
-  ranges.items[1] =
-      range_if(!amdgpu_is_vgpr(instruction->destination.code), instruction->destination);
-  ranges.items[2] = range_if(true, instruction->carry);
-  return ranges;
-}
-
-static struct ranges vgprs_from_vector_alu(const struct amdgpu_instruction *instruction) {
-  return (struct ranges){
-      {range_if(amdgpu_is_vector_alu(instruction->format) &&
-                    amdgpu_is_vgpr(instruction->destination.code),
-                instruction->destination),
-       range_if(instruction->opcode == AMDGPU_V_SWAP_B32, instruction->sources[0])}};
-}
-
-static struct ranges scalars_from_scalar_alu(const struct amdgpu_instruction *instruction) {
-  return (struct ranges){
-      {range_if(amdgpu_is_scalar_alu(instruction->format), instruction->destination)}};
-}
-
-static struct ranges masks_tested_for_zero(const struct amdgpu_instruction *instruction) {
-  struct ranges ranges = {0};
-  for (unsigned index = 0; index < 3 && amdgpu_is_vector_alu(instruction->format); index++) {
-    unsigned code = instruction->sources[index].code;
-    if (code == AMDGPU_VCCZ || code == AMDGPU_EXECZ) {
-      ranges.items[index] = code == AMDGPU_VCCZ ? vcc : exec;
-    }
-  }
-  return ranges;
-}
-
-static struct ranges lane_select(const struct amdgpu_instruction *instruction) {
-  return (struct ranges){{range_if(instruction->opcode == AMDGPU_V_READLANE_B32 ||
-                                       instruction->opcode == AMDGPU_V_WRITELANE_B32,
-                                   instruction->sources[1])}};
-}
-
-static struct ranges division_scale(const struct amdgpu_instruction *instruction) {
-  return only_if(instruction->opcode == AMDGPU_V_DIV_FMAS_F32 ||
-                     instruction->opcode == AMDGPU_V_DIV_FMAS_F64,
-                 vcc);
-}
-
-// Exempt are buffer stores with an SGPR offset, and images, whose descriptors are all 256 bits.
-static struct ranges wide_store_data(const struct amdgpu_instruction *instruction) {
-  struct amdgpu_operand data = instruction->sources[AMDGPU_DATA];
-  bool is_late = instruction->format >= AMDGPU_FLAT ||
-                 (instruction->format == AMDGPU_MUBUF &&
-                  !amdgpu_is_scalar_register(instruction->sources[AMDGPU_SCALAR_OFFSET].code));
-  return (struct ranges){{range_if(is_late && data.size > 2, data)}};
-}
-
-static struct ranges scalars_of_vector_memory(const struct amdgpu_instruction *instruction) {
-  return amdgpu_is_vector_memory(instruction->format) ? sources_in(instruction, false)
-                                                      : (struct ranges){0};
-}
-
-static struct ranges vgprs_of_dpp(const struct amdgpu_instruction *instruction) {
-  return instruction->format == AMDGPU_DPP ? sources_in(instruction, true) : (struct ranges){0};
-}
-
-static struct ranges exec_of_dpp(const struct amdgpu_instruction *instruction) {
-  return only_if(instruction->format == AMDGPU_DPP, exec);
-}
-
-static struct ranges relative_index(const struct amdgpu_instruction *instruction) {
-  return only_if(amdgpu_has(instruction->opcode, AMDGPU_READS_M0), (struct range){AMDGPU_M0, 1});
-}
-
-// A hazard exists where the registers of `first` overlap those of a later `second`.
-static const struct hazard {
-  struct ranges (*first)(const struct amdgpu_instruction *);
-  struct ranges (*second)(const struct amdgpu_instruction *);
-  uint8_t wait_states;
-  const char *description;
-} hazards[] = {
-    {hardware_register_written, hardware_register_used, 2,
-     "a hardware register is used within 2 wait states of s_setreg"},
-    {scalars_from_vector_alu, masks_tested_for_zero, 5,
-     "VCCZ or EXECZ is read within 5 wait states of a vector ALU write of the mask"},
-    {scalars_from_vector_alu, lane_select, 4,
-     "a lane select is read within 4 wait states of a vector ALU write"},
-    {scalars_from_vector_alu, division_scale, 4,
-     "v_div_fmas reads VCC within 4 wait states of a vector ALU write"},
-    {wide_store_data, vgprs_from_vector_alu, 1,
-     "the data of a store of more than 8 bytes is overwritten with no wait state"},
-    {scalars_from_vector_alu, scalars_of_vector_memory, 5,
-     "a vector memory instruction reads an SGPR within 5 wait states of a vector ALU write"},
-    {vgprs_from_vector_alu, vgprs_of_dpp, 2,
-     "DPP reads a VGPR within 2 wait states of a vector ALU write"},
-    {scalars_from_vector_alu, exec_of_dpp, 5,
-     "DPP runs within 5 wait states of a vector ALU write of EXEC"},
-    {scalars_from_scalar_alu, relative_index, 1,
-     "a relative move reads M0 with no wait state after its write"},
-};
-
-enum { LONGEST_HAZARD = 5 };
-
-const char *amdgpu_describe_hazard(unsigned hazard) {
-  return hazards[hazard].description;
-}
-
-unsigned amdgpu_remedies(const struct amdgpu_step *step,
-                         struct amdgpu_instruction remedies[AMDGPU_MOST_REMEDIES]) {
-  remedies[0] = (struct amdgpu_instruction){
-      .opcode = AMDGPU_S_NOP, .format = AMDGPU_SOPP, .immediate = step->missing - 1};
-  return step->missing > 0;
-}
-
-static bool is_empty(struct ranges ranges) {
-  return !(ranges.items[0].size | ranges.items[1].size | ranges.items[2].size |
-           ranges.items[3].size);
-}
-
-static bool overlap(struct ranges first, struct ranges second) {
-  for (unsigned index = 0; index < AMDGPU_SOURCE_COUNT; index++) {
-    for (unsigned inner = 0; inner < AMDGPU_SOURCE_COUNT; inner++) {
-      struct range a = first.items[index];
-      struct range b = second.items[inner];
-      if (MAX(a.first, b.first) < MIN(a.first + a.size, b.first + b.size)) {
-        return true;
-      }
+static bool is_listed(const struct amdgpu_path *paths, unsigned count,
+                      const struct amdgpu_path *path) {
+  for (const struct amdgpu_path *other = paths; other < paths + count; other++) {
+    if (other->step == path->step && other->elapsed == path->elapsed &&
+        other->phase == path->phase) {
+      return true;
     }
   }
   return false;
 }
 
-static void follow(struct amdgpu_step *steps, uint32_t count, uint32_t start, unsigned hazard) {
-  const struct hazard *row = &hazards[hazard];
-  struct ranges registers = row->first(&steps[start].instruction);
-  if (is_empty(registers)) {
-    return;
-  }
-  // Each step takes one path and leaves at most one more behind.
-  struct path {
-    uint32_t step;
-    unsigned elapsed;
-  } paths[LONGEST_HAZARD + 2] = {{.step = start + 1}};
-  for (unsigned pending = 1; pending > 0;) {
-    struct path path = paths[--pending];
-    if (path.step >= count || path.elapsed + steps[path.step].missing >= row->wait_states) {
-      continue;
-    }
-    struct amdgpu_step *step = &steps[path.step];
-    const struct amdgpu_instruction *instruction = &step->instruction;
-    if ((step->may_end >> hazard & 1) && overlap(registers, row->second(instruction))) {
-      step->missing = row->wait_states - path.elapsed;
-      step->hazard = hazard;
-      continue;
-    }
-    if (step->returns) {
-      step->missing = MAX(step->missing, row->wait_states - path.elapsed - 1);
-    }
-    unsigned elapsed = path.elapsed + step->missing + !step->is_absent +
-                       (instruction->opcode == AMDGPU_S_NOP ? instruction->immediate & 0xf : 0);
-    if (step->branch_target != AMDGPU_NO_STEP) {
-      paths[pending++] = (struct path){.step = step->branch_target, .elapsed = elapsed};
-    }
-    if (!amdgpu_has(instruction->opcode, AMDGPU_ENDS_FLOW)) {
-      paths[pending++] = (struct path){.step = path.step + 1, .elapsed = elapsed};
+void amdgpu_follow(struct amdgpu_search *search, amdgpu_visitor *visit, amdgpu_terminator *end_at) {
+  struct amdgpu_path paths[MOST_BRANCHES];
+  paths[0] = (struct amdgpu_path){.step = search->first - search->steps + 1};
+  for (unsigned done = 0, count = 1; done < count; done++) {
+    for (struct amdgpu_path path = paths[done]; path.step < search->count; path.step++) {
+      struct amdgpu_step *step = &search->steps[path.step];
+      if (!visit(search, &path, step)) {
+        break;
+      }
+      struct amdgpu_path taken = path;
+      taken.step = step->branch_target;
+      bool branches = taken.step != AMDGPU_NO_STEP && !is_listed(paths, count, &taken);
+      if (step->returns || (branches && count == MOST_BRANCHES)) {
+        if (search->is_cautious) {
+          end_at(search, &path, step);
+        }
+        break;
+      }
+      if (branches) {
+        paths[count++] = taken;
+      }
+      if (amdgpu_has(step->instruction.opcode, AMDGPU_ENDS_FLOW)) {
+        break;
+      }
     }
   }
 }
 
+struct clause {
+  uint64_t written[AMDGPU_CODE_COUNT / 64];
+  uint64_t read[AMDGPU_CODE_COUNT / 64];
+  bool has_result;
+};
+
+// Returns whether the clause now writes a register that it reads.
+static bool extend(struct clause *clause, const struct amdgpu_instruction *instruction) {
+  struct amdgpu_registers registers;
+  amdgpu_list_registers(instruction, &registers);
+  clause->has_result |= registers.written_count > 0;
+  for (unsigned index = 0; index < registers.count; index++) {
+    uint64_t *set = index < registers.written_count ? clause->written : clause->read;
+    struct amdgpu_operand operand = registers.items[index];
+    for (unsigned code = operand.code; code < MIN(operand.code + operand.size, AMDGPU_CODE_COUNT);
+         code++) {
+      set[code / 64] |= UINT64_C(1) << code % 64;
+    }
+  }
+  uint64_t both = 0;
+  for (unsigned word = 0; word < ARRAY_LENGTH(clause->read); word++) {
+    both |= clause->written[word] & clause->read[word];
+  }
+  return both != 0;
+}
+
+// Consecutive scalar loads form a clause, and so do consecutive vector memory instructions. After a
+// fault the clause is issued again from its start, so it must leave what it reads as it was: its
+// registers, and the memory, which a store might change.
+static void break_clauses(const struct amdgpu_search *search) {
+  struct clause clause = {0};
+  unsigned kind = 0;
+  for (struct amdgpu_step *step = search->steps; step < search->steps + search->count; step++) {
+    const struct amdgpu_instruction *instruction = &step->instruction;
+    if (step->is_absent) {
+      continue;
+    }
+    unsigned previous = kind;
+    kind = instruction->format == AMDGPU_SMEM             ? 1
+           : amdgpu_is_vector_memory(instruction->format) ? 2
+                                                          : 0;
+    if (kind && kind == previous && !step->missing) {
+      bool follows_load = clause.has_result;
+      bool stores = amdgpu_has(instruction->opcode, AMDGPU_STORES | AMDGPU_ATOMIC);
+      bool overwrites = extend(&clause, instruction);
+      if (!(search->is_cautious ? overwrites || (follows_load && stores)
+                                : overwrites && follows_load)) {
+        continue;
+      }
+      step->missing = 1;
+      step->hazard = "with XNACK, consecutive memory instructions may be replayed, so they need a "
+                     "wait state between them where one overwrites the address or data of any";
+    }
+    if (kind) {
+      clause = (struct clause){0};
+      extend(&clause, instruction);
+    }
+  }
+}
+
+static void find(struct amdgpu_search search) {
+  for (struct amdgpu_step *step = search.steps; step < search.steps + search.count; step++) {
+    step->missing = 0;
+    step->dependencies = 0;
+    step->hazard = NULL;
+  }
+  if (!amdgpu_is_rdna(search.target)) {
+    amdgpu_find_wait_states(&search);
+  } else if (amdgpu_is_rdna3(search.target)) {
+    amdgpu_find_forwarding_hazards(&search);
+  }
+  if (search.target->xnack == TARGET_FEATURE_ON) {
+    break_clauses(&search);
+  }
+}
+
 void amdgpu_find_hazards(const struct target *target, struct amdgpu_step *steps, uint32_t count) {
-  (void)target;
-  unsigned possible = 0;
-  for (uint32_t index = 0; index < count; index++) {
-    unsigned may_end = 0;
-#pragma GCC unroll 16
-    for (unsigned hazard = 0; hazard < ARRAY_LENGTH(hazards); hazard++) {
-      may_end |= (unsigned)!is_empty(hazards[hazard].second(&steps[index].instruction)) << hazard;
+  find((struct amdgpu_search){
+      .target = target, .steps = steps, .count = count, .is_cautious = true});
+}
+
+void amdgpu_find_certain_hazards(const struct target *target, struct amdgpu_step *steps,
+                                 uint32_t count) {
+  find((struct amdgpu_search){.target = target, .steps = steps, .count = count});
+}
+
+// The fields of s_waitcnt_depctr, in the order of enum amdgpu_dependency. Each waits when it is 0.
+static const uint16_t counter_fields[] = {0xf000, 0x0001, 0x0e00, 0x0002};
+enum { NO_COUNTER = 0xff9f };
+
+unsigned amdgpu_dependencies_met(const struct amdgpu_step *step) {
+  unsigned met = step->dependencies;
+  if (step->instruction.opcode == AMDGPU_S_WAITCNT_DEPCTR) {
+    for (unsigned index = 0; index < ARRAY_LENGTH(counter_fields); index++) {
+      met |= (unsigned)!(step->instruction.immediate & counter_fields[index]) << index;
     }
-    steps[index].missing = 0;
-    steps[index].may_end = may_end;
-    possible |= may_end;
   }
-  for (uint32_t index = 0; index < count; index++) {
-    for (unsigned rest = possible; rest; rest &= rest - 1) {
-      follow(steps, count, index, __builtin_ctz(rest));
-    }
+  return met;
+}
+
+static struct amdgpu_instruction control(enum amdgpu_opcode opcode, unsigned immediate) {
+  return (struct amdgpu_instruction){
+      .opcode = opcode, .format = AMDGPU_SOPP, .immediate = (int16_t)immediate};
+}
+
+unsigned amdgpu_remedies(const struct amdgpu_step *step,
+                         struct amdgpu_instruction remedies[AMDGPU_MOST_REMEDIES]) {
+  enum { LONGEST_NOP = 16 };
+  unsigned count = 0;
+  for (unsigned rest = step->missing; rest > 0; rest -= MIN(rest, LONGEST_NOP)) {
+    remedies[count++] = control(AMDGPU_S_NOP, MIN(rest, LONGEST_NOP) - 1);
   }
+  unsigned counters = NO_COUNTER;
+  for (unsigned index = 0; index < ARRAY_LENGTH(counter_fields); index++) {
+    counters &= step->dependencies >> index & 1 ? ~(unsigned)counter_fields[index] : UINT16_MAX;
+  }
+  if (counters != NO_COUNTER) {
+    remedies[count++] = control(AMDGPU_S_WAITCNT_DEPCTR, counters);
+  }
+  // v_nop would be dropped before it reached the ALU. A permutation's source has no load pending.
+  if (step->dependencies & AMDGPU_ON_ANY_VECTOR_ALU) {
+    struct amdgpu_operand source = {.code = step->instruction.sources[0].code, .size = 1};
+    remedies[count++] = (struct amdgpu_instruction){.opcode = AMDGPU_V_MOV_B32,
+                                                    .format = AMDGPU_VOP1,
+                                                    .destination = source,
+                                                    .sources = {source}};
+  }
+  return count;
 }

@@ -1,4 +1,4 @@
-// The dependencies that the hardware does not track, and that wait states must cover.
+// The dependencies that the hardware does not track, and that other instructions must cover.
 #ifndef ISA_AMDGPU_HAZARDS_H
 #define ISA_AMDGPU_HAZARDS_H
 
@@ -15,17 +15,20 @@ struct amdgpu_step {
   // Set by amdgpu_find_hazards:
   uint8_t missing;      // wait states to add just before this step, on every way into it
   uint8_t dependencies; // what else must come before it, on RDNA3
-  uint8_t hazard;       // the one that needs them
   uint32_t may_end;
+  const char *hazard; // the one that needs them
 };
 
 enum { AMDGPU_MOST_REMEDIES = 4 };
 
+// For a compiler: where it is not known whether a hazard exists, one is assumed.
 void amdgpu_find_hazards(const struct target *target, struct amdgpu_step *steps, uint32_t count);
-// The instructions to put just before a step: s_nop, s_waitcnt_depctr or v_nop. Returns their
+// For a checker: sets `hazard` only where one is certain.
+void amdgpu_find_certain_hazards(const struct target *target, struct amdgpu_step *steps,
+                                 uint32_t count);
+// The instructions to put just before a step: s_nop, s_waitcnt_depctr or a move. Returns their
 // count.
 unsigned amdgpu_remedies(const struct amdgpu_step *step,
                          struct amdgpu_instruction remedies[AMDGPU_MOST_REMEDIES]);
-const char *amdgpu_describe_hazard(unsigned hazard);
 
 #endif
