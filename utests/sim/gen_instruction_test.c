@@ -2,6 +2,7 @@
 #include "object/zebin.h"
 #include "support/bits.h"
 #include "utests/isa/gen_assembler.h"
+#include "utests/sim/gen_listing.h"
 #include "utests/sim/machine.h"
 #include "utests/suite.h"
 
@@ -58,15 +59,6 @@ static void assemble_gen12(struct machine *machine, const char *body) {
                              "(W) send.ts (8) null r127 null 0x0 0x02000010 {EOT,@1}\n",
                     body));
 }
-
-#define R(number) "r" #number ".0<8;8,1>"
-#define ONE(number) "r" #number ".0<0;1,0>"
-#define TO(number) "r" #number ".0<1>"
-#define SET(number, value) "mov (8) " TO(number) ":ud " #value ":ud\n"
-#define MODE(value) "(W) mov (1) cr0.0<1>:ud " #value ":ud {Switch}\n"
-#define BELOW(limit) "cmp (8) (lt)f0.0 null<1>:d " R(10) ":d " #limit ":w\n"
-#define COUNT(amount) "add (8) " TO(20) ":d " R(20) ":d " #amount ":w\n"
-#define ALL(value) {value, value, value, value, value, value, value, value}
 
 // clang-format off
 static const struct {
@@ -222,6 +214,12 @@ static const struct {
     {ROOT(12, 10, "{$3}") LOAD(10, 11, "{$4}"), "lacks $3.src"},
     {"(W) mov (1) a0.0<1>:uw 384:uw\n" SET(12, 0) "mov (8) " TO(13) ":d r[a0.0]<8;8,1>:d", "lacks @1"},
     {"(W) or (1) cr0.0<1>:ud cr0.0<0;1,0>:ud 0x30:uw {@1}\n" SET(12, 0), "cr0 or sr0 is still"},
+    {"(W) mov (1) sr0.1<1>:ud 0:ud {@1}\n" SET(12, 0), "cr0 or sr0 is still"},
+    // Along a jump, around a loop, and on a path that is not taken.
+    {LOAD(12, 11, "{$1}") "(W) jmpi A\n sync.allwr null\n A:\n" COPY(13, 12, ""), "lacks $1.dst"},
+    {"A:\n" COPY(13, 12, "") LOAD(12, 11, "{@1,$1}") "(W) jmpi A", "lacks $1.dst"},
+    {LOAD(12, 11, "{$1}") BELOW(9) "(W&f0.0) jmpi A\n" COPY(13, 12, "") "A:", NULL},
+    {ROOT(12, 10, "{$3}") "call (8) r30.0 A\n" COPY(13, 12, "") "A:\n ret (8) r30.0", "lacks $3.dst"},
     {NESTED("(W) " LOAD(12, 11, "{$1}")), "fused threads"},
     {NESTED("(W&f0.0.any8h) " LOAD(12, 11, "{$1}")), NULL},
 };
