@@ -4,8 +4,15 @@
 #include "ir/control_flow.h"
 
 struct block_list {
-  struct machine_block *block;
+  uint32_t block;
   struct block_list *next;
+};
+
+// All that tracing needs of a block, side by side: it visits blocks many times, and in no order.
+struct block_state {
+  uint32_t defined_value; // the value being traced, if the block defines it
+  uint32_t live_value;    // the value being traced, if it is live into the block
+  uint32_t first_edge;    // in `predecessors`; the next block's is where they end
 };
 
 // Blocks are stamped as their index plus one, so that zero is none.
@@ -22,14 +29,13 @@ struct analysis {
   struct machine_function *function;
   struct arena *scratch;
   struct value_state *values;
-  uint32_t *defined_value; // by block: the value being traced, if the block defines it
-  uint32_t *live_value;    // by block: the value being traced, if it is live into the block
-  machine_block_vector worklist;
+  struct block_state *blocks;
+  index_vector predecessors;
+  index_vector worklist;
   bool marks_skipped_definitions;
 };
 
-static void prepend(struct analysis *analysis, struct block_list **list,
-                    struct machine_block *block) {
+static void prepend(struct analysis *analysis, struct block_list **list, uint32_t block) {
   if (!*list || (*list)->block != block) {
     struct block_list *entry = arena_allocate_uncleared(analysis->scratch, sizeof *entry);
     *entry = (struct block_list){block, *list};
@@ -39,6 +45,10 @@ static void prepend(struct analysis *analysis, struct block_list **list,
 
 static void find_uses_and_definitions(struct analysis *analysis, struct machine_block *block) {
   uint32_t stamp = block->index + 1;
+  VECTOR_EACH (predecessor, &block->edges[analysis->liveness.graph].predecessors) {
+    VECTOR_PUSH(analysis->scratch, &analysis->predecessors, (*predecessor)->index);
+  }
+  analysis->blocks[stamp].first_edge = analysis->predecessors.count;
   MACHINE_EACH_INSTRUCTION (instruction, block) {
     for (uint32_t index = machine_operand_count(instruction); index-- > 0;) {
       const struct machine_operand *operand = &instruction->results[index];
@@ -51,11 +61,11 @@ static void find_uses_and_definitions(struct analysis *analysis, struct machine_
         continue;
       }
       if (machine_reads_operand(instruction, index)) {
-        prepend(analysis, &value->users, block);
+        prepend(analysis, &value->users, block->index);
       }
       if (index < instruction->result_count) {
         if (value->first_definer) {
-          prepend(analysis, &value->later_definers, block);
+          prepend(analysis, &value->later_definers, block->index);
         } else {
           value->first_definer = stamp;
         }
@@ -75,9 +85,9 @@ static void mark_skipped(struct analysis *analysis, uint32_t value, struct machi
   analysis->function->values.items[value].definition = definition;
 }
 
-static void make_live_in(struct analysis *analysis, uint32_t value, struct machine_block *block) {
-  if (analysis->live_value[block->index] != value) {
-    analysis->live_value[block->index] = value;
+static void make_live_in(struct analysis *analysis, uint32_t value, uint32_t block) {
+  if (analysis->blocks[block].live_value != value) {
+    analysis->blocks[block].live_value = value;
     VECTOR_PUSH(analysis->scratch, &analysis->worklist, block);
   }
 }
@@ -98,32 +108,36 @@ static void trace(struct analysis *analysis, uint32_t value) {
   struct machine_function *function = analysis->function;
   const struct value_state *state = &analysis->values[value];
   for (const struct block_list *user = state->users; user; user = user->next) {
-    if (!reaches_all_lanes(analysis, value, user->block)) {
+    if (!reaches_all_lanes(analysis, value, function->blocks.items[user->block])) {
       context_fail_internal(function->context, "value %u is used in block %u with no definition",
-                            value, user->block->index);
+                            value, user->block);
     }
     make_live_in(analysis, value, user->block);
   }
   uint32_t first = state->first_definer - 1;
-  analysis->defined_value[first] = value;
+  struct block_state *blocks = analysis->blocks;
+  blocks[first].defined_value = value;
   for (const struct block_list *later = state->later_definers; later; later = later->next) {
-    analysis->defined_value[later->block->index] = value;
+    blocks[later->block].defined_value = value;
   }
   while (analysis->worklist.count) {
-    struct machine_block *block = VECTOR_POP(&analysis->worklist);
-    const machine_block_vector *predecessors = &block->edges[analysis->liveness.graph].predecessors;
-    if (predecessors->count == 1 && predecessors->items[0]->index < first) {
-      struct machine_cursor cursor = machine_cursor_at_end(function, block);
-      cursor.next = block->first;
+    uint32_t block = VECTOR_POP(&analysis->worklist);
+    const uint32_t *predecessors = analysis->predecessors.items + blocks[block].first_edge;
+    uint32_t count = blocks[block + 1].first_edge - blocks[block].first_edge;
+    if (count == 1 && predecessors[0] < first) {
+      struct machine_cursor cursor = machine_cursor_at_end(function, function->blocks.items[block]);
+      cursor.next = cursor.block->first;
       mark_skipped(analysis, value, cursor);
       continue;
     }
-    VECTOR_PUSH(analysis->scratch, &analysis->liveness.live_in[block->index], value);
-    VECTOR_EACH (predecessor, predecessors) {
-      if ((*predecessor)->index < first) {
-        mark_skipped(analysis, value, machine_cursor_at_end(function, *predecessor));
-      } else if (analysis->defined_value[(*predecessor)->index] != value) {
-        make_live_in(analysis, value, *predecessor);
+    VECTOR_PUSH(analysis->scratch, &analysis->liveness.live_in[block], value);
+    for (uint32_t edge = 0; edge < count; edge++) {
+      uint32_t predecessor = predecessors[edge];
+      if (predecessor < first) {
+        mark_skipped(analysis, value,
+                     machine_cursor_at_end(function, function->blocks.items[predecessor]));
+      } else if (blocks[predecessor].defined_value != value) {
+        make_live_in(analysis, value, predecessor);
       }
     }
   }
@@ -218,8 +232,7 @@ struct machine_liveness machine_compute_liveness(struct machine_function *functi
       .function = function,
       .scratch = scratch,
       .values = ARENA_ARRAY(scratch, struct value_state, function->values.count),
-      .defined_value = ARENA_ARRAY(scratch, uint32_t, block_count),
-      .live_value = ARENA_ARRAY(scratch, uint32_t, block_count),
+      .blocks = ARENA_ARRAY(scratch, struct block_state, block_count + 1),
       .marks_skipped_definitions = marks_skipped_definitions,
   };
   MACHINE_EACH_BLOCK (block, function) {
