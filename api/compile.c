@@ -3,6 +3,7 @@
 #include "backend/backend.h"
 #include "backend/gen/visa.h"
 #include "object/beignet.h"
+#include "support/spelling.h"
 
 static struct text text_of(struct context *context, const char *string) {
   struct text text = {.arena = &context->arena};
@@ -77,10 +78,13 @@ const struct target *api_find_target(struct context *context, const char *name) 
   }
   if (!target) {
     struct text names = {.arena = &context->arena};
+    struct spelling spelling = {.word = name};
     for (size_t index = 0; index < target_count(); index++) {
+      spelling_consider(&spelling, target_at(index)->name);
       text_format(&names, "%s%s", index ? ", " : "", target_at(index)->name);
     }
-    context_fail_usage(context, "unknown target '%s'; the targets are %s", name, names.bytes);
+    context_fail_usage(context, "unknown target '%s'%s; the targets are %s", name,
+                       spelling_hint(&context->arena, &spelling), names.bytes);
   }
   return target;
 }

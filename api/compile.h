@@ -4,6 +4,8 @@
 
 #include "llvm_bridge/bridge.h"
 
+typedef VECTOR(const char *) api_word_vector;
+
 enum api_output {
   API_OUTPUT_BINARY,
   API_OUTPUT_ASSEMBLY,
@@ -41,6 +43,8 @@ struct text api_disassemble(struct context *context, const void *binary, size_t 
 
 // Fails, as wrong usage, with the names that there are.
 const struct target *api_find_target(struct context *context, const char *name);
+// The words of build options as clBuildProgram takes them; none for NULL.
+api_word_vector api_split_options(struct context *context, const char *options);
 // Whether a build option takes the next word as its value.
 bool api_option_takes_value(const char *option);
 bool api_target_offers(const struct target *target, const char *extension);

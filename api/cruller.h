@@ -272,6 +272,57 @@ void cru_free_program(const struct cru_program *program);
 // NULL if there is none of that name.
 const struct cru_kernel *cru_find_kernel(const struct cru_program *program, const char *name);
 
+// Reports
+
+// Figures for one line of source. A report sets two of them, and a profile the other two.
+struct cru_line {
+  const char *file; // NULL for the code that has no line
+  uint32_t line;
+  const char *text; // NULL where neither the binary nor the disk has the file
+  uint32_t spills;  // places in the code that store a value which this line computes
+  uint32_t reloads; // places that bring one back for this line
+  uint64_t instructions;
+  uint64_t cycles;
+};
+
+enum cru_limit {
+  CRU_LIMIT_NONE,
+  CRU_LIMIT_WORK_GROUP_SIZE,
+  CRU_LIMIT_LOCAL_MEMORY,
+  CRU_LIMIT_SCALAR_REGISTERS,
+  CRU_LIMIT_REGISTERS,
+};
+
+// What a kernel takes of the GPU, beyond what its cru_kernel says.
+struct cru_usage {
+  const struct cru_kernel *kernel;
+  uint32_t register_count;        // on Gen, those that the code names; on AMDGPU, vector registers
+  uint32_t scalar_register_count; // on AMDGPU
+  uint32_t spill_count;           // registers that go to memory
+  uint32_t scalar_spill_count;    // on AMDGPU
+  uint64_t scratch_size;          // bytes of spill and private memory for each thread or wave
+  uint64_t code_size;             // without the padding after it
+  uint32_t work_group_size;       // that the occupancy assumes
+  uint32_t occupancy;             // threads on an execution unit, or waves on a SIMD
+  uint32_t greatest_occupancy;
+  enum cru_limit limit;               // what keeps it below that
+  const struct cru_line *spill_lines; // by file and line, if Cruller made the binary with -g
+  size_t spill_line_count;
+  uint64_t reserved[4];
+};
+
+struct cru_report {
+  enum cru_status status;
+  const char *log;
+  const struct cru_usage *kernels; // as the program's
+  size_t kernel_count;
+};
+
+// `work_group_size` is for kernels that require none; 0 stands for 256. Never returns NULL. The
+// report points into the program.
+const struct cru_report *cru_report(const struct cru_program *program, uint32_t work_group_size);
+void cru_free_report(const struct cru_report *result);
+
 // The simulators
 
 // The values are those of cl_channel_order and cl_channel_type.
@@ -309,7 +360,9 @@ struct cru_request {
   uint32_t local_size[3];     // zeros to have one chosen
   uint32_t thread_count;      // the most host threads to use; 0 for all processors
   uint64_t instruction_limit; // for each hardware thread, which stops a runaway; 0 for 2^28
-  uint64_t reserved[8];
+  bool is_timed;              // asks for the result's estimate, which slows the launch
+  bool is_profiled;           // asks for its lines, which slows it more
+  uint64_t reserved[7];
 };
 
 struct cru_result {
@@ -321,6 +374,10 @@ struct cru_result {
   uint64_t cycles;
   uint64_t memory_requests;
   uint64_t scratch_bytes;
+  uint64_t estimated_cycles;    // of one execution unit, with latencies, if the launch was timed
+  uint32_t occupancy;           // the threads or waves that the estimate assumes it holds
+  const struct cru_line *lines; // by file and line, if it was profiled; they need -g
+  size_t line_count;
 };
 
 // Runs a kernel to its end. Never returns NULL. A program's variables keep their values from one

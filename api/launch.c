@@ -1,6 +1,8 @@
 // cruller.h: launches. The caller's buffers are lent to the device for one launch at a time.
 #include "api/library.h"
 
+#include "api/lines.h"
+#include "object/debug.h"
 #include "sim/launch.h"
 #include "support/bits.h"
 
@@ -148,6 +150,21 @@ static struct sim_argument convert_argument(struct context *context, struct laun
   return argument;
 }
 
+static void sum_by_line(struct context *context, struct launch *launch,
+                        const struct sim_profile *profile) {
+  struct api_lines lines = {.context = context, .program = launch->program->object};
+  for (size_t index = 0; index < profile->count; index++) {
+    if (profile->costs[index].instructions != 0) {
+      const struct object_line *place = object_line_at(launch->kernel, index * SIM_PROFILE_STEP);
+      struct cru_line *line = api_line_at(&lines, place ? place->location : NO_LOCATION);
+      line->instructions += profile->costs[index].instructions;
+      line->cycles += profile->costs[index].cycles;
+    }
+  }
+  launch->result.lines = api_sort_lines(&lines);
+  launch->result.line_count = lines.list.count;
+}
+
 static void load(struct context *context, void *data) {
   struct api_program *program = data;
   program->loaded = sim_program_load(context, &program->memory, program->object);
@@ -186,6 +203,8 @@ static void run(struct context *context, void *data) {
       .argument_count = wanted->argument_count,
       .range.dimension_count = MAX(wanted->dimension_count, 1),
       .output = &output,
+      .is_timed = wanted->is_timed,
+      .profile = wanted->is_profiled ? ARENA_NEW(&context->arena, struct sim_profile) : NULL,
       .host_thread_count = wanted->thread_count,
       .instruction_limit = wanted->instruction_limit,
   };
@@ -204,7 +223,12 @@ static void run(struct context *context, void *data) {
       .cycles = statistics.cycles,
       .memory_requests = statistics.memory_requests,
       .scratch_bytes = statistics.scratch_bytes,
+      .estimated_cycles = statistics.estimated_cycles,
+      .occupancy = statistics.occupancy,
   };
+  if (request.profile) {
+    sum_by_line(context, launch, request.profile);
+  }
 }
 
 const struct cru_result *cru_launch(const struct cru_program *program,

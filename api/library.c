@@ -127,8 +127,8 @@ static const char *read_word(struct context *context, const char **cursor) {
   return text_string(&word);
 }
 
-static void split_options(struct context *context, const char *options, struct api_build *build) {
-  VECTOR(const char *) words = {0};
+api_word_vector api_split_options(struct context *context, const char *options) {
+  api_word_vector words = {0};
   while (options && *options) {
     if (isspace((unsigned char)*options)) {
       options++;
@@ -136,8 +136,7 @@ static void split_options(struct context *context, const char *options, struct a
       VECTOR_PUSH(&context->arena, &words, read_word(context, &options));
     }
   }
-  build->request.options = words.items;
-  build->request.option_count = words.count;
+  return words;
 }
 
 static const struct bridge_file *convert_files(struct context *context,
@@ -193,7 +192,9 @@ static void compile(struct context *context, struct making *making) {
                    .forces_spills = wanted->forces_spills},
       .output = wanted->output == CRU_OUTPUT_OBJECT ? API_OUTPUT_BITCODE : API_OUTPUT_BINARY,
   };
-  split_options(context, wanted->options, &build);
+  api_word_vector options = api_split_options(context, wanted->options);
+  build.request.options = options.items;
+  build.request.option_count = options.count;
   context->subject = inputs->name;
   context->is_cancelled = wanted->is_cancelled ? is_cancelled : NULL;
   context->cancellation_data = making;

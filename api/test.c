@@ -31,10 +31,6 @@ struct launch {
   const char *build_messages;
 };
 
-const struct target *api_binary_target(struct context *context, const struct text *binary) {
-  return object_read(context, text_string(binary), binary->length)->target;
-}
-
 static bool matches(struct context *context, const char *pattern, const char *name) {
   regex_t expression;
   if (regcomp(&expression, pattern, REG_EXTENDED | REG_NOSUB) != 0) {

@@ -44,6 +44,5 @@ struct api_test_session {
 
 // Every failure is reported as a result.
 void api_test_run(struct context *context, const struct api_test_session *session);
-const struct target *api_binary_target(struct context *context, const struct text *binary);
 
 #endif

@@ -3,6 +3,7 @@
 #ifndef API_TEST_FILE_H
 #define API_TEST_FILE_H
 
+#include "api/compile.h"
 #include "api/values.h"
 #include "sim/launch.h"
 
@@ -33,8 +34,6 @@ struct api_test {
   bool expects_failure;
   VECTOR(struct api_test_argument *) arguments;
 };
-
-typedef VECTOR(const char *) api_word_vector;
 
 struct api_test_file {
   const char *path;

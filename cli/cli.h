@@ -4,12 +4,22 @@
 
 #include "api/compile.h"
 
-enum cli_subcommand { CLI_COMPILE, CLI_TEST, CLI_EXEC, CLI_DISASM, CLI_TARGETS };
+typedef VECTOR(const struct target *) cli_target_vector;
+
+enum cli_subcommand {
+  CLI_COMPILE,
+  CLI_TEST,
+  CLI_RUN,
+  CLI_EXEC,
+  CLI_REPORT,
+  CLI_DISASM,
+  CLI_TARGETS
+};
 
 struct cli_options {
-  VECTOR(const struct target *) targets;
-  VECTOR(const char *) build_options;
-  VECTOR(const char *) files;
+  cli_target_vector targets;
+  api_word_vector build_options;
+  api_word_vector files; // and all other words that are not options
   struct api_settings settings;
   enum api_output output;
   const char *output_path;
@@ -19,18 +29,43 @@ struct cli_options {
   const char *keep_folder;
   bool times_passes;
   bool wants_help;
+
+  bool lists_dependencies;     // -MD
+  bool adds_empty_rules;       // -MP
+  const char *dependency_path; // -MF
+  const char *rule_target;     // -MT
+
+  const char *global_size;
+  const char *local_size;
+  const char *global_offset;
+  api_word_vector printed;
+  api_word_vector saved;
+  bool wants_profile;
+
+  bool writes_json;
+  bool fails_on_spills;
 };
 
 // `words` starts with the subcommand's name.
 struct cli_options cli_parse_options(struct context *context, enum cli_subcommand subcommand,
-                                     int count, char **words);
+                                     api_word_vector words);
 void cli_print_options(enum cli_subcommand subcommand);
+api_word_vector cli_expand_response_files(struct context *context, api_word_vector given);
 
+// Where the extension of a path's last part starts, or else its end.
+int cli_stem_length(const char *path);
 // Replaces a file all at once or not at all. "-" is standard output.
 void cli_write_output(struct context *context, const char *path, const struct text *contents);
 // Fails if writing to `output` (which may be NULL) would destroy `input`.
 void cli_protect_input(struct context *context, const char *input, const char *output);
 
+bool cli_is_ocloc_line(api_word_vector words);
+void cli_ocloc(struct context *context, api_word_vector words);
+
+void cli_compile(struct context *context, const struct cli_options *options);
+void cli_disassemble(struct context *context, const struct cli_options *options);
+void cli_report(struct context *context, const struct cli_options *options);
+void cli_run(struct context *context, const struct cli_options *options);
 void cli_exec(struct context *context, const struct cli_options *options);
 void cli_test(struct context *context, const struct cli_options *options);
 

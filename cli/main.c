@@ -1,103 +1,18 @@
 #include "cli/cli.h"
-#include "cli/pass_times.h"
 
 #include "cli/terminal.h"
 #include "support/bits.h"
-#include "support/file.h"
+#include "support/spelling.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-static const char program_name[] = "cruller";
-
 struct command_line {
   int count;
   char **words;
 };
-
-// Messages are then about the first of them.
-static const struct bridge_file *
-read_inputs(struct context *context, const struct cli_options *options, const char *output_path) {
-  if (options->files.count == 0) {
-    context_fail_usage(context, "no input file");
-  }
-  struct bridge_file *inputs =
-      ARENA_ARRAY(&context->arena, struct bridge_file, options->files.count);
-  for (uint32_t index = 0; index < options->files.count; index++) {
-    const char *path = options->files.items[index];
-    cli_protect_input(context, path, output_path);
-    bool is_standard_input = strcmp(path, "-") == 0;
-    struct text contents = file_read(context, is_standard_input ? "/dev/stdin" : path);
-    inputs[index] = (struct bridge_file){.name = is_standard_input ? "<stdin>" : path,
-                                         .bytes = text_string(&contents),
-                                         .size = contents.length};
-  }
-  context->subject = inputs->name;
-  return inputs;
-}
-
-static void write_result(struct context *context, const char *path, struct text result) {
-  context->subject = program_name;
-  cli_write_output(context, path, &result);
-}
-
-// As with cc -c, a binary goes to the current folder under the source's name.
-static const char *compile_output_path(struct context *context, const struct cli_options *options) {
-  bool is_binary = options->output == API_OUTPUT_BINARY || options->output == API_OUTPUT_BEIGNET;
-  if (options->output_path || !is_binary || options->files.count == 0) {
-    return options->output_path ? options->output_path : "-";
-  }
-  const char *name =
-      strcmp(options->files.items[0], "-") == 0 ? "a" : basename(options->files.items[0]);
-  const char *dot = strrchr(name, '.');
-  return arena_format(&context->arena, "%.*s.bin", (int)(dot ? (size_t)(dot - name) : strlen(name)),
-                      name);
-}
-
-static void compile(struct context *context, const struct cli_options *options) {
-  if (options->targets.count != 1) {
-    context_fail_usage(context, "compile needs one target, as in -t %s; see `cruller targets`",
-                       target_at(0)->name);
-  }
-  const char *output_path = compile_output_path(context, options);
-  const struct bridge_file *inputs = read_inputs(context, options, output_path);
-  const char *extension = strrchr(output_path, '.');
-  bool wants_bitcode =
-      options->output == API_OUTPUT_LLVM && extension && strcmp(extension, ".bc") == 0;
-  struct api_build build = {
-      .request =
-          {
-              .target = options->targets.items[0],
-              .name = inputs->name,
-              .source = inputs->bytes,
-              .source_length = inputs->size,
-              .further_inputs = inputs + 1,
-              .further_input_count = options->files.count - 1,
-              .options = options->build_options.items,
-              .option_count = options->build_options.count,
-          },
-      .settings = options->settings,
-      .output = wants_bitcode ? API_OUTPUT_BITCODE : options->output,
-  };
-  if (options->times_passes) {
-    cli_start_pass_times(context);
-  }
-  write_result(context, output_path, api_compile(context, &build));
-  if (options->times_passes) {
-    cli_print_pass_times(context);
-  }
-}
-
-static void disassemble(struct context *context, const struct cli_options *options) {
-  const char *output_path = options->output_path ? options->output_path : "-";
-  if (options->files.count > 1) {
-    context_fail_usage(context, "disasm takes one file, not %u", options->files.count);
-  }
-  const struct bridge_file *binary = read_inputs(context, options, output_path);
-  write_result(context, output_path, api_disassemble(context, binary->bytes, binary->size));
-}
 
 static void list_targets(struct context *context, const struct cli_options *options) {
   if (options->files.count != 0) {
@@ -113,16 +28,67 @@ static const struct subcommand {
   const char *operands;
   const char *summary;
   void (*run)(struct context *, const struct cli_options *);
+  const char *details;
+  const char *examples;
 } subcommands[] = {
-    [CLI_COMPILE] = {"compile", " -t TARGET [OPTIONS] [BUILD OPTIONS] FILE...",
-                     "Compile OpenCL C to a binary for the vendor's driver", compile},
-    [CLI_TEST] = {"test", " [OPTIONS] [BUILD OPTIONS] FILE...",
-                  "Run tests in piglit's program-tester format on the simulators", cli_test},
-    [CLI_EXEC] = {"exec", " [OPTIONS] -- PROGRAM [ARGUMENT...]",
-                  "Run an OpenCL program with the simulators as its only platform", cli_exec},
-    [CLI_DISASM] = {"disasm", " [OPTIONS] BIN",
-                    "Print the machine code of a binary, ours or a vendor's", disassemble},
-    [CLI_TARGETS] = {"targets", "", "List the targets", list_targets},
+    [CLI_COMPILE] =
+        {.name = "compile",
+         .operands = " -t TARGET[,TARGET...] [OPTIONS] [BUILD OPTIONS] FILE...",
+         .summary = "Compile OpenCL C to a binary for the vendor's driver",
+         .run = cli_compile,
+         .details =
+             "-MD, -MF FILE, -MT NAME and -MP write dependencies for Make or Ninja. @FILE holds "
+             "more\n"
+             "words. - is standard input or output. ocloc's -file ... -device ... works too.\n",
+         .examples = "  cruller compile -t gfx900 -o saxpy.co saxpy.cl\n"
+                     "  cruller compile -t skl,gfx900 -DTILE=16 -MD saxpy.cl\n"
+                     "  cruller compile -t skl --emit asm saxpy.cl\n"},
+    [CLI_TEST] = {.name = "test",
+                  .operands = " [OPTIONS] [BUILD OPTIONS] FILE...",
+                  .summary = "Run tests in piglit's program-tester format on the simulators",
+                  .run = cli_test,
+                  .examples = "  cruller test saxpy.cl\n"
+                              "  cruller test -t skl,gfx900 --junit results.xml *.cl\n"},
+    [CLI_RUN] = {.name = "run",
+                 .operands =
+                     " [OPTIONS] [BUILD OPTIONS] FILE [KERNEL] --global N[,N[,N]] ARGUMENT...",
+                 .summary = "Launch a kernel from a source or a binary, and show its results",
+                 .run = cli_run,
+                 .details =
+                     "An argument is [NAME=][TYPE:]DATA, where DATA is for\n"
+                     "  a value          2.5 or 1,2,3,4\n"
+                     "  a buffer         1,2,3 or 1..8, zeros, zeros:N, ones:N, fill:X:N, range:N, "
+                     "random:N,\n"
+                     "                   in.npy, in.png, in.csv or a file of raw bytes\n"
+                     "  local memory     a number of elements\n"
+                     "  an image         in.png, or the same as for a buffer, with N as 64x48\n"
+                     "  a sampler        nearest,clamp_to_edge or linear,repeat,normalized\n",
+                 .examples =
+                     "  cruller run -t skl saxpy.cl saxpy --global 8 2.5 1..8 zeros\n"
+                     "  cruller run saxpy.cl --global 1024 a=2 x=random y=ones --save y=y.npy\n"
+                     "  cruller run -t gfx900 --profile saxpy.cl --global 64 2 random zeros\n"},
+    [CLI_EXEC] = {.name = "exec",
+                  .operands = " [OPTIONS] -- PROGRAM [ARGUMENT...]",
+                  .summary = "Run an OpenCL program with the simulators as its only platform",
+                  .run = cli_exec,
+                  .examples = "  cruller exec -t gfx900 -- clinfo --list\n"},
+    [CLI_REPORT] =
+        {.name = "report",
+         .operands = " [OPTIONS] [BUILD OPTIONS] FILE...",
+         .summary = "Show each kernel's registers, spills and occupancy, from a binary or a source",
+         .run = cli_report,
+         .examples = "  cruller report saxpy.co\n"
+                     "  cruller report -t skl,gfx900 --json --fail-if-spills saxpy.cl\n"},
+    [CLI_DISASM] = {.name = "disasm",
+                    .operands = " [OPTIONS] BIN",
+                    .summary = "Print the machine code of a binary, ours or a vendor's",
+                    .run = cli_disassemble,
+                    .examples = "  cruller disasm saxpy.co\n"},
+    [CLI_TARGETS] = {.name = "targets",
+                     .operands = "",
+                     .summary = "List the targets",
+                     .run = list_targets,
+                     .examples = "  cruller targets\n"},
 };
 
 static void print_overview(FILE *stream) {
@@ -144,42 +110,61 @@ static void print_help(enum cli_subcommand index) {
   printf("Usage: cruller %s%s\n\n%s.\n\n", subcommand->name, subcommand->operands,
          subcommand->summary);
   cli_print_options(index);
-  if (index == CLI_COMPILE || index == CLI_TEST) {
+  if (strstr(subcommand->operands, "BUILD OPTIONS")) {
     puts("\nBuild options are OpenCL's and cc's, typed as for clang: -D, -U, -I, -include, "
          "-cl-std=,\n"
-         "-w, -Werror, -cl-fast-relaxed-math and the rest.");
+         "-w, -Werror, -g, -cl-fast-relaxed-math and the rest.");
   }
+  if (subcommand->details) {
+    printf("\n%s", subcommand->details);
+  }
+  printf("\nExamples:\n%s", subcommand->examples);
 }
 
-static void run_subcommand(struct context *context, int count, char **words) {
+static enum cli_subcommand find_subcommand(struct context *context, const char *name) {
+  struct spelling spelling = {.word = name};
   for (size_t index = 0; index < ARRAY_LENGTH(subcommands); index++) {
-    if (strcmp(words[0], subcommands[index].name) != 0) {
-      continue;
+    if (strcmp(name, subcommands[index].name) == 0) {
+      return index;
     }
-    struct cli_options options = cli_parse_options(context, index, count, words);
-    if (options.wants_help) {
-      print_help(index);
-    } else {
-      subcommands[index].run(context, &options);
-    }
-    return;
+    spelling_consider(&spelling, subcommands[index].name);
   }
-  context_fail_usage(context, "unknown command '%s'; see `cruller --help`", words[0]);
+  spelling_consider(&spelling, "--help");
+  spelling_consider(&spelling, "--version");
+  context_fail_usage(context, "unknown command '%s'%s; see `cruller --help`", name,
+                     spelling_hint(&context->arena, &spelling));
+}
+
+static void run_subcommand(struct context *context, api_word_vector words) {
+  enum cli_subcommand subcommand = find_subcommand(context, words.items[0]);
+  struct cli_options options = cli_parse_options(context, subcommand, words);
+  if (options.wants_help) {
+    print_help(subcommand);
+  } else {
+    subcommands[subcommand].run(context, &options);
+  }
 }
 
 static void run(struct context *context, void *data) {
   const struct command_line *line = data;
-  const char *first = line->count > 1 ? line->words[1] : NULL;
+  api_word_vector words =
+      cli_expand_response_files(context, (api_word_vector){.items = (const char **)line->words + 1,
+                                                           .count = MAX(line->count - 1, 0)});
+  const char *first = words.count ? words.items[0] : NULL;
   if (!first) {
     print_overview(stderr);
     context->status = STATUS_BAD_USAGE;
+  } else if (strcmp(first, "help") == 0 && words.count > 1) {
+    print_help(find_subcommand(context, words.items[1]));
   } else if (strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 ||
              strcmp(first, "help") == 0) {
     print_overview(stdout);
   } else if (strcmp(first, "--version") == 0) {
     puts("cruller " CRULLER_VERSION);
+  } else if (cli_is_ocloc_line(words)) {
+    cli_ocloc(context, words);
   } else {
-    run_subcommand(context, line->count - 1, line->words + 1);
+    run_subcommand(context, words);
   }
   if (fflush(stdout) != 0 || ferror(stdout)) {
     context_fail(context, NO_LOCATION, "cannot write to standard output: %s", strerror(errno));
@@ -191,7 +176,7 @@ int main(int count, char **words) {
   signal(SIGXFSZ, SIG_IGN);
   struct context context;
   context_initialize(&context);
-  context.subject = program_name;
+  context.subject = "cruller";
   enum status status =
       context_run(&context, run, &(struct command_line){.count = count, .words = words});
   cli_print_messages(context_messages(&context));

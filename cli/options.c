@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "support/bits.h"
+#include "support/spelling.h"
 
 #include <getopt.h>
 #include <limits.h>
@@ -10,8 +11,12 @@
 enum {
   COMPILE = 1 << CLI_COMPILE,
   TEST = 1 << CLI_TEST,
+  RUN = 1 << CLI_RUN,
+  REPORT = 1 << CLI_REPORT,
   EXEC = 1 << CLI_EXEC,
   DISASM = 1 << CLI_DISASM,
+  BUILDING = COMPILE | TEST | RUN | REPORT | EXEC,
+  LAUNCHING = TEST | RUN | EXEC,
   ANY = -1
 };
 
@@ -26,6 +31,14 @@ enum option_code {
   OPTION_STATS,
   OPTION_JUNIT,
   OPTION_KEEP,
+  OPTION_GLOBAL,
+  OPTION_LOCAL,
+  OPTION_OFFSET,
+  OPTION_PRINT,
+  OPTION_SAVE,
+  OPTION_PROFILE,
+  OPTION_JSON,
+  OPTION_FAIL_IF_SPILLS,
   OPTION_SIMD,
   OPTION_WAVE,
   OPTION_WAVES_PER_SIMD,
@@ -40,39 +53,56 @@ static const struct option_row {
   int subcommands;
   const char *name;
   const char *value; // NULL if it takes none
-  const char *help;
+  const char *help;  // NULL for another spelling of the row above
 } rows[] = {
-    {OPTION_TARGET, COMPILE, "target", "TARGET", "the GPU to compile for; see `cruller targets`"},
+    {OPTION_TARGET, COMPILE, "target", "TARGET,...",
+     "the GPUs to compile for; see `cruller targets`"},
     {OPTION_TARGET, TEST, "target", "TARGET,...", "the GPUs to test on (default: all)"},
+    {OPTION_TARGET, RUN | REPORT, "target", "TARGET,...",
+     "the GPUs to compile a source for (default: all)"},
     {OPTION_TARGET, EXEC, "target", "TARGET,...", "the devices to offer (default: all)"},
     {OPTION_OUTPUT, COMPILE, "output", "OUT",
      "default: FILE's name with .bin, or standard output for text"},
-    {OPTION_OUTPUT, DISASM, "output", "OUT", "default: standard output"},
+    {OPTION_OUTPUT, REPORT | DISASM, "output", "OUT", "default: standard output"},
     {OPTION_EMIT, COMPILE, "emit", "KIND", "bin (default), asm, ir, llvm, visa or beignet"},
     {OPTION_BINARY, TEST, "binary", "BIN",
      "run this binary, ours or a vendor's, in place of compiling"},
-    {OPTION_STATS, TEST, "stats", "OUT", "write a line of JSON for each launch"},
+    {OPTION_GLOBAL, RUN, "global", "N[,N[,N]]", "the work-items in each dimension"},
+    {OPTION_GLOBAL, RUN, "global-size", "N", NULL},
+    {OPTION_LOCAL, RUN, "local", "N[,N[,N]]", "the size of a work-group (default: chosen)"},
+    {OPTION_LOCAL, REPORT, "local", "N[,N[,N]]",
+     "the work-group that occupancy assumes (default: 256)"},
+    {OPTION_LOCAL, RUN | REPORT, "local-size", "N", NULL},
+    {OPTION_OFFSET, RUN, "offset", "N[,N[,N]]", "the first global id"},
+    {OPTION_OFFSET, RUN, "global-offset", "N", NULL},
+    {OPTION_PRINT, RUN, "print", "NAME,...", "print these arguments whole, and no others"},
+    {OPTION_SAVE, RUN, "save", "[NAME=]FILE",
+     "save an argument as .npy, .png, .csv, .txt or raw bytes"},
+    {OPTION_OUTPUT, RUN, "output", "[NAME=]FILE", "the same as --save"},
+    {OPTION_PROFILE, RUN, "profile", NULL, "show the cycles of each source line"},
+    {OPTION_JSON, REPORT, "json", NULL, "write JSON"},
+    {OPTION_FAIL_IF_SPILLS, REPORT, "fail-if-spills", NULL, "exit with 1 if a kernel spills"},
+    {OPTION_STATS, TEST | RUN, "stats", "OUT", "write a line of JSON for each launch"},
     {OPTION_JUNIT, TEST, "junit", "OUT", "write the results as JUnit XML"},
     {OPTION_KEEP, TEST, "keep", "FOLDER", "save each compiled binary there, as FILE.TARGET.bin"},
-    {OPTION_SIMD, COMPILE | TEST | EXEC, "simd", "8|16|32",
+    {OPTION_SIMD, BUILDING, "simd", "8|16|32",
      "the SIMD width on Gen (default: chosen for each kernel)"},
-    {OPTION_WAVE, COMPILE | TEST | EXEC, "wave", "32|64", "the wave size on RDNA (default: 32)"},
-    {OPTION_WAVES_PER_SIMD, COMPILE | TEST | EXEC, "waves-per-simd", "MIN[,MAX]",
+    {OPTION_WAVE, BUILDING, "wave", "32|64", "the wave size on RDNA (default: 32)"},
+    {OPTION_WAVES_PER_SIMD, BUILDING, "waves-per-simd", "MIN[,MAX]",
      "bounds on the occupancy on AMDGPU"},
-    {OPTION_FORCE_SPILL, COMPILE | TEST | EXEC, "force-spill", NULL,
-     "use few registers, to exercise spilling"},
+    {OPTION_FORCE_SPILL, BUILDING, "force-spill", NULL, "use few registers, to exercise spilling"},
     {OPTION_VERIFY, COMPILE, "verify", NULL,
      "check the IR after each pass, and the register allocation"},
     {OPTION_TIME_PASSES, COMPILE, "time-passes", NULL,
      "compile on one thread, and list the time of each step"},
-    {OPTION_THREADS, COMPILE | TEST | EXEC, "threads", "N",
+    {OPTION_THREADS, BUILDING, "threads", "N",
      "use at most N host threads (default: one per processor)"},
     {OPTION_HELP, ANY, "help", NULL, "show this text"},
 };
 
 void cli_print_options(enum cli_subcommand subcommand) {
   for (const struct option_row *row = rows; row != rows + ARRAY_LENGTH(rows); row++) {
-    if (row->subcommands >> subcommand & 1) {
+    if (row->subcommands >> subcommand & 1 && row->help) {
       int length = row->code <= UCHAR_MAX ? printf("  -%c, ", row->code) : printf("      ");
       length += printf("--%s %s", row->name, row->value ? row->value : "");
       printf("%*s%s\n", 34 - length, "", row->help);
@@ -150,6 +180,30 @@ static void apply(struct context *context, struct cli_options *options, enum opt
   case OPTION_KEEP:
     options->keep_folder = value;
     break;
+  case OPTION_GLOBAL:
+    options->global_size = value;
+    break;
+  case OPTION_LOCAL:
+    options->local_size = value;
+    break;
+  case OPTION_OFFSET:
+    options->global_offset = value;
+    break;
+  case OPTION_PRINT:
+    VECTOR_PUSH(&context->arena, &options->printed, value);
+    break;
+  case OPTION_SAVE:
+    VECTOR_PUSH(&context->arena, &options->saved, value);
+    break;
+  case OPTION_PROFILE:
+    options->wants_profile = true;
+    break;
+  case OPTION_JSON:
+    options->writes_json = true;
+    break;
+  case OPTION_FAIL_IF_SPILLS:
+    options->fails_on_spills = true;
+    break;
   case OPTION_SIMD:
     settings->simd_width = read_count(value);
     if (settings->simd_width != 8 && settings->simd_width != 16 && settings->simd_width != 32) {
@@ -182,12 +236,70 @@ static void apply(struct context *context, struct cli_options *options, enum opt
 
 // Build options are the words with one dash that are not ours. The front end judges them.
 static bool is_build_option(enum cli_subcommand subcommand, const char *word) {
-  return (subcommand == CLI_COMPILE || subcommand == CLI_TEST) && word[0] == '-' &&
-         !strchr("-hot", word[1]);
+  return (BUILDING & ~EXEC) >> subcommand & 1 && word[0] == '-' && !strchr("-hot", word[1]);
+}
+
+static bool is_negative_number(const char *word) {
+  char *end;
+  return *word == '-' && (strtod(word, &end), end != word);
+}
+
+// Moves to the next word.
+static const char *take_value(struct context *context, api_word_vector words, const char *option) {
+  if ((uint32_t)optind == words.count) {
+    context_fail_usage(context, "%s needs a value", option);
+  }
+  return words.items[optind++];
+}
+
+// Takes -MD and its kin, as cc spells them.
+static bool take_dependency_option(struct context *context, struct cli_options *options,
+                                   api_word_vector words, const char *word) {
+  if (strcmp(word, "-MD") == 0 || strcmp(word, "-MMD") == 0) {
+    options->lists_dependencies = true;
+  } else if (strcmp(word, "-MP") == 0) {
+    options->adds_empty_rules = true;
+  } else if (strncmp(word, "-MF", 3) == 0 || strncmp(word, "-MT", 3) == 0) {
+    *(word[2] == 'F' ? &options->dependency_path : &options->rule_target) =
+        word[3] ? word + 3 : take_value(context, words, word);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+static void take_build_option(struct context *context, enum cli_subcommand subcommand,
+                              struct cli_options *options, api_word_vector words) {
+  const char *word = words.items[optind++];
+  if (subcommand == CLI_COMPILE && take_dependency_option(context, options, words, word)) {
+    return;
+  }
+  for (const struct option_row *row = rows; row != rows + ARRAY_LENGTH(rows); row++) {
+    if (row->subcommands >> subcommand & 1 && strcmp(word + 1, row->name) == 0) {
+      context_fail_usage(context, "unknown option '%s' (did you mean '-%s'?)", word, word);
+    }
+  }
+  VECTOR_PUSH(&context->arena, &options->build_options, word);
+  if (api_option_takes_value(word)) {
+    VECTOR_PUSH(&context->arena, &options->build_options, take_value(context, words, word));
+  }
+}
+
+static noreturn void fail_unknown(struct context *context, enum cli_subcommand subcommand,
+                                  api_word_vector words, const char *word) {
+  struct arena *arena = &context->arena;
+  struct spelling spelling = {.word = arena_copy_string(arena, word, strcspn(word, "="))};
+  for (const struct option_row *row = rows; row != rows + ARRAY_LENGTH(rows); row++) {
+    if (row->subcommands >> subcommand & 1) {
+      spelling_consider(&spelling, arena_format(arena, "--%s", row->name));
+    }
+  }
+  context_fail_usage(context, "unknown option '%s'%s; see `cruller %s --help`", word,
+                     spelling_hint(arena, &spelling), words.items[0]);
 }
 
 struct cli_options cli_parse_options(struct context *context, enum cli_subcommand subcommand,
-                                     int count, char **words) {
+                                     api_word_vector words) {
   struct option long_options[ARRAY_LENGTH(rows) + 1] = {0};
   struct option *long_option = long_options;
   struct text letters = {.arena = &context->arena};
@@ -203,29 +315,23 @@ struct cli_options cli_parse_options(struct context *context, enum cli_subcomman
     }
   }
   struct cli_options options = {0};
-  for (int code = 0; optind < count;) {
-    const char *word = words[optind];
-    if (code != -1 && is_build_option(subcommand, word)) {
-      VECTOR_PUSH(&context->arena, &options.build_options, words[optind++]);
-      if (!api_option_takes_value(word)) {
-        continue;
-      }
-      if (optind == count) {
-        context_fail_usage(context, "%s needs a value", word);
-      }
-      VECTOR_PUSH(&context->arena, &options.build_options, words[optind++]);
-    } else if (code == -1) { // after "--"
-      apply(context, &options, OPTION_FILE, words[optind++]);
+  for (int code = 0; (uint32_t)optind < words.count;) {
+    const char *word = words.items[optind];
+    if (code == -1 || (subcommand == CLI_RUN && is_negative_number(word))) { // -1 after "--"
+      apply(context, &options, OPTION_FILE, words.items[optind++]);
+    } else if (is_build_option(subcommand, word)) {
+      take_build_option(context, subcommand, &options, words);
     } else {
-      code = getopt_long(count, words, letters.bytes, long_options, NULL);
+      code = getopt_long((int)words.count, (char **)words.items, letters.bytes, long_options, NULL);
       if (code == ':') {
         context_fail_usage(context, "%s needs a value", word);
       }
       if (code == '?') {
-        context_fail_usage(context, "unknown option '%s'; see `cruller %s --help`", word, words[0]);
+        fail_unknown(context, subcommand, words, word);
       }
       if (code != -1) {
-        apply(context, &options, code, optarg);
+        apply(context, &options,
+              subcommand == CLI_RUN && code == OPTION_OUTPUT ? OPTION_SAVE : code, optarg);
       }
       // The words after a program's name are its own.
       code = subcommand == CLI_EXEC && code == OPTION_FILE ? -1 : code;

@@ -1,11 +1,9 @@
 // `cruller test`
-#include "cli/cli.h"
-
+#include "cli/input.h"
 #include "cli/json.h"
 #include "cli/junit.h"
 #include "cli/terminal.h"
 #include "support/bits.h"
-#include "support/file.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -85,21 +83,6 @@ static void report(const struct api_test_result *result, void *data) {
   cli_print_messages(result->messages);
 }
 
-static const struct target *target_of_binary(struct context *context,
-                                             const struct cli_options *options,
-                                             const struct text *binary) {
-  const char *subject = context->subject;
-  context->subject = options->binary_path;
-  const struct target *target = api_binary_target(context, binary);
-  VECTOR_EACH (wanted, &options->targets) {
-    if (!target_shares_binaries(*wanted, target)) {
-      context_fail_usage(context, "the binary is for %s, not %s", target->name, (*wanted)->name);
-    }
-  }
-  context->subject = subject;
-  return target;
-}
-
 void cli_test(struct context *context, const struct cli_options *options) {
   if (options->files.count == 0) {
     context_fail_usage(context, "no test file; see `cruller test --help`");
@@ -110,8 +93,6 @@ void cli_test(struct context *context, const struct cli_options *options) {
   struct api_test_session session = {
       .paths = options->files.items,
       .path_count = options->files.count,
-      .targets = options->targets.items,
-      .target_count = options->targets.count,
       .settings = options->settings,
       .options = options->build_options.items,
       .option_count = options->build_options.count,
@@ -121,21 +102,16 @@ void cli_test(struct context *context, const struct cli_options *options) {
       .show_progress = cli_is_terminal(stderr) ? show_progress : NULL,
       .data = &tally,
   };
-  const struct target **targets =
-      ARENA_ARRAY(&context->arena, const struct target *, target_count());
+  cli_target_vector targets = cli_choose_targets(context, options, NULL);
   struct text binary;
   if (options->binary_path) {
-    binary = file_read(context, options->binary_path);
-    targets[0] = target_of_binary(context, options, &binary);
+    const struct bridge_file *file = cli_read_inputs(context, &options->binary_path, 1);
+    targets = cli_binary_targets(context, options, file);
+    binary = (struct text){.bytes = (char *)file->bytes, .length = file->size};
     session.binary = &binary;
-    session.targets = targets;
-    session.target_count = 1;
-  } else if (session.target_count == 0) {
-    for (; session.target_count < target_count(); session.target_count++) {
-      targets[session.target_count] = target_at(session.target_count);
-    }
-    session.targets = targets;
   }
+  session.targets = targets.items;
+  session.target_count = targets.count;
   VECTOR_EACH (path, &options->files) {
     cli_protect_input(context, *path, options->statistics_path);
     cli_protect_input(context, *path, options->junit_path);

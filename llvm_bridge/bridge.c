@@ -166,10 +166,12 @@ static void run_job(unsigned low, unsigned high) {
   memcpy(&job, &address, sizeof job);
   job->llvm = LLVMContextCreate();
   LLVMContextSetDiscardValueNames(job->llvm, true);
-  job->translator = (struct bridge_translator){.context = job->context,
-                                               .target = job->request->target,
-                                               .arena = {.context = job->context},
-                                               .function_arena = {.context = job->context}};
+  job->translator =
+      (struct bridge_translator){.context = job->context,
+                                 .target = job->request->target,
+                                 .resolves_type_names = job->request->resolves_type_names,
+                                 .arena = {.context = job->context},
+                                 .function_arena = {.context = job->context}};
   context_run(job->context, compile, job);
   arena_release(&job->translator.arena);
   arena_release(&job->translator.function_arena);

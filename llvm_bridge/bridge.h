@@ -27,6 +27,7 @@ struct bridge_request {
   size_t header_count;
   const char *const *options; // OpenCL's and cc's build and link options, a word each
   size_t option_count;
+  bool resolves_type_names; // parameters of kernels name the types behind their typedefs
   bool awaits_checks; // keeps every access of the source, and says where variables are declared
   // Unless NULL, gets each file that was read from disk, as it was read, and with NULL `bytes` each
   // path that was looked for in vain. They are sorted by name.

@@ -179,11 +179,13 @@ void bridge_begin_kernel(struct bridge_translator *translator) {
   for (unsigned index = 0; index < LLVMCountParams(translator->function->llvm); index++) {
     // A struct of one pointer is passed as that pointer, so the type does not tell.
     bool is_pointer = LLVMConstIntGetZExtValue(spaces[index]) != 0;
-    struct ir_argument argument = {.kind = is_pointer ? IR_ARGUMENT_POINTER : IR_ARGUMENT_VALUE,
-                                   .name = copy_text(translator, names[index]),
-                                   .type_name = copy_text(translator, types[index]),
-                                   .type_qualifiers = copy_text(translator, qualifiers[index]),
-                                   .access = copy_text(translator, accesses[index])};
+    struct ir_argument argument = {
+        .kind = is_pointer ? IR_ARGUMENT_POINTER : IR_ARGUMENT_VALUE,
+        .name = copy_text(translator, names[index]),
+        .type_name =
+            copy_text(translator, (translator->resolves_type_names ? base_types : types)[index]),
+        .type_qualifiers = copy_text(translator, qualifiers[index]),
+        .access = copy_text(translator, accesses[index])};
     classify(translator, &argument, copy_text(translator, base_types[index]));
     bind_argument(translator, index, &argument);
     VECTOR_PUSH(&translator->context->arena, &kernel->arguments, argument);

@@ -2,6 +2,8 @@
 // global state.
 #include "llvm_bridge/options.h"
 
+#include "support/spelling.h"
+
 enum option_form {
   FORM_FLAG,
   FORM_PREFIX, // the rest of the word is its value
@@ -197,6 +199,15 @@ static const struct option *find_option(const char *word) {
   return NULL;
 }
 
+static noreturn void fail_unknown(struct context *context, const char *word) {
+  struct spelling spelling = {.word = word};
+  for (size_t index = 0; index < ARRAY_LENGTH(options); index++) {
+    spelling_consider(&spelling, options[index].name);
+  }
+  context_fail_usage(context, "unknown build option '%s'%s", word,
+                     spelling_hint(&context->arena, &spelling));
+}
+
 bool bridge_option_takes_value(const char *option) {
   const struct option *found = find_option(option);
   return found && found->form == FORM_VALUE && strcmp(option, found->name) == 0;
@@ -244,7 +255,7 @@ bridge_word_vector bridge_clang_arguments(struct context *context,
     if (version) {
       VECTOR_PUSH(arena, &given, language_argument(context, version));
     } else if (!option) {
-      context_fail_usage(context, "unknown build option '%s'", word);
+      fail_unknown(context, word);
     } else if (option->form == FORM_VALUE) {
       const char *value = after(word, option->name);
       if (*value == '\0' && ++index == request->option_count) {

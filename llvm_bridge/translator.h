@@ -69,6 +69,7 @@ struct bridge_global {
 struct bridge_translator {
   struct context *context;
   const struct target *target;
+  bool resolves_type_names;
   struct arena arena; // for the whole translation
   struct ir_module *module;
   LLVMModuleRef llvm;

@@ -26,18 +26,22 @@ const struct object_line *object_line_at(const struct object_kernel *kernel, uin
   return low ? &kernel->debug->lines.items[low - 1] : NULL;
 }
 
-const char *object_source_line(struct context *context, const struct object_program *program,
-                               struct location location) {
-  if (location.line == 0 || location.file >= program->files.count) {
-    return NULL;
-  }
-  const struct object_file *file = &program->files.items[location.file];
+const char *object_source_text(struct context *context, const struct object_file *file) {
   const char *text = file->text;
   struct stat status;
   if (!text && stat(file->name, &status) == 0 && S_ISREG(status.st_mode) &&
       access(file->name, R_OK) == 0) {
     text = file_read(context, file->name).bytes;
   }
+  return text;
+}
+
+const char *object_source_line(struct context *context, const struct object_program *program,
+                               struct location location) {
+  if (location.line == 0 || location.file >= program->files.count) {
+    return NULL;
+  }
+  const char *text = object_source_text(context, &program->files.items[location.file]);
   for (uint32_t line = 1; text && line < location.line; line++) {
     text = strchr(text, '\n');
     text = text ? text + 1 : NULL;

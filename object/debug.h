@@ -73,8 +73,9 @@ struct object_debug {
 
 // The line that holds an offset in the kernel's code segment, or NULL.
 const struct object_line *object_line_at(const struct object_kernel *kernel, uint64_t offset);
-// The text of a line of source, without its end: from the binary if it holds the file, or else
-// from the disk. NULL if neither has it.
+// From the binary if it holds the file, or else from the disk. NULL if neither has it.
+const char *object_source_text(struct context *context, const struct object_file *file);
+// One line of that, without its end.
 const char *object_source_line(struct context *context, const struct object_program *program,
                                struct location location);
 

@@ -21,6 +21,7 @@ struct sim_dispatch {
   uint32_t local_memory_size;           // the kernel's own, then that of its arguments
   uint32_t *local_offsets;              // by argument
   bool is_timed;
+  struct sim_profile *profile; // or NULL
 
   // Read-only device memory of payload_size bytes, padded with zeros to a multiple of 256. The
   // kernel's fields are filled in after `prepare`, which may write the other bytes.
@@ -89,6 +90,16 @@ struct sim_core {
 // kernel, and lets a thread wait for another in a loop.
 static inline bool sim_turn_is_over(const struct sim_thread *thread) {
   return thread->statistics.instructions >= thread->turn_end;
+}
+
+// For each instruction of a timed launch.
+static inline void sim_add_to_profile(const struct sim_thread *thread, uint64_t offset,
+                                      uint32_t cycles) {
+  const struct sim_profile *profile = thread->group->dispatch->profile;
+  if (profile && offset / SIM_PROFILE_STEP < profile->count) {
+    profile->costs[offset / SIM_PROFILE_STEP].instructions++;
+    profile->costs[offset / SIM_PROFILE_STEP].cycles += cycles;
+  }
 }
 
 // For `prepare`: device memory that is freed when the launch ends.

@@ -156,6 +156,9 @@ static uint32_t host_thread_count(const struct sim_request *request) {
       return 1;
     }
   }
+  if (request->profile) {
+    return 1;
+  }
   return request->host_thread_count ? request->host_thread_count : parallel_processor_count();
 }
 
@@ -169,6 +172,13 @@ static void run(struct context *context, void *data) {
   lay_out_local_memory(context, dispatch);
   dispatch->code = sim_program_decode(context, launch->program, request->kernel);
 
+  if (request->profile) {
+    const struct object_segment *segment =
+        &launch->program->object->segments.items[request->kernel->code_segment];
+    size_t count = segment->stored_size / SIM_PROFILE_STEP;
+    *request->profile = (struct sim_profile){
+        .costs = ARENA_ARRAY(&context->arena, struct sim_cost, count), .count = count};
+  }
   uint64_t groups = sim_dispatch_group_total(dispatch);
   if (groups == 0) {
     return;
@@ -207,7 +217,8 @@ struct sim_statistics sim_launch(struct context *context, struct sim_program *pr
                    .kernel = request->kernel,
                    .memory = program->memory,
                    .arguments = request->arguments,
-                   .is_timed = request->is_timed,
+                   .is_timed = request->is_timed || request->profile,
+                   .profile = request->profile,
                    .range = request->range},
   };
   context_run(context, run, &launch);

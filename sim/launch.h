@@ -22,15 +22,27 @@ struct sim_range {
   uint32_t local_size[3]; // zeros to have one chosen
 };
 
+enum { SIM_PROFILE_STEP = 4 };
+
+// Summed over hardware threads, for each SIM_PROFILE_STEP bytes of the kernel's code segment.
+struct sim_profile {
+  struct sim_cost {
+    uint64_t instructions;
+    uint64_t cycles;
+  } *costs;
+  size_t count;
+};
+
 struct sim_request {
   const struct object_kernel *kernel; // one of the program's
   const struct sim_argument *arguments;
   uint32_t argument_count;
   struct sim_range range;
-  struct text *output;        // what the kernel prints is appended to this, unless it is NULL
-  uint32_t host_thread_count; // 0 for one per processor
-  uint64_t instruction_limit; // for each hardware thread; 0 for SIM_DEFAULT_INSTRUCTION_LIMIT
-  bool is_timed;              // also make the latency-aware estimate, which slows the launch
+  struct text *output;         // what the kernel prints is appended to this, unless it is NULL
+  uint32_t host_thread_count;  // 0 for one per processor
+  uint64_t instruction_limit;  // for each hardware thread; 0 for SIM_DEFAULT_INSTRUCTION_LIMIT
+  bool is_timed;               // also make the latency-aware estimate, which slows the launch
+  struct sim_profile *profile; // unless NULL, is filled in, by a timed launch on one host thread
 };
 
 enum { SIM_DEFAULT_INSTRUCTION_LIMIT = 1 << 28 };

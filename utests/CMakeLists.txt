@@ -44,6 +44,7 @@ set_tests_properties(stdlib_accuracy_million PROPERTIES ENVIRONMENT CRULLER_SAMP
 cruller_add_suites(cli cruller_support)
 target_compile_definitions(utest_cli_helpers PUBLIC CRULLER_COMMAND="$<TARGET_FILE:cruller>")
 add_dependencies(utest_cli_helpers cruller cruller_opencl)
+add_test(NAME docs_sessions COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/sessions.py --build ${PROJECT_BINARY_DIR})
 
 # These reach the driver through the system's loader, and the library through its header.
 cruller_add_suites(driver utest_cli_helpers OpenCL)

@@ -75,6 +75,7 @@ static void hold_results(struct sim_timing *timing, const struct amdgpu_instruct
 void sim_amdgpu_time(const struct wave *wave, const struct operation *operation) {
   struct sim_timing *timing = wave->thread->timing;
   const struct amdgpu_instruction *instruction = &operation->instruction;
+  sim_add_to_profile(wave->thread, operation->offset, operation->cycles);
   sim_timing_fetch(timing, operation->offset, instruction->size, BRANCH_LATENCY);
   wait_for_counters(wave, operation);
   for (unsigned index = 0; index < AMDGPU_SOURCE_COUNT; index++) {

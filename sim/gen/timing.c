@@ -5,6 +5,7 @@
 // say, whether it needs to or not. Flags, accumulators and a0 have interlocks on both.
 #include "sim/gen/timing.h"
 
+#include "isa/gen/occupancy.h"
 // The clock's registers, after the general ones.
 enum {
   ADDRESS = GEN_REGISTER_COUNT,
@@ -249,6 +250,7 @@ void sim_gen_time(const struct sim_gen_machine *machine,
   const struct gen_instruction *instruction = operation->instruction;
   bool is_gen12 = machine->code->target->generation >= 120;
   const struct latencies *latencies = is_gen12 ? &gen12 : &legacy;
+  sim_add_to_profile(machine->thread, operation->offset, operation->cycles);
   sim_timing_fetch(timing, operation->offset, gen_instruction_size(instruction), latencies->branch);
   wait_for_interlocks(timing, instruction);
   struct sim_gen_footprint footprint = {0};
@@ -290,11 +292,12 @@ void sim_gen_time(const struct sim_gen_machine *machine,
 // Every thread has all the registers, so only local memory limits them: there are 64 KiB for each
 // 8 execution units.
 struct sim_residency sim_gen_residency(const struct sim_dispatch *dispatch) {
-  enum { THREADS_PER_UNIT = 7, UNITS = 8, LOCAL_MEMORY = 64 << 10 };
-  uint64_t groups = LOCAL_MEMORY / MAX(dispatch->local_memory_size, 1);
-  uint64_t threads = divide_rounding_up(MAX(groups, 1) * dispatch->threads_per_group, UNITS);
+  uint32_t threads =
+      gen_occupancy(dispatch->program->object->target,
+                    (struct gen_resources){.local_size = dispatch->local_memory_size,
+                                           .threads_per_group = dispatch->threads_per_group});
   return (struct sim_residency){
-      .threads = MIN(threads, THREADS_PER_UNIT),
+      .threads = threads,
       .vector_pipes = dispatch->program->object->target->generation >= 120 ? 1 : 2,
   };
 }

@@ -11,6 +11,15 @@ START_TEST(the_command_describes_itself) {
 }
 END_TEST
 
+START_TEST(each_example_in_the_help_works) {
+  EXPECT_SUCCESS(
+      run("cp \"$SOURCE/kernels/saxpy.cl\" . && "
+          "for command in $(cruller --help | sed -n 's/^  cruller \\([a-z][a-z]*\\).*/\\1/p'); do "
+          "cruller help $command | sed '1,/^Examples:/d' | grep . >>examples || exit; done; sh -e "
+          "examples"));
+}
+END_TEST
+
 static const struct {
   const char *arguments;
   int status;
@@ -18,10 +27,15 @@ static const struct {
 } mistakes[] = {
     {"", 2, "Usage:"},
     {"build k.cl", 2, "cruller: error: unknown command 'build'"},
-    {"compile -o out k.cl", 2, "compile needs one target"},
-    {"compile -o out -t skl,gfx900 k.cl", 2, "compile needs one target"},
+    {"compile -o out k.cl", 2, "compile needs a target"},
+    {"tset k.cl", 2, "unknown command 'tset' (did you mean 'test'?)"},
+    {"test --junti=out k.cl", 2, "unknown option '--junti=out' (did you mean '--junit'?)"},
+    {"compile -o out -t skl -simd 8 k.cl", 2, "(did you mean '--simd'?)"},
+    {"compile -o out -t skl -cl-mad-enabled k.cl", 2, "(did you mean '-cl-mad-enable'?)"},
+    {"report -o out -t skl /bin/sh", 1, "/bin/sh: error: not a compiled program"},
+    {"run k.cl zeros", 2, "say how many work-items"},
     {"compile -o out -t gfx9000 k.cl", 2,
-     "unknown target 'gfx9000'; the targets are skl, tgllp, gfx900"},
+     "unknown target 'gfx9000' (did you mean 'gfx900'?); the targets are skl, tgllp, gfx900"},
     {"compile -o out -t skl", 2, "no input file"},
     {"disasm -o out k.cl k.cl", 2, "disasm takes one file, not 2"},
     {"compile -o out -t gfx900 --wave 16 k.cl", 2, "--wave takes 32 or 64, not '16'"},
@@ -127,6 +141,7 @@ END_TEST
 void add_tests(TCase *tests) {
   use_temporary_folders(tests);
   tcase_add_test(tests, the_command_describes_itself);
+  tcase_add_test(tests, each_example_in_the_help_works);
   tcase_add_loop_test(tests, a_mistake_is_named_and_spares_the_output, 0, ARRAY_LENGTH(mistakes));
   tcase_add_loop_test(tests, a_bad_test_file_fails_at_its_line, 0, ARRAY_LENGTH(bad_tests));
   tcase_add_test(tests, an_unclosed_configuration_is_not_a_build_test);

@@ -1,0 +1,104 @@
+#include "cli/array.h"
+
+#include "support/bits.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+
+static const uint64_t largest_array = UINT64_C(1) << 32;
+
+uint64_t cli_element_count(const struct cli_shape *shape) {
+  uint64_t count = 1;
+  for (uint32_t dimension = 0; dimension < shape->dimension_count; dimension++) {
+    if (__builtin_mul_overflow(count, shape->size[dimension], &count)) {
+      return UINT64_MAX;
+    }
+  }
+  return count;
+}
+
+const char *cli_read_shape(const char *text, struct cli_shape *shape) {
+  *shape = (struct cli_shape){0};
+  while (isdigit((unsigned char)*text) && shape->dimension_count < CLI_MOST_DIMENSIONS) {
+    char *end;
+    shape->size[shape->dimension_count++] = strtoull(text, &end, 10);
+    if (*end != 'x' && *end != ',') {
+      return end;
+    }
+    text = end + 1 + (end[1] == ' ');
+  }
+  return NULL;
+}
+
+struct cli_shape cli_read_range(struct context *context, const char *option, const char *text) {
+  struct cli_shape shape = {0};
+  const char *end = text ? cli_read_shape(text, &shape) : "";
+  bool is_valid = end && !*end && shape.dimension_count <= 3;
+  for (uint32_t dimension = 0; is_valid && dimension < shape.dimension_count; dimension++) {
+    is_valid = strcmp(option, "--offset") == 0 ||
+               (shape.size[dimension] != 0 && shape.size[dimension] <= UINT32_MAX);
+  }
+  if (!is_valid) {
+    context_fail_usage(context, "%s takes 1 to 3 sizes, such as 64 or 16,16, not '%s'", option,
+                       text);
+  }
+  return shape;
+}
+
+const char *cli_shape_name(struct arena *arena, const struct cli_shape *shape) {
+  struct text name = {.arena = arena};
+  for (uint32_t dimension = 0; dimension < shape->dimension_count; dimension++) {
+    text_format(&name, "%s%llu", dimension ? "x" : "", (unsigned long long)shape->size[dimension]);
+  }
+  return text_string(&name);
+}
+
+struct cli_array cli_make_array(struct context *context, struct api_type type,
+                                struct cli_shape shape) {
+  uint64_t count = cli_element_count(&shape);
+  if (count == 0) {
+    context_fail_usage(context, "it has no elements");
+  }
+  if (count > largest_array / api_element_size(type)) {
+    context_fail_usage(context, "%s elements of %s take more than %u GiB",
+                       cli_shape_name(&context->arena, &shape),
+                       api_type_name(&context->arena, type), (unsigned)(largest_array >> 30));
+  }
+  uint64_t size = count * api_element_size(type);
+  return (struct cli_array){
+      .type = type, .shape = shape, .bytes = arena_allocate(&context->arena, size), .size = size};
+}
+
+void cli_set_component(struct context *context, const struct cli_array *array, uint64_t index,
+                       long double value) {
+  struct api_type type = array->type;
+  if (type.number != API_FLOAT) {
+    long double end = (long double)low_bits(type.size * 8 - (type.number == API_SIGNED)) + 1;
+    if (value != floorl(value) || value >= end || value < (type.number == API_SIGNED ? -end : 0)) {
+      type.length = 1;
+      context_fail_usage(context, "%.*Lg is not a value of %s", value == floorl(value) ? 21 : 9,
+                         value, api_type_name(&context->arena, type));
+    }
+  }
+  api_store_component(type, value, cli_component(array, index));
+}
+
+void cli_append_element(struct text *text, const struct cli_array *array, uint64_t index) {
+  uint32_t length = array->type.length;
+  for (uint32_t component = 0; component < length; component++) {
+    text_append_string(text, component ? ", " : length > 1 ? "(" : "");
+    api_append_component(text, array->type, cli_component(array, index * length + component));
+  }
+  text_append_string(text, length > 1 ? ")" : "");
+}
+
+bool cli_has_extension(const char *path, const char *extension) {
+  const char *dot = strrchr(path, '.');
+  return dot && strcasecmp(dot, extension) == 0;
+}
+
+bool cli_is_text_file(const char *path) {
+  return cli_has_extension(path, ".txt") || cli_has_extension(path, ".csv");
+}

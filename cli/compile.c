@@ -1,0 +1,183 @@
+// `cruller compile` and `cruller disasm`
+#include "cli/input.h"
+#include "cli/pass_times.h"
+
+#include <sys/stat.h>
+
+static const char placeholder[] = "{target}";
+
+struct compilation {
+  const struct cli_options *options;
+  const struct bridge_file *inputs;
+  const char **paths; // by target
+  struct text *results;
+  bridge_file_vector included_files;
+};
+
+int cli_stem_length(const char *path) {
+  const char *dot = strrchr(basename(path), '.');
+  return (int)(dot ? (size_t)(dot - path) : strlen(path));
+}
+
+// As with cc -c, a binary goes to the current folder under the source's name.
+static const char *common_output_path(struct arena *arena, const struct cli_options *options) {
+  if (options->output_path) {
+    return options->output_path;
+  }
+  if (options->output != API_OUTPUT_BINARY && options->output != API_OUTPUT_BEIGNET) {
+    return "-";
+  }
+  const char *name =
+      strcmp(options->files.items[0], "-") == 0 ? "a" : basename(options->files.items[0]);
+  return arena_format(arena, "%.*s.bin", cli_stem_length(name), name);
+}
+
+// Of several targets, each has its name in place of the placeholder, or before the extension.
+static const char *output_path_for(struct context *context, const struct cli_options *options,
+                                   const struct target *target) {
+  const char *path = common_output_path(&context->arena, options);
+  const char *place = strstr(path, placeholder);
+  if (place) {
+    return arena_format(&context->arena, "%.*s%s%s", (int)(place - path), path, target->name,
+                        place + strlen(placeholder));
+  }
+  struct stat existing;
+  bool is_stream =
+      strcmp(path, "-") == 0 || (stat(path, &existing) == 0 && !S_ISREG(existing.st_mode));
+  if (options->targets.count > 1 && strcmp(path, "-") == 0 &&
+      (options->output == API_OUTPUT_BINARY || options->output == API_OUTPUT_BEIGNET)) {
+    context_fail_usage(context, "standard output can take the binary of only one target");
+  }
+  if (options->targets.count == 1 || is_stream) {
+    return path;
+  }
+  int stem = cli_stem_length(path);
+  return arena_format(&context->arena, "%.*s.%s%s", stem, path, target->name, path + stem);
+}
+
+static void compile_for(struct context *context, uint32_t index, void *data) {
+  struct compilation *compilation = data;
+  const struct cli_options *options = compilation->options;
+  struct api_build build = cli_make_build(options, options->targets.items[index],
+                                          compilation->inputs, options->files.count);
+  const char *path = compilation->paths[index];
+  if (build.output == API_OUTPUT_LLVM && strcmp(path + cli_stem_length(path), ".bc") == 0) {
+    build.output = API_OUTPUT_BITCODE;
+  }
+  build.request.included_files = options->lists_dependencies ? &compilation->included_files : NULL;
+  context->subject = compilation->inputs->name;
+  compilation->results[index] = api_compile(context, &build);
+}
+
+// As Make and Ninja read it.
+static void append_escaped(struct text *text, const char *path) {
+  for (const char *next = path; *next; next++) {
+    if (*next == '\n') {
+      context_fail(text->arena->context, NO_LOCATION,
+                   "a dependency file cannot name a path with a newline");
+    }
+    bool is_blank = *next == ' ' || *next == '\t';
+    for (const char *before = next; is_blank && before != path && before[-1] == '\\'; before--) {
+      text_append_string(text, "\\");
+    }
+    text_append_string(text, is_blank || *next == '#' || *next == ':' ? "\\"
+                             : *next == '$'                           ? "$"
+                                                                      : "");
+    text_append(text, next, 1);
+  }
+}
+
+static struct text list_dependencies(struct context *context,
+                                     const struct compilation *compilation) {
+  const struct cli_options *options = compilation->options;
+  struct text rule = {.arena = &context->arena};
+  struct text empty_rules = {.arena = &context->arena};
+  for (uint32_t index = 0; !options->rule_target && index < options->targets.count; index++) {
+    text_append_string(&rule, index ? " " : "");
+    append_escaped(&rule, compilation->paths[index]);
+  }
+  text_format(&rule, "%s:", options->rule_target ? options->rule_target : "");
+  VECTOR_EACH (path, &options->files) {
+    if (strcmp(*path, "-") != 0) {
+      text_append_string(&rule, " ");
+      append_escaped(&rule, *path);
+    }
+  }
+  const char *last = "";
+  VECTOR_EACH (file, &compilation->included_files) {
+    if (file->bytes && strcmp(file->name, last) != 0) {
+      last = file->name;
+      const char *path = strncmp(last, "./", 2) == 0 ? last + 2 : last;
+      text_append_string(&rule, " \\\n  ");
+      append_escaped(&rule, path);
+      append_escaped(&empty_rules, path);
+      text_append_string(&empty_rules, ":\n");
+    }
+  }
+  text_format(&rule, "\n%s", options->adds_empty_rules ? text_string(&empty_rules) : "");
+  return rule;
+}
+
+static const char *dependency_path(struct context *context, const struct cli_options *options) {
+  if (options->dependency_path || !options->lists_dependencies) {
+    return options->lists_dependencies ? options->dependency_path : NULL;
+  }
+  const char *path = common_output_path(&context->arena, options);
+  if (strcmp(path, "-") == 0 || strstr(path, placeholder)) {
+    context_fail_usage(context, "-MD needs -MF FILE where the output is '%s'", path);
+  }
+  return arena_format(&context->arena, "%.*s.d", cli_stem_length(path), path);
+}
+
+void cli_compile(struct context *context, const struct cli_options *options) {
+  if (options->targets.count == 0) {
+    context_fail_usage(context, "compile needs a target, as in -t %s; see `cruller targets`",
+                       target_at(0)->name);
+  }
+  uint32_t count = options->targets.count;
+  struct compilation compilation = {
+      .options = options,
+      .inputs = cli_read_inputs(context, options->files.items, options->files.count),
+      .paths = ARENA_ARRAY(&context->arena, const char *, count),
+      .results = ARENA_ARRAY(&context->arena, struct text, count),
+  };
+  for (uint32_t index = 0; index < count; index++) {
+    compilation.paths[index] = output_path_for(context, options, options->targets.items[index]);
+  }
+  const char *rule_path = dependency_path(context, options);
+  VECTOR_EACH (input, &options->files) {
+    for (uint32_t index = 0; index < count; index++) {
+      cli_protect_input(context, *input, compilation.paths[index]);
+    }
+    cli_protect_input(context, *input, rule_path);
+  }
+  if (options->times_passes) {
+    cli_start_pass_times(context);
+  }
+  cli_for_each_target(context, options->targets, compile_for, &compilation);
+  context_propagate(context);
+  if (rule_path) {
+    struct text rule = list_dependencies(context, &compilation);
+    cli_write_output(context, rule_path, &rule);
+  }
+  for (uint32_t index = 0; index < count; index++) {
+    cli_write_output(context, compilation.paths[index], &compilation.results[index]);
+  }
+  if (options->times_passes) {
+    cli_print_pass_times(context);
+  }
+}
+
+void cli_disassemble(struct context *context, const struct cli_options *options) {
+  if (options->files.count > 1) {
+    context_fail_usage(context, "disasm takes one file, not %u", options->files.count);
+  }
+  const struct bridge_file *binary =
+      cli_read_inputs(context, options->files.items, options->files.count);
+  cli_protect_input(context, options->files.items[0], options->output_path);
+  const char *subject = context->subject;
+  context->subject = binary->name;
+  struct text listing = api_disassemble(context, binary->bytes, binary->size);
+  context->subject = subject;
+  cli_write_output(context, options->output_path ? options->output_path : "-", &listing);
+}
