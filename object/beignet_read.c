@@ -270,6 +270,7 @@ static void read_kernel(struct reader *reader) {
   struct object_kernel kernel = {.name = take_string(reader),
                                  .zebin = ARENA_NEW(arena, struct zebin_kernel)};
   kernel.zebin->register_count = 128;
+  kernel.zebin->may_read_past_buffers = true;
   if (take_dword(reader) >= 200) {
     context_fail(reader->context, NO_LOCATION,
                  "kernel '%s' needs Beignet's runtime for OpenCL 2.0, which %s does not have",

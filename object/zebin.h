@@ -108,7 +108,8 @@ struct zebin_kernel {
   VECTOR(struct zebin_inline_sampler) inline_samplers;
   VECTOR(struct zebin_thread_field) thread_fields;
 
-  bool has_large_buffers; // no access depends on a buffer being smaller than 4 GiB
+  bool may_read_past_buffers; // by a dword, as Beignet's code does for unaligned data
+  bool has_large_buffers;     // no access depends on a buffer being smaller than 4 GiB
   bool has_global_atomics;
   bool needs_unfused_units; // the runtime must let each EU follow its own branches
   bool has_stack_calls;

@@ -128,8 +128,29 @@ static bool is_bound_read(const struct access *access) {
          message->surface != GEN_SURFACE_LOCAL && !is_gen7_private(access->request);
 }
 
-static __attribute__((noinline)) uint8_t *locate_elsewhere(const struct access *access, int channel,
-                                                           uint64_t address) {
+// Beignet's compiler reads unaligned data as whole dwords, and always one more, for which the
+// hardware gives zeros. Here they are garbage. Returns NULL for any other access.
+static uint8_t *read_overhang(const struct access *access, const struct sim_gen_surface *surface,
+                              unsigned lane, uint64_t address) {
+  struct sim_gen_machine *machine = access->request->machine;
+  uint64_t offset = address - surface->start;
+  if (!machine->thread->group->dispatch->kernel->zebin->may_read_past_buffers ||
+      access->kind != SIM_READ || access->size > sizeof *machine->overhangs || !surface->size ||
+      offset > UINT32_MAX || offset + access->size > align_up(surface->size, 4) + 4 ||
+      address & (access->alignment - 1)) {
+    return NULL;
+  }
+  uint8_t *bytes = machine->overhangs[lane];
+  sim_fill_with_garbage(bytes, sizeof *machine->overhangs);
+  if (offset < surface->size) {
+    memcpy(bytes, surface->bytes + offset, surface->size - offset);
+  }
+  return bytes;
+}
+
+static __attribute__((noinline)) uint8_t *locate_elsewhere(const struct access *access,
+                                                           unsigned lane, uint64_t address) {
+  int channel = sim_gen_channel(access->request->operation, lane);
   const struct sim_gen_machine *machine = access->request->machine;
   struct sim_gen_surface surface = access->request->message->is_a64
                                        ? surface_around(machine, address, access->kind)
@@ -141,6 +162,10 @@ static __attribute__((noinline)) uint8_t *locate_elsewhere(const struct access *
   if (contains(&surface, address, access->size) || reads_last_dword) {
     sim_require_aligned(machine->thread, channel, address, access->alignment);
     return surface.bytes + (address - surface.start);
+  }
+  uint8_t *copy = read_overhang(access, &surface, lane, address);
+  if (copy) {
+    return copy;
   }
   if (!surface.name) {
     sim_fault_global(machine->thread, channel, address, access->size, access->kind);
@@ -155,7 +180,7 @@ static inline uint8_t *locate(const struct access *access, unsigned lane, uint64
   if (contains(&access->surface, address, access->size) && !(address & (access->alignment - 1))) {
     return access->surface.bytes + (address - access->surface.start);
   }
-  return locate_elsewhere(access, sim_gen_channel(access->request->operation, lane), address);
+  return locate_elsewhere(access, lane, address);
 }
 
 static uint32_t ignored_bits(const struct sim_gen_request *request) {
@@ -211,7 +236,7 @@ void sim_gen_access_block(const struct sim_gen_request *request) {
 }
 
 // The runtime gives that surface texels of four dwords with a pitch of one byte. The message's
-// other half, and what the texel has past the end of its buffer, are garbage.
+// other half is garbage, and so is all but the first dword of a texel at the end of its buffer.
 void sim_gen_load_constant(const struct sim_gen_request *request) {
   if (request->message->surface != GEN7_CONSTANT_SURFACE) {
     sim_fault(request->machine->thread, SIM_NO_LANE,
@@ -222,7 +247,7 @@ void sim_gen_load_constant(const struct sim_gen_request *request) {
   const uint8_t *texel = locate(&access, 0, address);
   sim_fill_with_garbage(request->response, GEN_REGISTER_SIZE);
   memcpy(request->response, texel,
-         MIN(OWORD_SIZE, access.surface.start + access.surface.size - address));
+         contains(&access.surface, address, OWORD_SIZE) ? OWORD_SIZE : sizeof(uint32_t));
 }
 
 static uint64_t apply_atomic(const struct gen_message *message, uint8_t *memory, uint64_t first,

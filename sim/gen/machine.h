@@ -81,6 +81,7 @@ struct sim_gen_machine {
 
   struct sim_gen_surface scratch;
   struct sim_gen_surface private_memory;
+  uint8_t overhangs[SIM_GEN_LANES][4 * sizeof(uint32_t)]; // what lanes read across a buffer's end
   // What mme0 to mme7 add to the exponent of a macro instruction's operand.
   int16_t macro_exponents[GEN_NO_MACRO + 1][SIM_GEN_MACRO_LANES];
 

@@ -157,7 +157,7 @@ static const struct {
      .results = {100, 101, 100, 101, 100, 101, 100, 101}},
     {BOTH, "add (8) " TO(12) ":ud " PAYLOAD(1) " 8:uw\n (W) send (8) r13 r12 0x2 0x02107000\n"
      "mov (8) " TO(20) ":d r13.0<0;4,1>:d", .results = {72, 73, 74, 75, 72, 73, 74, 75}},
-    {BOTH, OFFSETS_FROM("0:uw") READ(00), .fault = "at offset 8 of the program's constants"},
+    {BOTH, OFFSETS_FROM("12:uw") READ(00), .fault = "at offset 12 of the program's constants"},
     {BOTH, OFFSETS_FROM(PAYLOAD(1)) "add (8) " TO(12) ":d " R(12) ":d -4:w\n" READ(00), .fault = "at offset -4 of the buffer"},
     {BOTH, OFFSETS_FROM(PAYLOAD(1)) WRITE(00), .fault = "read-only"},
 
@@ -200,6 +200,19 @@ START_TEST(a_listing_gives_its_result_or_fault) {
 }
 END_TEST
 
+START_TEST(only_beignets_container_may_read_a_dword_too_many) {
+  struct machine machine;
+  machine_start(&machine);
+  load(&machine, false, _i,
+       OFFSETS_FROM(PAYLOAD(1)) "add (8) " TO(12) ":d " R(12) ":d 4:w\n" READ(00));
+  const char *message = machine_run(&machine);
+  const uint32_t *results = (const uint32_t *)machine.buffer->bytes;
+  ck_assert(_i ? message && strstr(message, "at offset 32 of the buffer")
+               : !message && results[6] == 77 && results[7] != 0);
+  machine_stop(&machine);
+}
+END_TEST
+
 START_TEST(a_last_thread_is_told_its_index_and_its_idle_lanes) {
   struct machine machine;
   machine_start(&machine);
@@ -213,5 +226,6 @@ END_TEST
 
 void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, a_listing_gives_its_result_or_fault, 0, ARRAY_LENGTH(cases));
+  tcase_add_loop_test(tests, only_beignets_container_may_read_a_dword_too_many, 0, 2);
   tcase_add_loop_test(tests, a_last_thread_is_told_its_index_and_its_idle_lanes, 0, 2);
 }
