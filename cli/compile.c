@@ -64,6 +64,16 @@ static void compile_for(struct context *context, uint32_t index, void *data) {
   if (build.output == API_OUTPUT_LLVM && strcmp(path + cli_stem_length(path), ".bc") == 0) {
     build.output = API_OUTPUT_BITCODE;
   }
+  if (build.output == API_OUTPUT_ASSEMBLY) {
+    // First, so that a -g0 wins.
+    api_word_vector words = {0};
+    VECTOR_PUSH(&context->arena, &words, "-g");
+    VECTOR_EACH (word, &options->build_options) {
+      VECTOR_PUSH(&context->arena, &words, *word);
+    }
+    build.request.options = words.items;
+    build.request.option_count = words.count;
+  }
   build.request.included_files = options->lists_dependencies ? &compilation->included_files : NULL;
   context->subject = compilation->inputs->name;
   compilation->results[index] = api_compile(context, &build);

@@ -53,10 +53,15 @@ START_TEST(each_kind_of_output_is_written) {
   write_file("k.cl", KERNEL("*out = 123456789;"));
   EXPECT(run("cruller compile -t %s --emit llvm k.cl", targets[_i]), 0, "store i32 123456789", "");
   EXPECT(run("cruller compile -t %s --emit ir k.cl", targets[_i]), 0, "store", "");
-  EXPECT(run("cruller compile -t %s --emit asm k.cl | tee k.s", targets[_i]), 0,
+  EXPECT(run("cruller compile -t %s --emit asm -g0 k.cl | tee k.s", targets[_i]), 0,
          "// kernel k: ", "");
   EXPECT_SUCCESS(
       run("cruller compile -t %s --verify k.cl && cruller disasm k.bin | cmp - k.s", targets[_i]));
+  EXPECT_SUCCESS(run("cruller compile -t %s --emit asm k.cl >lines.s && grep -v '^// k.cl:' "
+                     "lines.s | cmp - k.s && "
+                     "grep -e '^// k.cl:' -e 123456789 -ie 75bcd15 lines.s | grep -B1 '^  ' | grep "
+                     "-q '^// k.cl:.*[*]out = 123456789;'",
+                     targets[_i]));
   EXPECT_SUCCESS(run("cruller compile -t %s -o - - <k.cl | cmp - k.bin", targets[_i]));
 }
 END_TEST
@@ -75,10 +80,11 @@ START_TEST(source_text_and_bitcode_link_together) {
   write_file("k.cl", "int f(void);\n" KERNEL("*out = f();"));
   write_file("f.cl", "int g(void);\nint f(void) { return g() + 1; }");
   write_file("g.cl", "int g(void) { return 0x1233; }");
-  EXPECT(run("c='cruller compile -t %s'; $c --emit llvm -o f.bc f.cl && $c --emit llvm -o g.ll "
-             "g.cl && head -c 2 f.bc && $c --emit asm k.cl f.bc g.ll | grep -c -e 0x1234 -e 4660",
-             targets[_i]),
-         0, "BC1", "");
+  EXPECT(
+      run("c='cruller compile -t %s'; $c --emit llvm -o f.bc f.cl && $c --emit llvm -o g.ll "
+          "g.cl && head -c 2 f.bc && $c --emit asm -g0 k.cl f.bc g.ll | grep -c -e 0x1234 -e 4660",
+          targets[_i]),
+      0, "BC1", "");
 }
 END_TEST
 
