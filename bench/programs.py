@@ -2,7 +2,6 @@
 """The real programs of programs.tsv: fetches them from Debian, or checks that they compile."""
 
 import argparse
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -11,10 +10,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.append(str(ROOT / "utests/suites"))
 
-from vendor import Program  # noqa: E402
+from vendor import Program, install_rocm_libraries  # noqa: E402
 
 DEFAULT_FOLDER = ROOT / "build/programs"
-ROCM_PACKAGE = "rocm-device-libs=6.4.3"
 
 
 def unpack(package: str, root: Path) -> None:
@@ -46,16 +44,7 @@ def fetch(prefix: str, folder: Path = DEFAULT_FOLDER) -> dict[str, Program]:
 
 
 def fetch_rocm(build: Path) -> str:
-    prefix = build / "rocm"
-    libraries = prefix / "lib/amdgcn/bitcode"
-    if not libraries.exists():
-        if not shutil.which("micromamba"):
-            sys.exit("clang needs ROCm's device libraries: install micromamba, which gets them "
-                     "from conda-forge, or give --rocm FOLDER, or measure only --targets skl")
-        print(f"Installing {ROCM_PACKAGE} from conda-forge into {prefix}", flush=True)
-        subprocess.run(["micromamba", "create", "-q", "-y", "-p", prefix, "--override-channels",
-                        "-c", "conda-forge", ROCM_PACKAGE], check=True)
-    return str(libraries)
+    return install_rocm_libraries(build / "rocm")
 
 
 def main() -> int:

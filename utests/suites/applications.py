@@ -3,6 +3,7 @@
 
 Each run has fresh cache and configuration folders. It passes if nothing fails but what is in
 exceptions.tsv, and the counts are those that --expect gives. The target "pocl" runs on PoCL instead.
+Other arguments, such as --wave=64, go to `cruller exec`.
 """
 
 import argparse
@@ -42,13 +43,15 @@ class Platform:
     target: str
     home: Path
     only: str
+    options: tuple[str, ...]
 
     def run(self, *command: object) -> tuple[int, str]:
         """The exit status, and all that it printed."""
         folders = {name: str(self.home) for name in
                    ("HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "TMPDIR")}
         environment = {**os.environ, **folders, "OCL_ICD_VENDORS": "/etc/OpenCL/vendors/pocl.icd"}
-        prefix = [] if self.target == "pocl" else [self.cruller, "exec", "-t", self.target, "--"]
+        prefix = [] if self.target == "pocl" else [self.cruller, "exec", "-t", self.target,
+                                                   *self.options, "--"]
         result = subprocess.run([*prefix, *map(str, command)], env=environment, cwd=self.home,
                                 stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                                 stderr=subprocess.STDOUT, text=True, errors="replace", check=False)
@@ -182,12 +185,13 @@ def main() -> int:
     parser.add_argument("--lines", type=int, default=8, help="of a failure's output to show")
     parser.add_argument("target")
     parser.add_argument("application", choices=APPLICATIONS)
-    arguments = parser.parse_args()
+    arguments, options = parser.parse_known_args()
     known = known_failures(arguments.target, "ours") + known_failures(arguments.target, "driver")
     counts: Counter[str] = Counter()
     shown = set()
     with tempfile.TemporaryDirectory() as home:
-        platform = Platform(arguments.cruller.resolve(), arguments.target, Path(home), arguments.only)
+        platform = Platform(arguments.cruller.resolve(), arguments.target, Path(home), arguments.only,
+                            tuple(options))
         for result in APPLICATIONS[arguments.application](platform):
             if result.verdict == "FAIL" and any(fnmatchcase(result.file, row.file)
                                                 and fnmatchcase(result.name, row.test)

@@ -26,6 +26,7 @@ SUITES = {
     "hard": ROOT / "kernels/hard",
     "piglit-build": PIGLIT / "tests/cl/program/build",
     "piglit-execute": PIGLIT / "tests/cl/program/execute",
+    "piglit-images": PIGLIT / "tests/cl/program/execute",
     "piglit-generated": PIGLIT / "generated_tests/cl",
 }
 
@@ -42,7 +43,8 @@ def test_files(names: list[str]) -> list[Path]:
     for name in names:
         place = SUITES.get(name, Path(name))
         found = [place] if place.is_file() else sorted(
-            path for path in place.rglob("*") if path.suffix in (".cl", ".program_test"))
+            path for path in place.rglob("*") if path.suffix in (".cl", ".program_test")
+            and (name != "piglit-images" or path.name.startswith(("image-", "sampler"))))
         if not found:
             sys.exit(f"no tests in {place}")
         files += found
