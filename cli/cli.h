@@ -35,6 +35,7 @@ struct cli_options {
   const char *dependency_path; // -MF
   const char *rule_target;     // -MT
 
+  const char *kernel_name;
   const char *global_size;
   const char *local_size;
   const char *global_offset;

@@ -22,9 +22,10 @@ enum generator { ZEROS, ONES, RANDOM, FILL, RANGE };
 static const struct {
   const char *name;
   enum generator generator;
-} generators[] = {{"zeros", ZEROS},   {"zeroes", ZEROS}, {"zero", ZEROS}, {"ones", ONES},
-                  {"random", RANDOM}, {"rand", RANDOM},  {"fill", FILL},  {"full", FILL},
-                  {"range", RANGE},   {"arange", RANGE}, {"iota", RANGE}};
+} generators[] = {{"zeros", ZEROS}, {"zeroes", ZEROS}, {"zero", ZEROS},    {"out", ZEROS},
+                  {"empty", ZEROS}, {"ones", ONES},    {"random", RANDOM}, {"rand", RANDOM},
+                  {"fill", FILL},   {"full", FILL},    {"range", RANGE},   {"arange", RANGE},
+                  {"iota", RANGE}};
 
 const char *cli_read_number(const char *text, struct api_type type, long double *value) {
   static const char *const truths[] = {"false", "true"};
@@ -224,6 +225,9 @@ static size_t find_generator(const char *text) {
 }
 
 const char *cli_data_path(const char *text) {
+  if (*text == '@') {
+    return text + 1;
+  }
   if (strncmp(text, "file:", strlen("file:")) == 0) {
     return text + strlen("file:");
   }

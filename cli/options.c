@@ -31,6 +31,7 @@ enum option_code {
   OPTION_STATS,
   OPTION_JUNIT,
   OPTION_KEEP,
+  OPTION_KERNEL,
   OPTION_GLOBAL,
   OPTION_LOCAL,
   OPTION_OFFSET,
@@ -53,7 +54,7 @@ static const struct option_row {
   int subcommands;
   const char *name;
   const char *value; // NULL if it takes none
-  const char *help;  // NULL for another spelling of the row above
+  const char *help;  // NULL for a spelling that is accepted but not listed
 } rows[] = {
     {OPTION_TARGET, COMPILE, "target", "TARGET,...",
      "the GPUs to compile for; see `cruller targets`"},
@@ -67,6 +68,7 @@ static const struct option_row {
     {OPTION_EMIT, COMPILE, "emit", "KIND", "bin (default), asm, ir, llvm, visa or beignet"},
     {OPTION_BINARY, TEST, "binary", "BIN",
      "run this binary, ours or a vendor's, in place of compiling"},
+    {OPTION_KERNEL, RUN, "kernel", "NAME", NULL},
     {OPTION_GLOBAL, RUN, "global", "N[,N[,N]]", "the work-items in each dimension"},
     {OPTION_GLOBAL, RUN, "global-size", "N", NULL},
     {OPTION_LOCAL, RUN, "local", "N[,N[,N]]", "the size of a work-group (default: chosen)"},
@@ -179,6 +181,9 @@ static void apply(struct context *context, struct cli_options *options, enum opt
     break;
   case OPTION_KEEP:
     options->keep_folder = value;
+    break;
+  case OPTION_KERNEL:
+    options->kernel_name = value;
     break;
   case OPTION_GLOBAL:
     options->global_size = value;

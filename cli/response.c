@@ -1,6 +1,7 @@
 // Response files: a word @FILE stands for the words in FILE, quoted as for gcc.
 #include "cli/cli.h"
 
+#include "cli/array.h"
 #include "support/file.h"
 
 #include <ctype.h>
@@ -29,6 +30,12 @@ static api_word_vector split_words(struct context *context, const char *text) {
   return words;
 }
 
+// `run` also takes @FILE for data, and these formats hold no words.
+static bool names_response_file(const char *word) {
+  return word[0] == '@' && word[1] && !cli_has_extension(word, ".npy") &&
+         !cli_has_extension(word, ".png");
+}
+
 static void push_reversed(struct arena *arena, api_word_vector *stack, api_word_vector words) {
   while (words.count) {
     VECTOR_PUSH(arena, stack, VECTOR_POP(&words));
@@ -44,7 +51,7 @@ api_word_vector cli_expand_response_files(struct context *context, api_word_vect
   bool is_verbatim = false;
   for (unsigned file_count = 0; waiting.count;) {
     const char *word = VECTOR_POP(&waiting);
-    if (is_verbatim || word[0] != '@' || !word[1]) {
+    if (is_verbatim || !names_response_file(word)) {
       // The words of a program that `exec` runs are its own.
       is_verbatim |= strcmp(word, "--") == 0 || (words.count == 0 && strcmp(word, "exec") == 0);
       VECTOR_PUSH(arena, &words, word);

@@ -5,6 +5,8 @@
 #include "support/bits.h"
 #include "support/spelling.h"
 
+#include <ctype.h>
+
 // Returns the local size.
 static struct cli_shape read_ranges(struct context *context, struct cli_run *run) {
   const struct cli_options *options = run->options;
@@ -31,29 +33,33 @@ static struct cli_shape read_ranges(struct context *context, struct cli_run *run
 }
 
 // The name may be left out if the program has one kernel. Moves past it.
-static const struct cru_kernel *choose_kernel(struct context *context,
-                                              const struct cru_program *program,
+static const struct cru_kernel *choose_kernel(struct context *context, const struct cli_run *run,
                                               const char *const **words, size_t *count) {
-  const struct cru_kernel *kernel = *count ? cru_find_kernel(program, **words) : NULL;
+  const struct cru_program *program = run->launches->program;
+  const char *option = run->options->kernel_name;
+  const char *name = option ? option : *count ? **words : "";
+  const struct cru_kernel *kernel = cru_find_kernel(program, name);
   if (kernel) {
-    ++*words;
-    --*count;
+    *words += !option;
+    *count -= !option;
     return kernel;
   }
-  struct spelling spelling = {.word = *count ? **words : ""};
+  struct spelling spelling = {.word = name};
   struct text signatures = {.arena = &context->arena};
   for (size_t index = 0; index < program->kernel_count; index++) {
     spelling_consider(&spelling, program->kernels[index].name);
     text_format(&signatures, "\n  %s", cli_signature(&context->arena, &program->kernels[index]));
   }
-  if (program->kernel_count == 1 && *count <= program->kernels->parameter_count &&
-      (!spelling.nearest || *count == program->kernels->parameter_count)) {
+  // One word too many is a wrong name if it could be a name at all.
+  bool is_name = isalpha((unsigned char)*name) && !strpbrk(name, "=:,.(");
+  if (program->kernel_count == 1 && !option &&
+      !(is_name && *count == program->kernels->parameter_count + 1)) {
     return program->kernels;
   }
-  if (*count == 0 && program->kernel_count) {
+  if (!is_name && !option && program->kernel_count) {
     context_fail_usage(context, "name the kernel to run, after the file:%s", signatures.bytes);
   }
-  context_fail_usage(context, "the program has no kernel '%s'%s%s", spelling.word,
+  context_fail_usage(context, "the program has no kernel '%s'%s%s", name,
                      spelling_hint(&context->arena, &spelling), text_string(&signatures));
 }
 
@@ -132,7 +138,7 @@ void cli_run(struct context *context, const struct cli_options *options) {
 
   const char *const *words = options->files.items + 1;
   size_t count = options->files.count - 1;
-  run.kernel = choose_kernel(context, run.launches->program, &words, &count);
+  run.kernel = choose_kernel(context, &run, &words, &count);
   run.arguments = cli_read_arguments(context, run.kernel, words, count, &run.global, &local);
   cli_explain_failure(context, run.kernel, count, cli_plan_results, &run);
   cli_for_each_target(context, run.targets, launch, &run);

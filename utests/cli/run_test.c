@@ -41,6 +41,7 @@ static const struct {
   const char *output;
 } forms[] = {
     {"ints zeros", "x = 0 0 0 0\n"},
+    {"--kernel ints out:2", "x = 0 0\n"},
     {"ints -1,0x10,0xffffffff", "x = -1 16 -1\n"},
     {"ints '[1, 2]'", "x = 1 2\n"},
     {"ints 3..-1", "x = 3 2 1 0 -1\n"},
@@ -128,11 +129,11 @@ START_TEST(numpy_reads_and_writes_the_same_files) {
   EXPECT_SUCCESS(
       PYTHON("a = n.arange(12).reshape(2, 2, 3) / 2; n.save(\"a\", a); n.save(\"f\", a.T)\n"
              "n.save(\"c\", a + 1j); n.arange(3, dtype=\"i4\").tofile(\"raw\")"));
-  EXPECT_SUCCESS(run_kernel("triples a.npy -o b.npy --save x=b.csv"));
+  EXPECT_SUCCESS(run_kernel("triples @a.npy -o b.npy --save x=b.csv"));
   EXPECT(PYTHON("b = n.load(\"b.npy\"); print(b.dtype, n.array_equal(b, n.load(\"a.npy\")))"), 0,
          "float32 True\n", "");
   ck_assert_str_eq(read_file("b.csv"), "0,0.5,1,1.5,2,2.5\n3,3.5,4,4.5,5,5.5\n");
-  EXPECT(run_kernel("reals b.csv"), 0, "x = 0 0.5 1 1.5 2 2.5 3 ", "");
+  EXPECT(run_kernel("reals x=@b.csv"), 0, "x = 0 0.5 1 1.5 2 2.5 3 ", "");
   EXPECT(run_kernel("ints raw --print x -o copy && cmp raw copy"), 0, "x = 0 1 2\n", "");
   EXPECT(run_kernel("longs raw"), 1, "", "12 bytes, which do not make whole elements of ulong");
   EXPECT(run_kernel("ints a.npy"), 2, "", "0.5 is not a value of int");
