@@ -76,7 +76,9 @@ enum amdgpu_opcode amdgpu_narrow_opcode(enum amdgpu_opcode opcode) {
     X(CSELECT)
     X(AND)
     X(ANDN2)
-    X(OR) X(ORN2) X(XOR) X(XNOR) X(AND_SAVEEXEC) X(ANDN1_SAVEEXEC)
+    X(OR)
+    X(ORN2)
+    X(XOR) X(XNOR) X(AND_SAVEEXEC) X(ANDN1_SAVEEXEC)
 #undef X
         default : return opcode;
   }
