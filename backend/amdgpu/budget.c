@@ -8,6 +8,20 @@ static uint32_t work_group_size(const struct target *target, const struct ir_ker
   return required[0] ? required[0] * required[1] * required[2] : target->largest_work_group;
 }
 
+// At the work-group size that gives the most, since whole groups share a compute unit.
+static uint32_t occupancy_of(const struct target *target, const struct ir_kernel *kernel,
+                             struct amdgpu_resources resources) {
+  uint32_t size = work_group_size(target, kernel);
+  uint32_t least = kernel->required_size[0] ? size : amdgpu_work_group_for_waves(target, 1);
+  uint32_t waves = 0;
+  resources.local_size = kernel->local_size;
+  for (resources.work_group_size = size; resources.work_group_size >= least;
+       resources.work_group_size /= 2) {
+    waves = MAX(waves, amdgpu_occupancy(target, resources));
+  }
+  return waves;
+}
+
 struct amdgpu_budget amdgpu_find_budget(const struct target *target,
                                         const struct ir_function *function,
                                         const struct backend_options *options) {
@@ -28,8 +42,7 @@ struct amdgpu_budget amdgpu_find_budget(const struct target *target,
         "kernel '%s' cannot have at most %u waves per SIMD: its work-group of %u puts %u on each",
         function->name, most, size, for_group);
   }
-  uint32_t with_local_memory = amdgpu_occupancy(
-      target, (struct amdgpu_resources){.local_size = kernel->local_size, .work_group_size = size});
+  uint32_t with_local_memory = occupancy_of(target, kernel, (struct amdgpu_resources){0});
   if (least > with_local_memory) {
     context_fail(function->context, function->location,
                  "kernel '%s' cannot have %u waves per SIMD: work-groups of %u with %u bytes of "
@@ -58,17 +71,15 @@ void amdgpu_settle_occupancy(struct amdgpu_compilation *compilation) {
   const struct target *target = compilation->target;
   struct object_kernel *kernel = &compilation->kernel->description;
   struct hsa_kernel *hsa = kernel->hsa;
+  const struct ir_function *source = compilation->routines[compilation->routine_count - 1].source;
   struct amdgpu_resources resources = {.vgprs = hsa->vector_register_count,
-                                       .sgprs = hsa->scalar_register_count,
-                                       .local_size = kernel->local_size,
-                                       .work_group_size = kernel->largest_work_group};
+                                       .sgprs = hsa->scalar_register_count};
   uint32_t most = compilation->budget.most_waves;
-  if (most && amdgpu_occupancy(target, resources) > most) {
+  if (most && occupancy_of(target, source->kernel, resources) > most) {
     resources.vgprs = MIN(amdgpu_vgprs_for(target, most + 1) + 1, amdgpu_vgprs_for(target, 1));
-    uint32_t waves = amdgpu_occupancy(target, resources);
+    uint32_t waves = occupancy_of(target, source->kernel, resources);
     if (waves > most || waves < compilation->budget.least_waves) {
-      context_fail(compilation->context,
-                   compilation->routines[compilation->routine_count - 1].source->location,
+      context_fail(compilation->context, source->location,
                    "kernel '%s' cannot have from %u to %u waves per SIMD: %u VGPRs give %u on %s%s",
                    kernel->name, compilation->budget.least_waves, most, resources.vgprs, waves,
                    target->name,
@@ -81,7 +92,6 @@ void amdgpu_settle_occupancy(struct amdgpu_compilation *compilation) {
     }
     hsa->vector_register_count = resources.vgprs;
   }
-  resources.local_size = 0;
   kernel->largest_work_group =
       MIN(kernel->largest_work_group,
           amdgpu_work_group_for_waves(target, amdgpu_occupancy(target, resources)));

@@ -78,7 +78,9 @@ enum amdgpu_opcode amdgpu_narrow_opcode(enum amdgpu_opcode opcode) {
     X(ANDN2)
     X(OR)
     X(ORN2)
-    X(XOR) X(XNOR) X(AND_SAVEEXEC) X(ANDN1_SAVEEXEC)
+    X(XOR)
+    X(XNOR)
+    X(AND_SAVEEXEC) X(ANDN1_SAVEEXEC)
 #undef X
         default : return opcode;
   }

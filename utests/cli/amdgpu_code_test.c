@@ -194,7 +194,7 @@ static const struct {
     {"gfx90a --waves-per-simd 8", "", KEEP_ALIVE(100, "in + x"), "vgpr_count", 57, 64},
     {"gfx90a --waves-per-simd 1,1", "", "out[i] = 1;", "vgpr_count", 257, 512},
     {"gfx90a", "", KEEP_ALIVE(300, "in + x"), "private_segment_fixed_size", 0, 0},
-    {"gfx90a --waves-per-simd 2", "", KEEP_ALIVE(300, "in + x"), "agpr_count", 0, 0},
+    {"gfx90a --waves-per-simd 2", "", KEEP_ALIVE(300, "in + x"), "vgpr_count", 240, 256},
     {"gfx1030 --waves-per-simd 16", "", KEEP_ALIVE(100, "in + x"), "vgpr_count", 49, 64},
     {"gfx1030 --waves-per-simd 16 --wave 64", "", KEEP_ALIVE(100, "in + x"), "vgpr_count", 25, 32},
     {"gfx1100 --waves-per-simd 16", "", KEEP_ALIVE(100, "in + x"), "vgpr_count", 73, 96},
