@@ -58,6 +58,18 @@ static uint32_t over_source(const struct search *search,
   return NO_UNIT;
 }
 
+static uint32_t over_preferred_source(const struct search *search,
+                                      const struct machine_instruction *instruction) {
+  for (uint32_t place = 0; place < instruction->source_count; place++) {
+    const struct machine_operand *source = &instruction->sources[place];
+    uint32_t unit = search->assigner->values[source->value].unit + source->part;
+    if ((source->flags & MACHINE_PREFERRED) && assigner_owns(search->assigner, source) && fits(search, unit)) {
+      return unit;
+    }
+  }
+  return NO_UNIT;
+}
+
 static uint32_t lowest_unplanned(const struct search *search, struct machine_shape shape) {
   const struct assigner *assigner = search->assigner;
   struct unit_set avoided;
@@ -120,6 +132,9 @@ uint32_t assigner_choose(struct assigner *assigner, const struct machine_instruc
   uint32_t unit = machine_is_copy(instruction) ? over_source(&search, instruction, index) : NO_UNIT;
   if (unit == NO_UNIT) {
     unit = can_return ? value->unit : within_partner(&search, result->value);
+  }
+  if (unit == NO_UNIT && index == 0) {
+    unit = over_preferred_source(&search, instruction);
   }
   if (unit == NO_UNIT) {
     unit = lowest_unplanned(&search, search.shape);

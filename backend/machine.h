@@ -53,6 +53,8 @@ enum machine_operand_flag {
   MACHINE_FIXED = 1 << 2,
   // Set by liveness: the last use of a source, or a result that nothing uses.
   MACHINE_DIES = 1 << 3,
+  // A source whose place the first result takes if it can, which makes the instruction cheaper.
+  MACHINE_PREFERRED = 1 << 4,
 };
 
 enum { MACHINE_NO_VALUE = 0 };

@@ -92,6 +92,7 @@ static void compile(struct ir_function *function, const struct backend_options *
     amdgpu_simplify_masks(&compilation, compilation.routines[index].function);
   }
   amdgpu_linearize(&compilation);
+  amdgpu_pair_instructions(&compilation);
   amdgpu_insert_waits(&compilation);
   context_end_step(context, "layout and waits");
   amdgpu_assemble(&compilation);

@@ -15,6 +15,19 @@ static const struct multiply_add {
     {.general = AMDGPU_V_FMA_F64, .in_place = AMDGPU_V_FMAC_F64},
 };
 
+static const struct multiply_add *forms_of(enum amdgpu_opcode opcode) {
+  for (size_t index = 0; index < ARRAY_LENGTH(multiply_adds); index++) {
+    if (opcode == multiply_adds[index].general) {
+      return &multiply_adds[index];
+    }
+  }
+  return NULL;
+}
+
+bool amdgpu_can_accumulate(const struct target *target, enum amdgpu_opcode opcode) {
+  return forms_of(opcode) && amdgpu_offers(target, forms_of(opcode)->in_place);
+}
+
 static void shorten_multiply_add(const struct target *target, const struct multiply_add *forms,
                                  struct amdgpu_instruction *instruction) {
   struct amdgpu_operand *sources = instruction->sources;
@@ -57,9 +70,7 @@ void amdgpu_choose_encoding(const struct target *target, struct amdgpu_instructi
     instruction->format = instruction->format < AMDGPU_VOP3 ? AMDGPU_VOP3 : instruction->format;
     return;
   }
-  for (size_t index = 0; index < ARRAY_LENGTH(multiply_adds); index++) {
-    if (instruction->opcode == multiply_adds[index].general) {
-      shorten_multiply_add(target, &multiply_adds[index], instruction);
-    }
+  if (forms_of(instruction->opcode)) {
+    shorten_multiply_add(target, forms_of(instruction->opcode), instruction);
   }
 }

@@ -348,5 +348,9 @@ void amdgpu_linearize(struct amdgpu_compilation *compilation) {
     if (callee) {
       compilation->steps.items[index].branch_target = callee->first_step;
     }
+    if (compilation->steps.items[index].branch_target != AMDGPU_NO_STEP) {
+      compilation->notes.items[compilation->steps.items[index].branch_target].is_branch_target =
+          true;
+    }
   }
 }

@@ -24,10 +24,16 @@ struct amdgpu_source amdgpu_new_value(struct amdgpu_selector *selector, enum amd
                                 .size = size};
 }
 
-struct amdgpu_source amdgpu_undefined(struct amdgpu_selector *selector, enum amdgpu_kind file) {
+static struct amdgpu_source undefined(struct amdgpu_selector *selector, enum amdgpu_kind file) {
   struct amdgpu_source source = amdgpu_new_value(selector, file, 1);
   machine_emit_undefined(&selector->base.cursor, source.value);
   return source;
+}
+
+struct amdgpu_source amdgpu_in_even_vgpr(struct amdgpu_selector *selector,
+                                         struct amdgpu_source source) {
+  struct amdgpu_source pair[] = {source, undefined(selector, AMDGPU_VECTOR_FILE)};
+  return amdgpu_part(amdgpu_collect(selector, AMDGPU_VECTOR_FILE, pair, 2), 0, 1);
 }
 
 static bool is_padded(const struct amdgpu_selector *selector, struct amdgpu_source tuple) {
@@ -117,7 +123,7 @@ struct amdgpu_source amdgpu_collect(struct amdgpu_selector *selector, enum amdgp
   struct amdgpu_source tuple = amdgpu_new_value(selector, file, size);
   struct machine_operand whole = amdgpu_value_operand(selector, tuple);
   if (is_padded(selector, tuple)) {
-    operands[operand_count++] = amdgpu_value_operand(selector, amdgpu_undefined(selector, file));
+    operands[operand_count++] = amdgpu_value_operand(selector, undefined(selector, file));
     whole.size++;
   }
   machine_emit(&selector->base.cursor,

@@ -31,12 +31,15 @@ struct constant_bus {
   unsigned capacity;
 };
 
+static bool is_wide_shift(enum amdgpu_opcode opcode) {
+  return opcode == AMDGPU_V_LSHLREV_B64 || opcode == AMDGPU_V_LSHRREV_B64 ||
+         opcode == AMDGPU_V_ASHRREV_I64;
+}
+
 static struct constant_bus empty_bus(const struct amdgpu_selector *selector,
                                      enum amdgpu_opcode opcode) {
-  bool is_wide_shift = opcode == AMDGPU_V_LSHLREV_B64 || opcode == AMDGPU_V_LSHRREV_B64 ||
-                       opcode == AMDGPU_V_ASHRREV_I64;
-  return (struct constant_bus){.capacity =
-                                   amdgpu_is_rdna(selector->target) && !is_wide_shift ? 2 : 1};
+  return (struct constant_bus){
+      .capacity = amdgpu_is_rdna(selector->target) && !is_wide_shift(opcode) ? 2 : 1};
 }
 
 static bool carries(const struct constant_bus *bus, struct amdgpu_source source) {
@@ -80,7 +83,8 @@ enum amdgpu_opcode amdgpu_narrow_opcode(enum amdgpu_opcode opcode) {
     X(ORN2)
     X(XOR)
     X(XNOR)
-    X(AND_SAVEEXEC) X(ANDN1_SAVEEXEC)
+    X(AND_SAVEEXEC)
+    X(ANDN1_SAVEEXEC)
 #undef X
         default : return opcode;
   }
@@ -180,6 +184,11 @@ static void limit_literals(struct amdgpu_selector *selector, struct amdgpu_opera
 static void legalize_vector(struct amdgpu_selector *selector, struct amdgpu_operation *operation) {
   struct amdgpu_source *sources = operation->sources;
   fit_constant_bus(selector, operation);
+  // On CDNA2 this count must not be in the last VGPR of the wave, which is an odd one.
+  if (selector->target->has_matrix_cores && is_wide_shift(operation->opcode) &&
+      amdgpu_in_vgprs(selector, sources[0])) {
+    sources[0] = amdgpu_in_even_vgpr(selector, sources[0]);
+  }
   if (amdgpu_in_vgprs(selector, sources[0]) && !amdgpu_in_vgprs(selector, sources[1]) &&
       reverse(operation->opcode) != AMDGPU_INVALID) {
     struct amdgpu_source first = sources[0];
@@ -303,6 +312,9 @@ struct amdgpu_source amdgpu_emit(struct amdgpu_selector *selector,
         operand_for(selector, source, index < 3 ? info->sources[index] : AMDGPU_TYPE_B32);
     model.source_count = source.size ? index + 1 : model.source_count;
     model.reads |= state_of(source);
+  }
+  if (amdgpu_can_accumulate(selector->target, operation->opcode)) {
+    sources[2].flags |= MACHINE_PREFERRED;
   }
   machine_emit(&selector->base.cursor, &model);
   return destination;

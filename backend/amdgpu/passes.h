@@ -16,6 +16,7 @@ struct amdgpu_note {
   bool waits;
   bool waits_for_stores;
   bool reads_writable_memory;
+  bool is_branch_target;
   bool is_long_branch;
   bool is_inner_branch; // within the expansion of one machine instruction
 };
@@ -87,10 +88,14 @@ void amdgpu_allocate(struct amdgpu_compilation *compilation, const struct backen
 // Removes changes of EXEC, and branches around a few instructions, that gain nothing.
 void amdgpu_simplify_masks(struct amdgpu_compilation *compilation,
                            struct machine_function *function);
+// Whether it has a shorter form that adds to its destination.
+bool amdgpu_can_accumulate(const struct target *target, enum amdgpu_opcode opcode);
 // Settles what depends on the registers that an instruction was given.
 void amdgpu_choose_encoding(const struct target *target, struct amdgpu_instruction *instruction);
 // Makes the listing.
 void amdgpu_linearize(struct amdgpu_compilation *compilation);
+// Makes dual instructions. Each leaves an absent s_nop where its second half was.
+void amdgpu_pair_instructions(struct amdgpu_compilation *compilation);
 // Sets each note's wait. An s_waitcnt in the listing only asks for one, and emits nothing itself.
 void amdgpu_insert_waits(struct amdgpu_compilation *compilation);
 // Adds wait states, and makes the kernel's code and relocations.

@@ -149,8 +149,7 @@ static struct amdgpu_source gather_operands(struct amdgpu_selector *selector,
   // Where tuples are aligned, so is an image's address of one register.
   if (count == 1 && selector->target->has_matrix_cores &&
       access->attributes.image.kind != IR_IMAGE_1D_BUFFER) {
-    sources[1] = amdgpu_undefined(selector, AMDGPU_VECTOR_FILE);
-    return amdgpu_part(amdgpu_collect(selector, AMDGPU_VECTOR_FILE, sources, 2), 0, 1);
+    return amdgpu_in_even_vgpr(selector, sources[0]);
   }
   return count == 1              ? amdgpu_in_file(selector, AMDGPU_VECTOR_FILE, sources[0])
          : count < CHANNEL_COUNT ? amdgpu_shared_tuple(selector, sources, count)

@@ -168,7 +168,9 @@ struct amdgpu_source amdgpu_collect(struct amdgpu_selector *selector, enum amdgp
 // Up to 4 sources side by side in VGPRs, which are those of the last call if it had the same.
 struct amdgpu_source amdgpu_shared_tuple(struct amdgpu_selector *selector,
                                          const struct amdgpu_source *sources, unsigned count);
-struct amdgpu_source amdgpu_undefined(struct amdgpu_selector *selector, enum amdgpu_kind file);
+// A copy of one dword, where tuples are aligned.
+struct amdgpu_source amdgpu_in_even_vgpr(struct amdgpu_selector *selector,
+                                         struct amdgpu_source source);
 // Cuts a new value into values of the sizes that `parts` come with.
 void amdgpu_split(struct amdgpu_selector *selector, struct amdgpu_source tuple,
                   struct amdgpu_source *parts, unsigned count);

@@ -87,6 +87,14 @@ static void wait_for_operand(struct tracker *tracker, unsigned index,
   }
 }
 
+static void wait_for_operands(struct tracker *tracker, unsigned index,
+                              const struct amdgpu_instruction *instruction) {
+  wait_for_operand(tracker, index, instruction->destination);
+  for (unsigned item = 0; item < AMDGPU_SOURCE_COUNT; item++) {
+    wait_for_operand(tracker, index, instruction->sources[item]);
+  }
+}
+
 static void find_wait(struct tracker *tracker, const struct target *target,
                       const struct amdgpu_step *step, uint32_t position) {
   const struct amdgpu_instruction *instruction = &step->instruction;
@@ -101,9 +109,11 @@ static void find_wait(struct tracker *tracker, const struct target *target,
     if (counter->listed_count == 0) {
       continue;
     }
-    wait_for_operand(tracker, index, instruction->destination);
-    for (unsigned item = 0; item < AMDGPU_SOURCE_COUNT; item++) {
-      wait_for_operand(tracker, index, instruction->sources[item]);
+    wait_for_operands(tracker, index, instruction);
+    if (instruction->format == AMDGPU_VOPD) {
+      struct amdgpu_instruction halves[2];
+      amdgpu_split_dual(instruction, halves);
+      wait_for_operands(tracker, index, &halves[1]);
     }
     if (amdgpu_is_vector_memory(instruction->format) && instruction->format != AMDGPU_SCRATCH &&
         amdgpu_has(instruction->opcode, AMDGPU_STORES | AMDGPU_ATOMIC)) {

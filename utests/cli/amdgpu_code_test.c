@@ -140,7 +140,7 @@ START_TEST(registers_fit_the_work_group) {
   expect_metadata("vgpr_spill_count: +0");
   expect_metadata("max_flat_workgroup_size: +512");
   write_kernel("__attribute__((reqd_work_group_size(1024, 1, 1)))", KEEP_ALIVE(100, "in + x"));
-  expect_metadata("vgpr_count: +6[1-4]");
+  expect_metadata("vgpr_count: +(5[7-9]|6[0-4])");
 }
 
 static unsigned declared(const char *key) {
@@ -274,6 +274,7 @@ static const struct {
     {"gfx900", "", LONG_CHAIN, LONG_LOOP, "s_setpc_b64 vcc"},
     {"gfx900", "", LONG_CHAIN, LONG_LOOP, "s_swappc_b64"},
     {"gfx1100", "", LONG_CHAIN, LONG_LOOP, "s_setpc_b64 vcc"},
+    {"gfx1100", "--wave 64", LONG_CHAIN, LONG_LOOP, "s_setpc_b64 vcc"},
     {"gfx1030", "--wave 64", "", FAR_SHUFFLE, "v_readlane_b32"},
     {"gfx1100", "--wave 64", "", FAR_SHUFFLE, "v_readlane_b32"},
 };
