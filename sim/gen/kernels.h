@@ -60,7 +60,7 @@
   X(CEILING, 1, BITS(MATH(ceil)(REAL(a))))                                                         \
   X(TRUNCATE, 1, BITS(MATH(trunc)(REAL(a))))                                                       \
   X(ROUND, 1, BITS(MATH(rint)(REAL(a))))                                                           \
-  X(SATURATE, 1, REAL(a) > 0 ? BITS(MIN(REAL(a), 1)) : 0)                                          \
+  X(SATURATE, 1, a) /* for which `saturates` is set */                                             \
   X(INV, 1, EXTENDED(INV))                                                                         \
   X(LOG, 1, EXTENDED(LOG))                                                                         \
   X(EXP, 1, EXTENDED(EXP))                                                                         \

@@ -118,16 +118,31 @@ INLINE enum mode mode_of(const struct sim_gen_machine *machine,
 #define FLUSHED(bits) ((bits) & (SIGN | ~IS_ZERO((bits) & BITS(INFINITY))))
 #define IS_ZERO(bits) _Generic(bits, vector: (bits) == 0, default: -((bits) == 0))
 
+INLINE bool saturates(const struct sim_gen_arithmetic *plan, enum sim_gen_kernel kernel) {
+  return kernel >= SIM_GEN_KERNEL_ADD_REAL && kernel <= SIM_GEN_KERNEL_SATURATE && plan->saturates;
+}
+
+// A NaN gives 0. Positive floats are ordered as their bits are.
+INLINE lane_bits saturated(lane_bits bits) {
+  return MIN(bits, BITS(1)) & ALL(bits <= BITS(INFINITY));
+}
+
 typedef lane_bits expression(lane_bits a, lane_bits b, lane_bits c, lane_bits chosen);
 
 INLINE void compute_vector(expression *compute, const vector *first, const vector *second,
-                           const vector *third, uint32_t predicate, bool flushes, vector *out) {
+                           const vector *third, uint32_t predicate, bool flushes, bool clamps,
+                           vector *out) {
   union lanes a = {*first}, b = {*second}, c = {*third}, chosen = {EXPAND(predicate)}, result;
   if (flushes) {
     a.all = FLUSHED(a.all), b.all = FLUSHED(b.all), c.all = FLUSHED(c.all);
   }
   for (unsigned index = 0; index < VECTOR_LANES; index++) {
     result.each[index] = compute(a.each[index], b.each[index], c.each[index], chosen.each[index]);
+  }
+  if (clamps) {
+    for (unsigned index = 0; index < VECTOR_LANES; index++) {
+      result.each[index] = saturated(result.each[index]);
+    }
   }
   *out = flushes ? FLUSHED(result.all) : result.all;
 }
@@ -149,12 +164,13 @@ INLINE const struct sim_gen_operation *run_vector(struct sim_gen_machine *machin
   fetch(registers, &plan->inputs[source_count > 1], &b);
   fetch(registers, &plan->inputs[source_count - 1], &c);
   uint8_t *place = registers + plan->result_offset;
-  compute_vector(compute, &a.low, &b.low, &c.low, predicate, mode == MODE_FLUSHING, &result.low);
+  compute_vector(compute, &a.low, &b.low, &c.low, predicate, mode == MODE_FLUSHING,
+                 saturates(plan, kernel), &result.low);
   store(place, &result.low, mask);
   result.high = result.low;
   if (operation->lane_count > VECTOR_LANES) {
     compute_vector(compute, &a.high, &b.high, &c.high, predicate >> VECTOR_LANES,
-                   mode == MODE_FLUSHING, &result.high);
+                   mode == MODE_FLUSHING, saturates(plan, kernel), &result.high);
     store(place + sizeof(vector), &result.high, mask >> VECTOR_LANES);
   }
   if (plan->sets_flag) {
@@ -182,6 +198,7 @@ INLINE const struct sim_gen_operation *run_scalar(struct sim_gen_machine *machin
       a = FLUSHED(a), b = FLUSHED(b), c = FLUSHED(c);
     }
     lane_bits result = compute(a, b, c, ALL(is_chosen));
+    result = saturates(plan, kernel) ? saturated(result) : result;
     result = mode == MODE_FLUSHING ? FLUSHED(result) : result;
     sim_gen_store(registers + plan->result_offset, sizeof result, result);
     if (plan->sets_flag) {

@@ -127,6 +127,7 @@ struct sim_gen_arithmetic {
   uint16_t mode_mask; // they need these bits of cr0
   uint16_t mode;      // to be so
   bool can_flush;     // or all clear, which flushes denormals
+  bool saturates;     // a float
   bool sets_flag;     // where the result is not zero,
   bool inverts_flag;  // or where it is
   struct sim_gen_input inputs[3];
@@ -225,6 +226,7 @@ struct sim_gen_operation *sim_gen_operation_at(const struct sim_gen_code *code, 
 
 // Runs any arithmetic instruction, lane by lane. It defines what the fast handlers must do.
 sim_gen_handler sim_gen_run_lanes;
+sim_gen_handler sim_gen_run_move; // the same for a mov of integers, or of a float to its own type
 sim_gen_handler sim_gen_run_nop;
 sim_gen_handler sim_gen_run_wait;
 

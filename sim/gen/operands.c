@@ -239,6 +239,22 @@ static void read_source(struct sim_gen_machine *machine, const struct sim_gen_op
   }
 }
 
+const struct sim_gen_operation *sim_gen_run_move(struct sim_gen_machine *machine,
+                                                 const struct sim_gen_operation *operation) {
+  const struct gen_instruction *instruction = operation->instruction;
+  const struct gen_type_properties *type = &gen_types[instruction->sources[0].type];
+  unsigned size = gen_types[instruction->destination.type].size;
+  uint32_t mask = sim_gen_mask(machine, operation);
+  uint64_t values[SIM_GEN_LANES];
+  read_source(machine, operation, 0, mask, values);
+  SIM_GEN_EACH_LANE (lane, mask) {
+    sim_gen_store(
+        machine->registers + sim_gen_lane_offset(&operation->arithmetic.destination, lane), size,
+        type->is_signed ? (uint64_t)sign_extend(values[lane], type->size * 8) : values[lane]);
+  }
+  return operation + 1;
+}
+
 static bool sets_flag(const struct gen_instruction *instruction) {
   if (instruction->opcode == GEN_MATH) {
     return gen_is_macro(instruction);

@@ -242,9 +242,11 @@ static struct choice choose(const struct gen_instruction *instruction) {
   const struct gen_operand *destination = &instruction->destination;
   enum gen_type type = instruction->sources[0].type;
   bool is_float = gen_types[type].is_float;
-  bool only_saturates = instruction->opcode == GEN_MOV && type == GEN_TYPE_F &&
-                        destination->type == type && !instruction->condition;
-  if ((instruction->saturate && !only_saturates) || instruction->writes_accumulator ||
+  enum gen_opcode opcode = instruction->opcode;
+  bool can_saturate =
+      (opcode == GEN_MOV || opcode == GEN_ADD || opcode == GEN_MUL || opcode == GEN_MAD) &&
+      type == GEN_TYPE_F && destination->type == type && !instruction->condition;
+  if ((instruction->saturate && !can_saturate) || instruction->writes_accumulator ||
       !(is_plain(destination) || gen_is_null(*destination))) {
     return no_choice;
   }
@@ -258,7 +260,7 @@ static struct choice choose(const struct gen_instruction *instruction) {
       return no_choice;
     }
   }
-  if (instruction->saturate) {
+  if (instruction->saturate && opcode == GEN_MOV) {
     return (struct choice){.kernel = SIM_GEN_KERNEL_SATURATE, .size = sizeof(float)};
   }
   bool compares = instruction->opcode == GEN_CMP || instruction->opcode == GEN_SEL;
@@ -326,11 +328,46 @@ static bool is_idle(const struct sim_gen_operation *operation) {
   return is_same && operation->instruction->destination.file == GEN_FILE_GENERAL;
 }
 
+// Code finds the enabled channels by comparing an integer with itself.
+static bool is_true_comparison(const struct gen_instruction *instruction) {
+  const struct gen_operand *first = &instruction->sources[0];
+  const struct gen_operand *second = &instruction->sources[1];
+  return instruction->opcode == GEN_CMP && instruction->condition == GEN_CONDITION_EQUAL &&
+         gen_is_null(instruction->destination) && !instruction->writes_accumulator &&
+         !gen_types[first->type].is_float && first->file == GEN_FILE_GENERAL &&
+         memcmp(first, second, offsetof(struct gen_operand, stride) + 1) == 0 &&
+         first->negate == second->negate && first->absolute == second->absolute;
+}
+
+static const struct sim_gen_operation *
+run_true_comparison(struct sim_gen_machine *machine, const struct sim_gen_operation *operation) {
+  sim_gen_set_flags(machine, operation, sim_gen_mask(machine, operation), UINT32_MAX);
+  return operation + 1;
+}
+
+// Its source may be indirect, or a packed immediate, which no kernel takes.
+static bool is_plain_move(const struct gen_instruction *instruction) {
+  const struct gen_operand *source = &instruction->sources[0];
+  const struct gen_operand *destination = &instruction->destination;
+  bool has_floats = gen_types[source->type].is_float || gen_types[destination->type].is_float;
+  return instruction->opcode == GEN_MOV && destination->file == GEN_FILE_GENERAL &&
+         (!has_floats || source->type == destination->type) && !source->negate &&
+         !source->absolute && !instruction->saturate && !instruction->condition &&
+         !instruction->writes_accumulator;
+}
+
 void sim_gen_speed_up(struct sim_gen_operation *operation) {
   const struct gen_instruction *instruction = operation->instruction;
   if (is_idle(operation)) {
     operation->run = sim_gen_run_nop;
     return;
+  }
+  if (is_true_comparison(instruction)) {
+    operation->run = run_true_comparison;
+    return;
+  }
+  if (is_plain_move(instruction)) {
+    operation->run = sim_gen_run_move;
   }
   if (speed_up_accumulating(operation)) {
     return;
@@ -341,6 +378,7 @@ void sim_gen_speed_up(struct sim_gen_operation *operation) {
     return;
   }
   struct sim_gen_arithmetic *plan = &operation->arithmetic;
+  plan->saturates = instruction->saturate;
   plan->sets_flag = instruction->condition && instruction->opcode != GEN_SEL;
   plan->inverts_flag =
       instruction->opcode != GEN_CMP && instruction->condition == GEN_CONDITION_EQUAL;

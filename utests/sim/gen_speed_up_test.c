@@ -51,8 +51,7 @@ static struct gen_instruction random_instruction(uint64_t *state) {
       GEN_MATH_COS,      GEN_MATH_FDIV,      GEN_MATH_POW};
   struct gen_instruction instruction = {
       .opcode = opcodes[pick(state, ARRAY_LENGTH(opcodes))],
-      .execution_size = 1 << pick(state, 5),
-      .first_channel = pick(state, 2) * 16,
+      .execution_size = 1 << pick(state, 6),
       .predicate = pick(state, 2) ? pick(state, 2) : pick(state, GEN_PREDICATE_ALL_32 + 1),
       .function = functions[pick(state, ARRAY_LENGTH(functions))],
       .saturate = pick(state, 12) == 0,
@@ -60,6 +59,7 @@ static struct gen_instruction random_instruction(uint64_t *state) {
       .invert_predicate = pick(state, 2),
       .no_mask = pick(state, 2),
   };
+  instruction.first_channel = instruction.execution_size < 32 ? pick(state, 2) * 16 : 0;
   if (instruction.opcode == GEN_CMP || pick(state, 3) == 0) {
     instruction.condition = 1 + pick(state, GEN_CONDITION_LESS_EQUAL);
   }
@@ -73,6 +73,11 @@ static struct gen_instruction random_instruction(uint64_t *state) {
     if (index == count - 1 && pick(state, 4) == 0) {
       source->file = GEN_FILE_IMMEDIATE;
       source->immediate = random_bits(state) & low_bits(gen_types[source->type].size * 8);
+      if (source->type == GEN_TYPE_D && pick(state, 2)) {
+        source->type = GEN_TYPE_UV + pick(state, 2);
+      }
+    } else if (index == 1 && pick(state, 8) == 0) {
+      *source = instruction.sources[0];
     }
   }
   struct gen_operand *destination = &instruction.destination;
