@@ -46,7 +46,8 @@ static inline uint32_t sim_noise(double exact) {
   return ((bits ^ bits >> 29) * UINT64_C(0x9e3779b97f4a7c15)) >> 32;
 }
 
-static inline bool sim_is_normal_float(uint32_t bits) {
+// 1 or 0.
+static inline uint32_t sim_is_normal_float(uint32_t bits) {
   return (bits & 0x7f800000) - 0x800000 < 0x7f000000;
 }
 
