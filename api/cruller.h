@@ -323,6 +323,26 @@ struct cru_report {
 const struct cru_report *cru_report(const struct cru_program *program, uint32_t work_group_size);
 void cru_free_report(const struct cru_report *result);
 
+// The hardware's rules
+
+struct cru_check {
+  // A program, ours or a vendor's; any AMDGPU ELF file that an assembler made; or bare machine
+  // code.
+  struct cru_bytes binary;
+  const char *target; // needed only for bare machine code
+  uint32_t wave_size; // of RDNA code that no kernel descriptor covers, or 0 for 32
+  uint64_t reserved[4];
+};
+
+struct cru_verdict {
+  enum cru_status status; // CRU_BAD_INPUT if a rule is broken
+  const char *log;        // a line for each breach, with the instruction and the rule; or ""
+};
+
+// Applies the rules along every path, without running anything. Never returns NULL.
+const struct cru_verdict *cru_check(const struct cru_check *check);
+void cru_free_verdict(const struct cru_verdict *verdict);
+
 // The simulators
 
 // The values are those of cl_channel_order and cl_channel_type.

@@ -13,6 +13,7 @@ enum cli_subcommand {
   CLI_EXEC,
   CLI_REPORT,
   CLI_DISASM,
+  CLI_CHECK,
   CLI_TARGETS
 };
 
@@ -65,6 +66,7 @@ void cli_ocloc(struct context *context, api_word_vector words);
 
 void cli_compile(struct context *context, const struct cli_options *options);
 void cli_disassemble(struct context *context, const struct cli_options *options);
+void cli_check(struct context *context, const struct cli_options *options);
 void cli_report(struct context *context, const struct cli_options *options);
 void cli_run(struct context *context, const struct cli_options *options);
 void cli_exec(struct context *context, const struct cli_options *options);

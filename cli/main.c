@@ -84,6 +84,13 @@ static const struct subcommand {
                     .summary = "Print the machine code of a binary, ours or a vendor's",
                     .run = cli_disassemble,
                     .examples = "  cruller disasm saxpy.co\n"},
+    [CLI_CHECK] =
+        {.name = "check",
+         .operands = " [OPTIONS] BIN...",
+         .summary = "Apply the hardware's rules to a binary: ours, a vendor's or one made by hand",
+         .run = cli_check,
+         .examples = "  cruller check saxpy.co\n"
+                     "  cruller check -t tgllp code.bin\n"},
     [CLI_TARGETS] = {.name = "targets",
                      .operands = "",
                      .summary = "List the targets",

@@ -118,6 +118,9 @@ uint32_t hsa_least_user_registers(const struct target *target, const struct obje
 // The first scalar register of an enabled input. Set user_register_count first.
 uint32_t hsa_input_register(const struct hsa_kernel *kernel, enum hsa_input input);
 
+// NULL, or what is wrong with the descriptor of a kernel that was read, to follow its name.
+const char *hsa_broken_rule(const struct target *target, const struct object_kernel *kernel);
+
 // The hidden argument of a kind and dimension, where the hidden arguments start at `base`: the
 // end of the explicit ones, rounded up to HSA_HIDDEN_ALIGNMENT. The size is 0 if there is none.
 // A kernel that has any gets a payload_size of `base` + HSA_HIDDEN_SIZE. The kinds are:

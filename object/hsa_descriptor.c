@@ -126,6 +126,13 @@ int64_t hsa_decode_descriptor(struct context *context, const struct target *targ
   struct descriptor descriptor;
   memcpy(&descriptor, bytes, sizeof descriptor);
   struct hsa_kernel *hsa = kernel->hsa;
+  uint32_t lane_count = descriptor.properties >> WAVE_32_SHIFT & 1 ? 32 : 64;
+  if (!kernel->lane_count) {
+    kernel->lane_count = lane_count;
+    kernel->local_size = descriptor.local_size;
+    kernel->payload_size = descriptor.payload_size;
+    hsa->private_size = descriptor.private_size;
+  }
 #define X(member, word, shift, bits) hsa->member = (descriptor.word >> (shift)) & low_bits(bits);
   PLAIN_FIELDS(X)
 #undef X
@@ -153,7 +160,6 @@ int64_t hsa_decode_descriptor(struct context *context, const struct target *targ
     context_fail(context, NO_LOCATION, "the descriptor of kernel '%s' asks for four work-item ids",
                  kernel->name);
   }
-  uint32_t lane_count = descriptor.properties >> WAVE_32_SHIFT & 1 ? 32 : 64;
   if (descriptor.local_size != kernel->local_size || descriptor.private_size != hsa->private_size ||
       lane_count != kernel->lane_count) {
     context_fail(context, NO_LOCATION,

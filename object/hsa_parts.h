@@ -2,6 +2,7 @@
 #ifndef OBJECT_HSA_PARTS_H
 #define OBJECT_HSA_PARTS_H
 
+#include "object/elf_file.h"
 #include "object/hsa.h"
 
 #define HSA_NOTE_OWNER "AMDGPU"
@@ -24,7 +25,8 @@ enum {
 // `entry_offset` is the distance from the descriptor to the kernel's first instruction.
 void hsa_encode_descriptor(const struct target *target, const struct object_kernel *kernel,
                            int64_t entry_offset, uint8_t bytes[HSA_DESCRIPTOR_SIZE]);
-// Completes a kernel that came from the metadata, and returns its entry offset.
+// Completes a kernel that came from the metadata, or one with no lane count that did not, and
+// returns its entry offset.
 int64_t hsa_decode_descriptor(struct context *context, const struct target *target,
                               const uint8_t bytes[HSA_DESCRIPTOR_SIZE],
                               struct object_kernel *kernel);
@@ -36,6 +38,11 @@ bool hsa_find_hidden(const char *name, struct object_field *field);
 
 const char *hsa_encode_printf(struct context *context, const struct object_printf_format *format);
 struct object_printf_format hsa_decode_printf(struct context *context, const char *entry);
+
+const struct target *hsa_read_processor(struct context *context, const struct object_elf *elf);
+// NULL if there is none.
+const struct object_elf_note *hsa_find_metadata(struct context *context,
+                                                const struct object_elf *elf);
 
 typedef VECTOR(const char *) hsa_symbol_names;
 

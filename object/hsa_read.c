@@ -30,6 +30,10 @@ static const struct target *read_target(struct context *context, const struct ob
   if (elf->type != ET_DYN) {
     context_fail(context, NO_LOCATION, "the code object is not linked into a shared object");
   }
+  return hsa_read_processor(context, elf);
+}
+
+const struct target *hsa_read_processor(struct context *context, const struct object_elf *elf) {
   const struct target *target = target_find_by_code(TARGET_AMDGPU, elf->flags & HSA_MACHINE_MASK);
   if (!target) {
     context_fail(context, NO_LOCATION, "the code object is for an unknown processor (0x%x)",
@@ -153,19 +157,28 @@ static void read_relocations(const struct reader *reader) {
   }
 }
 
-static hsa_symbol_names read_metadata(const struct reader *reader) {
-  for (uint32_t index = 1; index < reader->elf->sections.count; index++) {
-    if (reader->elf->sections.items[index].type != SHT_NOTE) {
+const struct object_elf_note *hsa_find_metadata(struct context *context,
+                                                const struct object_elf *elf) {
+  for (uint32_t index = 1; index < elf->sections.count; index++) {
+    if (elf->sections.items[index].type != SHT_NOTE) {
       continue;
     }
-    object_elf_note_vector notes = object_elf_notes(reader->context, reader->elf, index);
+    object_elf_note_vector notes = object_elf_notes(context, elf, index);
     VECTOR_EACH (note, &notes) {
       if (note->type == HSA_NOTE_METADATA && strcmp(note->owner, HSA_NOTE_OWNER) == 0) {
-        return hsa_read_metadata(reader->context, note->bytes, note->size, reader->program);
+        return note;
       }
     }
   }
-  fail_damaged(reader, "it has no metadata note");
+  return NULL;
+}
+
+static hsa_symbol_names read_metadata(const struct reader *reader) {
+  const struct object_elf_note *note = hsa_find_metadata(reader->context, reader->elf);
+  if (!note) {
+    fail_damaged(reader, "it has no metadata note");
+  }
+  return hsa_read_metadata(reader->context, note->bytes, note->size, reader->program);
 }
 
 static int compare_symbols(const void *left, const void *right) {

@@ -34,6 +34,22 @@ struct amdgpu_counter_use amdgpu_counter_use(const struct target *target,
   }
 }
 
+bool amdgpu_results_are_ordered(struct amdgpu_counter_use first, struct amdgpu_counter_use second) {
+  return first.counters == second.counters && is_power_of_two(first.counters) &&
+         !first.out_of_order && !second.out_of_order && first.is_sampled == second.is_sampled;
+}
+
+struct amdgpu_operand amdgpu_implied_operand(const struct target *target,
+                                             const struct amdgpu_instruction *instruction) {
+  if (instruction->opcode == AMDGPU_S_CBRANCH_VCCZ ||
+      instruction->opcode == AMDGPU_S_CBRANCH_VCCNZ) {
+    return (struct amdgpu_operand){.code = AMDGPU_VCC, .size = target->wave_size / 32};
+  }
+  bool is_flat = instruction->format == AMDGPU_FLAT || instruction->format == AMDGPU_SCRATCH;
+  return (struct amdgpu_operand){.code = AMDGPU_FLAT_SCRATCH,
+                                 .size = is_flat && !amdgpu_is_rdna(target) ? 2 : 0};
+}
+
 struct amdgpu_wait amdgpu_no_wait(const struct target *target) {
   return amdgpu_unpack_wait(target, -1);
 }

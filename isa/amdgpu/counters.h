@@ -28,6 +28,11 @@ struct amdgpu_wait {
 
 struct amdgpu_counter_use amdgpu_counter_use(const struct target *target,
                                              const struct amdgpu_instruction *instruction);
+// Whether two loads write a register in the order of their issue.
+bool amdgpu_results_are_ordered(struct amdgpu_counter_use first, struct amdgpu_counter_use second);
+// The registers that the opcode reads without naming them, and that a load can fill.
+struct amdgpu_operand amdgpu_implied_operand(const struct target *target,
+                                             const struct amdgpu_instruction *instruction);
 // Each count at its highest, which waits for nothing.
 struct amdgpu_wait amdgpu_no_wait(const struct target *target);
 // What any instruction waits for: s_waitcnt, RDNA's forms for one counter, or nothing.

@@ -74,33 +74,45 @@ static bool extend(struct clause *clause, const struct amdgpu_instruction *instr
 // Consecutive scalar loads form a clause, and so do consecutive vector memory instructions. After a
 // fault the clause is issued again from its start, so it must leave what it reads as it was: its
 // registers, and the memory, which a store might change.
+static unsigned clause_kind(const struct amdgpu_step *step) {
+  enum amdgpu_format format = step->instruction.format;
+  return format == AMDGPU_SMEM ? 1 : amdgpu_is_vector_memory(format) ? 2 : 0;
+}
+
 static void break_clauses(const struct amdgpu_search *search) {
   struct clause clause = {0};
-  unsigned kind = 0;
+  unsigned previous = 0;
   for (struct amdgpu_step *step = search->steps; step < search->steps + search->count; step++) {
-    const struct amdgpu_instruction *instruction = &step->instruction;
-    if (step->is_absent) {
-      continue;
+    unsigned kind = step->is_absent ? 0 : clause_kind(step);
+    bool continues = kind && kind == previous && !step->missing;
+    previous = step->is_absent ? previous : kind;
+    if (continues) {
+      bool stores = amdgpu_has(step->instruction.opcode, AMDGPU_STORES | AMDGPU_ATOMIC);
+      step->missing = (clause.has_result && stores) || extend(&clause, &step->instruction);
     }
-    unsigned previous = kind;
-    kind = instruction->format == AMDGPU_SMEM             ? 1
-           : amdgpu_is_vector_memory(instruction->format) ? 2
-                                                          : 0;
-    if (kind && kind == previous && !step->missing) {
-      bool follows_load = clause.has_result;
-      bool stores = amdgpu_has(instruction->opcode, AMDGPU_STORES | AMDGPU_ATOMIC);
-      bool overwrites = extend(&clause, instruction);
-      if (!(search->is_cautious ? overwrites || (follows_load && stores)
-                                : overwrites && follows_load)) {
-        continue;
-      }
+    if (kind && (!continues || step->missing)) {
+      clause = (struct clause){0};
+      extend(&clause, &step->instruction);
+    }
+  }
+}
+
+// A checker asks no more than LLVM keeps to, which looks back five instructions for a load.
+static void check_clauses(const struct amdgpu_search *search) {
+  enum { MEMORY = 5 };
+  for (uint32_t index = 1; index < search->count; index++) {
+    struct amdgpu_step *step = &search->steps[index];
+    struct clause clause = {0};
+    for (uint32_t back = 1;
+         clause_kind(step) && back <= MIN(index, MEMORY) &&
+         clause_kind(step - back) == clause_kind(step) && !(step - back + 1)->missing;
+         back++) {
+      extend(&clause, &(step - back)->instruction);
+    }
+    if (clause.has_result && extend(&clause, &step->instruction)) {
       step->missing = 1;
       step->hazard = "with XNACK, consecutive memory instructions may be replayed, so they need a "
                      "wait state between them where one overwrites the address or data of any";
-    }
-    if (kind) {
-      clause = (struct clause){0};
-      extend(&clause, instruction);
     }
   }
 }
@@ -117,7 +129,7 @@ static void find(struct amdgpu_search search) {
     amdgpu_find_forwarding_hazards(&search);
   }
   if (search.target->xnack == TARGET_FEATURE_ON) {
-    break_clauses(&search);
+    (search.is_cautious ? break_clauses : check_clauses)(&search);
   }
 }
 

@@ -234,6 +234,11 @@ static inline bool amdgpu_permutes_rows(enum amdgpu_opcode opcode) {
   return opcode == AMDGPU_V_PERMLANE16_B32 || opcode == AMDGPU_V_PERMLANEX16_B32;
 }
 
+static inline bool amdgpu_shifts_64_bits(enum amdgpu_opcode opcode) {
+  return opcode == AMDGPU_V_LSHLREV_B64 || opcode == AMDGPU_V_LSHRREV_B64 ||
+         opcode == AMDGPU_V_ASHRREV_I64;
+}
+
 // DS's compare and swap, whose data is the value to compare with.
 static inline bool amdgpu_compares_and_stores(enum amdgpu_opcode opcode) {
   return opcode == AMDGPU_DS_CMPST_B32 || opcode == AMDGPU_DS_CMPST_RTN_B32 ||

@@ -63,9 +63,7 @@ static const char *check_constant_bus(const struct target *target,
                                       const struct amdgpu_instruction *instruction) {
   enum amdgpu_opcode opcode = instruction->opcode;
   unsigned values = amdgpu_scalar_values(instruction->sources, AMDGPU_SOURCE_COUNT);
-  bool is_wide_shift = opcode == AMDGPU_V_LSHLREV_B64 || opcode == AMDGPU_V_LSHRREV_B64 ||
-                       opcode == AMDGPU_V_ASHRREV_I64;
-  if (amdgpu_is_rdna(target) && !is_wide_shift) {
+  if (amdgpu_is_rdna(target) && !amdgpu_shifts_64_bits(opcode)) {
     return values > 2 ? "the constant bus carries only two SGPRs or literals for each instruction"
                       : NULL;
   }
@@ -166,10 +164,11 @@ static const char *check_matrices(const struct amdgpu_instruction *instruction) 
   return NULL;
 }
 
+// Compilers leave the addend's upper half undefined where they want only the lower half of the sum.
 static bool writes_own_source(const struct amdgpu_instruction *instruction) {
   bool overlaps = false;
-  for (unsigned index = 0; index < AMDGPU_SOURCE_COUNT; index++) {
-    struct amdgpu_operand source = instruction->sources[index];
+  for (unsigned index = 0; index < 3; index++) {
+    struct amdgpu_operand source = {.code = instruction->sources[index].code, .size = 1};
     overlaps |= amdgpu_overlap(instruction->destination, source);
   }
   return overlaps;
@@ -238,12 +237,6 @@ static const char *check_memory(const struct target *target,
   if (format == AMDGPU_SMEM && instruction->destination.code >= AMDGPU_M0 &&
       instruction->destination.code != AMDGPU_NULL) {
     return "a scalar load cannot write M0 or EXEC";
-  }
-  // It may fault after some of its dwords have arrived, and is then issued again.
-  if (format == AMDGPU_SMEM && target->xnack == TARGET_FEATURE_ON &&
-      instruction->destination.size > 1 && writes_own_source(instruction)) {
-    return "with XNACK, a scalar load of several dwords cannot overwrite its own address, which a "
-           "replay needs";
   }
   return NULL;
 }

@@ -8,8 +8,6 @@
 
 #include <stdlib.h>
 
-enum { MOST_USER_REGISTERS = 16 };
-
 struct range {
   uint64_t start;
   uint64_t end;
@@ -293,39 +291,6 @@ static void link_branches(struct decoder *decoder) {
   }
 }
 
-static void check_descriptor(struct context *context, const struct target *target,
-                             const struct object_kernel *kernel) {
-  const struct hsa_kernel *hsa = kernel->hsa;
-  const char *problem = NULL;
-  if (!target) {
-    problem = "asks for a wave size that the target lacks";
-  } else if (hsa->user_register_count < hsa_implied_user_registers(hsa)) {
-    problem = "counts fewer user SGPRs than it enables";
-  } else if (hsa->user_register_count > MOST_USER_REGISTERS) {
-    problem = "counts more than 16 user SGPRs";
-  } else if (hsa->user_register_count < hsa_least_user_registers(target, kernel)) {
-    problem = "sets up fewer than the 16 SGPRs that this processor needs in wave32";
-  } else if (hsa_has_architected_scratch(target) &&
-             (hsa->inputs[HSA_INPUT_PRIVATE_SEGMENT_BUFFER] ||
-              hsa->inputs[HSA_INPUT_FLAT_SCRATCH_INIT])) {
-    problem = "asks for scratch inputs that the processor lacks";
-  } else if (hsa->accumulator_offset > hsa->allocated_vector_registers) {
-    problem = "has an accum_offset past its registers";
-  } else if (hsa->preload_count && (!target->has_matrix_cores ||
-                                    (hsa->preload_start + hsa->preload_count) * sizeof(uint32_t) >
-                                        align_up(kernel->payload_size, sizeof(uint32_t)))) {
-    problem = "preloads arguments that the processor cannot give";
-  } else if (hsa->scalar_register_count > hsa->allocated_scalar_registers ||
-             hsa->vector_register_count > hsa->allocated_vector_registers) {
-    problem = "allocates fewer registers than the metadata counts";
-  } else if (hsa->private_size && !hsa->inputs[HSA_INPUT_SCRATCH_WAVE_OFFSET]) {
-    problem = "does not enable the private memory that it sizes";
-  }
-  if (problem) {
-    context_fail(context, NO_LOCATION, "the descriptor of kernel '%s' %s", kernel->name, problem);
-  }
-}
-
 const void *sim_amdgpu_decode(struct context *context, const struct sim_program *program,
                               const struct object_kernel *kernel) {
   const struct sim_segment *segment = &program->segments[kernel->code_segment];
@@ -335,7 +300,10 @@ const void *sim_amdgpu_decode(struct context *context, const struct sim_program 
   const struct target *featured = target_with_features(
       target, hsa->xnack == TARGET_FEATURE_ANY ? TARGET_FEATURE_OFF : hsa->xnack, hsa->sramecc);
   target = target_with_wave_size(featured ? featured : target, kernel->lane_count);
-  check_descriptor(context, target, kernel);
+  const char *rule = hsa_broken_rule(program->object->target, kernel);
+  if (rule) {
+    context_fail(context, NO_LOCATION, "the descriptor of kernel '%s' %s", kernel->name, rule);
+  }
   uint32_t vector_count =
       hsa->accumulator_offset ? hsa->accumulator_offset : hsa->allocated_vector_registers;
   struct decoded_kernel *decoded = ARENA_NEW(&context->arena, struct decoded_kernel);

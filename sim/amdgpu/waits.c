@@ -12,18 +12,6 @@ static bool is_register(struct amdgpu_operand operand) {
          (amdgpu_is_scalar_register(operand.code) && operand.code != AMDGPU_NULL);
 }
 
-// The registers that the opcode reads or writes without naming them, and that a load can fill.
-static struct amdgpu_operand implied_operand(const struct target *target,
-                                             const struct amdgpu_instruction *instruction) {
-  if (instruction->opcode == AMDGPU_S_CBRANCH_VCCZ ||
-      instruction->opcode == AMDGPU_S_CBRANCH_VCCNZ) {
-    return (struct amdgpu_operand){.code = AMDGPU_VCC, .size = target->wave_size / 32};
-  }
-  bool is_flat = instruction->format == AMDGPU_FLAT || instruction->format == AMDGPU_SCRATCH;
-  return (struct amdgpu_operand){.code = AMDGPU_FLAT_SCRATCH,
-                                 .size = is_flat && !amdgpu_is_rdna(target) ? 2 : 0};
-}
-
 static void touch(struct operation *operation, struct amdgpu_operand operand) {
   uint64_t *touched =
       amdgpu_is_vgpr(operand.code) ? &operation->touched_vectors : &operation->touched_scalars;
@@ -36,7 +24,7 @@ void sim_amdgpu_note_touched(const struct target *target, struct operation *oper
   const struct amdgpu_instruction *instruction = &operation->instruction;
   touch(operation, instruction->destination);
   touch(operation, instruction->carry);
-  touch(operation, implied_operand(target, instruction));
+  touch(operation, amdgpu_implied_operand(target, instruction));
   for (unsigned index = 0; index < AMDGPU_SOURCE_COUNT; index++) {
     touch(operation, instruction->sources[index]);
   }
@@ -65,9 +53,7 @@ static void check_operand(const struct wave *wave, const struct operation *opera
   for (unsigned code = operand.code; is_register(operand) && code < operand.code + operand.size;
        code++) {
     if (outstanding->registers[code / 64] >> code % 64 & 1) {
-      struct amdgpu_counter_use use = outstanding->results[code].use;
-      if (use.counters != follows.counters || use.out_of_order || follows.out_of_order ||
-          use.is_sampled != follows.is_sampled || !is_power_of_two(use.counters)) {
+      if (!amdgpu_results_are_ordered(outstanding->results[code].use, follows)) {
         fault_early(wave, operation, code, verb);
       }
     }
@@ -80,7 +66,8 @@ static void check_single(const struct wave *wave, const struct operation *operat
   for (unsigned index = 0; index < AMDGPU_SOURCE_COUNT; index++) {
     check_operand(wave, operation, instruction->sources[index], "reads", none);
   }
-  check_operand(wave, operation, implied_operand(wave->kernel->target, instruction), "reads", none);
+  check_operand(wave, operation, amdgpu_implied_operand(wave->kernel->target, instruction), "reads",
+                none);
   check_operand(wave, operation, instruction->carry, "writes", none);
   bool is_alu =
       amdgpu_is_scalar_alu(instruction->format) || amdgpu_is_vector_alu(instruction->format);

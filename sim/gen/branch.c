@@ -162,7 +162,7 @@ static bool holds_two_dwords(const struct gen_operand *operand) {
          register_offset(operand) + 2 * sizeof(uint32_t) <= SIM_GEN_GENERAL_SIZE;
 }
 
-static const char no_target[] = "no instruction starts at its target";
+const char sim_gen_no_target[] = "no instruction starts at its target";
 
 static const char *plan_transfer(struct sim_gen_code *code, struct sim_gen_operation *operation) {
   const struct gen_instruction *instruction = operation->instruction;
@@ -180,7 +180,7 @@ static const char *plan_transfer(struct sim_gen_code *code, struct sim_gen_opera
   }
   int64_t origin = opcode == GEN_CALLA ? 0 : operation->offset;
   operation->branch.jump = sim_gen_operation_at(code, origin + instruction->jump);
-  return operation->branch.jump ? NULL : no_target;
+  return operation->branch.jump ? NULL : sim_gen_no_target;
 }
 
 const char *sim_gen_plan_branch(struct sim_gen_code *code, struct sim_gen_operation *operation) {
@@ -195,7 +195,7 @@ const char *sim_gen_plan_branch(struct sim_gen_code *code, struct sim_gen_operat
   struct sim_gen_operation *rejoin =
       form == GEN_FORM_JUMP ? jump : sim_gen_operation_at(code, origin + instruction->rejoin);
   if (!jump || !rejoin) {
-    return no_target;
+    return sim_gen_no_target;
   }
   struct sim_gen_branch *branch = &operation->branch;
   branch->jump = jump;

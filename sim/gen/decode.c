@@ -1,4 +1,5 @@
 // Turns a kernel's code into operations, once.
+#include "sim/gen/core.h"
 #include "sim/gen/timing.h"
 
 const struct sim_gen_operation *sim_gen_run_nop(struct sim_gen_machine *machine,
@@ -85,25 +86,25 @@ struct sim_gen_operation *sim_gen_operation_at(const struct sim_gen_code *code, 
   return index ? &code->operations[index - 1] : NULL;
 }
 
-const void *sim_gen_decode(struct context *context, const struct sim_program *program,
-                           const struct object_kernel *kernel) {
-  const struct target *target = program->object->target;
-  const uint8_t *bytes = program->segments[kernel->code_segment].bytes + kernel->code_offset;
-  if (kernel->code_size > INT32_MAX) {
-    context_fail(context, NO_LOCATION, "kernel '%s' is longer than a jump reaches", kernel->name);
+// Logs each rule that the code breaks, and then returns NULL. What only the simulator cannot do is
+// a failure if the code `is_to_run`.
+static struct sim_gen_code *decode(struct context *context, const struct target *target,
+                                   const char *name, const uint8_t *bytes, size_t size,
+                                   bool is_to_run) {
+  if (size > INT32_MAX) {
+    context_fail(context, NO_LOCATION, "kernel '%s' is longer than a jump reaches", name);
   }
-  if (!gen_check(context, target, kernel->name, bytes, kernel->code_size)) {
-    context_propagate(context);
+  if (!gen_check(context, target, name, bytes, size)) {
+    return NULL;
   }
   struct sim_gen_code *code = ARENA_NEW(&context->arena, struct sim_gen_code);
   code->target = target;
   code->is_gen7 = object_is_gen7(target);
-  code->indices = ARENA_ARRAY(&context->arena, uint32_t, kernel->code_size / GEN_COMPACT_SIZE + 1);
+  code->indices = ARENA_ARRAY(&context->arena, uint32_t, size / GEN_COMPACT_SIZE + 1);
   VECTOR(struct gen_instruction) instructions = {0};
-  for (size_t end = gen_unpadded_size(bytes, kernel->code_size); code->size < end;) {
+  for (size_t end = gen_unpadded_size(bytes, size); code->size < end;) {
     struct gen_instruction instruction;
-    REQUIRE(context,
-            !gen_decode(target, bytes + code->size, kernel->code_size - code->size, &instruction));
+    REQUIRE(context, !gen_decode(target, bytes + code->size, size - code->size, &instruction));
     VECTOR_PUSH(&context->arena, &instructions, instruction);
     code->indices[code->size / GEN_COMPACT_SIZE] = instructions.count;
     code->size += gen_instruction_size(&instruction);
@@ -123,19 +124,37 @@ const void *sim_gen_decode(struct context *context, const struct sim_program *pr
     struct gen_instruction original = instructions.items[index];
     const char *problem = code->is_gen7 ? sim_gen7_rewrite(&instructions.items[index]) : NULL;
     problem = problem ? problem : plan(code, operation);
-    if (problem) {
+    if (problem && (is_to_run || problem == sim_gen_no_target)) {
       struct text text = {.arena = &context->arena};
       gen_print(&text, target, &original, operation->offset);
       context_fail(context, NO_LOCATION, "cannot run '%s' in kernel '%s' at code offset 0x%x: %s",
-                   text_string(&text), kernel->name, operation->offset, problem);
+                   text_string(&text), name, operation->offset, problem);
     }
   }
   code->footprints = ARENA_ARRAY(&context->arena, struct sim_gen_footprint, instructions.count);
   for (uint32_t index = 0; index < instructions.count; index++) {
     code->footprints[index] = sim_gen_footprint(&code->operations[index], NULL, 0);
   }
-  if (target->generation >= 120) {
+  if (target->generation >= 120 && is_to_run) {
     code->checks_marks = !sim_gen_marks_are_proved(context, code, instructions.count);
+  } else if (target->generation >= 120) {
+    sim_gen_report_races(context, name, code, instructions.count);
   }
   return code;
+}
+
+const void *sim_gen_decode(struct context *context, const struct sim_program *program,
+                           const struct object_kernel *kernel) {
+  const uint8_t *bytes = program->segments[kernel->code_segment].bytes + kernel->code_offset;
+  const struct sim_gen_code *code =
+      decode(context, program->object->target, kernel->name, bytes, kernel->code_size, true);
+  if (!code) {
+    context_propagate(context);
+  }
+  return code;
+}
+
+void sim_gen_check(struct context *context, const struct target *target, const char *name,
+                   const uint8_t *bytes, size_t size) {
+  decode(context, target, name, bytes, size, false);
 }

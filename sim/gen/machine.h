@@ -213,6 +213,7 @@ const void *sim_gen_decode(struct context *context, const struct sim_program *pr
 struct sim_gen_operation sim_gen_describe(const struct gen_instruction *instruction,
                                           uint32_t offset);
 const char *sim_gen_plan_arithmetic(struct sim_gen_operation *operation);
+extern const char sim_gen_no_target[];
 const char *sim_gen_plan_branch(struct sim_gen_code *code, struct sim_gen_operation *operation);
 const char *sim_gen_plan_send(const struct target *target, struct sim_gen_operation *operation);
 // Replaces the handler of a planned arithmetic operation where there is a faster one.

@@ -63,6 +63,9 @@ const char *sim_gen_token_race(const struct sim_gen_footprint *holder, bool is_r
 // Whether sim_gen_issue would fault on no path through the code.
 bool sim_gen_marks_are_proved(struct context *context, const struct sim_gen_code *code,
                               uint32_t operation_count);
+// Logs an error for each race that is certain on some path; what a0 decides is left out.
+void sim_gen_report_races(struct context *context, const char *name,
+                          const struct sim_gen_code *code, uint32_t operation_count);
 // Waits as the operation's mark says, faults if that is not enough, and records the operation.
 void sim_gen_issue(struct sim_gen_machine *machine, const struct sim_gen_operation *operation);
 

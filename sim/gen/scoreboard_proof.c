@@ -1,5 +1,6 @@
 // Shows once that no path through a kernel lacks a scoreboard mark, so that its threads need not
-// check as they run. It errs on one side only: where it is unsure, they do check.
+// check as they run. It errs on one side only: where it is unsure, they do check. The same search
+// serves `cruller check`, and then errs on the other side: it names only the races that it finds.
 //
 // A taken jump empties the in-order pipeline, so the worst path to an instruction is the one that
 // falls through every branch before it. Each send or math instruction is then followed along every
@@ -7,14 +8,18 @@
 #include "sim/gen/machine.h"
 
 // For each instruction. It keeps the proof linear in the code's size.
-enum { STEP_ALLOWANCE = 64 };
+enum { STEP_ALLOWANCE = 64, REPORTING_STEP_ALLOWANCE = 4096, MOST_REPORTS = 10 };
 
 struct visit {
   uint32_t index;
   bool is_reading;
+  uint16_t later_tokens; // set since by the same unit, which reads its sources in order
 };
 
 struct proof {
+  struct context *context;
+  const char *name; // of the kernel, if races are to be reported
+  unsigned report_count;
   struct arena *arena;
   const struct sim_gen_code *code;
   uint32_t count;
@@ -24,30 +29,56 @@ struct proof {
   VECTOR(struct visit) pending;
 };
 
+// Returns whether the search ends with this race.
+static bool concede(struct proof *proof, uint32_t index, char sign, unsigned number,
+                    const char *race, uint32_t earlier) {
+  if (!proof->name) {
+    return true;
+  }
+  const struct sim_gen_operation *operation = &proof->code->operations[index];
+  struct text text = {.arena = proof->arena};
+  gen_print(&text, proof->code->target, operation->instruction, operation->offset);
+  context_error(proof->context, NO_LOCATION,
+                "kernel '%s', offset %u: '%s' breaks a hardware rule: the scoreboard mark lacks "
+                "%c%u%s%s by the instruction at offset %u",
+                proof->name, operation->offset, text_string(&text), sign, number,
+                sign == '@' ? ": " : ".", race, earlier);
+  return ++proof->report_count == MOST_REPORTS;
+}
+
 static bool falls_through(const struct gen_instruction *instruction) {
   return instruction->opcode != GEN_ILLEGAL && !instruction->end_of_thread &&
          (instruction->opcode != GEN_JMPI || instruction->predicate);
 }
 
-static bool pipeline_is_safe(const struct proof *proof) {
+// Only a report counts on it.
+static bool always_leaves(const struct proof *proof, const struct gen_instruction *instruction) {
+  return proof->name && !instruction->predicate &&
+         (instruction->opcode == GEN_RET || gen_opcodes[instruction->opcode].form == GEN_FORM_CALL);
+}
+
+static bool pipeline_is_safe(struct proof *proof) {
   struct sim_gen_scoreboard board = {0};
   for (uint32_t index = 0; index < proof->count; index++) {
     const struct gen_instruction *instruction = proof->code->operations[index].instruction;
     const struct sim_gen_footprint *footprint = &proof->code->footprints[index];
-    if (footprint->is_computed) {
+    if (footprint->is_computed && !proof->name) {
       return false;
     }
     sim_gen_wait_for_distance(&board, instruction);
     if (!sim_gen_only_waits(instruction) && instruction->opcode != GEN_ILLEGAL) {
       uint64_t earlier;
-      if (sim_gen_pipeline_race(&board, footprint, gen_is_out_of_order(instruction), &earlier)) {
+      const char *race =
+          sim_gen_pipeline_race(&board, footprint, gen_is_out_of_order(instruction), &earlier);
+      if (race && concede(proof, index, '@', MIN(board.issued - earlier, GEN_LARGEST_DISTANCE),
+                          race, board.pipeline[earlier % SIM_GEN_PIPELINE_SLOTS].offset)) {
         return false;
       }
       if (!gen_is_out_of_order(instruction)) {
         board.pipeline[board.issued++ % SIM_GEN_PIPELINE_SLOTS] = *footprint;
       }
     }
-    if (!falls_through(instruction)) {
+    if (!falls_through(instruction) || always_leaves(proof, instruction)) {
       board.retired = board.issued;
     }
   }
@@ -55,30 +86,33 @@ static bool pipeline_is_safe(const struct proof *proof) {
 }
 
 static void follow(struct proof *proof, const struct sim_gen_operation *operation,
-                   bool is_reading) {
-  VECTOR_PUSH(proof->arena, &proof->pending,
-              (struct visit){operation - proof->code->operations, is_reading});
+                   struct visit visit) {
+  visit.index = operation - proof->code->operations;
+  VECTOR_PUSH(proof->arena, &proof->pending, visit);
 }
 
 // Returns false for a jump to a computed place.
 static bool follow_edges(struct proof *proof, const struct sim_gen_operation *operation,
-                         bool is_reading) {
+                         struct visit visit) {
   const struct gen_instruction *instruction = operation->instruction;
   enum gen_form form = gen_opcodes[instruction->opcode].form;
-  if (falls_through(instruction)) {
-    follow(proof, operation + 1, is_reading);
+  if (falls_through(instruction) && !always_leaves(proof, instruction)) {
+    follow(proof, operation + 1, visit);
   }
   if (instruction->opcode == GEN_RET) {
     VECTOR_EACH (place, &proof->return_places) {
-      follow(proof, &proof->code->operations[*place], is_reading);
+      follow(proof, &proof->code->operations[*place], visit);
     }
   } else if (form >= GEN_FORM_JUMP && form <= GEN_FORM_CALL) {
     if (!operation->branch.jump) {
-      return false;
+      return proof->name != NULL;
     }
-    follow(proof, operation->branch.jump, is_reading);
+    // A break jumps to its while only once no channel is left to repeat the loop.
+    bool ends_loop = proof->name && instruction->opcode == GEN_BREAK &&
+                     operation->branch.jump->instruction->opcode == GEN_WHILE;
+    follow(proof, operation->branch.jump + ends_loop, visit);
     if (operation->branch.rejoin && operation->branch.rejoin <= operation) {
-      follow(proof, operation->branch.rejoin, is_reading);
+      follow(proof, operation->branch.rejoin, visit);
     }
   }
   return true;
@@ -88,7 +122,7 @@ static bool token_is_safe(struct proof *proof, uint32_t holder_index) {
   const struct sim_gen_code *code = proof->code;
   const struct sim_gen_footprint *holder = &code->footprints[holder_index];
   uint32_t token = 1U << code->operations[holder_index].instruction->mark.token;
-  follow_edges(proof, &code->operations[holder_index], true);
+  follow_edges(proof, &code->operations[holder_index], (struct visit){.is_reading = true});
   while (proof->pending.count) {
     struct visit visit = proof->pending.items[--proof->pending.count];
     const struct sim_gen_operation *operation = &code->operations[visit.index];
@@ -96,30 +130,42 @@ static bool token_is_safe(struct proof *proof, uint32_t holder_index) {
     if (proof->steps_left-- == 0) {
       return false;
     }
-    visit.is_reading &= !(sim_gen_awaited_tokens(instruction, GEN_TOKEN_SOURCE) & token);
+    visit.is_reading &=
+        !(sim_gen_awaited_tokens(instruction, GEN_TOKEN_SOURCE) & (token | visit.later_tokens));
     uint64_t stamp = 2 * (holder_index + UINT64_C(1)) + visit.is_reading;
     if (proof->stamps[visit.index] >= stamp || (!visit.is_reading && !holder->written.end) ||
         sim_gen_awaited_tokens(instruction, GEN_TOKEN_DESTINATION) & token) {
       continue;
     }
     proof->stamps[visit.index] = stamp;
-    if (sim_gen_token_race(holder, visit.is_reading, &code->footprints[visit.index],
-                           gen_is_out_of_order(instruction)) ||
-        !follow_edges(proof, operation, visit.is_reading)) {
+    const struct sim_gen_footprint *footprint = &code->footprints[visit.index];
+    const char *race =
+        sim_gen_token_race(holder, visit.is_reading, footprint, gen_is_out_of_order(instruction));
+    if (race) {
+      proof->pending.count = 0;
+      return !concede(proof, visit.index, '$', __builtin_ctz(token), race, holder->offset);
+    }
+    if (proof->name && instruction->mark.use == GEN_TOKEN_SET && footprint->unit == holder->unit) {
+      visit.later_tokens |= 1U << instruction->mark.token;
+    }
+    if (!follow_edges(proof, operation, visit)) {
       return false;
     }
   }
   return true;
 }
 
-bool sim_gen_marks_are_proved(struct context *context, const struct sim_gen_code *code,
-                              uint32_t operation_count) {
+static bool search(struct context *context, const char *name, const struct sim_gen_code *code,
+                   uint32_t operation_count) {
   struct arena *arena = &context->scratch;
   struct arena_mark mark = arena_mark(arena);
-  struct proof proof = {.arena = arena,
+  struct proof proof = {.context = context,
+                        .name = name,
+                        .arena = arena,
                         .code = code,
                         .count = operation_count,
-                        .steps_left = (uint64_t)operation_count * STEP_ALLOWANCE,
+                        .steps_left = (uint64_t)operation_count *
+                                      (name ? REPORTING_STEP_ALLOWANCE : STEP_ALLOWANCE),
                         .stamps = ARENA_ARRAY(arena, uint64_t, operation_count)};
   for (uint32_t index = 0; index < operation_count; index++) {
     if (gen_opcodes[code->operations[index].instruction->opcode].form == GEN_FORM_CALL) {
@@ -135,4 +181,14 @@ bool sim_gen_marks_are_proved(struct context *context, const struct sim_gen_code
   }
   arena_rewind(arena, mark);
   return is_proved;
+}
+
+bool sim_gen_marks_are_proved(struct context *context, const struct sim_gen_code *code,
+                              uint32_t operation_count) {
+  return search(context, NULL, code, operation_count);
+}
+
+void sim_gen_report_races(struct context *context, const char *name,
+                          const struct sim_gen_code *code, uint32_t operation_count) {
+  search(context, name, code, operation_count);
 }
