@@ -58,7 +58,8 @@ static struct machine_block *find_replacement(struct machine_block **replacement
   if (ends_in(block, GEN_GOTO) && !skip && gen_details_of(block->last).join->head == next) {
     machine_remove(block, block->last);
   }
-  if (block->join && block->first == block->last && next->join && (!skip || skip == next)) {
+  if (ends_in(block, GEN_JOIN) && block->first == block->last && next->join &&
+      (!skip || skip == next)) {
     block->join->head = next;
     return next;
   }

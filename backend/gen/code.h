@@ -2,8 +2,9 @@
 //
 // It does not depend on the SIMD width. A unit of the per-lane file is 32 bits of every lane, and
 // an instruction stands for as many hardware instructions as its lanes need. A 64-bit value takes
-// two units, with each lane's halves side by side. SIMD32 is two banks of SIMD16 registers that
-// share one allocation, so that each half's message payloads are contiguous.
+// two units, with each lane's halves side by side; on Gen7, each half has a unit. SIMD32 is two
+// banks of SIMD16 registers that share one allocation, so that each half's message payloads are
+// contiguous.
 //
 // A boolean is a dword of the uniform file with a bit for each lane. A uniform one is 0 or all
 // ones. The flag register only carries a condition to its user nearby.
@@ -19,8 +20,9 @@ enum gen_operand_kind {
   GEN_PER_LANE,
   GEN_IMMEDIATE,
   GEN_NULL,
-  GEN_FLAG,   // f0, whole
-  GEN_HEADER, // r0, which no file holds
+  GEN_FLAG,      // f0, whole
+  GEN_HEADER,    // r0, which no file holds
+  GEN_LANE_MASK, // f1.0, where Gen7 code keeps the active lanes
 };
 
 // In a machine_operand's `modifiers`. Unless it is an immediate, its `immediate` is a byte offset:
@@ -42,6 +44,11 @@ enum {
   GEN_DWORDS_PER_REGISTER = GEN_REGISTER_SIZE / 4,
   // Outside the files: each of the sequences below may use it for its own length.
   GEN_TEMPORARY_REGISTER = GEN_REGISTER_COUNT - 1,
+  // So may Gen7's use the two below it, to join a header and two registers of data.
+  GEN7_STAGING_REGISTER = GEN_TEMPORARY_REGISTER - 2,
+  GEN_LANE_MASK_FLAG = 2,
+  // As a message's surface: it is the low byte of the send's last source.
+  GEN_SURFACE_IN_SOURCE = GEN_SURFACE_BINDLESS,
 };
 
 // These follow the hardware's own opcodes.
@@ -91,6 +98,10 @@ static inline bool gen_multiplies_dwords(const struct target *target) {
   return !target->lacks_64_bit_integers;
 }
 
+static inline uint32_t gen_widest_simd(const struct target *target) {
+  return gen_is_gen7(target) ? 16 : 32;
+}
+
 struct gen_test {
   enum gen_predicate predicate;
   bool is_inverted;
@@ -101,8 +112,9 @@ struct gen_details {
   enum gen_condition condition;
   enum gen_math_function function;
   bool saturates;
-  bool is_uniform;    // runs once, whichever lanes are active
-  uint8_t most_lanes; // in one hardware instruction; 0 where only the operands limit that
+  bool uses_lane_mask; // for its test and its condition, in place of f0
+  bool is_uniform;     // runs once, whichever lanes are active
+  uint8_t most_lanes;  // in one hardware instruction; 0 where only the operands limit that
   union {
     uint64_t number;
     const struct ir_object *object;
@@ -131,6 +143,25 @@ static inline enum gen_type gen_type_of(struct machine_operand operand) {
   return operand.modifiers & GEN_MODIFIER_TYPE;
 }
 
+static inline struct machine_operand gen_retype(struct machine_operand operand,
+                                                enum gen_type type) {
+  operand.modifiers = (operand.modifiers & ~GEN_MODIFIER_TYPE) | type;
+  return operand;
+}
+
+static inline struct machine_operand gen_immediate(enum gen_type type, uint32_t bits) {
+  return (struct machine_operand){.kind = GEN_IMMEDIATE, .modifiers = type, .immediate = bits};
+}
+
+static inline struct machine_operand gen_lane_mask(void) {
+  return (struct machine_operand){.kind = GEN_LANE_MASK, .modifiers = GEN_TYPE_UW};
+}
+
+static inline struct machine_operand gen_dword_of(struct machine_operand operand, unsigned index) {
+  operand.immediate += 4 * index;
+  return gen_retype(operand, GEN_TYPE_UD);
+}
+
 // Where the compiled kernel keeps things, once its width is chosen and its registers assigned.
 struct gen_frame {
   uint32_t width;
@@ -141,6 +172,11 @@ struct gen_frame {
   uint32_t bank_slots; // of all functions
   uint32_t private_offset;
   uint32_t private_stride; // from one lane to the next
+  // Gen7 has private memory in a surface of its own, where each thread has `stack_size` bytes. The
+  // slots are there too if the scratch space is too small for them.
+  uint32_t stack_size;
+  bool spills_to_stack;
+  uint32_t local_ids_offset; // in Gen7's payload
 };
 
 static inline unsigned gen_bank_width(unsigned width) {

@@ -1,24 +1,20 @@
-// The Gen back end: what it takes, how it chooses a SIMD width, and how it shares out the
+// The Gen back end: how it chooses a SIMD width, and how it shares out the
 // registers. r0 keeps the thread's header, the uniform file follows, then the per-lane file.
+#include "backend/gen/capabilities.h"
 #include "backend/gen/emit.h"
 #include "backend/gen/image.h"
+#include "backend/gen/surfaces.h"
 #include "backend/gen/visa.h"
 #include "ir/lower.h"
-#include "object/zebin.h"
+#include "object/gen7.h"
 
 enum {
-  SHARED_REGISTERS = GEN_TEMPORARY_REGISTER - 1,
   LOCAL_ID_COUNT = 3,
   // Room to start uniform loads early, and to place their aligned payloads without moves.
   UNIFORM_SLACK = 4,
   // What the uniform file may keep when the lanes need the registers too.
   UNIFORM_SHARE = 32,
   DEFAULT_WIDTH = 16, // where the width is needed before register demand is known
-  // As Intel's compiler has them.
-  ARGUMENT_REGISTERS = 12,
-  RESULT_REGISTERS = 8,
-  LARGEST_SPILL_SIZE = 128 << 10, // the reach of a scratch message's offset
-  LARGEST_SCRATCH_SIZE = 2 << 20,
 };
 
 static const struct machine_file files[] = {
@@ -26,108 +22,13 @@ static const struct machine_file files[] = {
     [GEN_PER_LANE] = {"per-lane", MACHINE_LINEAR, .widest_move = 2, .is_read_late = true},
 };
 
-// An operation that has only 64 bits, such as a wide product, goes altogether.
-static void remove_64_bits(struct ir_capabilities *capabilities, bool of_floats) {
-  for (unsigned opcode = 0; opcode < IR_OPCODE_COUNT; opcode++) {
-    bool lists_integer = opcode >= IR_FLOAT_TO_SIGNED && opcode <= IR_UNSIGNED_TO_FLOAT;
-    if ((ir_opcodes[opcode].properties & IR_FLOAT && !lists_integer) == of_floats) {
-      capabilities->widths[opcode] &= ~64;
-    }
-  }
-}
-
-static void describe(const struct target *target, struct ir_capabilities *capabilities) {
-  enum { ANY = 8 | 16 | 32 | 64, WIDE = 32 | 64 };
-  static const struct ir_capabilities gen9 = {
-      .widths =
-          {
-              [IR_ADD] = ANY,
-              [IR_SUBTRACT] = ANY,
-              [IR_MULTIPLY] = 8 | 16 | 32,
-              [IR_MULTIPLY_HIGH_SIGNED] = 32,
-              [IR_MULTIPLY_HIGH_UNSIGNED] = 32,
-              [IR_MULTIPLY_WIDE_SIGNED] = 64,
-              [IR_MULTIPLY_WIDE_UNSIGNED] = 64,
-              [IR_DIVIDE_SIGNED] = 32,
-              [IR_DIVIDE_UNSIGNED] = 32,
-              [IR_REMAINDER_SIGNED] = 32,
-              [IR_REMAINDER_UNSIGNED] = 32,
-              [IR_ADD_SATURATE_SIGNED] = 32,
-              [IR_ADD_SATURATE_UNSIGNED] = 32,
-              [IR_MINIMUM_SIGNED] = WIDE,
-              [IR_MINIMUM_UNSIGNED] = WIDE,
-              [IR_MAXIMUM_SIGNED] = WIDE,
-              [IR_MAXIMUM_UNSIGNED] = WIDE,
-              [IR_ABSOLUTE] = WIDE,
-              [IR_AND] = ANY,
-              [IR_OR] = ANY,
-              [IR_XOR] = ANY,
-              [IR_NOT] = ANY,
-              [IR_SHIFT_LEFT] = WIDE,
-              [IR_SHIFT_RIGHT_SIGNED] = WIDE,
-              [IR_SHIFT_RIGHT_UNSIGNED] = WIDE,
-              [IR_COUNT_LEADING_ZEROS] = 32,
-              [IR_COUNT_TRAILING_ZEROS] = 32,
-              [IR_COUNT_ONES] = 32,
-              [IR_REVERSE_BITS] = 32,
-              [IR_COMPARE_SIGNED] = ANY,
-              [IR_COMPARE_UNSIGNED] = ANY,
-              [IR_COMPARE_FLOAT] = 16 | WIDE,
-              [IR_FLOAT_TO_SIGNED] = WIDE,
-              [IR_FLOAT_TO_UNSIGNED] = WIDE,
-              [IR_SIGNED_TO_FLOAT] = WIDE,
-              [IR_UNSIGNED_TO_FLOAT] = WIDE,
-              [IR_FLOAT_CONVERT] = 16 | WIDE,
-              [IR_FLOAT_ADD] = 16 | WIDE,
-              [IR_FLOAT_MULTIPLY] = 16 | WIDE,
-              [IR_FUSED_MULTIPLY_ADD] = WIDE,
-              [IR_FLOAT_NEGATE] = 16 | WIDE,
-              [IR_FLOAT_ABSOLUTE] = 16 | WIDE,
-              [IR_FLOAT_MINIMUM] = 16 | WIDE,
-              [IR_FLOAT_MAXIMUM] = 16 | WIDE,
-              [IR_ROUND_DOWN] = 32,
-              [IR_ROUND_UP] = 32,
-              [IR_ROUND_TO_ZERO] = 32,
-              [IR_ROUND_TO_EVEN] = 32,
-              [IR_ESTIMATE_RECIPROCAL] = 32,
-              [IR_ESTIMATE_SQUARE_ROOT] = 32,
-              [IR_ESTIMATE_RECIPROCAL_ROOT] = 32,
-              [IR_ESTIMATE_EXP2] = 32,
-              [IR_ESTIMATE_LOG2] = 32,
-              [IR_ESTIMATE_SINE] = 32,
-              [IR_ESTIMATE_COSINE] = 32,
-          },
-      // The larger sizes are one block message where the address is uniform.
-      .memory =
-          {
-              [IR_SPACE_GLOBAL] = {0x1e | 1 << 8 | 1 << 16},
-              [IR_SPACE_CONSTANT] = {0x1e | 1 << 8 | 1 << 16},
-              [IR_SPACE_LOCAL] = {0x1e},
-              [IR_SPACE_PRIVATE] = {0x1e},
-          },
-      .calls = {ARGUMENT_REGISTERS, RESULT_REGISTERS},
-      .private_memory_size = (LARGEST_SCRATCH_SIZE - LARGEST_SPILL_SIZE) / 8,
-  };
-  *capabilities = gen9;
-  if (!target->has_double) {
-    remove_64_bits(capabilities, true);
-  }
-  if (target->lacks_64_bit_integers) {
-    remove_64_bits(capabilities, false);
-  }
-  if (!gen_has_byte_second_source(target)) {
-    capabilities->widths[IR_COMPARE_SIGNED] &= ~8;
-    capabilities->widths[IR_COMPARE_UNSIGNED] &= ~8;
-  }
-  capabilities->local_memory_size = target->local_memory_size;
-  capabilities->largest_work_group = target->largest_work_group;
-}
-
 struct needs {
   struct machine_demand uniform;
   struct machine_demand lanes;
   uint32_t payload_size;
   uint32_t private_stride;
+  const struct target *target;
+  uint32_t local_id_count; // that the kernel reads
 };
 
 // How the registers are divided at one width.
@@ -135,6 +36,7 @@ struct plan {
   uint32_t width;
   uint32_t payload_start; // in registers after r0
   uint32_t payload_end;
+  int shared_registers; // of both files
   uint32_t uniform_registers;
   bool is_possible;
   bool spills;
@@ -145,15 +47,23 @@ static uint32_t registers_for(uint32_t dwords) {
 }
 
 static struct plan plan_for(const struct needs *needs, uint32_t width) {
-  struct plan plan = {width, .payload_start = LOCAL_ID_COUNT * (width == 32 ? 2 : 1)};
-  plan.payload_end = plan.payload_start + (needs->payload_size / GEN_REGISTER_SIZE);
+  struct plan plan = {width, .shared_registers = GEN_TEMPORARY_REGISTER - 1};
+  plan.payload_end = needs->payload_size / GEN_REGISTER_SIZE;
+  if (gen_is_gen7(needs->target)) {
+    plan.shared_registers = GEN7_STAGING_REGISTER - 1;
+    plan.payload_end += needs->local_id_count * width / 8;
+  } else {
+    plan.payload_start = LOCAL_ID_COUNT * (width == 32 ? 2 : 1);
+    plan.payload_end += plan.payload_start;
+  }
   int least = MAX(plan.payload_end, registers_for(needs->uniform.least));
   int enough = MAX(least, (int)registers_for(needs->uniform.most));
-  int left_by_most = SHARED_REGISTERS - (int)(align_up(needs->lanes.most, 2) * width / 8);
-  int left_by_least = SHARED_REGISTERS - (int)(align_up(needs->lanes.least, 2) * width / 8);
+  int left_by_most = plan.shared_registers - (int)(align_up(needs->lanes.most, 2) * width / 8);
+  int left_by_least = plan.shared_registers - (int)(align_up(needs->lanes.least, 2) * width / 8);
   plan.spills = enough > left_by_most;
-  plan.is_possible = least <= left_by_least &&
-                     needs->private_stride * width <= LARGEST_SCRATCH_SIZE - LARGEST_SPILL_SIZE;
+  plan.is_possible =
+      least <= left_by_least &&
+      needs->private_stride * width <= GEN_LARGEST_SCRATCH_SIZE - GEN_LARGEST_SPILL_SIZE;
   int wanted = plan.spills ? MIN(enough, MAX(left_by_most, UNIFORM_SHARE))
                            : MIN(enough + UNIFORM_SLACK, left_by_most);
   plan.uniform_registers = MAX(least, MIN(wanted, left_by_least));
@@ -162,10 +72,10 @@ static struct plan plan_for(const struct needs *needs, uint32_t width) {
 
 // The widest that is worth having. Lanes of a divergent loop wait for the slowest, and lanes
 // beyond the work-group are idle.
-static uint32_t widest_useful(const struct ir_function *function) {
+static uint32_t widest_useful(const struct ir_function *function, const struct target *target) {
   const uint32_t *size = function->kernel->required_size;
   uint32_t items = size[0] * size[1] * size[2];
-  uint32_t width = items == 0 || items > 16 ? 32 : items > 8 ? 16 : 8;
+  uint32_t width = items == 0 || items > 16 ? gen_widest_simd(target) : items > 8 ? 16 : 8;
   width = function->kernel->callees.count ? MIN(width, DEFAULT_WIDTH) : width;
   VECTOR_EACH (loop, &function->loops) {
     width = (*loop)->is_divergent ? MIN(width, 16) : width;
@@ -177,7 +87,7 @@ static struct plan choose_plan(const struct ir_function *function, const struct 
                                uint32_t required, uint32_t preferred) {
   struct plan plan = plan_for(needs, required    ? required
                                      : preferred ? preferred
-                                                 : widest_useful(function));
+                                                 : widest_useful(function, needs->target));
   while (!required && plan.width > 8 && (!plan.is_possible || (plan.spills && !preferred))) {
     plan = plan_for(needs, plan.width / 2);
   }
@@ -190,8 +100,8 @@ static struct plan choose_plan(const struct ir_function *function, const struct 
 }
 
 // Even, so that 64-bit values can fill the file.
-static uint32_t lane_limit(uint32_t uniform_registers, uint32_t width) {
-  return (SHARED_REGISTERS - uniform_registers) / (width / 8) & ~1U;
+static uint32_t lane_limit(struct plan plan, uint32_t uniform_registers) {
+  return (plan.shared_registers - uniform_registers) / (plan.width / 8) & ~1U;
 }
 
 static bool uses_sub_groups(const struct ir_function *function) {
@@ -202,16 +112,24 @@ static bool uses_sub_groups(const struct ir_function *function) {
   return is_used;
 }
 
+static uint32_t preferred_width(const struct backend_options *options) {
+  return MIN(options->simd_width, gen_widest_simd(options->target));
+}
+
 // Fixes the width where results depend on it, and says what a call passes at that width.
 static void lower(struct ir_function *function, const struct backend_options *options) {
   struct ir_kernel *kernel = function->kernel;
   uint32_t size = kernel->required_sub_group_size;
   uint32_t thread_width = ir_thread_width(function);
-  gen_lower_images(function);
-  if (size && size != 8 && size != 16 && size != 32) {
+  bool is_gen7 = gen_is_gen7(options->target);
+  gen_lower_images(function, options->target);
+  if (is_gen7) {
+    gen_lower_to_surfaces(function, options->target);
+  }
+  if (size && (size < 8 || size > gen_widest_simd(options->target) || !is_power_of_two(size))) {
     context_fail(function->context, function->location,
-                 "kernel '%s' requires sub-groups of %u, but Gen has 8, 16 and 32", function->name,
-                 size);
+                 "kernel '%s' requires sub-groups of %u, but %s", function->name, size,
+                 is_gen7 ? "Gen7 has 8 and 16" : "Gen has 8, 16 and 32");
   }
   if (size && thread_width && size != thread_width) {
     context_fail(function->context, function->location,
@@ -219,10 +137,12 @@ static void lower(struct ir_function *function, const struct backend_options *op
                  function->name, size, thread_width);
   }
   uint32_t required = size ? size : thread_width;
-  uint32_t width = required ? required : options->simd_width ? options->simd_width : DEFAULT_WIDTH;
+  uint32_t width = required              ? required
+                   : options->simd_width ? preferred_width(options)
+                                         : DEFAULT_WIDTH;
   kernel->sub_group_width = required || uses_sub_groups(function) ? width : 0;
-  kernel->calls =
-      (struct ir_call_capability){ARGUMENT_REGISTERS / (width / 8), RESULT_REGISTERS / (width / 8)};
+  kernel->calls = (struct ir_call_capability){GEN_ARGUMENT_REGISTERS / (width / 8),
+                                              GEN_RESULT_REGISTERS / (width / 8)};
 }
 
 static struct gen_functions list_functions(struct ir_function *kernel) {
@@ -268,11 +188,11 @@ static bool lower_demand(struct gen_functions functions, const struct needs *nee
       MIN(MAX(plan.payload_end, registers_for(needs->uniform.most)), plan.uniform_registers);
   uint32_t goals[MACHINE_MOST_FILES] = {
       uniform_registers * GEN_DWORDS_PER_REGISTER,
-      lane_limit(uniform_registers, plan.spills ? plan.width : plan.width * 2)};
+      lane_limit(plan, uniform_registers) / (plan.spills ? 1 : 2) & ~1U};
   bool has_changed = false;
   VECTOR_EACH (function, &functions) {
     has_changed |= machine_lower_demand(function->code, GEN_PER_LANE, goals,
-                                        lane_limit(uniform_registers, plan.width));
+                                        lane_limit(plan, uniform_registers));
   }
   return has_changed;
 }
@@ -312,15 +232,14 @@ static struct gen_frame allocate(struct gen_functions functions, struct plan pla
   }
   VECTOR_EACH (function, &functions) {
     function->code->pace = pace_of(options->target, plan.width);
-    machine_schedule(function->code,
-                     (uint32_t[MACHINE_MOST_FILES]){
-                         uniform_limit, lane_limit(plan.uniform_registers, plan.width)});
+    machine_schedule(function->code, (uint32_t[MACHINE_MOST_FILES]){
+                                         uniform_limit, lane_limit(plan, plan.uniform_registers)});
     context_end_step(function->code->context, "scheduling");
   }
   struct machine_allocation uniform = allocate_file(functions, GEN_UNIFORM, uniform_limit, options);
   uint32_t uniform_registers = MAX(plan.payload_end, registers_for(uniform.unit_count));
   struct machine_allocation lanes =
-      allocate_file(functions, GEN_PER_LANE, lane_limit(uniform_registers, plan.width), options);
+      allocate_file(functions, GEN_PER_LANE, lane_limit(plan, uniform_registers), options);
   description->spill_count = uniform.spill_count + lanes.spill_count;
   struct gen_frame frame = {
       plan.width, .first_lane_register = 1 + uniform_registers, .bank_units = lanes.unit_count,
@@ -328,6 +247,33 @@ static struct gen_frame allocate(struct gen_functions functions, struct plan pla
       .bank_slots = lanes.slot_count};
   frame.private_offset = frame.lane_slots_offset + (lanes.slot_count * 4 * plan.width);
   return frame;
+}
+
+// The local ids follow the fields. Slots go to the stack if the scratch space cannot hold them all.
+static void lay_out_gen7(const struct target *target, struct gen_frame *frame, unsigned dimensions,
+                         struct object_kernel *description, struct arena *arena) {
+  enum { STACK_ALIGNMENT = 64 };
+  struct zebin_kernel *zebin = description->zebin;
+  zebin->local_id_count = 0;
+  frame->local_ids_offset = description->payload_size;
+  for (; dimensions; dimensions &= dimensions - 1) {
+    VECTOR_PUSH(arena, &zebin->thread_fields,
+                (struct zebin_thread_field){ZEBIN_THREAD_LOCAL_ID_X + __builtin_ctz(dimensions),
+                                            description->payload_size});
+    description->payload_size += 4 * frame->width;
+  }
+  frame->spills_to_stack = frame->private_offset > object_gen7_largest_scratch(target);
+  zebin->scratch_size = frame->spills_to_stack ? 0 : frame->private_offset;
+  frame->private_offset -= zebin->scratch_size;
+  frame->stack_size = zebin->private_size =
+      align_up(frame->private_offset + (frame->private_stride * frame->width), STACK_ALIGNMENT);
+  if (frame->stack_size) {
+    // Nothing reads it, so it may lie in either file.
+    VECTOR_PUSH(
+        arena, &description->fields,
+        (struct object_field){OBJECT_FIELD_PRIVATE_BASE, description->payload_size, .size = 4});
+    description->payload_size += GEN_REGISTER_SIZE;
+  }
 }
 
 static void compile(struct ir_function *function, const struct backend_options *options,
@@ -349,15 +295,21 @@ static void compile(struct ir_function *function, const struct backend_options *
     gen_write_visa(functions, options, kernel);
     return;
   }
+  unsigned dimensions = gen_details_of(VECTOR_LAST(&functions).entry).number;
   struct needs needs = {measure_demand(functions, GEN_UNIFORM),
-                        measure_demand(functions, GEN_PER_LANE), description->payload_size,
-                        .private_stride = align_up(function->kernel->private_size, 8)};
-  struct plan plan = choose_plan(function, &needs, description->lane_count, options->simd_width);
+                        measure_demand(functions, GEN_PER_LANE),
+                        description->payload_size,
+                        .private_stride = align_up(function->kernel->private_size, 8),
+                        .target = options->target,
+                        .local_id_count = __builtin_popcount(dimensions)};
+  struct plan plan =
+      choose_plan(function, &needs, description->lane_count, preferred_width(options));
   bool is_fixed = description->lane_count || options->simd_width;
-  if (lower_demand(functions, &needs, plan, is_fixed ? plan.width : widest_useful(function))) {
+  if (lower_demand(functions, &needs, plan,
+                   is_fixed ? plan.width : widest_useful(function, options->target))) {
     needs.uniform = measure_demand(functions, GEN_UNIFORM);
     needs.lanes = measure_demand(functions, GEN_PER_LANE);
-    plan = choose_plan(function, &needs, description->lane_count, options->simd_width);
+    plan = choose_plan(function, &needs, description->lane_count, preferred_width(options));
   }
   description->lane_count = plan.width;
   context_end_step(context, "register demand");
@@ -366,15 +318,18 @@ static void compile(struct ir_function *function, const struct backend_options *
                                 allocate(functions, plan, options, description), kernel,
                                 .validates = options->validates};
   context_end_step(context, "register allocation");
-  if (emitter.frame.private_offset > LARGEST_SPILL_SIZE) {
+  if (emitter.frame.private_offset > GEN_LARGEST_SPILL_SIZE) {
     context_fail(
         context, function->location,
         "kernel '%s' spills %u bytes for each SIMD%u thread, but at most %u can be addressed",
-        function->name, emitter.frame.private_offset, plan.width, LARGEST_SPILL_SIZE);
+        function->name, emitter.frame.private_offset, plan.width, GEN_LARGEST_SPILL_SIZE);
   }
   emitter.frame.private_stride = needs.private_stride;
   description->zebin->scratch_size =
       emitter.frame.private_offset + (needs.private_stride * plan.width);
+  if (gen_is_gen7(options->target)) {
+    lay_out_gen7(options->target, &emitter.frame, dimensions, description, &context->arena);
+  }
   VECTOR_EACH (each, &functions) {
     machine_finish_layout(each->code);
     gen_tidy_branches(each->code);
@@ -384,4 +339,4 @@ static void compile(struct ir_function *function, const struct backend_options *
 }
 
 const struct backend_family gen_backend = {
-    .code_alignment = 64, .describe = describe, .lower = lower, .compile = compile};
+    .code_alignment = 64, .describe = gen_describe, .lower = lower, .compile = compile};

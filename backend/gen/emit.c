@@ -1,6 +1,6 @@
 // Writes each machine instruction as the hardware instructions that its lanes need. Branches are
 // never compacted, so every block's offset is final when it is written, and one pass over the
-// branches then fills in their targets.
+// branches then fills in their targets. If one cannot reach, all is written again with long jumps.
 #include "backend/gen/emit.h"
 
 #include "backend/debug.h"
@@ -52,7 +52,27 @@ static void synchronize(struct gen_emitter *emitter, struct gen_instruction *ins
   }
 }
 
+static void adapt_to_gen7(const struct gen_emitter *emitter, struct gen_instruction *instruction) {
+  struct gen_operand *destination = &instruction->destination;
+  if (emitter->masks && !instruction->no_mask && !instruction->predicate &&
+      !instruction->condition) {
+    instruction->predicate = GEN_PREDICATE_NORMAL;
+    instruction->flag = GEN_LANE_MASK_FLAG;
+  }
+  // The hardware tracks no dependence on these results.
+  if (destination->file == GEN_FILE_ARCHITECTURE &&
+      (instruction->opcode == GEN_CMP || destination->number >= GEN_ARF_STATE)) {
+    instruction->thread_control = GEN_THREAD_SWITCH;
+  }
+  if (instruction->opcode == GEN_F32TO16) {
+    destination->stride = 2;
+  }
+}
+
 static void write_marked(struct gen_emitter *emitter, struct gen_instruction *instruction) {
+  if (gen_is_gen7(emitter->target)) {
+    adapt_to_gen7(emitter, instruction);
+  }
   synchronize(emitter, instruction, instruction->opcode == GEN_RET);
   append(emitter, instruction);
 }
@@ -70,25 +90,29 @@ static void forget_sources(struct gen_emitter *emitter) {
   }
 }
 
+void gen_write_active_lanes(struct gen_emitter *emitter) {
+  struct gen_operand any = gen_register_region(0, GEN_TYPE_UW, 0, 1);
+  struct gen_instruction clear = gen_unmasked_move(
+      1, (struct gen_operand){.number = GEN_ARF_FLAG + 1}, gen_literal(GEN_TYPE_UD, 0));
+  write_marked(emitter, &clear);
+  write_marked(emitter, &(struct gen_instruction){GEN_CMP, emitter->frame.width,
+                                                  .condition = GEN_CONDITION_EQUAL,
+                                                  .flag = GEN_LANE_MASK_FLAG,
+                                                  .destination = {.type = GEN_TYPE_UW, .stride = 1},
+                                                  .sources = {any, any}});
+}
+
 // A fused EU may be taken through a block in which it has no lane, and then runs the block's
 // unmasked instructions (Wa_1407528679). This predicates one on there being a lane.
 static void guard(struct gen_emitter *emitter, struct gen_instruction *instruction) {
-  enum { GUARD_FLAG = 2 };
   unsigned width = emitter->frame.width;
   if (!emitter->has_guard_flag) {
-    struct gen_operand any = gen_register_region(0, GEN_TYPE_UW, 0, 1);
-    struct gen_instruction clear = gen_unmasked_move(
-        1, (struct gen_operand){.number = GEN_ARF_FLAG + 1}, gen_literal(GEN_TYPE_UD, 0));
-    write_marked(emitter, &clear);
-    write_marked(emitter,
-                 &(struct gen_instruction){
-                     GEN_CMP, width, .condition = GEN_CONDITION_EQUAL, .flag = GUARD_FLAG,
-                     .destination = {.type = GEN_TYPE_UW, .stride = 1}, .sources = {any, any}});
+    gen_write_active_lanes(emitter);
     emitter->has_guard_flag = true;
   }
   instruction->predicate =
       GEN_PREDICATE_ANY_8 + (2 * __builtin_ctz(MAX(width, instruction->execution_size) / 8));
-  instruction->flag = GUARD_FLAG;
+  instruction->flag = GEN_LANE_MASK_FLAG;
 }
 
 void gen_write(struct gen_emitter *emitter, struct gen_instruction instruction) {
@@ -120,10 +144,17 @@ unsigned gen_unit_byte(const struct gen_emitter *emitter, enum gen_operand_kind 
          ((bank * frame->bank_units + unit) * 4 * gen_bank_width(frame->width));
 }
 
+// Gen7 cannot write two registers from a source in one, as interleaving the halves would.
+static bool has_halves_apart(const struct gen_emitter *emitter, struct machine_operand operand) {
+  return gen_is_gen7(emitter->target) && operand.size == 2;
+}
+
 // Bytes from one lane's element to the next.
-static unsigned lane_pitch(struct machine_operand operand) {
+static unsigned lane_pitch(const struct gen_emitter *emitter, struct machine_operand operand) {
   bool is_packed = operand.kind != GEN_PER_LANE || operand.modifiers & GEN_MODIFIER_PACKED;
-  return is_packed ? gen_types[gen_type_of(operand)].size : 4 * operand.size;
+  return is_packed                            ? gen_types[gen_type_of(operand)].size
+         : has_halves_apart(emitter, operand) ? 4
+                                              : 4 * operand.size;
 }
 
 struct gen_operand gen_locate(const struct gen_emitter *emitter, struct machine_operand operand,
@@ -137,12 +168,20 @@ struct gen_operand gen_locate(const struct gen_emitter *emitter, struct machine_
   case GEN_FLAG:
     return (struct gen_operand){
         .type = type, .number = operand.kind == GEN_FLAG ? GEN_ARF_FLAG : GEN_ARF_NULL, .width = 1};
+  case GEN_LANE_MASK:
+    return gen_flag_operand(GEN_LANE_MASK_FLAG);
   case GEN_PER_LANE: {
+    unsigned lane_size = 4 * operand.size;
+    if (has_halves_apart(emitter, operand)) {
+      operand.assigned += operand.immediate / 4;
+      operand.immediate %= 4;
+      lane_size = 4;
+    }
     unsigned byte =
         gen_unit_byte(emitter, GEN_PER_LANE, operand.assigned, first_lane / GEN_BANK_WIDTH) +
-        (first_lane % GEN_BANK_WIDTH * 4 * operand.size);
+        (first_lane % GEN_BANK_WIDTH * lane_size);
     located = gen_register_region(byte + operand.immediate, type,
-                                  lane_pitch(operand) / gen_types[type].size,
+                                  lane_pitch(emitter, operand) / gen_types[type].size,
                                   operand.modifiers & GEN_MODIFIER_FIRST_LANE ? 1 : count);
     break;
   }
@@ -157,18 +196,6 @@ struct gen_operand gen_locate(const struct gen_emitter *emitter, struct machine_
   return located;
 }
 
-static struct gen_instruction start_instruction(enum gen_opcode opcode, struct gen_details details,
-                                                unsigned count) {
-  return (struct gen_instruction){opcode,
-                                  count,
-                                  .predicate = details.test.predicate,
-                                  .invert_predicate = details.test.is_inverted,
-                                  .condition = details.condition,
-                                  .function = details.function,
-                                  .saturate = details.saturates,
-                                  .no_mask = details.is_uniform};
-}
-
 static void write_operation(struct gen_emitter *emitter,
                             const struct machine_instruction *instruction, enum gen_opcode opcode) {
   if (emitter->target->lacks_64_bit_integers &&
@@ -179,11 +206,14 @@ static void write_operation(struct gen_emitter *emitter,
   struct gen_details details = gen_details_of(instruction);
   unsigned lanes = details.is_uniform ? 1 : emitter->frame.width;
   unsigned step = MIN(lanes, details.most_lanes ? details.most_lanes : GEN_BANK_WIDTH);
+  if (emitter->target->generation == 70 && (opcode == GEN_CMP || opcode == GEN_MAD)) {
+    step = MIN(step, 8);
+  }
   // An operand spans at most two registers.
   for (unsigned index = 0; index < machine_operand_count(instruction) && step > 8; index++) {
-    step = MIN(step, 2 * GEN_REGISTER_SIZE / lane_pitch(instruction->results[index]));
+    step = MIN(step, 2 * GEN_REGISTER_SIZE / lane_pitch(emitter, instruction->results[index]));
   }
-  struct gen_instruction part = start_instruction(opcode, details, step);
+  struct gen_instruction part = gen_start_instruction(opcode, details, step);
   for (unsigned lane = 0; lane < lanes; lane += step) {
     part.first_channel = lane;
     part.destination = gen_as_destination(gen_locate(emitter, instruction->results[0], lane, step));
@@ -191,70 +221,6 @@ static void write_operation(struct gen_emitter *emitter,
       part.sources[index] = gen_locate(emitter, instruction->sources[index], lane, step);
     }
     gen_write(emitter, part);
-  }
-}
-
-static struct gen_operand payload_register(unsigned number) {
-  return (struct gen_operand){GEN_FILE_GENERAL, .number = number, .stride = 1};
-}
-
-void gen_write_unmasked_send(struct gen_emitter *emitter, const struct gen_message *message,
-                             unsigned header, unsigned data) {
-  struct gen_message_lengths lengths = gen_message_lengths(message);
-  struct gen_instruction send = {.execution_size = lengths.data + lengths.response > 1 ? 16 : 8,
-                                 .no_mask = true,
-                                 .destination = {.stride = 1},
-                                 .sources = {payload_register(header)}};
-  if (lengths.data) {
-    send.sources[1] = payload_register(data);
-  } else if (lengths.response) {
-    send.destination = payload_register(data);
-  }
-  gen_encode_message(emitter->target, message, &send);
-  gen_write(emitter, send);
-}
-
-// r0, with the components that the sampler is not to return.
-static void write_sampler_header(struct gen_emitter *emitter, unsigned component_mask) {
-  unsigned header = GEN_TEMPORARY_REGISTER * GEN_REGISTER_SIZE;
-  gen_write(emitter, gen_unmasked_move(8, gen_register_region(header, GEN_TYPE_UD, 1, 8),
-                                       gen_register_region(0, GEN_TYPE_UD, 1, 8)));
-  gen_write(emitter, gen_unmasked_move(1, gen_register_region(header + 8, GEN_TYPE_UD, 0, 1),
-                                       gen_literal(GEN_TYPE_UD, (~component_mask & 15) << 12)));
-}
-
-static void write_send(struct gen_emitter *emitter, const struct machine_instruction *instruction) {
-  struct gen_details details = gen_details_of(instruction);
-  struct gen_message message = *details.message;
-  if (message.kind == GEN_MESSAGE_BLOCK) {
-    struct machine_operand data =
-        message.is_write ? instruction->sources[1] : instruction->results[0];
-    gen_write_unmasked_send(emitter, &message,
-                            gen_locate(emitter, instruction->sources[0], 0, 1).number,
-                            gen_locate(emitter, data, 0, 1).number);
-    return;
-  }
-  unsigned lanes = details.is_uniform ? 1 : emitter->frame.width;
-  unsigned step = MIN(lanes, details.most_lanes ? details.most_lanes : GEN_BANK_WIDTH);
-  struct gen_instruction send = start_instruction(GEN_SEND, details, step);
-  send.destination.stride = 1;
-  message.lane_count = MAX(step, 8);
-  gen_encode_message(emitter->target, &message, &send);
-  if (message.has_header) {
-    write_sampler_header(emitter, message.component_mask);
-    send.sources[0] = payload_register(GEN_TEMPORARY_REGISTER);
-  }
-  for (unsigned lane = 0; lane < lanes; lane += step) {
-    send.first_channel = lane;
-    if (instruction->result_count) {
-      send.destination =
-          payload_register(gen_locate(emitter, instruction->results[0], lane, 1).number);
-    }
-    for (unsigned index = 0; index < instruction->source_count; index++) {
-      send.sources[index + message.has_header] =
-          payload_register(gen_locate(emitter, instruction->sources[index], lane, 1).number);
-    }
-    gen_write(emitter, send);
   }
 }
 
@@ -288,6 +254,24 @@ static void guard_repetition(struct gen_emitter *emitter, struct gen_instruction
   write_marked(emitter, &stop);
 }
 
+// Reaches any distance, which `patch` fills in. An instruction reads ip as its own address.
+static struct gen_instruction far_jump(void) {
+  struct gen_instruction sum = gen_unmasked(GEN_ADD, 1, gen_instruction_pointer(),
+                                            gen_instruction_pointer(), gen_literal(GEN_TYPE_D, 0));
+  sum.thread_control = GEN_THREAD_SWITCH;
+  return sum;
+}
+
+// Only an unconditional jump may write ip, so a conditional one is jumped over.
+static void lengthen(struct gen_emitter *emitter, struct gen_instruction *jump) {
+  if (jump->predicate) {
+    jump->invert_predicate ^= true;
+    jump->jump = 2 * GEN_NATIVE_SIZE;
+    append(emitter, jump);
+  }
+  *jump = far_jump();
+}
+
 static void write_branch(struct gen_emitter *emitter, struct branches *branches,
                          struct pending_branch branch) {
   if (branch.instruction.opcode == GEN_JMPI) {
@@ -295,6 +279,9 @@ static void write_branch(struct gen_emitter *emitter, struct branches *branches,
     branch.instruction.no_mask = true;
     if (emitter->may_lack_lanes && is_behind(branches, branch.jump)) {
       guard_repetition(emitter, &branch.instruction);
+    }
+    if (emitter->has_long_jumps) {
+      lengthen(emitter, &branch.instruction);
     }
   }
   if (branch.instruction.opcode == GEN_GOTO && branch.instruction.predicate) {
@@ -320,7 +307,7 @@ static const struct machine_block *write_terminator(struct gen_emitter *emitter,
   enum gen_opcode opcode = block->last->opcode - MACHINE_FIRST_TARGET_OPCODE;
   struct gen_details details = gen_details_of(block->last);
   const struct machine_block *next = block->edges[MACHINE_LINEAR].successors[0];
-  struct pending_branch branch = {start_instruction(opcode, details, emitter->frame.width),
+  struct pending_branch branch = {gen_start_instruction(opcode, details, emitter->frame.width),
                                   .jump = block->edges[MACHINE_LINEAR].successors[1]};
   bool jumps_to_next = branch.jump && branch.jump->index == block->index + 1;
   if (opcode == GEN_JMPI && jumps_to_next) {
@@ -375,9 +362,31 @@ static void start_block(struct gen_emitter *emitter, const struct machine_block 
     gen_merge_tokens(&emitter->scoreboard.tokens, branches->tokens[block->index]);
   }
   emitter->has_guard_flag = false;
-  emitter->may_lack_lanes =
-      gen_has_fused_units(emitter->target) &&
-      (!function->source->kernel || function->lanes[block->source->index].waiting);
+  bool is_divergent = !function->source->kernel || function->lanes[block->source->index].waiting;
+  emitter->may_lack_lanes = is_divergent && gen_has_fused_units(emitter->target);
+  emitter->has_parked_lanes = is_divergent && gen_is_gen7(emitter->target);
+}
+
+static bool needs_mask(const struct machine_instruction *instruction) {
+  unsigned opcode = instruction->opcode - MACHINE_FIRST_TARGET_OPCODE;
+  return opcode == GEN_SEND || opcode == GEN_SEQUENCE_GATHER ||
+         (instruction->result_count && instruction->results[0].flags & MACHINE_UPDATES);
+}
+
+// Gen7's call has only two channels, but there the hardware has no lanes to keep track of.
+static void write_call(struct gen_emitter *emitter, struct branches *branches,
+                       const struct gen_function *callee) {
+  struct pending_branch call = {
+      {GEN_CALL, emitter->frame.width, .destination = gen_return_address(emitter)},
+      .callee = callee};
+  if (gen_is_gen7(emitter->target)) {
+    gen_write_native(emitter, gen_unmasked(GEN_ADD, 1, gen_return_address(emitter),
+                                           gen_instruction_pointer(),
+                                           gen_literal(GEN_TYPE_D, 2 * GEN_NATIVE_SIZE)));
+    call.instruction = far_jump();
+  }
+  write_branch(emitter, branches, call);
+  gen_write_thread_switch(emitter);
 }
 
 static void write_block(struct gen_emitter *emitter, const struct machine_block *block,
@@ -388,18 +397,15 @@ static void write_block(struct gen_emitter *emitter, const struct machine_block 
     unsigned opcode = instruction->opcode - MACHINE_FIRST_TARGET_OPCODE;
     backend_mark(emitter->kernel, emitter->kernel->code.length, instruction);
     emitter->guards = emitter->may_lack_lanes && !block->is_edge && needs_guard(instruction);
+    emitter->masks = emitter->has_parked_lanes && needs_mask(instruction);
     if (instruction->opcode < MACHINE_FIRST_TARGET_OPCODE) {
       gen_write_transfer(emitter, instruction);
     } else if (opcode >= GEN_OPCODE_COUNT) {
       gen_write_sequence(emitter, instruction);
     } else if (opcode == GEN_SEND) {
-      write_send(emitter, instruction);
+      gen_write_send(emitter, instruction);
     } else if (opcode == GEN_CALL) {
-      write_branch(emitter, branches,
-                   (struct pending_branch){
-                       {GEN_CALL, emitter->frame.width, .destination = gen_return_address(emitter)},
-                       .callee = gen_details_of(instruction).callee});
-      gen_write_thread_switch(emitter);
+      write_call(emitter, branches, gen_details_of(instruction).callee);
     } else if (gen_opcodes[opcode].form < GEN_FORM_JUMP) {
       write_operation(emitter, instruction, opcode);
     } else {
@@ -411,7 +417,12 @@ static void write_block(struct gen_emitter *emitter, const struct machine_block 
   }
 }
 
-static void patch(struct gen_emitter *emitter, const struct pending_branch *branch) {
+static void patch(struct gen_emitter *emitter, struct pending_branch *branch) {
+  if (branch->instruction.opcode == GEN_ADD) {
+    branch->instruction.sources[1].immediate = (uint32_t)branch->instruction.jump;
+  } else if (!gen_reaches(emitter->target, &branch->instruction)) {
+    emitter->needs_long_jumps = true;
+  }
   gen_encode(emitter->target, &branch->instruction,
              (uint8_t *)emitter->kernel->code.bytes + branch->offset);
 }
@@ -441,8 +452,7 @@ static void write_function(struct gen_emitter *emitter, struct gen_function *fun
   }
 }
 
-void gen_emit_kernel(struct gen_emitter *emitter, struct gen_functions functions) {
-  struct text *code = &emitter->kernel->code;
+static void write_functions(struct gen_emitter *emitter, struct gen_functions functions) {
   branch_vector calls = {0};
   if (emitter->kernel->debug) {
     emitter->kernel->debug->tables.frame.private_offset = emitter->frame.private_offset;
@@ -454,6 +464,17 @@ void gen_emit_kernel(struct gen_emitter *emitter, struct gen_functions functions
   VECTOR_EACH (call, &calls) {
     call->instruction.jump = (int32_t)(call->callee->code_offset - call->offset);
     patch(emitter, call);
+  }
+}
+
+void gen_emit_kernel(struct gen_emitter *emitter, struct gen_functions functions) {
+  struct text *code = &emitter->kernel->code;
+  struct backend_kernel unwritten = *emitter->kernel;
+  write_functions(emitter, functions);
+  if (emitter->needs_long_jumps) {
+    *emitter->kernel = unwritten;
+    emitter->has_long_jumps = true;
+    write_functions(emitter, functions);
   }
   text_append_zeros(code, align_up(code->length + PREFETCH_SIZE, CODE_ALIGNMENT) - code->length);
 }

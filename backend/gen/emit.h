@@ -14,9 +14,13 @@ struct gen_emitter {
   bool validates;
   const struct gen_function *function; // being written
   struct gen_scoreboard scoreboard;
-  bool may_lack_lanes; // with fused EUs, in a block under divergent control flow
-  bool guards;         // gen_write predicates unmasked instructions on there being a lane
-  bool has_guard_flag; // f1 holds the active lanes
+  bool may_lack_lanes;   // with fused EUs, in a block under divergent control flow
+  bool guards;           // gen_write predicates unmasked instructions on there being a lane
+  bool has_guard_flag;   // f1 holds the active lanes
+  bool has_parked_lanes; // on Gen7, in a block under divergent control flow
+  bool masks;            // gen_write predicates masked instructions on the lane mask
+  bool needs_long_jumps;
+  bool has_long_jumps;
 };
 
 // Follows machine_finish_layout. Predecessors are not kept up.
@@ -73,6 +77,28 @@ static inline struct gen_instruction gen_unmasked_move(unsigned count, struct ge
   return gen_unmasked(GEN_MOV, count, result, source, (struct gen_operand){0});
 }
 
+static inline struct gen_operand gen_flag_operand(unsigned flag) {
+  return (struct gen_operand){
+      .type = GEN_TYPE_UW, .number = GEN_ARF_FLAG + (flag / 2), .offset = flag % 2 * 2, .width = 1};
+}
+
+static inline struct gen_operand gen_instruction_pointer(void) {
+  return (struct gen_operand){.number = GEN_ARF_IP, .width = 1};
+}
+
+static inline struct gen_instruction
+gen_start_instruction(enum gen_opcode opcode, struct gen_details details, unsigned count) {
+  return (struct gen_instruction){opcode,
+                                  count,
+                                  .predicate = details.test.predicate,
+                                  .invert_predicate = details.test.is_inverted,
+                                  .condition = details.condition,
+                                  .flag = details.uses_lane_mask ? GEN_LANE_MASK_FLAG : 0,
+                                  .function = details.function,
+                                  .saturate = details.saturates,
+                                  .no_mask = details.is_uniform};
+}
+
 // The two dwords that call writes and ret reads.
 static inline struct gen_operand gen_return_address(const struct gen_emitter *emitter) {
   return gen_register_region(gen_unit_byte(emitter, GEN_UNIFORM, 0, 0), GEN_TYPE_D, 1, 2);
@@ -80,6 +106,11 @@ static inline struct gen_operand gen_return_address(const struct gen_emitter *em
 
 // On Gen9, Intel's compiler puts one after each call and at its target, for an erratum.
 void gen_write_thread_switch(struct gen_emitter *emitter);
+// Sets f1's bits of the lanes that the hardware has active, and clears the others.
+void gen_write_active_lanes(struct gen_emitter *emitter);
+// result = the number of this Gen7 thread times `factor`. It also writes the next dword.
+void gen_write_thread_multiple(struct gen_emitter *emitter, unsigned result_byte, uint32_t factor);
+void gen_write_send(struct gen_emitter *emitter, const struct machine_instruction *instruction);
 // A message that does not depend on the active lanes. Its operands are register numbers.
 void gen_write_unmasked_send(struct gen_emitter *emitter, const struct gen_message *message,
                              unsigned header, unsigned data);

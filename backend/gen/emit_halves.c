@@ -1,6 +1,6 @@
 // What is left of 64-bit integers after lowering, for a target that has none: moves, constants,
-// address offsets and the high half of a product. A value's two dwords are side by side, so each
-// half is a region with a stride of 2. The accumulator holds eight lanes.
+// address offsets and the high half of a product. On Gen12 a value's two dwords are side by side,
+// so each half is a region with a stride of 2. The accumulator holds eight lanes.
 #include "backend/gen/emit.h"
 
 enum { STEP = 8 };
@@ -29,7 +29,8 @@ static struct gen_operand piece_of(struct gen_operand whole, enum gen_type type,
 
 static struct gen_operand half_of(struct step step, struct machine_operand operand,
                                   unsigned index) {
-  return piece_of(locate(step, operand), GEN_TYPE_UD, index);
+  return operand.kind == GEN_IMMEDIATE ? piece_of(locate(step, operand), GEN_TYPE_UD, index)
+                                       : locate(step, gen_dword_of(operand, index));
 }
 
 static struct gen_operand temporary(struct step step, enum gen_type type) {
@@ -48,6 +49,11 @@ static void write_step(struct step step, enum gen_opcode opcode, struct gen_oper
   struct gen_instruction instruction = gen_unmasked(opcode, step.count, result, left, right);
   instruction.first_channel = step.lane;
   instruction.no_mask = step.is_uniform;
+  // Ivy Bridge would take the second quarter's mach to an accumulator that holds no integers.
+  if (gen_is_gen7(step.emitter->target) && (opcode == GEN_MUL || opcode == GEN_MACH)) {
+    instruction.first_channel = 0;
+    instruction.no_mask = true;
+  }
   instruction.writes_accumulator = opcode == GEN_ADDC || opcode == GEN_MACH;
   gen_write(step.emitter, instruction);
 }
@@ -97,7 +103,8 @@ static void write_high_product(struct step step, const struct machine_instructio
   struct gen_operand result = locate(step, instruction->results[0]);
   struct gen_operand left = locate(step, instruction->sources[0]);
   struct gen_operand right = locate(step, instruction->sources[1]);
-  write_step(step, GEN_MUL, accumulator(step, result.type), left, piece_of(right, GEN_TYPE_UW, 0));
+  write_step(step, GEN_MUL, accumulator(step, result.type), left,
+             gen_is_gen7(step.emitter->target) ? right : piece_of(right, GEN_TYPE_UW, 0));
   write_step(step, GEN_MACH, result.offset ? temporary(step, result.type) : result, left, right);
   if (result.offset) {
     move(step, result, temporary(step, result.type));
@@ -109,7 +116,8 @@ void gen_write_in_halves(struct gen_emitter *emitter,
   struct gen_details details = gen_details_of(instruction);
   unsigned opcode = instruction->opcode - MACHINE_FIRST_TARGET_OPCODE;
   unsigned lanes = details.is_uniform ? 1 : emitter->frame.width;
-  struct step step = {emitter, details.is_uniform, .count = MIN(lanes, STEP)};
+  bool is_plain = gen_is_gen7(emitter->target) && opcode == GEN_MOV;
+  struct step step = {emitter, details.is_uniform, .count = is_plain ? lanes : MIN(lanes, STEP)};
   for (; step.lane < lanes; step.lane += step.count) {
     if (opcode == GEN_SEQUENCE_OFFSET) {
       write_offset(step, instruction->results[0], instruction->sources[0], details.number);

@@ -26,8 +26,35 @@ static void write_switching(struct gen_emitter *emitter, struct gen_instruction 
   gen_write(emitter, instruction);
 }
 
-// Local ids arrive as words, from r1 on.
+static bool uses_local_memory(const struct object_kernel *kernel) {
+  bool is_used = kernel->local_size;
+  VECTOR_EACH (argument, &kernel->arguments) {
+    is_used |= argument->kind == OBJECT_ARGUMENT_LOCAL;
+  }
+  return is_used;
+}
+
+static void start_gen7_thread(struct gen_emitter *emitter) {
+  if (emitter->function->uses_lane_mask) {
+    gen_write_active_lanes(emitter);
+  }
+  if (emitter->target->generation == 75 && uses_local_memory(&emitter->kernel->description)) {
+    // Haswell finds the work-group's local memory through sr0.1, but delivers it in r0.0.
+    struct gen_operand state = architecture_register(GEN_ARF_STATE, GEN_TYPE_UD);
+    state.offset = 4;
+    gen_write(emitter,
+              gen_unmasked(GEN_SHR, 1, state, header_dword(0), gen_literal(GEN_TYPE_UD, 16)));
+  }
+}
+
+// Local ids arrive as words, from r1 on. On Gen7, those that are asked for end the payload, as
+// dwords.
 static void write_entry(struct gen_emitter *emitter, const struct machine_instruction *entry) {
+  bool is_gen7 = gen_is_gen7(emitter->target);
+  unsigned next = emitter->frame.local_ids_offset;
+  if (is_gen7) {
+    start_gen7_thread(emitter);
+  }
   unsigned width = emitter->frame.width;
   unsigned count = gen_bank_width(width);
   unsigned dimensions = gen_details_of(entry).number;
@@ -36,12 +63,15 @@ static void write_entry(struct gen_emitter *emitter, const struct machine_instru
       continue;
     }
     unsigned start =
-        GEN_REGISTER_SIZE + (__builtin_ctz(dimensions) * MAX(2 * width, GEN_REGISTER_SIZE));
+        GEN_REGISTER_SIZE +
+        (is_gen7 ? next : __builtin_ctz(dimensions) * MAX(2 * width, GEN_REGISTER_SIZE));
+    next += 4 * width;
     dimensions &= dimensions - 1;
     for (unsigned lane = 0; lane < width; lane += count) {
-      gen_write(emitter,
-                gen_unmasked_move(count, gen_locate(emitter, entry->results[index], lane, count),
-                                  gen_register_region(start + (2 * lane), GEN_TYPE_UW, 1, count)));
+      gen_write(emitter, gen_unmasked_move(
+                             count, gen_locate(emitter, entry->results[index], lane, count),
+                             gen_register_region(start + (2 * lane),
+                                                 is_gen7 ? GEN_TYPE_UD : GEN_TYPE_UW, 1, count)));
     }
   }
 }
@@ -76,12 +106,33 @@ static void write_lane_multiples(struct gen_emitter *emitter, struct machine_ope
   }
 }
 
+// Haswell's number is a slice and a place within that, which is less than 128.
+void gen_write_thread_multiple(struct gen_emitter *emitter, unsigned result_byte, uint32_t factor) {
+  struct gen_operand result = gen_register_region(result_byte, GEN_TYPE_UD, 0, 1);
+  struct gen_operand number = gen_register_region(result_byte + 4, GEN_TYPE_UD, 0, 1);
+  gen_write(emitter, gen_unmasked(GEN_AND, 1, number, header_dword(HEADER_SCRATCH_DWORD),
+                                  gen_literal(GEN_TYPE_UD, 0x1ff)));
+  if (emitter->target->generation == 75) {
+    gen_write(emitter, gen_unmasked(GEN_SHR, 1, result, number, gen_literal(GEN_TYPE_UD, 7)));
+    gen_write(emitter, gen_unmasked(GEN_SHL, 1, number, number, gen_literal(GEN_TYPE_UD, 2)));
+    gen_write(emitter, gen_unmasked(GEN_OR, 1, number, number, result));
+    gen_write(emitter, gen_unmasked(GEN_AND, 1, number, number, gen_literal(GEN_TYPE_UD, 0x1ff)));
+  }
+  number.type = GEN_TYPE_UW;
+  gen_write(emitter, gen_unmasked_move(1, result, gen_literal(GEN_TYPE_UD, factor)));
+  gen_write(emitter, gen_unmasked(GEN_MUL, 1, result, result, number));
+}
+
 static void write_private_base(struct gen_emitter *emitter, struct machine_operand result) {
   unsigned count = gen_bank_width(emitter->frame.width);
   struct gen_operand base = gen_register_region(TEMPORARY, GEN_TYPE_UD, 0, 1);
   write_lane_multiples(emitter, result, emitter->frame.private_stride);
-  gen_write(emitter, gen_unmasked(GEN_AND, 1, base, header_dword(HEADER_SCRATCH_DWORD),
-                                  gen_literal(GEN_TYPE_UD, scratch_address_mask)));
+  if (gen_is_gen7(emitter->target)) {
+    gen_write_thread_multiple(emitter, TEMPORARY, emitter->frame.stack_size);
+  } else {
+    gen_write(emitter, gen_unmasked(GEN_AND, 1, base, header_dword(HEADER_SCRATCH_DWORD),
+                                    gen_literal(GEN_TYPE_UD, scratch_address_mask)));
+  }
   if (emitter->frame.private_offset) {
     gen_write(emitter, gen_unmasked(GEN_ADD, 1, base, base,
                                     gen_literal(GEN_TYPE_UD, emitter->frame.private_offset)));
@@ -103,7 +154,10 @@ static void write_awaited(struct gen_emitter *emitter, struct gen_message messag
 
 // The sampler has a cache of its own, which sees no writes.
 static void write_fence(struct gen_emitter *emitter, unsigned fenced) {
-  bool covers_images = fenced & IR_FENCE_IMAGE;
+  bool covers_images = fenced & IR_FENCE_IMAGE && !gen_is_gen7(emitter->target);
+  if (fenced & IR_FENCE_IMAGE && emitter->target->generation == 70) {
+    write_awaited(emitter, (struct gen_message){GEN_MESSAGE_FENCE, .is_render_cache = true});
+  }
   if (fenced & IR_FENCE_LOCAL) {
     write_awaited(emitter, (struct gen_message){GEN_MESSAGE_FENCE, .surface = GEN_SURFACE_LOCAL});
   }
@@ -119,7 +173,9 @@ static void write_fence(struct gen_emitter *emitter, unsigned fenced) {
 
 static void write_barrier(struct gen_emitter *emitter) {
   struct gen_operand notification = architecture_register(GEN_ARF_NOTIFICATION, GEN_TYPE_UD);
-  uint32_t barrier_id_mask = emitter->target->generation < 110 ? 0x8f000000 : 0x7f000000;
+  uint32_t barrier_id_mask = gen_is_gen7(emitter->target)        ? 0x0f000000
+                             : emitter->target->generation < 110 ? 0x8f000000
+                                                                 : 0x7f000000;
   struct gen_instruction wait = {GEN_WAIT, 1, .no_mask = true, .sources = {notification}};
   gen_write(emitter, gen_unmasked(GEN_AND, 8, gen_register_region(TEMPORARY, GEN_TYPE_UD, 1, 8),
                                   header_dword(HEADER_BARRIER_DWORD),
@@ -127,7 +183,7 @@ static void write_barrier(struct gen_emitter *emitter) {
   if (gen_has_software_scoreboard(emitter->target)) {
     wait =
         (struct gen_instruction){GEN_SYNC, 1, .no_mask = true, .sync_function = GEN_SYNC_BARRIER};
-  } else {
+  } else if (!gen_is_gen7(emitter->target)) {
     // On Gen9, Intel's compiler clears the count before each gateway message, for an erratum.
     write_switching(emitter, gen_unmasked_move(1, notification, gen_literal(GEN_TYPE_UD, 0)));
   }
@@ -220,7 +276,7 @@ static void write_gather(struct gen_emitter *emitter,
                          const struct machine_instruction *instruction) {
   bool is_uniform = gen_details_of(instruction).is_uniform;
   unsigned lanes = is_uniform ? 1 : emitter->frame.width;
-  unsigned count = gen_bank_width(lanes);
+  unsigned count = MIN(lanes, gen_is_gen7(emitter->target) ? 8 : GEN_BANK_WIDTH); // as a0 has
   struct machine_operand array = instruction->sources[0];
   for (unsigned lane = 0; lane < lanes; lane += count) {
     struct gen_instruction step = {GEN_ADD, count, lane, .no_mask = is_uniform};
@@ -252,10 +308,10 @@ static void write_gather(struct gen_emitter *emitter,
 void gen_write_thread_switch(struct gen_emitter *emitter) {
   if (gen_has_software_scoreboard(emitter->target)) {
     emitter->scoreboard.must_drain = true; // for the return address
-    return;
+  } else if (!gen_is_gen7(emitter->target)) {
+    write_switching(emitter, gen_unmasked_move(1, architecture_register(GEN_ARF_NULL, GEN_TYPE_UD),
+                                               gen_literal(GEN_TYPE_UD, 0)));
   }
-  write_switching(emitter, gen_unmasked_move(1, architecture_register(GEN_ARF_NULL, GEN_TYPE_UD),
-                                             gen_literal(GEN_TYPE_UD, 0)));
 }
 
 // If there is an `object`, its address takes the place of the bits.
@@ -283,6 +339,17 @@ static void write_constant(struct gen_emitter *emitter, struct machine_operand r
   }
 }
 
+static void write_return(struct gen_emitter *emitter) {
+  struct gen_operand address = gen_return_address(emitter);
+  if (gen_is_gen7(emitter->target)) {
+    address = gen_register_region(gen_unit_byte(emitter, GEN_UNIFORM, 0, 0), GEN_TYPE_UD, 0, 1);
+    gen_write(emitter, gen_unmasked_move(1, gen_instruction_pointer(), address));
+  } else {
+    gen_write(emitter,
+              (struct gen_instruction){GEN_RET, emitter->frame.width, .sources = {address}});
+  }
+}
+
 static void write_end(struct gen_emitter *emitter) {
   gen_write(emitter, gen_unmasked_move(8, gen_register_region(TEMPORARY, GEN_TYPE_UD, 1, 8),
                                        gen_register_region(0, GEN_TYPE_UD, 1, 8)));
@@ -306,8 +373,7 @@ void gen_write_sequence(struct gen_emitter *emitter,
     gen_write_thread_switch(emitter);
     break;
   case GEN_SEQUENCE_RETURN:
-    gen_write(emitter, (struct gen_instruction){GEN_RET, emitter->frame.width,
-                                                .sources = {gen_return_address(emitter)}});
+    write_return(emitter);
     break;
   case GEN_SEQUENCE_SET_FLOAT_MODE: {
     // A thread starts out rounding to nearest even, but flushing denormals.

@@ -2,6 +2,8 @@
 // lanes are active, and leave the flags alone.
 #include "backend/gen/emit.h"
 
+#include "object/gen7.h"
+
 enum { LARGEST_MOVE = 2 * GEN_REGISTER_SIZE, LARGEST_SCRATCH_BLOCK = 4 * GEN_REGISTER_SIZE };
 
 static struct gen_operand dwords_at(unsigned byte, unsigned count) {
@@ -34,16 +36,32 @@ static void write_swap(struct gen_emitter *emitter, unsigned first, unsigned sec
   }
 }
 
+// The header's third dword counts OWords.
+static unsigned write_stack_header(struct gen_emitter *emitter, unsigned offset) {
+  unsigned byte = (GEN7_STAGING_REGISTER * GEN_REGISTER_SIZE) + 8;
+  gen_write_thread_multiple(emitter, byte, emitter->frame.stack_size / 16);
+  gen_write(emitter, gen_unmasked(GEN_ADD, 1, dwords_at(byte, 1), dwords_at(byte, 1),
+                                  gen_literal(GEN_TYPE_UD, offset / 16)));
+  return GEN7_STAGING_REGISTER;
+}
+
 static void write_scratch(struct gen_emitter *emitter, bool is_write, unsigned byte,
                           unsigned offset, unsigned size) {
+  unsigned most = gen_is_gen7(emitter->target) ? LARGEST_MOVE : LARGEST_SCRATCH_BLOCK;
   while (size) {
     struct gen_message message = {GEN_MESSAGE_SCRATCH,
                                   .is_write = is_write,
                                   .has_header = true,
                                   .is_dword_masked = true,
-                                  .block_size = largest_piece(size, LARGEST_SCRATCH_BLOCK),
+                                  .block_size = largest_piece(size, most),
                                   .scratch_offset = offset};
-    gen_write_unmasked_send(emitter, &message, 0, byte / GEN_REGISTER_SIZE);
+    unsigned header = 0;
+    if (emitter->frame.spills_to_stack) {
+      message.kind = GEN_MESSAGE_BLOCK;
+      message.surface = GEN7_PRIVATE_SURFACE;
+      header = write_stack_header(emitter, offset);
+    }
+    gen_write_unmasked_send(emitter, &message, header, byte / GEN_REGISTER_SIZE);
     byte += message.block_size;
     offset += message.block_size;
     size -= message.block_size;

@@ -11,15 +11,31 @@ static bool is_array(enum ir_image_kind kind) {
   return kind == IR_IMAGE_1D_ARRAY || kind == IR_IMAGE_2D_ARRAY;
 }
 
+// A builder that knows how the target's runtime describes samplers.
+struct image_builder {
+  struct ir_builder base;
+  bool has_sampler_bits;
+};
+
 static struct ir_value *argument_property(struct ir_builder *builder,
                                           const struct ir_value *sampler,
                                           enum gen_sampler_piece piece) {
-  struct ir_value *field = ir_build(
-      builder,
-      &(struct ir_value){.opcode = IR_PARAMETER,
-                         .bits = 32,
-                         .attributes = {.index = sampler->attributes.index, .offset = piece}});
-  return ir_compare(builder, IR_COMPARE_UNSIGNED, IR_NOT_EQUAL, field, ir_integer(builder, 32, 0));
+  enum { NORMALIZED = 1, ADDRESSING = 0xe, BORDER = 4, LINEAR = 0x20 };
+  bool has_bits = ((const struct image_builder *)builder)->has_sampler_bits;
+  struct ir_value *field =
+      ir_build(builder, &(struct ir_value){.opcode = IR_PARAMETER,
+                                           .bits = 32,
+                                           .attributes = {.index = sampler->attributes.index,
+                                                          .offset = has_bits ? 0 : piece}});
+  if (!has_bits) {
+    return ir_compare(builder, IR_COMPARE_UNSIGNED, IR_NOT_EQUAL, field,
+                      ir_integer(builder, 32, 0));
+  }
+  bool is_snap = piece == GEN_SAMPLER_SNAPS;
+  return ir_compare(
+      builder, IR_COMPARE_UNSIGNED, IR_EQUAL,
+      ir_binary_constant(builder, IR_AND, field, is_snap ? ADDRESSING | LINEAR : NORMALIZED),
+      ir_integer(builder, 32, is_snap ? BORDER : NORMALIZED));
 }
 
 static struct ir_value *snaps(struct ir_builder *builder, const struct ir_value *sampler) {
@@ -133,13 +149,13 @@ static void lower_sample(struct ir_builder *builder, struct ir_value *sample,
   give_float_coordinates(builder, sample, must_snap);
 }
 
-void gen_lower_images(struct ir_function *function) {
+void gen_lower_images(struct ir_function *function, const struct target *target) {
   struct map alternatives = {.arena = &function->context->arena};
   IR_EACH_BLOCK (block, function) {
     IR_EACH_INSTRUCTION (value, block) {
       if (value->opcode == IR_IMAGE_SAMPLE) {
-        struct ir_builder builder = ir_builder_before(function, value);
-        lower_sample(&builder, value, &alternatives);
+        struct image_builder builder = {ir_builder_before(function, value), gen_is_gen7(target)};
+        lower_sample(&builder.base, value, &alternatives);
       }
     }
   }

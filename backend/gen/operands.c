@@ -32,6 +32,9 @@ struct machine_instruction *gen_emit_model(struct gen_selector *selector, unsign
                                            struct machine_instruction model) {
   model.opcode = MACHINE_FIRST_TARGET_OPCODE + opcode;
   gen_set_details(&model, details);
+  if (gen_is_gen7(selector->target) && !details.is_uniform) {
+    model.reads |= MACHINE_ACTIVE_LANES;
+  }
   return machine_emit(&selector->shared.cursor, &model);
 }
 
@@ -39,10 +42,10 @@ struct machine_instruction *gen_emit(struct gen_selector *selector,
                                      const struct gen_operation *operation) {
   struct machine_operand result = operation->result;
   struct gen_details details = operation->details;
+  unsigned flag_state = details.uses_lane_mask ? MACHINE_ACTIVE_LANES : GEN_FLAG_STATE;
   struct machine_instruction model = {
-
       .flags = operation->flags,
-      .reads = operation->reads | (details.test.predicate ? GEN_FLAG_STATE : 0),
+      .reads = operation->reads | (details.test.predicate ? flag_state : 0),
       .writes = operation->writes,
       .latency = operation->latency,
       .results = &result,
@@ -53,19 +56,27 @@ struct machine_instruction *gen_emit(struct gen_selector *selector,
        model.source_count++) {
     struct machine_operand source = operation->sources[model.source_count];
     model.reads |= source.kind == GEN_FLAG ? GEN_FLAG_STATE : 0;
+    model.reads |= source.kind == GEN_LANE_MASK ? MACHINE_ACTIVE_LANES : 0;
     // Lanes are done a few at a time, so the first could overwrite the sources of the next.
     if (result.kind == GEN_PER_LANE && source.kind == GEN_PER_LANE && source.size != result.size &&
         (operation->opcode != GEN_SEND || details.most_lanes)) {
       result.flags |= MACHINE_EARLY_CLOBBER;
     }
   }
-  if (result.kind == GEN_FLAG || (details.condition && operation->opcode != GEN_SEL)) {
+  if (result.kind == GEN_LANE_MASK || (details.condition && details.uses_lane_mask)) {
+    model.writes |= MACHINE_ACTIVE_LANES;
+  } else if (result.kind == GEN_FLAG || (details.condition && operation->opcode != GEN_SEL)) {
     model.writes |= GEN_FLAG_STATE;
     selector->flag.condition = NULL;
   }
   details.is_uniform |=
-      model.result_count && (result.kind == GEN_UNIFORM || result.kind == GEN_FLAG);
-  if (result.kind == GEN_PER_LANE && operation->opcode < GEN_OPCODE_COUNT && !details.is_uniform &&
+      model.result_count && result.kind != GEN_PER_LANE && result.kind != GEN_NULL;
+  selector->function->uses_lane_mask |= ((model.reads | model.writes) & MACHINE_ACTIVE_LANES) != 0;
+  // An instruction has one flag, so on Gen7 one that uses f0 cannot also be masked.
+  bool can_be_masked =
+      !gen_is_gen7(selector->target) || (!details.test.predicate && !details.condition);
+  if (can_be_masked && result.kind == GEN_PER_LANE && operation->opcode < GEN_OPCODE_COUNT &&
+      !details.is_uniform &&
       !selector->shared.cursor.function->values.items[result.value].is_variable) {
     model.flags |= MACHINE_WRITES_ACTIVE_LANES;
   }
@@ -118,7 +129,9 @@ struct machine_operand gen_collect(struct gen_selector *selector,
     return parts[0];
   }
   struct machine_shape shape = machine_shape_of(selector->shared.cursor.function, parts[0].value);
-  shape.size *= count;
+  for (unsigned index = 1; index < count; index++) {
+    shape.size += parts[index].size;
+  }
   struct machine_operand result = gen_new_value(selector, shape, GEN_TYPE_UD);
   machine_emit(&selector->shared.cursor,
                &(struct machine_instruction){.opcode = MACHINE_COLLECT,
@@ -138,11 +151,13 @@ struct machine_operand gen_collect_by_eights(struct gen_selector *selector,
       selector, (struct machine_shape){GEN_PER_LANE, count * dwords_in(type), 1}, type);
   selector->shared.cursor.function->values.items[whole.value].is_variable = true;
   struct machine_operand part = gen_modified(whole, GEN_MODIFIER_PACKED);
-  for (unsigned index = 0; index < count; index++) {
-    gen_emit(selector, &(struct gen_operation){GEN_MOV, .result = part, .sources = {sources[index]},
-                                               .details = {.most_lanes = 8}});
-    part.immediate += 8 * gen_types[type].size;
-    part.flags = MACHINE_UPDATES;
+  for (unsigned index = 0; index < count; index++, part.immediate += 8 * gen_types[type].size) {
+    if (sources[index].kind != GEN_NULL) {
+      gen_emit(selector,
+               &(struct gen_operation){GEN_MOV, .result = part, .sources = {sources[index]},
+                                       .details = {.most_lanes = 8}});
+      part.flags = MACHINE_UPDATES;
+    }
   }
   return whole;
 }

@@ -3,6 +3,7 @@
 #include "backend/gen/select.h"
 
 #include "backend/gen/image.h"
+#include "backend/gen/surfaces.h"
 
 static void select_extract(struct gen_selector *selector, const struct ir_value *value) {
   const struct gen_selected *tuple = gen_selected(selector, ir_operand(value, 0));
@@ -101,6 +102,10 @@ void gen_select(const struct target *target, struct gen_functions functions,
   struct map callees = {.arena = &context->arena};
   struct machine_hooks hooks = {.enter = enter, .select = select_value};
   gen_set_control_flow_hooks(&hooks);
+  if (gen_is_gen7(target)) {
+    gen_set_lane_mask_hooks(&hooks);
+  }
+  const int *surfaces = gen_number_surfaces(target, VECTOR_LAST(&functions).source);
   VECTOR_EACH (function, &functions) {
     struct gen_selector selector = {
         .shared = {.cursor = {.function = function->code}, .source = function->source},
@@ -110,6 +115,7 @@ void gen_select(const struct target *target, struct gen_functions functions,
         .functions = functions,
         .function = function,
         .callees = &callees,
+        .surfaces = surfaces,
         .constants = {{.arena = &context->arena}, {.arena = &context->arena}},
     };
     // What is uniform among 32 lanes is so among fewer.

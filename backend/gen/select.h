@@ -25,6 +25,7 @@ struct gen_selector {
   struct gen_selected *selected; // by IR id
   struct map constants[2];       // dwords and qwords that are in registers
   struct machine_operand private_base;
+  const int *surfaces;                   // by the kernel's argument
   struct gen_images *images;             // of the kernel
   struct machine_operand return_address; // of a callee
   struct ir_ranges ranges;               // made when first needed
@@ -58,21 +59,6 @@ void gen_select(const struct target *target, struct gen_functions functions,
                 struct object_kernel *description);
 
 // Operands.
-
-static inline struct machine_operand gen_retype(struct machine_operand operand,
-                                                enum gen_type type) {
-  operand.modifiers = (operand.modifiers & ~GEN_MODIFIER_TYPE) | type;
-  return operand;
-}
-
-static inline struct machine_operand gen_immediate(enum gen_type type, uint32_t bits) {
-  return (struct machine_operand){.kind = GEN_IMMEDIATE, .modifiers = type, .immediate = bits};
-}
-
-static inline struct machine_operand gen_dword_of(struct machine_operand operand, unsigned index) {
-  operand.immediate += 4 * index;
-  return gen_retype(operand, GEN_TYPE_UD);
-}
 
 static inline struct machine_operand gen_modified(struct machine_operand operand,
                                                   unsigned modifiers) {
@@ -156,6 +142,12 @@ struct machine_operand gen_active_mask(struct gen_selector *selector,
                                        const struct ir_value *condition);
 void gen_merge_mask(struct gen_selector *selector, struct machine_operand variable,
                     const struct ir_value *condition);
+// A mask that has the lanes in which the condition equals `when`, and maybe inactive ones.
+struct machine_operand gen_lanes_where(struct gen_selector *selector,
+                                       const struct ir_value *condition, bool when);
+// Keeps only those lanes in Gen7's lane mask, if one instruction can do that.
+bool gen_narrow_lane_mask(struct gen_selector *selector, const struct ir_value *condition,
+                          bool when);
 // result = condition ? if_true : if_false
 void gen_emit_choice(struct gen_selector *selector, struct machine_operand result,
                      struct gen_test test, struct machine_operand if_true,
@@ -174,5 +166,7 @@ bool gen_select_conversion(struct gen_selector *selector, const struct ir_value 
 bool gen_select_memory(struct gen_selector *selector, const struct ir_value *value);
 bool gen_select_cross_lane(struct gen_selector *selector, const struct ir_value *value);
 void gen_set_control_flow_hooks(struct machine_hooks *hooks);
+// Replaces those for divergent branches.
+void gen_set_lane_mask_hooks(struct machine_hooks *hooks);
 
 #endif

@@ -137,9 +137,37 @@ static struct gen_test compare_twice(struct gen_selector *selector, const struct
   return (struct gen_test){GEN_PREDICATE_NORMAL, is_inverted};
 }
 
+static void emit_logic(struct gen_selector *selector, enum gen_opcode opcode,
+                       struct machine_operand result, struct machine_operand left,
+                       struct machine_operand right) {
+  gen_emit(selector, &(struct gen_operation){opcode, .result = result,
+                                             .sources = {gen_in_register(selector, left), right}});
+}
+
+// result = the bits of `if_true` that are in `chooser`, and the others of `if_false`
+static void choose_bits(struct gen_selector *selector, struct machine_operand result,
+                        struct machine_operand chooser, struct machine_operand if_true,
+                        struct machine_operand if_false) {
+  if (if_false.kind == GEN_IMMEDIATE && if_false.immediate == 0) {
+    emit_logic(selector, GEN_AND, result, chooser, if_true);
+    return;
+  }
+  struct machine_operand difference = gen_temporary(selector, false, GEN_TYPE_D);
+  struct machine_operand change = gen_temporary(selector, false, GEN_TYPE_D);
+  emit_logic(selector, GEN_XOR, difference, if_true, if_false);
+  emit_logic(selector, GEN_AND, change, chooser, difference);
+  emit_logic(selector, GEN_XOR, result, change, if_false);
+}
+
 // Sets the flag to `others`, then the active lanes' bits to the condition, or to 1 if it is NULL.
 static void test_active_lanes(struct gen_selector *selector, const struct ir_value *condition,
                               struct machine_operand others) {
+  if (gen_is_gen7(selector->target)) {
+    choose_bits(selector, flag_register, gen_lane_mask(),
+                condition ? gen_mask(selector, condition) : gen_immediate(GEN_TYPE_D, UINT32_MAX),
+                others);
+    return;
+  }
   struct comparison comparison = {.is_inverted = true};
   if (!condition || !condition->block) {
     comparison = known_comparison(!condition || ir_equals_constant(condition, 1));
@@ -198,13 +226,6 @@ static struct gen_test chain(struct gen_selector *selector, const struct ir_valu
   return test;
 }
 
-static void emit_logic(struct gen_selector *selector, enum gen_opcode opcode,
-                       struct machine_operand result, struct machine_operand left,
-                       struct machine_operand right) {
-  gen_emit(selector, &(struct gen_operation){opcode, .result = result,
-                                             .sources = {gen_in_register(selector, left), right}});
-}
-
 static void combine_masks(struct gen_selector *selector, const struct ir_value *value,
                           struct machine_operand result) {
   struct machine_operand masks[3] = {0};
@@ -220,14 +241,9 @@ static void combine_masks(struct gen_selector *selector, const struct ir_value *
   case IR_XOR:
     emit_logic(selector, GEN_AND + (value->opcode - IR_AND), result, masks[0], masks[1]);
     break;
-  default: {
+  default:
     REQUIRE(selector->context, value->opcode == IR_SELECT);
-    struct machine_operand difference = gen_temporary(selector, false, GEN_TYPE_D);
-    struct machine_operand change = gen_temporary(selector, false, GEN_TYPE_D);
-    emit_logic(selector, GEN_XOR, difference, masks[1], masks[2]);
-    emit_logic(selector, GEN_AND, change, difference, masks[0]);
-    emit_logic(selector, GEN_XOR, result, change, masks[2]);
-  }
+    choose_bits(selector, result, masks[0], masks[1], masks[2]);
   }
 }
 
@@ -346,6 +362,37 @@ static struct machine_operand make_mask(struct gen_selector *selector,
 struct machine_operand gen_mask(struct gen_selector *selector, const struct ir_value *condition) {
   return is_deferred(selector, condition) ? make_mask(selector, condition)
                                           : gen_source(selector, condition, GEN_TYPE_D);
+}
+
+struct machine_operand gen_lanes_where(struct gen_selector *selector,
+                                       const struct ir_value *condition, bool when) {
+  struct machine_operand lanes = flag_register;
+  if (is_deferred(selector, condition)) {
+    when ^= compute(selector, condition, true).is_inverted;
+  } else {
+    lanes = gen_mask(selector, condition);
+  }
+  if (when && lanes.kind != GEN_FLAG) {
+    return lanes;
+  }
+  struct machine_operand copy = gen_temporary(selector, false, GEN_TYPE_D);
+  emit_logic(selector, when ? GEN_MOV : GEN_NOT, copy, lanes, (struct machine_operand){0});
+  return copy;
+}
+
+bool gen_narrow_lane_mask(struct gen_selector *selector, const struct ir_value *condition,
+                          bool when) {
+  if (!is_deferred(selector, condition) || !is_one_comparison(condition)) {
+    return false;
+  }
+  struct comparison comparison = describe_comparison(selector, condition, !when);
+  if (comparison.is_inverted == when) {
+    return false;
+  }
+  emit_comparison(selector, comparison,
+                  (struct gen_details){{.predicate = GEN_PREDICATE_NORMAL}, .uses_lane_mask = true},
+                  false);
+  return true;
 }
 
 struct machine_operand gen_active_mask(struct gen_selector *selector,

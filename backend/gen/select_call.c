@@ -70,7 +70,7 @@ void gen_select_call(struct gen_selector *selector, const struct ir_value *value
   unsigned state = MACHINE_GLOBAL_MEMORY | MACHINE_LOCAL_MEMORY | MACHINE_PRIVATE_MEMORY;
   struct machine_instruction model = {
       .flags = MACHINE_EFFECT,
-      .reads = state,
+      .reads = state | MACHINE_ACTIVE_LANES,
       .writes = state | GEN_FLAG_STATE,
       .sources = pass(selector, value),
       .source_count = value->operand_count,
@@ -82,5 +82,6 @@ void gen_select_call(struct gen_selector *selector, const struct ir_value *value
   struct gen_details details = {.callee = map_get(selector->callees, callee->index)};
   VECTOR_PUSH(&selector->context->arena, &selector->function->calls,
               gen_emit_model(selector, GEN_CALL, details, model));
+  selector->function->uses_lane_mask = true;
   selector->flag.condition = NULL;
 }

@@ -19,6 +19,17 @@ static void convert(struct gen_selector *selector, const struct ir_value *value,
   }
 }
 
+// Gen7 has no half type, but two instructions that take halves as words.
+static void select_half_conversion(struct gen_selector *selector, const struct ir_value *value) {
+  bool widens = value->bits == 32;
+  struct machine_operand source = gen_in_register(
+      selector, gen_source(selector, ir_operand(value, 0), widens ? GEN_TYPE_W : GEN_TYPE_F));
+  gen_emit(selector, &(struct gen_operation){
+                         widens ? GEN_F16TO32 : GEN_F32TO16,
+                         .result = gen_result(selector, value, widens ? GEN_TYPE_F : GEN_TYPE_W),
+                         .sources = {widens ? gen_retype(source, GEN_TYPE_W) : source}});
+}
+
 static void select_extension(struct gen_selector *selector, const struct ir_value *value) {
   const struct ir_value *operand = ir_operand(value, 0);
   bool is_signed = value->opcode == IR_SIGN_EXTEND;
@@ -76,6 +87,10 @@ bool gen_select_conversion(struct gen_selector *selector, const struct ir_value 
     break;
   }
   default:
+    if (gen_is_gen7(selector->target)) {
+      select_half_conversion(selector, value);
+      break;
+    }
     convert(selector, value, gen_float_type(value->bits),
             gen_source(selector, operand, gen_float_type(operand->bits)));
   }

@@ -3,6 +3,9 @@
 #include "backend/gen/select.h"
 
 #include "backend/gen/image.h"
+#include "backend/gen/surfaces.h"
+#include "ir/bases.h"
+#include "object/gen7.h"
 
 struct payload {
   struct gen_selector *selector;
@@ -11,6 +14,7 @@ struct payload {
   struct map places; // by field kind, index, source offset and size
   struct machine_operand local_ids[3];
   ir_value_vector local_pointers;
+  uint32_t *argument_ends; // on Gen7, by value argument; 0 until it is placed
 };
 
 static uint64_t key_of(struct object_field field) {
@@ -66,6 +70,27 @@ static struct machine_operand place_dimension(struct payload *payload, enum obje
   return places[dimension];
 }
 
+// Gen7's runtime copies a value argument whole, so the pieces lie where they do in that.
+static struct machine_operand place_piece(struct payload *payload,
+                                          const struct ir_argument *argument,
+                                          struct object_field piece) {
+  struct object_kernel *description = payload->selector->description;
+  uint32_t *argument_end = &payload->argument_ends[piece.index];
+  uint32_t size = align_up(argument->size, 4);
+  if (!*argument_end) {
+    uint32_t offset = align_up(description->payload_size, size > 4 ? 8 : 4);
+    VECTOR_PUSH(
+        payload->arena, &description->fields,
+        (struct object_field){OBJECT_FIELD_ARGUMENT, offset, argument->size, .index = piece.index});
+    *argument_end = description->payload_size = offset + size;
+  }
+  uint32_t end = description->payload_size;
+  description->payload_size = *argument_end - size + piece.source_offset;
+  struct machine_operand place = reserve(payload, key_of(piece), piece.size, &piece.offset);
+  description->payload_size = end;
+  return place;
+}
+
 static struct machine_operand place_parameter(struct payload *payload,
                                               const struct ir_value *value) {
   const struct ir_argument *argument =
@@ -74,20 +99,24 @@ static struct machine_operand place_parameter(struct payload *payload,
                                .index = value->attributes.index,
                                .source_offset = value->attributes.offset};
   unsigned offset = 0;
-  if (argument->kind == IR_ARGUMENT_IMAGE || argument->kind == IR_ARGUMENT_SAMPLER) {
+  bool is_gen7 = gen_is_gen7(payload->selector->target);
+  if (argument->kind == IR_ARGUMENT_IMAGE ||
+      (argument->kind == IR_ARGUMENT_SAMPLER && value->bits == 64)) {
     return (struct machine_operand){0};
   }
   if (argument->kind == IR_ARGUMENT_POINTER) {
     offset = field.source_offset;
     field.source_offset = 0;
-    field.size = ir_address_bits(argument->space) / 8;
+    field.size = is_gen7 ? 4 : ir_address_bits(argument->space) / 8;
   } else if (field.size < 4) {
     // Narrow pieces share the dword that they lie in.
     offset = field.source_offset % 4;
     field.source_offset -= offset;
     field.size = MIN(4, argument->size - field.source_offset);
   }
-  struct machine_operand place = place_field(payload, field);
+  struct machine_operand place = is_gen7 && argument->kind == IR_ARGUMENT_VALUE
+                                     ? place_piece(payload, argument, field)
+                                     : place_field(payload, field);
   place.immediate = offset;
   return place;
 }
@@ -111,6 +140,10 @@ static void place_value(struct payload *payload, const struct ir_value *value) {
   if (gen_image_field(payload->selector, value, &image_field)) {
     *place = place_image_field(payload, image_field);
     return;
+  }
+  if (ir_has_address(value) && gen_is_gen7(payload->selector->target) &&
+      gen_known_surface(ir_operand(value, 0)) == GEN7_PRINTF_SURFACE) {
+    place_field(payload, (struct object_field){OBJECT_FIELD_PRINTF_BUFFER, .size = 4});
   }
   switch (value->opcode) {
   case IR_PARAMETER:
@@ -161,13 +194,17 @@ static void emit_entry(struct payload *payload) {
                                                   .result_count = payload->results.count});
 }
 
-// Intel's runtime needs somewhere to write each local pointer, also an unused one.
-static void place_local_pointers(struct payload *payload) {
+// The runtime needs somewhere to write each local pointer, also an unused one. Gen7's binds a
+// buffer only if it can write its address too.
+static void place_required_fields(struct payload *payload) {
   struct object_kernel *description = payload->selector->description;
   for (uint32_t index = 0; index < description->arguments.count; index++) {
     const struct object_argument *argument = &description->arguments.items[index];
-    if (argument->kind == OBJECT_ARGUMENT_LOCAL) {
+    if (argument->kind == OBJECT_ARGUMENT_LOCAL ||
+        (argument->kind == OBJECT_ARGUMENT_GLOBAL && gen_is_gen7(payload->selector->target))) {
       place_field(payload, (struct object_field){OBJECT_FIELD_ARGUMENT, .size = 4, .index = index});
+    }
+    if (argument->kind == OBJECT_ARGUMENT_LOCAL) {
       description->local_size =
           align_up(description->local_size, object_zebin_local_alignment(argument));
     }
@@ -203,13 +240,15 @@ void gen_select_kernel_entry(struct gen_selector *selector) {
   const struct ir_function *source = selector->shared.source;
   struct object_kernel *description = selector->description;
   struct arena *arena = &selector->context->arena;
-  struct payload payload = {selector, .arena = arena, .places = {.arena = arena}};
+  struct payload payload = {selector, .arena = arena, .places = {.arena = arena},
+                            .argument_ends =
+                                ARENA_ARRAY(arena, uint32_t, description->arguments.count)};
   IR_EACH_BLOCK (block, source) {
     IR_EACH_INSTRUCTION (value, block) {
       place_value(&payload, value);
     }
   }
-  place_local_pointers(&payload);
+  place_required_fields(&payload);
   gen_bind_images(selector);
   description->payload_size = align_up(description->payload_size, GEN_REGISTER_SIZE);
   if (description->payload_size > GEN_LARGEST_PAYLOAD) {
@@ -218,6 +257,9 @@ void gen_select_kernel_entry(struct gen_selector *selector) {
                  source->name, description->payload_size, GEN_LARGEST_PAYLOAD);
   }
   emit_entry(&payload);
+  if (gen_is_gen7(selector->target)) {
+    return; // it has no mode for float denormals, and its local pointers are absolute
+  }
   if (has_floats(selector->functions)) {
     gen_emit(selector,
              &(struct gen_operation){GEN_SEQUENCE_SET_FLOAT_MODE, .writes = MACHINE_MODE});

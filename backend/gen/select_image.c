@@ -1,12 +1,15 @@
 // Image reads go through the sampler, which knows every format, and writes are typed messages.
 #include "backend/gen/image.h"
 
-enum { IMAGE_LATENCY = 300, COMPONENT_COUNT = 4, MOST_IMAGES = 240, MOST_SAMPLERS = 16 };
+#include "object/gen7.h"
+
+enum { IMAGE_LATENCY = 300, COMPONENT_COUNT = 4, MOST_SAMPLERS = 16 };
 
 struct gen_images {
   uint8_t *indices;         // by argument: in the binding table or the sampler table
   uint8_t *used_components; // by IR id
   uint32_t sampler_count;
+  bool has_fence;
 };
 
 struct zebin_inline_sampler gen_literal_sampler(const struct ir_value *constant) {
@@ -18,14 +21,14 @@ struct zebin_inline_sampler gen_literal_sampler(const struct ir_value *constant)
       .addressing = modes[(bits >> 1) & 7], .is_linear = bits & 0x20, .is_normalized = bits & 1};
 }
 
-static uint32_t take_entry(const struct gen_selector *selector, uint32_t *count, uint32_t limit,
-                           const char *what) {
+static uint32_t take_sampler(const struct gen_selector *selector) {
   const struct ir_function *kernel = selector->shared.source;
-  if (*count == limit) {
+  if (selector->images->sampler_count == MOST_SAMPLERS) {
     context_fail(selector->context, kernel->location,
-                 "kernel '%s' has more than the %u %s that Gen allows", kernel->name, limit, what);
+                 "kernel '%s' has more than the %u samplers that Gen allows", kernel->name,
+                 MOST_SAMPLERS);
   }
-  return (*count)++;
+  return selector->images->sampler_count++;
 }
 
 static bool reads_image(const struct ir_value *value) {
@@ -42,12 +45,13 @@ void gen_bind_images(struct gen_selector *selector) {
   uint32_t image_count = 0;
   for (uint32_t index = 0; index < source->kernel->arguments.count; index++) {
     const struct ir_argument *argument = &source->kernel->arguments.items[index];
-    if (argument->kind == IR_ARGUMENT_IMAGE) {
-      images->indices[index] = take_entry(selector, &image_count, MOST_IMAGES, "images");
-      zebin->has_image_fence |= argument->image_use == IR_IMAGE_READ_WRITE;
+    if (selector->surfaces[index] >= 0) {
+      images->indices[index] = selector->surfaces[index];
+      image_count += argument->kind == IR_ARGUMENT_IMAGE;
+      zebin->has_image_fence |=
+          argument->kind == IR_ARGUMENT_IMAGE && argument->image_use == IR_IMAGE_READ_WRITE;
     } else if (argument->kind == IR_ARGUMENT_SAMPLER) {
-      images->indices[index] =
-          take_entry(selector, &images->sampler_count, MOST_SAMPLERS, "samplers");
+      images->indices[index] = take_sampler(selector);
     } else {
       continue;
     }
@@ -60,6 +64,8 @@ void gen_bind_images(struct gen_selector *selector) {
   images->used_components = ARENA_ARRAY(arena, uint8_t, source->value_count);
   IR_EACH_BLOCK (block, source) {
     IR_EACH_INSTRUCTION (value, block) {
+      images->has_fence |= (value->opcode == IR_FENCE || value->opcode == IR_BARRIER) &&
+                           value->attributes.index & IR_FENCE_IMAGE;
       if (value->opcode == IR_EXTRACT && reads_image(ir_operand(value, 0))) {
         images->used_components[ir_operand(value, 0)->id] |= 1U << value->attributes.index;
       }
@@ -88,7 +94,7 @@ bool gen_image_field(const struct gen_selector *selector, const struct ir_value 
                                   .argument = ir_operand(value, 0)->attributes.index};
     return true;
   }
-  if (value->opcode != IR_PARAMETER || value->bits != 32 ||
+  if (value->opcode != IR_PARAMETER || value->bits != 32 || gen_is_gen7(selector->target) ||
       argument_of(selector, value)->kind != IR_ARGUMENT_SAMPLER) {
     return false;
   }
@@ -113,9 +119,21 @@ static uint32_t sampler_index(struct gen_selector *selector, const struct ir_val
       return known->index;
     }
   }
-  literal.index = take_entry(selector, &images->sampler_count, MOST_SAMPLERS, "samplers");
+  literal.index = take_sampler(selector);
   VECTOR_PUSH(&selector->context->arena, &zebin->inline_samplers, literal);
   return literal.index;
+}
+
+// Gen7's runtime lays an image buffer out in rows.
+static void fold_into_rows(struct gen_selector *selector, struct machine_operand coordinates[2]) {
+  struct machine_operand index = gen_in_register(selector, gen_retype(coordinates[0], GEN_TYPE_UD));
+  for (unsigned axis = 0; axis < 2; axis++) {
+    coordinates[axis] = gen_temporary(selector, true, GEN_TYPE_UD);
+    uint32_t operand = axis ? __builtin_ctz(GEN7_IMAGE_BUFFER_WIDTH) : GEN7_IMAGE_BUFFER_WIDTH - 1;
+    gen_emit(selector,
+             &(struct gen_operation){axis ? GEN_SHR : GEN_AND, .result = coordinates[axis],
+                                     .sources = {index, gen_immediate(GEN_TYPE_UD, operand)}});
+  }
 }
 
 // Leaves out the zeros at the end, which the hardware supplies.
@@ -128,6 +146,10 @@ static unsigned gather_coordinates(struct gen_selector *selector, const struct i
   }
   for (unsigned axis = 0; axis < count; axis++) {
     coordinates[axis] = gen_source(selector, ir_operand(access, first + axis), GEN_TYPE_D);
+  }
+  if (access->attributes.image.kind == IR_IMAGE_1D_BUFFER && gen_is_gen7(selector->target)) {
+    fold_into_rows(selector, coordinates);
+    return 2;
   }
   return count;
 }
@@ -142,22 +164,36 @@ static void send(struct gen_selector *selector, const struct ir_value *access,
 
 static void select_read(struct gen_selector *selector, const struct ir_value *read) {
   bool filters = read->opcode == IR_IMAGE_SAMPLE;
-  unsigned used = MAX(selector->images->used_components[read->id], 1);
+  bool is_gen7 = gen_is_gen7(selector->target);
+  // On Gen7, a header would have to be a part of the payload.
+  unsigned used =
+      is_gen7 ? low_bits(COMPONENT_COUNT) : MAX(selector->images->used_components[read->id], 1);
   unsigned count = __builtin_popcount(used);
-  struct machine_operand coordinates[3];
+  struct machine_operand coordinates[4] = {0};
   struct gen_message message = {
       .kind = filters ? GEN_MESSAGE_SAMPLE : GEN_MESSAGE_TEXEL,
       .component_mask = used,
       .coordinate_count = gather_coordinates(selector, read, coordinates),
       .sampler = filters ? sampler_index(selector, ir_operand(read, 1)) : 0,
       .has_header = count < COMPONENT_COUNT, // only a header can disable components
+      .has_level = is_gen7 && !filters,
   };
+  if (message.has_level) {
+    memmove(coordinates + 2, coordinates + 1, 2 * sizeof *coordinates);
+    coordinates[1] = gen_immediate(GEN_TYPE_D, 0);
+    message.coordinate_count++;
+  }
   for (unsigned axis = 0; axis < message.coordinate_count; axis++) {
     coordinates[axis] = gen_whole(selector, coordinates[axis], GEN_TYPE_D, true);
   }
   struct machine_operand response =
       gen_new_value(selector, (struct machine_shape){GEN_PER_LANE, count, 1}, GEN_TYPE_UD);
   bool is_read_only = argument_of(selector, ir_operand(read, 0))->image_use == IR_IMAGE_READ_ONLY;
+  if (is_gen7 && !is_read_only && selector->images->has_fence) {
+    context_fail(selector->context, read->location,
+                 "Gen7 cannot flush the sampler's cache, so a kernel with an image fence cannot "
+                 "read a read_write image");
+  }
   send(selector, read, message,
        (struct gen_operation){
            .result = response,
@@ -182,28 +218,36 @@ static void select_read(struct gen_selector *selector, const struct ir_value *re
   gen_selected(selector, read)->components = components;
 }
 
-// A typed message has only eight lanes.
+// A typed message has only eight lanes. Gen7's has a header, which emission fills in, and all
+// four coordinates.
 static void select_write(struct gen_selector *selector, const struct ir_value *write) {
-  struct machine_operand coordinates[3];
-  struct machine_operand texel[COMPONENT_COUNT];
+  struct machine_operand parts[1 + (2 * COMPONENT_COUNT)];
+  struct machine_operand *texel = parts + 1 + COMPONENT_COUNT;
   struct gen_message message = {
       .kind = GEN_MESSAGE_TYPED,
       .component_mask = low_bits(COMPONENT_COUNT),
-      .coordinate_count = gather_coordinates(selector, write, coordinates),
+      .coordinate_count = gather_coordinates(selector, write, parts + 1),
       .is_write = true,
+      .has_header = gen_is_gen7(selector->target),
   };
   for (unsigned index = 0; index < COMPONENT_COUNT; index++) {
     texel[index] = gen_source(
         selector, ir_operand(write, write->operand_count - COMPONENT_COUNT + index), GEN_TYPE_D);
   }
-  struct machine_operand addresses =
-      gen_collect_by_eights(selector, coordinates, message.coordinate_count, GEN_TYPE_D);
-  struct machine_operand data = gen_collect_by_eights(selector, texel, COMPONENT_COUNT, GEN_TYPE_D);
-  send(selector, write, message,
-       (struct gen_operation){.sources = {addresses, data},
-                              .details = {.most_lanes = 8},
-                              .flags = MACHINE_EFFECT,
-                              .writes = MACHINE_GLOBAL_MEMORY});
+  struct gen_operation operation = {
+      .details = {.most_lanes = 8}, .flags = MACHINE_EFFECT, .writes = MACHINE_GLOBAL_MEMORY};
+  if (message.has_header) {
+    parts[0] = (struct machine_operand){.kind = GEN_NULL};
+    while (message.coordinate_count < COMPONENT_COUNT) {
+      parts[++message.coordinate_count] = gen_immediate(GEN_TYPE_D, 0);
+    }
+    operation.sources[0] = gen_collect_by_eights(selector, parts, ARRAY_LENGTH(parts), GEN_TYPE_D);
+  } else {
+    operation.sources[0] =
+        gen_collect_by_eights(selector, parts + 1, message.coordinate_count, GEN_TYPE_D);
+    operation.sources[1] = gen_collect_by_eights(selector, texel, COMPONENT_COUNT, GEN_TYPE_D);
+  }
+  send(selector, write, message, operation);
 }
 
 bool gen_select_image(struct gen_selector *selector, const struct ir_value *value) {

@@ -42,7 +42,8 @@ static void order_operands(const struct ir_value *value, const struct ir_value *
 
 static struct machine_operand logic_source(struct gen_selector *selector,
                                            const struct ir_value *value, enum gen_type type) {
-  if (value->opcode == IR_NOT && ir_operand(value, 0)->block) {
+  // On Gen7 the modifier is an arithmetic negation even here.
+  if (value->opcode == IR_NOT && ir_operand(value, 0)->block && !gen_is_gen7(selector->target)) {
     return gen_modified(gen_source(selector, ir_operand(value, 0), type), GEN_MODIFIER_NEGATE);
   }
   return gen_source(selector, value, type);

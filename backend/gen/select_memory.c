@@ -1,27 +1,81 @@
 // Loads, stores, atomics, fences and barriers, as data-port messages.
 //
-// Global and constant memory are stateless, with 64-bit addresses. Private memory is the end of
-// the thread's scratch space, which stateless 32-bit messages reach. An access that is the same in
-// all lanes is a message of one channel, or a block message where it fills one exactly: a larger
-// block could run past the end of a buffer.
+// Global and constant memory are reached by a surface and an offset, or by a 64-bit address.
+// Private memory is the end of the thread's scratch space, which stateless 32-bit messages reach,
+// or on Gen7 a surface. An access that is the same in all lanes is a message of one channel, or a
+// block message where it fills one exactly: a larger block could run past the end of a buffer.
 #include "backend/gen/select.h"
 
-#include "object/zebin.h"
+#include "backend/gen/surfaces.h"
+#include "object/gen7.h"
 
-enum { MOST_DWORDS_PER_MESSAGE = 4, GLOBAL_LATENCY = 200, LOCAL_LATENCY = 40 };
+enum {
+  MOST_DWORDS_PER_MESSAGE = 4,
+  GLOBAL_LATENCY = 200,
+  LOCAL_LATENCY = 40,
+  BLOCK_OFFSET_DWORD = 2
+};
 
 struct access {
   struct gen_selector *selector;
   const struct ir_value *value;
+  struct machine_operand base;     // an offset, or a 64-bit address
+  struct machine_operand surfaces; // for GEN_SURFACE_IN_SOURCE
+  uint8_t surface;
   bool is_a64;
   bool is_uniform;
   unsigned element_size;  // what a lane moves at a time: 1, 2, 4 or 8 bytes
   unsigned element_count; // a 64-bit value is two dwords where there is no message for qwords
 };
 
+// A pointer that lies before its buffer, until the access's offset is added, has borrowed from its
+// surface. No buffer has more than 2 GiB.
+static struct machine_operand surfaces_of(struct gen_selector *selector,
+                                          const struct ir_value *value) {
+  const struct ir_value *address = ir_operand(value, 0);
+  struct machine_operand high = gen_in_register(selector, gen_half_of(selector, address, 1));
+  if (!value->attributes.offset || !address->block) {
+    return high;
+  }
+  struct machine_operand borrow = gen_temporary(selector, address->is_divergent, GEN_TYPE_UD);
+  struct machine_operand sum = gen_temporary(selector, address->is_divergent, GEN_TYPE_UD);
+  gen_emit(selector, &(struct gen_operation){GEN_SHR, .result = borrow,
+                                             .sources = {gen_half_of(selector, address, 0),
+                                                         gen_immediate(GEN_TYPE_UD, 31)}});
+  gen_emit(selector, &(struct gen_operation){GEN_ADD, .result = sum, .sources = {high, borrow}});
+  return sum;
+}
+
+static struct access describe_place(struct gen_selector *selector, const struct ir_value *value) {
+  const struct ir_value *address = ir_operand(value, 0);
+  bool is_gen7 = gen_is_gen7(selector->target);
+  struct access access = {selector, value, .surface = GEN_SURFACE_STATELESS};
+  if (address->bits == 32) {
+    access.surface = value->attributes.space == IR_SPACE_LOCAL ? GEN_SURFACE_LOCAL
+                     : is_gen7                                 ? GEN7_PRIVATE_SURFACE
+                                                               : GEN_SURFACE_STATELESS;
+  } else if (gen_known_surface(address) >= 0) {
+    access.surface = gen_known_surface(address);
+  } else if (is_gen7) {
+    access.surface = GEN_SURFACE_IN_SOURCE;
+    access.surfaces = surfaces_of(selector, value);
+  } else {
+    access.is_a64 = true;
+  }
+  if (!access.is_a64 && address->opcode == IR_PACK) {
+    address = ir_operand(address, 0);
+  }
+  access.base = access.is_a64 ? gen_source(selector, address, GEN_TYPE_Q)
+                              : gen_retype(gen_half_of(selector, address, 0), GEN_TYPE_D);
+  return access;
+}
+
+static enum gen_type address_type(const struct access *access) {
+  return access->is_a64 ? GEN_TYPE_Q : GEN_TYPE_D;
+}
+
 static struct access describe_access(struct gen_selector *selector, const struct ir_value *value) {
-  struct access access = {selector, value,
-                          .is_a64 = ir_address_bits(value->attributes.space) == 64};
+  struct access access = describe_place(selector, value);
   access.is_uniform = value->attributes.space != IR_SPACE_PRIVATE &&
                       (value->opcode == IR_STORE || !value->is_divergent);
   for (uint32_t index = 0; index < value->operand_count; index++) {
@@ -48,7 +102,9 @@ static struct machine_operand new_registers(struct gen_selector *selector, unsig
 static void emit_sum(struct gen_selector *selector, struct machine_operand result,
                      struct machine_operand base, int64_t offset) {
   struct gen_operation operation = {GEN_MOV, .result = result, .sources = {base}};
-  if (offset) {
+  if (base.kind == GEN_IMMEDIATE && gen_type_of(result) == GEN_TYPE_D) {
+    operation.sources[0].immediate += offset;
+  } else if (offset) {
     operation.sources[0] =
         base.kind == GEN_IMMEDIATE ? gen_whole(selector, base, gen_type_of(result), false) : base;
     if (gen_type_of(result) == GEN_TYPE_Q && selector->target->lacks_64_bit_integers) {
@@ -62,10 +118,11 @@ static void emit_sum(struct gen_selector *selector, struct machine_operand resul
   gen_emit(selector, &operation);
 }
 
-static struct machine_operand lane_addresses(struct gen_selector *selector,
-                                             const struct ir_value *value, int64_t offset) {
-  enum gen_type type = gen_container_type(ir_operand(value, 0));
-  struct machine_operand base = gen_source(selector, ir_operand(value, 0), type);
+static struct machine_operand lane_addresses(const struct access *access, int64_t offset) {
+  struct gen_selector *selector = access->selector;
+  const struct ir_value *value = access->value;
+  enum gen_type type = address_type(access);
+  struct machine_operand base = access->base;
   bool is_private = value->attributes.space == IR_SPACE_PRIVATE;
   offset += value->attributes.offset;
   if (is_private && base.kind == GEN_IMMEDIATE) {
@@ -88,27 +145,66 @@ static struct machine_operand lane_addresses(struct gen_selector *selector,
   return addresses;
 }
 
-// The first lane's address, at the start of `count` registers.
-static struct machine_operand uniform_address(struct gen_selector *selector,
-                                              const struct ir_value *value, int64_t offset,
-                                              unsigned count) {
-  enum gen_type type = gen_container_type(ir_operand(value, 0));
-  struct machine_operand base = gen_source(selector, ir_operand(value, 0), type);
-  struct machine_operand payload = new_registers(selector, count, type);
-  struct machine_instruction *sum = ir_operand(value, 0)->opcode == IR_ADD
-                                        ? gen_own_producer(selector, ir_operand(value, 0), value)
-                                        : NULL;
-  if (sum && base.kind == GEN_UNIFORM && value->attributes.offset + offset == 0) {
+// The sum that only this access uses as its address, or NULL.
+static const struct machine_instruction *own_sum(const struct access *access) {
+  const struct ir_value *user = access->value;
+  const struct ir_value *address = ir_operand(user, 0);
+  if (address->opcode == IR_PACK && !access->is_a64 &&
+      gen_selected(access->selector, address)->user) {
+    user = address;
+    address = ir_operand(address, 0);
+  }
+  return address->opcode == IR_ADD ? gen_own_producer(access->selector, address, user) : NULL;
+}
+
+// The first lane's address, in dword `place` of `count` registers.
+static struct machine_operand uniform_address(const struct access *access, int64_t offset,
+                                              unsigned count, unsigned place) {
+  struct gen_selector *selector = access->selector;
+  struct machine_operand base = access->base;
+  struct machine_operand payload = new_registers(selector, count, address_type(access));
+  struct machine_operand address = gen_retype(gen_dword_of(payload, place), address_type(access));
+  const struct machine_instruction *sum = own_sum(access);
+  offset += access->value->attributes.offset;
+  if (sum && base.kind == GEN_UNIFORM && offset == 0) {
     // The sum is made again in place, which leaves the first one unused.
     struct machine_instruction model = *sum;
-    model.results = &payload;
+    model.results = &address;
     machine_emit(&selector->shared.cursor, &model);
-    return payload;
+  } else {
+    emit_sum(selector, address,
+             gen_modified(base, base.kind == GEN_PER_LANE ? GEN_MODIFIER_FIRST_LANE : 0), offset);
   }
-  emit_sum(selector, payload,
-           gen_modified(base, base.kind == GEN_PER_LANE ? GEN_MODIFIER_FIRST_LANE : 0),
-           value->attributes.offset + offset);
   return payload;
+}
+
+// Without 64-bit addresses, the offset counts bytes only for an unaligned read.
+static struct machine_operand block_header(const struct access *access,
+                                           struct gen_message *message) {
+  if (access->is_a64) {
+    return uniform_address(access, 0, 1, 0);
+  }
+  struct machine_operand header = uniform_address(access, 0, 1, BLOCK_OFFSET_DWORD);
+  message->is_unaligned = !message->is_write;
+  if (message->is_unaligned) {
+    return header;
+  }
+  struct machine_operand scaled = new_registers(access->selector, 1, GEN_TYPE_UD);
+  gen_emit(access->selector,
+           &(struct gen_operation){GEN_SHR, .result = gen_dword_of(scaled, BLOCK_OFFSET_DWORD),
+                                   .sources = {gen_dword_of(header, BLOCK_OFFSET_DWORD),
+                                               gen_immediate(GEN_TYPE_UD, 4)}});
+  return scaled;
+}
+
+// `parts` are the addresses and then the data. Gen7 takes them as one payload.
+static void set_payloads(struct gen_selector *selector, struct gen_operation *send,
+                         const struct machine_operand *parts, unsigned count) {
+  unsigned joined = gen_is_gen7(selector->target) ? count : 1;
+  send->sources[0] = gen_collect(selector, parts, joined);
+  if (joined < count) {
+    send->sources[1] = gen_collect(selector, parts + joined, count - joined);
+  }
 }
 
 static unsigned memory_state(enum ir_space space) {
@@ -117,11 +213,19 @@ static unsigned memory_state(enum ir_space space) {
                                      : MACHINE_GLOBAL_MEMORY;
 }
 
-static void emit_send(struct gen_selector *selector, const struct ir_value *value,
-                      struct gen_message message, struct gen_operation send) {
+static void emit_send(const struct access *access, struct gen_message message,
+                      struct gen_operation send) {
+  struct gen_selector *selector = access->selector;
+  const struct ir_value *value = access->value;
   enum ir_space space = value->attributes.space;
-  message.is_a64 = ir_address_bits(space) == 64;
-  message.surface = space == IR_SPACE_LOCAL ? GEN_SURFACE_LOCAL : GEN_SURFACE_STATELESS;
+  message.is_a64 = access->is_a64;
+  message.surface = access->surface;
+  if (message.surface == GEN_SURFACE_IN_SOURCE) {
+    // A message for each surface: one must not overwrite what the next reads.
+    send.sources[message.kind == GEN_MESSAGE_BLOCK && message.is_write ? 2 : 1] = access->surfaces;
+    send.result.flags |= MACHINE_EARLY_CLOBBER;
+    selector->function->uses_lane_mask = true;
+  }
   bool is_volatile = value->flags & IR_VOLATILE;
   bool is_invariant = (space == IR_SPACE_CONSTANT || value->flags & IR_INVARIANT) && !is_volatile;
   send.opcode = GEN_SEND;
@@ -134,9 +238,9 @@ static void emit_send(struct gen_selector *selector, const struct ir_value *valu
   gen_emit(selector, &send);
 }
 
-// Sends the message for `count` elements from `first` on.
+// Sends the message for `count` elements from `first` on. Those of a store follow `parts[0]`.
 static void send_elements(const struct access *access, unsigned first, unsigned count,
-                          struct gen_operation send) {
+                          struct machine_operand *parts, struct gen_operation send) {
   struct gen_message message = {.element_size = access->element_size,
                                 .element_count = count,
                                 .is_write = access->value->opcode == IR_STORE};
@@ -151,11 +255,12 @@ static void send_elements(const struct access *access, unsigned first, unsigned 
   int64_t offset = first * access->element_size;
   // A message of one channel ignores the second register of 64-bit addresses, so any will do for a
   // load. A store's data must not be in it.
-  send.sources[0] = access->is_uniform ? uniform_address(access->selector, access->value, offset,
-                                                         access->is_a64 && message.is_write ? 2 : 1)
-                                       : lane_addresses(access->selector, access->value, offset);
+  parts[0] = access->is_uniform
+                 ? uniform_address(access, offset, access->is_a64 && message.is_write ? 2 : 1, 0)
+                 : lane_addresses(access, offset);
+  set_payloads(access->selector, &send, parts, 1 + (message.is_write ? count : 0));
   send.details.is_uniform = access->is_uniform;
-  emit_send(access->selector, access->value, message, send);
+  emit_send(access, message, send);
 }
 
 static unsigned dwords_per_element(const struct access *access) {
@@ -194,11 +299,10 @@ static void load_block(const struct access *access, struct machine_operand *elem
   struct gen_message message = {GEN_MESSAGE_BLOCK, .has_header = true,
                                 .is_unaligned = access->value->attributes.alignment < 16,
                                 .block_size = size};
-  struct machine_operand header = uniform_address(selector, access->value, 0, 1);
+  struct machine_operand header = block_header(access, &message);
   struct machine_operand response =
       new_registers(selector, divide_rounding_up(size, GEN_REGISTER_SIZE), GEN_TYPE_UD);
-  emit_send(selector, access->value, message,
-            (struct gen_operation){.result = response, .sources = {header}});
+  emit_send(access, message, (struct gen_operation){.result = response, .sources = {header}});
   split_response(access, response, dwords_per_element(access), elements, access->element_count);
 }
 
@@ -214,7 +318,8 @@ static void load_elements(const struct access *access, struct machine_operand *e
             : gen_new_value(access->selector,
                             (struct machine_shape){GEN_PER_LANE, count * dwords, dwords},
                             GEN_TYPE_UD);
-    send_elements(access, first, count, (struct gen_operation){.result = response});
+    send_elements(access, first, count, &(struct machine_operand){0},
+                  (struct gen_operation){.result = response});
     if (count == 1 && !access->is_uniform) {
       elements[first] = response;
     } else {
@@ -228,7 +333,8 @@ static void select_load(struct gen_selector *selector, const struct ir_value *va
   struct machine_operand *elements =
       ARENA_ARRAY(&selector->context->arena, struct machine_operand, access.element_count);
   unsigned size = access.element_count * access.element_size;
-  if (access.is_uniform && access.is_a64 && size >= 16 && is_power_of_two(size)) {
+  if (access.is_uniform && value->attributes.space != IR_SPACE_LOCAL && size >= 16 &&
+      is_power_of_two(size)) {
     load_block(&access, elements);
   } else {
     load_elements(&access, elements);
@@ -262,27 +368,29 @@ static void select_store(struct gen_selector *selector, const struct ir_value *v
   unsigned most = MOST_DWORDS_PER_MESSAGE / dwords_per_element(&access);
   for (unsigned first = 0; first < access.element_count; first += most) {
     unsigned count = MIN(access.element_count - first, most);
-    struct machine_operand elements[MOST_DWORDS_PER_MESSAGE];
+    struct machine_operand parts[1 + MOST_DWORDS_PER_MESSAGE];
     for (unsigned index = 0; index < count; index++) {
-      elements[index] = stored_element(&access, first + index);
+      parts[1 + index] = stored_element(&access, first + index);
     }
-    send_elements(
-        &access, first, count,
-        (struct gen_operation){.sources = {[1] = gen_collect(selector, elements, count)}});
+    send_elements(&access, first, count, parts, (struct gen_operation){0});
   }
 }
 
-// With 64-bit addresses a message has only eight lanes, and wants both their operands together.
-static struct machine_operand exchange_operands(struct gen_selector *selector,
-                                                const struct ir_value *value, bool is_a64) {
-  enum gen_type type = gen_container_type(value);
-  struct machine_operand sources[2];
-  for (unsigned index = 0; index < 2; index++) {
-    sources[index] = gen_source(selector, ir_operand(value, 2 - index), type);
-    sources[index] = is_a64 ? sources[index] : gen_whole(selector, sources[index], type, true);
+// Returns how many parts they are. With 64-bit addresses a message has only eight lanes, and wants
+// both their operands together.
+static unsigned atomic_operands(const struct access *access, unsigned count,
+                                struct machine_operand *parts) {
+  struct gen_selector *selector = access->selector;
+  enum gen_type type = gen_container_type(access->value);
+  for (unsigned index = 0; index < count; index++) {
+    parts[index] = gen_source(selector, ir_operand(access->value, count - index), type);
+    parts[index] = access->is_a64 ? parts[index] : gen_whole(selector, parts[index], type, true);
   }
-  return is_a64 ? gen_collect_by_eights(selector, sources, 2, type)
-                : gen_collect(selector, sources, 2);
+  if (access->is_a64 && count) {
+    parts[0] = gen_collect_by_eights(selector, parts, count, type);
+    return 1;
+  }
+  return count;
 }
 
 static void select_atomic(struct gen_selector *selector, const struct ir_value *value) {
@@ -299,30 +407,28 @@ static void select_atomic(struct gen_selector *selector, const struct ir_value *
       [IR_ATOMIC_EXCHANGE] = GEN_ATOMIC_MOVE,
       [IR_ATOMIC_COMPARE_EXCHANGE] = GEN_ATOMIC_COMPARE_WRITE,
   };
-  bool is_a64 = ir_address_bits(value->attributes.space) == 64;
-  REQUIRE(selector->context, is_a64 || value->bits == 32);
-  selector->description->zebin->has_global_atomics |= is_a64;
+  struct access access = describe_place(selector, value);
+  REQUIRE(selector->context, access.is_a64 || value->bits == 32);
+  selector->description->zebin->has_global_atomics |=
+      ir_address_bits(value->attributes.space) == 64;
   struct gen_message message = {GEN_MESSAGE_ATOMIC, operations[value->attributes.index],
                                 .element_size = value->bits / 8,
                                 .has_result = selector->shared.use_counts[value->id] > 0};
-  struct gen_operation send = {.sources = {lane_addresses(selector, value, 0)},
-                               .details = {.most_lanes = is_a64 ? 8 : 0}};
-  enum gen_type type = gen_container_type(value);
+  struct gen_operation send = {.details = {.most_lanes = access.is_a64 ? 8 : 0}};
+  struct machine_operand parts[3] = {lane_addresses(&access, 0)};
   const struct ir_value *operand = ir_operand(value, 1);
   bool adds = message.atomic == GEN_ATOMIC_ADD;
   if ((adds || message.atomic == GEN_ATOMIC_SUBTRACT) &&
       (ir_equals_constant(operand, 1) || ir_equals_constant(operand, -1))) {
     message.atomic =
         adds == ir_equals_constant(operand, 1) ? GEN_ATOMIC_INCREMENT : GEN_ATOMIC_DECREMENT;
-  } else if (message.atomic == GEN_ATOMIC_COMPARE_WRITE) {
-    send.sources[1] = exchange_operands(selector, value, is_a64);
-  } else {
-    send.sources[1] = gen_whole(selector, gen_source(selector, operand, type), type, true);
   }
+  set_payloads(selector, &send, parts,
+               1 + atomic_operands(&access, gen_atomic_source_count(message.atomic), parts + 1));
   if (message.has_result) {
-    send.result = gen_result(selector, value, type);
+    send.result = gen_result(selector, value, gen_container_type(value));
   }
-  emit_send(selector, value, message, send);
+  emit_send(&access, message, send);
 }
 
 // A barrier does not wait for earlier writes, so it needs a fence before it.
@@ -351,30 +457,34 @@ static void select_block_access(struct gen_selector *selector, const struct ir_v
   struct gen_operation send = {0};
   REQUIRE(selector->context, value->attributes.cluster == selector->description->lane_count &&
                                  value->attributes.cluster <= GEN_BANK_WIDTH);
-  send.sources[0] = uniform_address(selector, value, 0, 1);
+  struct access access = describe_place(selector, value);
+  struct machine_operand parts[2] = {0};
+  if (message.is_write) {
+    parts[1] = gen_whole(selector, gen_source(selector, ir_operand(value, 1), GEN_TYPE_D),
+                         GEN_TYPE_D, true);
+  } else {
+    send.result = gen_result(selector, value, GEN_TYPE_D);
+  }
   if (value->attributes.space == IR_SPACE_LOCAL) {
+    struct machine_operand first = uniform_address(&access, 0, 1, 0);
     struct machine_operand offsets = gen_temporary(selector, true, GEN_TYPE_D);
-    struct machine_operand addresses = gen_temporary(selector, true, GEN_TYPE_D);
+    parts[0] = gen_temporary(selector, true, GEN_TYPE_D);
     gen_emit(selector,
              &(struct gen_operation){GEN_SEQUENCE_LANE_ID, .result = offsets,
                                      .details = {.number = 4}, .flags = MACHINE_REMATERIALIZABLE});
-    gen_emit(selector, &(struct gen_operation){GEN_ADD, .result = addresses,
-                                               .sources = {offsets, send.sources[0]}});
-    send.sources[0] = addresses;
+    gen_emit(selector,
+             &(struct gen_operation){GEN_ADD, .result = parts[0], .sources = {offsets, first}});
+    set_payloads(selector, &send, parts, 1 + message.is_write);
     message.component_mask = 1;
   } else {
     message.kind = GEN_MESSAGE_BLOCK;
     message.has_header = true;
     message.block_size = 4 * value->attributes.cluster;
     send.details.is_uniform = true;
+    send.sources[0] = block_header(&access, &message);
+    send.sources[1] = parts[1];
   }
-  if (message.is_write) {
-    send.sources[1] = gen_whole(selector, gen_source(selector, ir_operand(value, 1), GEN_TYPE_D),
-                                GEN_TYPE_D, true);
-  } else {
-    send.result = gen_result(selector, value, GEN_TYPE_D);
-  }
-  emit_send(selector, value, message, send);
+  emit_send(&access, message, send);
 }
 
 bool gen_select_memory(struct gen_selector *selector, const struct ir_value *value) {

@@ -1,0 +1,170 @@
+// Gives accesses their surfaces, on Gen7, which has no other way to global memory.
+//
+// A pointer there has its surface in the high half and its offset in the low one, so it can be
+// chosen, stored and computed with like any number. An access whose buffer is known needs only the
+// offset. For any other, the high half goes into the message's descriptor at run time.
+#include "backend/gen/surfaces.h"
+
+#include "ir/bases.h"
+#include "ir/control_flow.h"
+#include "ir/lower_expand.h"
+#include "ir/opt_passes.h"
+#include "object/gen7.h"
+
+const int *gen_number_surfaces(const struct target *target, const struct ir_function *kernel) {
+  int *surfaces = ARENA_ARRAY(&kernel->context->arena, int, kernel->kernel->arguments.count);
+  bool is_gen7 = object_is_gen7(target);
+  int first = is_gen7 ? GEN7_FIRST_ARGUMENT_SURFACE : 0;
+  int next = first;
+  for (uint32_t index = 0; index < kernel->kernel->arguments.count; index++) {
+    const struct ir_argument *argument = &kernel->kernel->arguments.items[index];
+    bool is_buffer =
+        is_gen7 && argument->kind == IR_ARGUMENT_POINTER && argument->space == IR_SPACE_GLOBAL;
+    surfaces[index] = is_buffer || argument->kind == IR_ARGUMENT_IMAGE ? next++ : -1;
+  }
+  if (next > GEN_MOST_SURFACES) {
+    context_fail(kernel->context, kernel->location,
+                 "kernel '%s' has more than the %d %s that %s allows", kernel->name,
+                 GEN_MOST_SURFACES - first, is_gen7 ? "buffers and images" : "images",
+                 is_gen7 ? "Gen7" : "Gen");
+  }
+  return surfaces;
+}
+
+static const struct ir_argument *argument_of(const struct ir_function *kernel,
+                                             const struct ir_value *parameter) {
+  return &kernel->kernel->arguments.items[parameter->attributes.index];
+}
+
+static unsigned surface_of(const int *surfaces, const struct ir_value *root) {
+  if (root->opcode == IR_PARAMETER) {
+    return MAX(surfaces[root->attributes.index], GEN7_CONSTANT_SURFACE);
+  }
+  return root->opcode == IR_PRINTF_BUFFER                      ? GEN7_PRINTF_SURFACE
+         : root->attributes.object->space == IR_SPACE_CONSTANT ? GEN7_CONSTANT_SURFACE
+                                                               : GEN7_VARIABLE_SURFACE;
+}
+
+static struct ir_value *start_of(struct ir_builder *builder, struct ir_value *root) {
+  bool shares_surface = root->opcode == IR_PARAMETER
+                            ? argument_of(builder->function, root)->space == IR_SPACE_CONSTANT
+                            : root->opcode == IR_OBJECT_ADDRESS;
+  return shares_surface ? LOW(root) : INTEGER(32, 0);
+}
+
+static void place_access(struct ir_bases *bases, const int *surfaces, struct ir_value *access) {
+  struct ir_value *address = ir_operand(access, 0);
+  const struct ir_value *root = ir_root_of(bases, address);
+  if (!root && access->attributes.space != IR_SPACE_CONSTANT) {
+    return;
+  }
+  struct ir_builder cursor = ir_builder_before(bases->function, access);
+  struct ir_builder *builder = &cursor;
+  unsigned surface = root ? surface_of(surfaces, root) : GEN7_CONSTANT_SURFACE;
+  access->operands[0] = PACK(root ? ir_offset_of(bases, address) : LOW(address),
+                             INTEGER(32, GEN_SURFACE_MARK | surface << GEN_SURFACE_MARK_SHIFT));
+  if (access->attributes.space == IR_SPACE_GENERIC) {
+    access->attributes.space = IR_SPACE_GLOBAL;
+  }
+}
+
+static void place_accesses(struct ir_function *function, const int *surfaces) {
+  ir_analyze_control_flow(function);
+  struct ir_bases bases = ir_analyze_bases(function);
+  bases.start_of = start_of;
+  IR_EACH_BLOCK (block, function) {
+    IR_EACH_INSTRUCTION (value, block) {
+      if (value->opcode == IR_ATOMIC && value->bits == 64) {
+        context_fail(function->context, value->location, "Gen7 has no 64-bit atomics");
+      }
+      if (ir_has_address(value) && ir_operand(value, 0)->bits == 64) {
+        place_access(&bases, surfaces, value);
+      }
+    }
+  }
+}
+
+// A buffer argument that the kernel uses as a number.
+struct buffer {
+  struct ir_value *field;
+  unsigned surface;
+};
+
+typedef VECTOR(struct buffer) buffer_vector;
+
+// Arguments that are one buffer must be equal, so they take the surface of the first.
+static struct ir_value *make_pointer(struct ir_builder *builder, buffer_vector *buffers,
+                                     uint32_t index, int surface) {
+  struct ir_value *zero = INTEGER(32, 0);
+  struct ir_value *field = ir_build(
+      builder, &(struct ir_value){.opcode = IR_PARAMETER, .bits = 32, .attributes.index = index});
+  if (surface < 0) {
+    return PACK(field, INTEGER(32, GEN7_CONSTANT_SURFACE));
+  }
+  struct ir_value *high = INTEGER(32, surface);
+  for (uint32_t earlier = buffers->count; earlier-- > 0;) {
+    high = SELECT(COMPARE(UNSIGNED, IR_EQUAL, field, buffers->items[earlier].field),
+                  INTEGER(32, buffers->items[earlier].surface), high);
+  }
+  VECTOR_PUSH(&builder->function->context->scratch, buffers, (struct buffer){field, surface});
+  return PACK(zero, SELECT(COMPARE(UNSIGNED, IR_EQUAL, field, zero), zero, high));
+}
+
+static bool is_buffer_parameter(const struct ir_function *kernel, const struct ir_value *value) {
+  return value->opcode == IR_PARAMETER && argument_of(kernel, value)->kind == IR_ARGUMENT_POINTER &&
+         argument_of(kernel, value)->space != IR_SPACE_LOCAL;
+}
+
+// A value argument arrives whole, and its pieces must not overlap, so none stays wider than a
+// dword.
+static void split_parameter(struct ir_function *kernel, struct ir_value *parameter) {
+  struct ir_builder cursor = ir_builder_before(kernel, parameter);
+  struct ir_value half = {.opcode = IR_PARAMETER, .bits = 32, .attributes = parameter->attributes};
+  struct ir_value *low = ir_insert(&cursor, &half);
+  half.attributes.offset += 4;
+  ir_replace(parameter, ir_pack(&cursor, low, ir_insert(&cursor, &half)));
+}
+
+// Afterwards, a pointer's parameter is the 32-bit field that the runtime writes.
+static void make_pointers(struct ir_function *kernel, const int *surfaces) {
+  struct arena *scratch = &kernel->context->scratch;
+  ir_value_vector pieces = {0};
+  IR_EACH_BLOCK (block, kernel) {
+    IR_EACH_INSTRUCTION (value, block) {
+      if (is_buffer_parameter(kernel, value)) {
+        VECTOR_PUSH(scratch, &pieces, value);
+      } else if (value->opcode == IR_PARAMETER && value->bits == 64 &&
+                 argument_of(kernel, value)->kind == IR_ARGUMENT_VALUE) {
+        split_parameter(kernel, value);
+      }
+    }
+  }
+  struct ir_value **pointers =
+      ARENA_ARRAY(scratch, struct ir_value *, kernel->kernel->arguments.count);
+  buffer_vector buffers = {0};
+  struct ir_builder cursor = ir_builder_before(kernel, kernel->blocks.items[0]->first);
+  struct ir_builder *builder = &cursor;
+  VECTOR_EACH (piece, &pieces) {
+    uint32_t index = (*piece)->attributes.index;
+    pointers[index] =
+        pointers[index] ? pointers[index] : make_pointer(builder, &buffers, index, surfaces[index]);
+  }
+  VECTOR_EACH (piece, &pieces) {
+    cursor = ir_builder_before(kernel, *piece);
+    struct ir_value *shifted = IMMEDIATE(SHIFT_RIGHT_UNSIGNED, pointers[(*piece)->attributes.index],
+                                         8 * (*piece)->attributes.offset);
+    ir_replace(*piece, ir_resize(builder, IR_ZERO_EXTEND, (*piece)->bits, shifted));
+  }
+}
+
+void gen_lower_to_surfaces(struct ir_function *kernel, const struct target *target) {
+  struct arena_mark mark = arena_mark(&kernel->context->scratch);
+  const int *surfaces = gen_number_surfaces(target, kernel);
+  VECTOR_EACH (callee, &kernel->kernel->callees) {
+    place_accesses(*callee, surfaces);
+  }
+  place_accesses(kernel, surfaces);
+  ir_remove_dead_code(kernel);
+  make_pointers(kernel, surfaces);
+  arena_rewind(&kernel->context->scratch, mark);
+}
