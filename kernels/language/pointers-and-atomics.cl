@@ -42,7 +42,13 @@ global int tentative;
 extern global link ring[2];
 global link ring[2] = {{'a', &ring[1], numbers + 3, 0}, {'b', ring, &tentative, 0}};
 constant char *constant names[] = {"zero", &"one"[1]};
-global atomic_long total = ATOMIC_VAR_INIT(1L << 40);
+#ifdef cl_khr_int64_base_atomics
+#define START (1L << 40)
+global atomic_long total = ATOMIC_VAR_INIT(START);
+#else
+#define START (1 << 20)
+global atomic_int total = ATOMIC_VAR_INIT(START);
+#endif
 
 kernel void generic_pointers(global int *failures) {
   BEGIN;
@@ -102,5 +108,5 @@ kernel void atomics(global int *failures) {
   work_group_barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE, memory_scope_device);
   CHECK(atomic_load(&least) == -66 && atomic_load(&most) == UINT_MAX);
   CHECK(atomic_load(&winners) == 1 && atomic_load(&sum) == 2415);
-  CHECK(atomic_load_explicit(&total, memory_order_acquire) == (1L << 40) - 2415);
+  CHECK(atomic_load_explicit(&total, memory_order_acquire) == START - 2415);
 }

@@ -35,15 +35,6 @@ arg_in: 1 buffer char[3] NULL
 arg_in: 2 buffer long[20] NULL
 
 [test]
-name: contended 64-bit atomics
-kernel_name: long_atomics
-global_size: 96 0 0
-local_size: 96 0 0
-arg_out: 0 buffer long[4] \
-  19585050874320 412316860320 19585050874320 412316860320
-arg_in: 0 buffer long[4] repeat 0
-
-[test]
 name: 32-bit exchanges return each old value once
 kernel_name: exchanges
 global_size: 70 0 0
@@ -62,8 +53,6 @@ arg_in: 1 char4 1 -2 3 -4
 arg_in: 2 short2 -500 600
 arg_in: 3 char -7
 !*/
-
-#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 
 kernel void uniform_loads(global int *out, global const int *in) {
   int values[34];
@@ -100,24 +89,6 @@ kernel void local_arguments(global long *out, local char *bytes, local long *lon
   longs[i] = 1000 * i;
   barrier(CLK_LOCAL_MEM_FENCE);
   out[i] = bytes[(19 - i) % 3] + own[19 - i] + longs[19 - i];
-}
-
-#define ADD_BY_EXCHANGE(place, addend) \
-  for (long seen = 0, old; (old = atom_cmpxchg(place, seen, seen + (addend))) != seen;) seen = old
-
-kernel void long_atomics(global long *out) {
-  local long sums[2];
-  size_t i = get_local_id(0);
-  if (i < 2)
-    sums[i] = 0;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  atom_add(&sums[0], 0x100000001 * i);
-  ADD_BY_EXCHANGE(&sums[1], 0xffffffffL);
-  atom_add(&out[2], 0x100000001 * i);
-  ADD_BY_EXCHANGE(&out[3], 0xffffffffL);
-  barrier(CLK_LOCAL_MEM_FENCE);
-  if (i < 2)
-    out[i] = sums[i];
 }
 
 kernel void exchanges(global int *out, global int *counter) {

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import vendor
 
-IGA_PLATFORMS = {"skl": "9", "tgllp": "12p1"}
+IGA_PLATFORMS = {"hsw": "7p5", "skl": "9", "tgllp": "12p1"}
 ALLOWED_WARNING = re.compile(r"math\.(invm|rsqtm)|\bshr\b")
 
 
