@@ -21,7 +21,8 @@ struct ir_bases ir_analyze_bases(struct ir_function *function);
 const struct ir_value *ir_root_of(const struct ir_bases *bases, const struct ir_value *address);
 
 // Builds the low 32 bits of the distance from its root to an address that has one, with no 64-bit
-// arithmetic where that can be avoided. It is available wherever the address is.
+// arithmetic where that can be avoided; of a plain integer, its low half. It is available wherever
+// the address is.
 struct ir_value *ir_offset_of(struct ir_bases *bases, struct ir_value *address);
 
 // Whether operand 0 is an address.

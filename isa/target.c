@@ -62,14 +62,14 @@
 static const struct target targets[] = {
     GEN9("skl", "Skylake", 18),
     GEN12LP("tgllp", "Tiger Lake", 29),
+    GEN7("ivb", "Intel Gen7 (Ivy Bridge)", 13, 70),
+    GEN7("hsw", "Intel Gen7.5 (Haswell)", 14, 75),
     GFX900("", OFF),
 };
 
 // Names and product codes are ocloc's. Gen9's low-power parts, apl and glk, are not among them,
 // because they have stricter rules for 64-bit regions.
 static const struct target other_parts[] = {
-    GEN7("ivb", "Intel Gen7 (Ivy Bridge)", 13, 70),
-    GEN7("hsw", "Intel Gen7.5 (Haswell)", 14, 75),
     GEN9("kbl", "Kaby Lake", 19),
     GEN9("aml", "Amber Lake", 19),
     GEN9("cfl", "Coffee Lake", 20),

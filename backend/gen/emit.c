@@ -117,8 +117,9 @@ static void guard(struct gen_emitter *emitter, struct gen_instruction *instructi
 
 void gen_write(struct gen_emitter *emitter, struct gen_instruction instruction) {
   enum gen_form form = gen_opcodes[instruction.opcode].form;
+  // No disassembler reads Ivy Bridge's compacted instructions, so none could check them.
   instruction.compacted =
-      form >= GEN_FORM_UNARY &&
+      emitter->target->generation > 70 && form >= GEN_FORM_UNARY &&
       form <= (emitter->target->generation < 120 ? GEN_FORM_MATH : GEN_FORM_TERNARY);
   // An instruction names one flag, and one that has its own only makes a condition or a choice.
   if (emitter->guards && instruction.no_mask && !instruction.predicate && !instruction.condition) {

@@ -103,8 +103,14 @@ static void write_high_product(struct step step, const struct machine_instructio
   struct gen_operand result = locate(step, instruction->results[0]);
   struct gen_operand left = locate(step, instruction->sources[0]);
   struct gen_operand right = locate(step, instruction->sources[1]);
-  write_step(step, GEN_MUL, accumulator(step, result.type), left,
-             gen_is_gen7(step.emitter->target) ? right : piece_of(right, GEN_TYPE_UW, 0));
+  struct gen_operand low_word = piece_of(right, GEN_TYPE_UW, 0);
+  struct gen_operand partial = accumulator(step, result.type);
+  if (gen_is_gen7(step.emitter->target)) {
+    // It takes that word from a dword by itself. Its manual lists only signed products.
+    low_word = right;
+    low_word.type = partial.type = GEN_TYPE_D;
+  }
+  write_step(step, GEN_MUL, partial, left, low_word);
   write_step(step, GEN_MACH, result.offset ? temporary(step, result.type) : result, left, right);
   if (result.offset) {
     move(step, result, temporary(step, result.type));

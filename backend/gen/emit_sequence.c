@@ -80,7 +80,7 @@ static void write_entry(struct gen_emitter *emitter, const struct machine_instru
 static void write_lane_multiples(struct gen_emitter *emitter, struct machine_operand result,
                                  uint32_t factor) {
   unsigned count = gen_bank_width(emitter->frame.width);
-  struct gen_operand numbers = gen_register_region(TEMPORARY, GEN_TYPE_UW, 1, count);
+  struct gen_operand numbers = gen_register_region(TEMPORARY, GEN_TYPE_W, 1, count);
   for (unsigned lane = 0; lane < count; lane += 8) {
     gen_write(emitter,
               gen_unmasked_move(8, gen_register_region(TEMPORARY + (2 * lane), GEN_TYPE_UW, 1, 8),
@@ -119,6 +119,7 @@ void gen_write_thread_multiple(struct gen_emitter *emitter, unsigned result_byte
     gen_write(emitter, gen_unmasked(GEN_AND, 1, number, number, gen_literal(GEN_TYPE_UD, 0x1ff)));
   }
   number.type = GEN_TYPE_UW;
+  result.type = GEN_TYPE_D;
   gen_write(emitter, gen_unmasked_move(1, result, gen_literal(GEN_TYPE_UD, factor)));
   gen_write(emitter, gen_unmasked(GEN_MUL, 1, result, result, number));
 }

@@ -52,14 +52,45 @@ static struct ir_value *start_of(struct ir_builder *builder, struct ir_value *ro
   return shares_surface ? LOW(root) : INTEGER(32, 0);
 }
 
+// Whether the value comes from 32 bits or fewer, and so is no pointer.
+static bool is_index(const struct ir_value *value) {
+  if ((value->opcode == IR_SHIFT_LEFT || value->opcode == IR_MULTIPLY) &&
+      ir_is_constant(ir_operand(value, 1))) {
+    uint64_t scale = ir_operand(value, 1)->attributes.constant;
+    return scale < (value->opcode == IR_SHIFT_LEFT ? 16 : 1 << 16) &&
+           ir_is_extension(ir_operand(value, 0));
+  }
+  return ir_is_extension(value);
+}
+
+// An index does not change the surface, which is then uniform wherever the pointer is. A pointer
+// that lies before its buffer has borrowed from its surface.
+static void keep_surface_of_pointer(struct ir_builder *builder, struct ir_bases *bases,
+                                    struct ir_value *access) {
+  struct ir_value *address = ir_operand(access, 0);
+  if (address->opcode != IR_ADD || access->attributes.space != IR_SPACE_GLOBAL ||
+      is_index(ir_operand(address, 0)) == is_index(ir_operand(address, 1))) {
+    return;
+  }
+  unsigned side = is_index(ir_operand(address, 1));
+  struct ir_value *pointer = ir_operand(address, !side);
+  struct ir_value *offset =
+      BINARY(ADD, LOW(pointer), ir_offset_of(bases, ir_operand(address, side)));
+  access->operands[0] =
+      PACK(IMMEDIATE(ADD, offset, access->attributes.offset),
+           BINARY(ADD, HIGH(pointer), IMMEDIATE(SHIFT_RIGHT_UNSIGNED, LOW(pointer), 31)));
+  access->attributes.offset = 0;
+}
+
 static void place_access(struct ir_bases *bases, const int *surfaces, struct ir_value *access) {
   struct ir_value *address = ir_operand(access, 0);
   const struct ir_value *root = ir_root_of(bases, address);
-  if (!root && access->attributes.space != IR_SPACE_CONSTANT) {
-    return;
-  }
   struct ir_builder cursor = ir_builder_before(bases->function, access);
   struct ir_builder *builder = &cursor;
+  if (!root && access->attributes.space != IR_SPACE_CONSTANT) {
+    keep_surface_of_pointer(builder, bases, access);
+    return;
+  }
   unsigned surface = root ? surface_of(surfaces, root) : GEN7_CONSTANT_SURFACE;
   access->operands[0] = PACK(root ? ir_offset_of(bases, address) : LOW(address),
                              INTEGER(32, GEN_SURFACE_MARK | surface << GEN_SURFACE_MARK_SHIFT));

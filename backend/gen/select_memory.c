@@ -28,20 +28,30 @@ struct access {
   unsigned element_count; // a 64-bit value is two dwords where there is no message for qwords
 };
 
+static struct machine_operand half_of_address(struct gen_selector *selector,
+                                              const struct ir_value *address, unsigned index) {
+  return address->opcode == IR_PACK ? gen_half_of(selector, ir_operand(address, index), 0)
+                                    : gen_half_of(selector, address, index);
+}
+
 // A pointer that lies before its buffer, until the access's offset is added, has borrowed from its
 // surface. No buffer has more than 2 GiB.
 static struct machine_operand surfaces_of(struct gen_selector *selector,
                                           const struct ir_value *value) {
   const struct ir_value *address = ir_operand(value, 0);
-  struct machine_operand high = gen_in_register(selector, gen_half_of(selector, address, 1));
+  struct machine_operand high = gen_in_register(selector, half_of_address(selector, address, 1));
   if (!value->attributes.offset || !address->block) {
     return high;
   }
   struct machine_operand borrow = gen_temporary(selector, address->is_divergent, GEN_TYPE_UD);
   struct machine_operand sum = gen_temporary(selector, address->is_divergent, GEN_TYPE_UD);
-  gen_emit(selector, &(struct gen_operation){GEN_SHR, .result = borrow,
-                                             .sources = {gen_half_of(selector, address, 0),
-                                                         gen_immediate(GEN_TYPE_UD, 31)}});
+  gen_emit(
+      selector,
+      &(struct gen_operation){
+          GEN_SHR, .result = borrow,
+          .sources = {gen_in_register(
+                          selector, gen_retype(half_of_address(selector, address, 0), GEN_TYPE_UD)),
+                      gen_immediate(GEN_TYPE_UD, 31)}});
   gen_emit(selector, &(struct gen_operation){GEN_ADD, .result = sum, .sources = {high, borrow}});
   return sum;
 }
@@ -62,11 +72,8 @@ static struct access describe_place(struct gen_selector *selector, const struct 
   } else {
     access.is_a64 = true;
   }
-  if (!access.is_a64 && address->opcode == IR_PACK) {
-    address = ir_operand(address, 0);
-  }
   access.base = access.is_a64 ? gen_source(selector, address, GEN_TYPE_Q)
-                              : gen_retype(gen_half_of(selector, address, 0), GEN_TYPE_D);
+                              : gen_retype(half_of_address(selector, address, 0), GEN_TYPE_D);
   return access;
 }
 

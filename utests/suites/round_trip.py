@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Disassembles and reassembles each binary in some folders with iga64 or LLVM's tools.
+"""Disassembles and reassembles each binary in some folders with Intel's or LLVM's tools.
 
 The bytes must come back the same, with no warning but of kinds that ocloc's own code also gets.
 """
@@ -12,9 +12,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+import gen4_tools
 import vendor
 
 IGA_PLATFORMS = {"hsw": "7p5", "skl": "9", "tgllp": "12p1"}
+BEFORE_INTEL_RUNTIME = {"ivb", "hsw"}
 ALLOWED_WARNING = re.compile(r"math\.(invm|rsqtm)|\bshr\b")
 
 
@@ -61,6 +63,14 @@ def through_iga(target: str, binary: Path, folder: Path) -> tuple[bytes, bytes]:
     return code, (folder / "again").read_bytes()
 
 
+def through_gen4_tools(_: str, binary: Path, folder: Path) -> tuple[bytes, bytes]:
+    code = b"".join(without_padding(section) for section in code_sections(binary))
+    try:
+        return gen4_tools.round_trip(code, folder) if code else (code, code)
+    except ValueError as error:
+        raise Mismatch(error) from error
+
+
 def through_llvm(target: str, binary: Path, folder: Path) -> tuple[bytes, bytes]:
     sizes = set(re.findall(r"wavefront_size: +(\d+)", tool("llvm-readelf-22", "--notes", binary).stdout))
     wave = [f"--mattr=+wavefrontsize{size}" for size in sizes if len(sizes) == 1]
@@ -78,7 +88,8 @@ def through_llvm(target: str, binary: Path, folder: Path) -> tuple[bytes, bytes]
 
 def check(target: str, binary: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        through = through_iga if vendor.is_gen(target) else through_llvm
+        through = (through_gen4_tools if target == "ivb" else
+                   through_iga if vendor.is_gen(target) else through_llvm)
         code, again = through(target, binary, Path(folder))
     if code != again:
         offset = next((index for index, pair in enumerate(zip(code, again)) if pair[0] != pair[1]),
@@ -102,7 +113,8 @@ def main() -> int:
         except Mismatch as mismatch:
             print(f"FAIL {binary}: {mismatch}", flush=True)
             failed += 1
-    if arguments.intel_runtime and vendor.is_gen(arguments.target):
+    if arguments.intel_runtime and vendor.is_gen(arguments.target) and \
+            arguments.target not in BEFORE_INTEL_RUNTIME:
         if subprocess.run([arguments.intel_runtime, *binaries], check=False).returncode != 0:
             print("FAIL Intel's runtime does not take them all")
             return 1
