@@ -44,7 +44,9 @@ struct cru_target {
   uint32_t largest_work_group;
   uint32_t sub_group_sizes; // the sum of the widths that a kernel may have, each a power of two
   const char *binary_name;  // the target that its binaries name: parts may share a product code
-  uint64_t reserved[3];
+  uint64_t largest_buffer;  // in bytes; 0 where only memory limits it
+  bool flushes_float_denormals;
+  uint64_t reserved[1];
 };
 
 // These count from 0, and return false or NULL after the last.

@@ -4,6 +4,7 @@
 #include "api/compile.h"
 #include "llvm_bridge/bridge.h"
 #include "object/elf_file.h"
+#include "object/gen7.h"
 #include "support/bits.h"
 
 #include <ctype.h>
@@ -51,7 +52,11 @@ static bool describe_target(const struct target *row, struct cru_target *target)
       .local_memory_size = row->local_memory_size,
       .largest_work_group = row->largest_work_group,
       .binary_name = target_find_by_code(row->family, row->machine_code)->name,
-      .sub_group_sizes = row->family == TARGET_GEN ? 8 | 16 | 32 : 64,
+      .largest_buffer = object_is_gen7(row) ? UINT64_C(1) << 31 : 0,
+      .flushes_float_denormals = row->flushes_float_denormals,
+      .sub_group_sizes = object_is_gen7(row)         ? 8 | 16
+                         : row->family == TARGET_GEN ? 8 | 16 | 32
+                                                     : 64,
   };
   return true;
 }

@@ -38,8 +38,6 @@ static const struct number {
     WIDTHS(FLOAT, 1),
     WIDTHS(DOUBLE, 1, .feature = "cl_khr_fp64"),
     WIDTHS(HALF, 1, .feature = "cl_khr_fp16"),
-    ROW(SINGLE_FP_CONFIG, cl_device_fp_config,
-        FLOAT_CONFIGURATION | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
     ROW(DOUBLE_FP_CONFIG, cl_device_fp_config, FLOAT_CONFIGURATION | DIRECTED_ROUNDING,
         .feature = "cl_khr_fp64"),
     ROW(HALF_FP_CONFIG, cl_device_fp_config, FLOAT_CONFIGURATION, .feature = "cl_khr_fp16"),
@@ -224,7 +222,11 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, DRIVER_QUERY) {
     return ANSWER(cl_ulong, driver_platform()->memory_size);
   case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
   case CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE:
-    return ANSWER(cl_ulong, driver_largest_allocation());
+    return ANSWER(cl_ulong, MIN(driver_largest_allocation(),
+                                target->largest_buffer ? target->largest_buffer : UINT64_MAX));
+  case CL_DEVICE_SINGLE_FP_CONFIG:
+    return ANSWER(cl_device_fp_config, (FLOAT_CONFIGURATION | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) &
+                                           ~(target->flushes_float_denormals ? CL_FP_DENORM : 0));
   case CL_DEVICE_LOCAL_MEM_SIZE:
     return ANSWER(cl_ulong, target->local_memory_size);
   default:

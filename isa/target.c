@@ -6,7 +6,8 @@
   .name = (part), .description = (title), .family = TARGET_GEN, .machine_code = (code),            \
   .local_memory_size = 64 << 10, .largest_work_group = 256
 #define GEN7(part, title, code, number)                                                            \
-  {GEN_PART(part, title, code), .generation = (number), .lacks_64_bit_integers = true}
+  {GEN_PART(part, title, code), .generation = (number), .lacks_64_bit_integers = true,             \
+   .flushes_float_denormals = true}
 #define GEN9(part, title, code)                                                                    \
   {GEN_PART(part, "Intel Gen9 (" title ")", code), .generation = 90, .has_double = true,           \
    .has_64_bit_atomics = true}

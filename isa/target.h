@@ -37,7 +37,8 @@ struct target {
   uint32_t local_memory_size;
   uint32_t largest_work_group;
   bool has_double;
-  bool lacks_64_bit_integers; // in the ALU: `long` is computed in halves
+  bool lacks_64_bit_integers;   // in the ALU: `long` is computed in halves
+  bool flushes_float_denormals; // always, in 32-bit arithmetic
   bool has_64_bit_atomics;
   bool has_accurate_estimates; // of exp2, log2 and the reciprocal root: within 1 ULP
 

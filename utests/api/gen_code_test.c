@@ -180,6 +180,29 @@ START_TEST(refuses_what_cannot_run) {
   ck_assert_msg(strstr(log, "test.cl:1:") && strstr(log, refusals[_i].message), "%s", log);
 }
 
+START_TEST(gen7_finds_surfaces_when_it_can) {
+  const char *walk = "for (global int *p = in + x; p < in + n; p += 3) out[i] += *p;";
+  ck_assert_ptr_null(strstr(assembly_for("hsw", kernel_around("", walk), 0), "a0.0"));
+  // A uniform choice needs a descriptor in a register, but no loop over the lanes.
+  const char *chosen = assembly_for("hsw", kernel_around("", "(n ? in : out)[x] = 1;"), 0);
+  ck_assert(strstr(chosen, "a0.0") && !strstr(chosen, "jmpi"));
+}
+
+static const struct {
+  const char *source;
+  const char *message;
+} gen7_refusals[] = {
+    {"__attribute__((intel_reqd_sub_group_size(32))) kernel void k(void) {}", "Gen7 has 8 and 16"},
+    {"kernel void k(global long *p) { __sync_fetch_and_add(p, 1); }", "no 64-bit atomics"},
+};
+
+START_TEST(gen7_refuses_what_it_lacks) {
+  struct job job = {gen7_refusals[_i].source, .target = "ivb"};
+  ck_assert_int_eq(context_run(&context, compile_job, &job), STATUS_BAD_INPUT);
+  const char *log = context_messages(&context);
+  ck_assert_msg(strstr(log, "test.cl:1:") && strstr(log, gen7_refusals[_i].message), "%s", log);
+}
+
 START_TEST(packs_narrow_arguments) {
   const char *source = "struct bytes { uchar at[2000]; };\n"
                        "kernel void k(global int *out, struct bytes in) { *out = in.at[*out]; }\n";
@@ -192,6 +215,8 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, selects_the_form_of_gen12, 0, ARRAY_LENGTH(gen12_shapes));
   tcase_add_test(tests, asks_for_unfused_units_only_to_branch);
   tcase_add_loop_test(tests, chooses_the_width, 0, ARRAY_LENGTH(widths));
+  tcase_add_test(tests, gen7_finds_surfaces_when_it_can);
+  tcase_add_loop_test(tests, gen7_refuses_what_it_lacks, 0, ARRAY_LENGTH(gen7_refusals));
   tcase_add_test(tests, packs_narrow_arguments);
   tcase_add_loop_test(tests, refuses_what_cannot_run, 0, ARRAY_LENGTH(refusals));
 }

@@ -1,6 +1,7 @@
 // Compiles image functions for every target and kind of image, and compares what they do with
 // OpenCL's rules as sim/image.h states them on the host.
 #include "api/compile.h"
+#include "object/gen7.h"
 #include "sim/core.h"
 #include "support/bits.h"
 #include "utests/suite.h"
@@ -54,9 +55,14 @@ static const char source[] =
     "FORMS(f, float4) FORMS(i, int4) FORMS(ui, uint4)\n"
     "KERNEL(read_some, read_only, own[0].yw = as_uint2(read_imagef(image, at.XYZ).yw))\n"
     "KERNEL(read_half, read_only, own[0] = as_uint4(convert_float4(read_imageh(image, at.XYZ))))\n"
+    "#if LACKS_IMAGE_FENCE\n"
+    "KERNEL(update, read_write, own[0] = as_uint4(read_imagef(image, at.XYZ) * 2);\n"
+    "  write_imagef(image, at.XYZ, as_float4(own[0])))\n"
+    "#else\n"
     "KERNEL(update, read_write, write_imagef(image, at.XYZ, read_imagef(image, at.XYZ) * 2);\n"
     "  atomic_work_item_fence(CLK_IMAGE_MEM_FENCE, memory_order_acq_rel, memory_scope_work_item);\n"
     "  own[0] = as_uint4(read_imagef(image, at.XYZ)))\n"
+    "#endif\n"
     "KERNEL(query, read_only, own[0] = (uint4)(get_image_width(image), SIZES, 0);\n"
     "  own[1].xy = (uint2)(get_image_channel_order(image), get_image_channel_data_type(image)))\n"
     "KERNEL(in_loop, read_only, float4 sum = 0;\n"
@@ -112,10 +118,13 @@ struct bench {
 static void build(struct bench *bench) {
   struct context *context = bench->context;
   const struct kind *kind = bench->kind;
-  const char *options[] = {"-cl-std=CL2.0", arena_format(&context->arena, "-DTYPE=%s", kind->type),
+  const char *options[] = {"-cl-std=CL2.0",
+                           arena_format(&context->arena, "-DTYPE=%s", kind->type),
                            arena_format(&context->arena, "-DXYZ=%s", kind->coordinates),
                            arena_format(&context->arena, "-DSIZES=%s", kind->sizes),
-                           kind->shape.is_buffer ? "-DIS_BUFFER=1" : "-DIS_BUFFER=0"};
+                           kind->shape.is_buffer ? "-DIS_BUFFER=1" : "-DIS_BUFFER=0",
+                           object_is_gen7(bench->target) ? "-DLACKS_IMAGE_FENCE=1"
+                                                         : "-DLACKS_IMAGE_FENCE=0"};
   struct text binary = api_compile(
       context, &(struct api_build){
                    .request = {.target = bench->target,

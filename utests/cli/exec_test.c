@@ -5,7 +5,7 @@
 
 START_TEST(the_program_sees_only_our_devices) {
   ck_assert_str_eq(run("cruller exec -- clinfo --list | grep -o ': .*'").output,
-                   ": Cruller\n: skl\n: tgllp\n: gfx900\n");
+                   ": Cruller\n: skl\n: tgllp\n: ivb\n: hsw\n: gfx900\n");
   ck_assert_str_eq(run("cruller exec -t gfx900 clinfo --list | grep -o ': .*'").output,
                    ": Cruller\n: gfx900\n");
 }

@@ -6,7 +6,7 @@ START_TEST(the_command_describes_itself) {
   EXPECT(run("cruller --help"), 0, "cruller disasm", "");
   EXPECT(run("cruller compile --help"), 0, "--force-spill", "");
   EXPECT(run("cruller test -h"), 0, "--binary BIN", "");
-  EXPECT(run("cruller targets | cut -d' ' -f1 | xargs"), 0, "skl tgllp gfx900\n", "");
+  EXPECT(run("cruller targets | cut -d' ' -f1 | xargs"), 0, "skl tgllp ivb hsw gfx900\n", "");
   EXPECT(run("cruller targets >/dev/full"), 1, "", "cannot write to standard output");
 }
 END_TEST
@@ -35,7 +35,8 @@ static const struct {
     {"report -o out -t skl /bin/sh", 1, "/bin/sh: error: not a compiled program"},
     {"run k.cl zeros", 2, "say how many work-items"},
     {"compile -o out -t gfx9000 k.cl", 2,
-     "unknown target 'gfx9000' (did you mean 'gfx900'?); the targets are skl, tgllp, gfx900"},
+     "unknown target 'gfx9000' (did you mean 'gfx900'?); the targets are skl, tgllp, ivb, hsw, "
+     "gfx900"},
     {"compile -o out -t skl", 2, "no input file"},
     {"disasm -o out k.cl k.cl", 2, "disasm takes one file, not 2"},
     {"compile -o out -t gfx900 --wave 16 k.cl", 2, "--wave takes 32 or 64, not '16'"},

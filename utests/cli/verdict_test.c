@@ -67,7 +67,8 @@ START_TEST(statistics_are_a_line_of_json_for_each_launch) {
              " print(s[\"target\"], s[\"kernel\"], s[\"test\"], s[\"scratch_bytes\"],"
              " min(s[\"instructions\"], s[\"cycles\"]) > s[\"memory_requests\"] >= 2)'"),
          0,
-         "skl copy \"quoted\" \\ caf? 0 True\ntgllp copy \"quoted\" \\ caf? 0 True\ngfx900 copy "
+         "skl copy \"quoted\" \\ caf? 0 True\ntgllp copy \"quoted\" \\ caf? 0 True\n"
+         "ivb copy \"quoted\" \\ caf? 0 True\nhsw copy \"quoted\" \\ caf? 0 True\ngfx900 copy "
          "\"quoted\" \\ caf? 0 True\n",
          "");
 }

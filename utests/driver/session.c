@@ -8,6 +8,7 @@ struct session open_session(int device_index) {
   ck_assert_ptr_nonnull(getcwd(cache, PATH_MAX));
   setenv("XDG_CACHE_HOME", strcat(cache, "/cache"), 1);
   setenv("OCL_ICD_VENDORS", CRULLER_DRIVER, 1);
+  setenv("CRULLER_TARGETS", "skl,tgllp,gfx900", 0);
   cl_platform_id platform;
   cl_device_id devices[DEVICE_COUNT];
   OK(clGetPlatformIDs(1, &platform, NULL));

@@ -30,8 +30,9 @@ PACKING = {8: "B", 32: "I", 64: "Q"}
 TIMEOUT_SECONDS = 30
 MODES = ["skl", "skl --simd=8", "skl --simd=16", "skl --simd=32", "skl --force-spill",
          "skl --simd=32 --force-spill", "tgllp", "tgllp --simd=8 --force-spill",
-         "tgllp --simd=32 --force-spill", "gfx900", "gfx900 --force-spill"]
-WITHOUT_DOUBLE = {"tgllp"}
+         "tgllp --simd=32 --force-spill", "ivb", "ivb --simd=8 --force-spill", "hsw --simd=8",
+         "hsw --simd=16 --force-spill", "gfx900", "gfx900 --force-spill"]
+WITHOUT_DOUBLE = {"tgllp", "ivb", "hsw"}
 
 
 class Host:

@@ -99,12 +99,40 @@ static const char gen12_listing[] =
     "  send.smpl (16|M0) r20 r2 r4 a0.2 a0.0 {$0}\n"
     "  (W) send.ts (8|M0) null r112 null 0x0 0x02000010 {EOT,@1}\n";
 
+static const char haswell_listing[] =
+    "L0:\n"
+    "  mov (8|M0) r2.0<1>:d r3.0<8;8,1>:w\n"
+    "  (f1.1) add (16|M16) (sat)r2.0<1>:f -(abs)r4.0<8;8,1>:f 1.50:f {NoDDChk}\n"
+    "  (W) and (4|M4) (ne)f1.0 r2.1<2>:uw -r3.2<8;4,2>:uw r5.31<0;1,0>:ub {NoDDClr}\n"
+    "  mov (8|M0) r[a0.7,-512]<1>:d r[a0.2,511]<4,1>:d\n"
+    "  (f1.1) mad (8|M8) r2.0<1>:f -r3.0<2;1>:f (abs)r4.1<0;0>:f -(abs)r5.7<0>:f\n"
+    "  (W) mad (1|M0) r2.5<1>:f r3.0<0;0>:f r4.1<0;0>:f r5.0<0>:f\n"
+    "  bfe (8|M0) r2.0<1>:ud r3.0<2;1>:ud r4.0<2;1>:ud r5.0<1>:ud\n"
+    "  f32to16 (8|M0) r2.0<2>:w r3.0<8;8,1>:f\n"
+    "  f16to32 (8|M0) r2.0<1>:f r3.0<16;8,2>:w\n"
+    "  math.iqot (8|M0) r2.0<1>:d r3.0<8;8,1>:d r4.0<8;8,1>:d\n"
+    "  send (16|M0) r2:ud r4:ud 0xC 0x04205E01\n"
+    "  send (16|M0) r2:ud r4:ud 0xC a0.0\n"
+    "  (W&~f1.0.any16h) jmpi L0\n"
+    "  (f0.0) if (16|M0) L240 L240\n"
+    "  else (16|M0) L240\n"
+    "L240:\n"
+    "  endif (16|M0) L240\n"
+    "  (f0.0) break (16|M0) L0 L240\n"
+    "  (f0.0) while (16|M0) L0\n"
+    "  brd (16|M0) L240 {Switch}\n"
+    "  call (2|M0) r1.0 L0\n"
+    "  (W) wait n0.0<0;1,0>:ud\n"
+    "  (W) add (1|M0) ip<1>:ud ip<0;1,0>:ud 32:d {Switch}\n"
+    "  (W) send (8|M0) null:ud r127:ud 0x27 0x02000010 {EOT}\n";
+
 static const struct {
   const char *target;
   const char *listing;
   uint8_t compact_opcodes[7];
 } generations[] = {
     {"skl", listing, {1, 2, 5, 16, 64, 65, 91}},
+    {"hsw", haswell_listing, {1, 2, 5, 16, 64, 65, 9}},
     {"tgllp", gen12_listing, {97, 98, 101, 112, 64, 65, 91}},
 };
 

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const targets[] = {"skl", "tgllp", "gfx900"};
+static const char *const targets[] = {"skl", "tgllp", "ivb", "hsw", "gfx900"};
 enum { TARGET_COUNT = sizeof targets / sizeof *targets };
 
 static struct cru_file file_of(const char *name, const char *text) {

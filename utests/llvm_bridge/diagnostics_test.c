@@ -173,6 +173,8 @@ static const struct {
 } promises[] = {
     {.target = "skl", .has_double = true, .has_64_bit_atomics = true},
     {.target = "tgllp", .has_64_bit_atomics = true},
+    {.target = "ivb"},
+    {.target = "hsw"},
     {.target = "gfx900", .has_double = true, .has_64_bit_atomics = true},
 };
 

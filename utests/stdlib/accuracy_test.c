@@ -4,6 +4,7 @@
 #include "utests/stdlib/evaluate.h"
 #include "utests/suite.h"
 
+#include <float.h>
 #include <math.h>
 #include <mpfr.h>
 #include <stdio.h>
@@ -321,6 +322,30 @@ static void find_exact(mpfr_ptr exact, const struct function *function, const st
   }
 }
 
+// OpenCL lets a device without denormals take any such argument as a zero, and give one for such a
+// result.
+static double error_with_flushing(const struct function *function, const struct format *format,
+                                  const struct sample *sample) {
+  mpfr_t exact;
+  mpfr_init2(exact, format->digits + GUARD_DIGITS);
+  double actual = ir_decode_float(format->bits, sample->result);
+  double least = INFINITY;
+  for (unsigned flushed = 0; flushed < 4; flushed++) {
+    struct sample seen = *sample;
+    for (unsigned index = 0; index < 2; index++) {
+      if (flushed >> index & 1 && fabs(argument_of(format, sample, index)) < FLT_MIN) {
+        seen.arguments[index] &= UINT32_C(1) << 31;
+      }
+    }
+    find_exact(exact, function, format, &seen);
+    bool is_flushed = fabs(actual) < FLT_MIN && fabs(mpfr_get_d(exact, MPFR_RNDZ)) < FLT_MIN;
+    least = MIN(least,
+                is_flushed ? 0 : error_in_ulps(format, exact, actual, function->has_either_zero));
+  }
+  mpfr_clear(exact);
+  return least;
+}
+
 struct run {
   const struct target *target;
   struct sample *samples;
@@ -338,6 +363,10 @@ static void check_runs(struct run *runs, size_t run_count, const struct function
     for (struct run *run = runs; run < runs + run_count; run++) {
       double actual = ir_decode_float(format->bits, run->samples[index].result);
       double error = error_in_ulps(format, exact, actual, function->has_either_zero);
+      if (error > function->ulps[format - formats] && format->bits == 32 &&
+          run->target->flushes_float_denormals) {
+        error = error_with_flushing(function, format, &run->samples[index]);
+      }
       run->worst = error >= run->worst_error ? &run->samples[index] : run->worst;
       run->worst_error = MAX(error, run->worst_error);
     }

@@ -110,7 +110,10 @@ static void check_pair(const struct target *target, const struct type *from,
     long double argument = value_of(from, sample->arguments[0]);
     long double actual = value_of(to, sample->result);
     long double expected = argument;
-    if (!find_expected(from, to, mode, &expected) || (isnan(expected) && isnan(actual))) {
+    bool is_flushed = target->flushes_float_denormals && from->is_float && from->bits == 32 &&
+                      fabsl(argument) < 0x1p-126 && actual == 0;
+    if (is_flushed || !find_expected(from, to, mode, &expected) ||
+        (isnan(expected) && isnan(actual))) {
       continue;
     }
     if (actual != expected || (to->is_float && signbit(actual) != signbit(expected))) {

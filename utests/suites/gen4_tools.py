@@ -29,11 +29,11 @@ def field(bits: int, high: int, low: int) -> int:
 def expressible(bits: int) -> int:
     opcode = field(bits, 6, 0)
     if opcode == MAD:
-        # Neither tool has a syntax for a replicated source.
+        # Neither tool has a syntax for a replicated source, a place within a register or a flag.
         for start in (64, 85, 106):
             if field(bits, start, start):
                 bits &= ~(mask(start, start) | mask(start + 11, start + 9))
-        return bits & ~mask(55, 53)
+        return bits & ~(mask(55, 53) | mask(34, 33))
     # A float is printed with too few digits, and a vector of unsigned nibbles as a byte.
     for file_bit, type_bit in ((37, 39), (42, 44)):
         if field(bits, file_bit + 1, file_bit) == IMMEDIATE and \
