@@ -25,7 +25,7 @@ static bool is_based(const struct ir_value *state) {
 static bool is_same(const struct ir_value *first, const struct ir_value *second) {
   return first == second ||
          (is_based(first) && is_based(second) && first->opcode == second->opcode &&
-          memcmp(&first->attributes, &second->attributes, sizeof first->attributes) == 0);
+          first->attributes.index == second->attributes.index && first->attributes.object == second->attributes.object);
 }
 
 static const struct ir_value *either(const struct ir_value *first, const struct ir_value *second) {

@@ -54,7 +54,7 @@ def significant(bits: int) -> int:
     if opcode == SEND and field(bits, 43, 42) != IMMEDIATE:
         bits &= ~mask(43, 42)
     if opcode in (JMPI, WAIT, SEND):
-        bits &= ~mask(9, 9)  # NoMask, which the assembler drops from these
+        bits &= ~(mask(9, 9) | mask(13, 12))  # the assembler drops NoMask and the quarter
     return bits
 
 
