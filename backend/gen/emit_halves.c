@@ -29,8 +29,9 @@ static struct gen_operand piece_of(struct gen_operand whole, enum gen_type type,
 
 static struct gen_operand half_of(struct step step, struct machine_operand operand,
                                   unsigned index) {
-  return operand.kind == GEN_IMMEDIATE ? piece_of(locate(step, operand), GEN_TYPE_UD, index)
-                                       : locate(step, gen_dword_of(operand, index));
+  return operand.kind == GEN_IMMEDIATE || !gen_is_gen7(step.emitter->target)
+             ? piece_of(locate(step, operand), GEN_TYPE_UD, index)
+             : locate(step, gen_dword_of(operand, index));
 }
 
 static struct gen_operand temporary(struct step step, enum gen_type type) {

@@ -9,7 +9,7 @@ import struct
 import subprocess
 from pathlib import Path
 
-NOT, JMPI, WAIT, SEND, MAD = 0x04, 0x20, 0x30, 0x31, 0x5B
+NOT, JMPI, WAIT, SEND, MATH, MAD = 0x04, 0x20, 0x30, 0x31, 0x38, 0x5B
 # Only the assembler knows these, so the disassembler is shown a `not`.
 NEWER_OPCODES = {0x13: "f32to16", 0x14: "f16to32", 0x17: "bfrev", 0x4C: "fbl", 0x4D: "cbit"}
 SHARED_FUNCTIONS = {"sampler": 2, "gateway": 3, "render": 5, "thread_spawner": 7, "data": 10}
@@ -53,6 +53,8 @@ def significant(bits: int) -> int:
         bits &= ~(mask(36, 34) | mask(41, 39) | mask(46, 44))
     if opcode == SEND and field(bits, 43, 42) != IMMEDIATE:
         bits &= ~mask(43, 42)
+    if opcode == MATH and field(bits, 43, 42) == 0:
+        bits &= ~mask(127, 96)  # the region of a null source
     if opcode in (JMPI, WAIT, SEND):
         bits &= ~(mask(9, 9) | mask(13, 12))  # the assembler drops NoMask and the quarter
     return bits
