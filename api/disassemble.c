@@ -55,6 +55,10 @@ static void append_code(struct text *text, struct api_lines *lines,
                         const struct object_kernel *kernel, const struct object_segment *segment,
                         uint64_t start, uint64_t end) {
   const struct target *target = lines->program->target;
+  // Functions that stand apart are taken to have the first kernel's wave size.
+  if (target->family == TARGET_AMDGPU && lines->program->kernels.count) {
+    target = target_with_wave_size(target, (kernel ? kernel : lines->program->kernels.items)->lane_count);
+  }
   struct text listing = list_code(lines->context, target, segment, start, end);
   const char *next = text_string(&listing);
   struct location shown = NO_LOCATION;

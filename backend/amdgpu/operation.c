@@ -86,7 +86,8 @@ enum amdgpu_opcode amdgpu_narrow_opcode(enum amdgpu_opcode opcode) {
     X(AND_SAVEEXEC)
     X(ANDN1_SAVEEXEC)
 #undef X
-        default : return opcode;
+  default:
+    return opcode;
   }
 }
 

@@ -31,7 +31,7 @@ static struct amdgpu_source load_descriptor(struct amdgpu_selector *selector,
       selector, (struct amdgpu_address){.space = IR_SPACE_CONSTANT, .scalar = pointer}, dwords, 0);
 }
 
-// The words are those of ROCm's inline samplers.
+// The words are those of ROCm's inline samplers, but the border is transparent on RDNA too.
 static struct amdgpu_source make_sampler(struct amdgpu_selector *selector, uint64_t literal) {
   enum { WRAP, MIRROR, EDGE, BORDER = 6, EVERY_AXIS = 0x49, FILTERS_LINEARLY = 0x500000 };
   static const uint8_t clamps[8] = {BORDER, EDGE, BORDER, WRAP, MIRROR};
@@ -42,7 +42,7 @@ static struct amdgpu_source make_sampler(struct amdgpu_selector *selector, uint6
       amdgpu_constant(0xfff000),
       amdgpu_constant(1U << (is_rdna ? 29 : 31) |
                       (literal & AMDGPU_LITERAL_LINEAR ? FILTERS_LINEARLY : 0)),
-      amdgpu_constant(is_rdna ? 1U << 30 : 0)};
+      amdgpu_constant(0)};
   return amdgpu_collect(selector, AMDGPU_SCALAR_FILE, words, ARRAY_LENGTH(words));
 }
 
