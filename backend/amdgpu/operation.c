@@ -316,6 +316,10 @@ struct amdgpu_source amdgpu_emit(struct amdgpu_selector *selector,
   }
   if (amdgpu_can_accumulate(selector->target, operation->opcode)) {
     sources[2].flags |= MACHINE_PREFERRED;
+  } else if (selector->target->has_matrix_cores && amdgpu_packed_opcode(operation->opcode)) {
+    // Neighbours stay neighbours, which can be packed.
+    sources[0].flags |= MACHINE_PREFERRED;
+    sources[1].flags |= MACHINE_PREFERRED;
   }
   machine_emit(&selector->base.cursor, &model);
   return destination;

@@ -1,10 +1,15 @@
-// RDNA3 issues two simple vector instructions of a wave32 as one, where their registers lie in
-// different banks. Each takes the first partner that can move up to it from a short way below.
+// Joins two vector instructions into one where the registers that they were given allow it: VOPD in
+// RDNA3's wave32, and packed arithmetic on CDNA2. Each takes the first partner that can move up to
+// it from a short way below.
 #include "backend/amdgpu/passes.h"
 
 enum { REACH = 10 };
 
-static bool can_pair(const struct amdgpu_instruction *instruction) {
+static bool can_pair(const struct target *target, const struct amdgpu_instruction *instruction) {
+  if (target->has_matrix_cores) {
+    return instruction->format <= AMDGPU_VOP3 &&
+           amdgpu_packed_opcode(instruction->opcode) != AMDGPU_INVALID;
+  }
   switch (instruction->format > AMDGPU_VOP1 ? AMDGPU_INVALID : instruction->opcode) {
   case AMDGPU_V_FMAC_F32:
   case AMDGPU_V_FMAAK_F32:
@@ -29,8 +34,8 @@ static bool can_pair(const struct amdgpu_instruction *instruction) {
 // The registers of the instructions that a partner would pass, as the index of the step whose
 // search saw them, plus one.
 struct passed {
-  uint32_t written[AMDGPU_AGPR0];
-  uint32_t read[AMDGPU_AGPR0];
+  uint32_t written[AMDGPU_CODE_COUNT];
+  uint32_t read[AMDGPU_CODE_COUNT];
   uint32_t stamp;
 };
 
@@ -73,8 +78,12 @@ static bool commute(struct amdgpu_instruction *instruction) {
   return true;
 }
 
-static bool join(const struct target *target, struct amdgpu_instruction *upper,
+static bool join(const struct amdgpu_compilation *compilation, struct amdgpu_instruction *upper,
                  const struct amdgpu_instruction *lower) {
+  const struct target *target = compilation->target;
+  if (target->has_matrix_cores) {
+    return amdgpu_join_packed(compilation, upper, lower);
+  }
   // Integer arithmetic can only be the second half.
   bool is_reversed = !amdgpu_type_is_float(amdgpu_opcodes[upper->opcode].destination) &&
                      upper->opcode != AMDGPU_V_MOV_B32 && upper->opcode != AMDGPU_V_CNDMASK_B32;
@@ -110,8 +119,9 @@ static void find_partner(struct amdgpu_compilation *compilation, struct passed *
     if (steps[index].is_absent && lower->opcode == AMDGPU_S_NOP) {
       continue;
     }
-    if (can_pair(lower) && (lower->destination.code ^ upper->destination.code) % 2 &&
-        can_move_up(passed, lower) && join(compilation->target, upper, lower)) {
+    if (can_pair(compilation->target, lower) &&
+        (lower->destination.code ^ upper->destination.code) % 2 && can_move_up(passed, lower) &&
+        join(compilation, upper, lower)) {
       *lower = (struct amdgpu_instruction){.opcode = AMDGPU_S_NOP, .format = AMDGPU_SOPP};
       steps[index].is_absent = true;
       return;
@@ -124,12 +134,13 @@ static void find_partner(struct amdgpu_compilation *compilation, struct passed *
 }
 
 void amdgpu_pair_instructions(struct amdgpu_compilation *compilation) {
-  if (!amdgpu_is_rdna3(compilation->target) || compilation->target->wave_size != 32) {
+  const struct target *target = compilation->target;
+  if (!target->has_matrix_cores && !(amdgpu_is_rdna3(target) && target->wave_size == 32)) {
     return;
   }
   struct passed passed = {0};
   for (uint32_t index = 0; index < compilation->steps.count; index++) {
-    if (can_pair(&compilation->steps.items[index].instruction)) {
+    if (can_pair(compilation->target, &compilation->steps.items[index].instruction)) {
       find_partner(compilation, &passed, index);
     }
   }

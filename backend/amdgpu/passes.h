@@ -83,6 +83,7 @@ void amdgpu_settle_occupancy(struct amdgpu_compilation *compilation);
 // Sets the routine's `function` and `calls`, and for the kernel its inputs and argument layout.
 void amdgpu_select(struct amdgpu_compilation *compilation, struct amdgpu_routine *routine);
 void amdgpu_combine(const struct target *target, struct machine_function *function);
+void amdgpu_merge_local_accesses(const struct target *target, struct machine_function *function);
 // Schedules, allocates, and sets the kernel's register counts and private size.
 void amdgpu_allocate(struct amdgpu_compilation *compilation, const struct backend_options *options);
 // Removes changes of EXEC, and branches around a few instructions, that gain nothing.
@@ -94,7 +95,12 @@ bool amdgpu_can_accumulate(const struct target *target, enum amdgpu_opcode opcod
 void amdgpu_choose_encoding(const struct target *target, struct amdgpu_instruction *instruction);
 // Makes the listing.
 void amdgpu_linearize(struct amdgpu_compilation *compilation);
-// Makes dual instructions. Each leaves an absent s_nop where its second half was.
+// AMDGPU_INVALID for an operation that has no packed form.
+enum amdgpu_opcode amdgpu_packed_opcode(enum amdgpu_opcode opcode);
+// Makes `upper` do the work of both, if it can.
+bool amdgpu_join_packed(const struct amdgpu_compilation *compilation,
+                        struct amdgpu_instruction *upper, const struct amdgpu_instruction *lower);
+// Makes dual and packed instructions. Each leaves an absent s_nop where its second half was.
 void amdgpu_pair_instructions(struct amdgpu_compilation *compilation);
 // Sets each note's wait. An s_waitcnt in the listing only asks for one, and emits nothing itself.
 void amdgpu_insert_waits(struct amdgpu_compilation *compilation);

@@ -228,10 +228,19 @@ void amdgpu_select_image(struct amdgpu_selector *selector, const struct ir_value
     select_read(selector, value);
     return;
   }
-  unsigned channels = low_bits(CHANNEL_COUNT);
+  // An image instruction writes zeros to the channels that it is not given.
+  unsigned first = value->operand_count - CHANNEL_COUNT;
+  unsigned count = CHANNEL_COUNT;
+  while (count > 1 && value->attributes.image.kind != IR_IMAGE_1D_BUFFER &&
+         amdgpu_is_zero(amdgpu_operand_of(selector, value, first + count - 1))) {
+    count--;
+  }
+  unsigned channels = low_bits(count);
   struct amdgpu_operation operation = begin_access(selector, value, &channels);
   operation.sources[AMDGPU_DATA] =
-      gather_operands(selector, value, value->operand_count - CHANNEL_COUNT, CHANNEL_COUNT);
+      count == 1
+          ? amdgpu_in_file(selector, AMDGPU_VECTOR_FILE, amdgpu_operand_of(selector, value, first))
+          : gather_operands(selector, value, first, count);
   operation.writes = MACHINE_GLOBAL_MEMORY;
   operation.machine_flags = MACHINE_EFFECT;
   amdgpu_emit(selector, &operation);

@@ -1,0 +1,121 @@
+// Joins two accesses to local memory from one address register into a ds_read2 or a ds_write2. A
+// load moves up to its partner and a store down, over nothing that they could conflict with.
+#include "backend/amdgpu/passes.h"
+
+enum { REACH = 24, LARGEST_OFFSET = 255, LONG_STRIDE = 64 };
+
+static const struct form {
+  uint16_t single;
+  uint16_t pair[2]; // with offsets in elements, and in 64 of them
+  uint8_t dwords;
+} forms[] = {
+    {AMDGPU_DS_READ_B32, {AMDGPU_DS_READ2_B32, AMDGPU_DS_READ2ST64_B32}, 1},
+    {AMDGPU_DS_READ_B64, {AMDGPU_DS_READ2_B64, AMDGPU_DS_READ2ST64_B64}, 2},
+    {AMDGPU_DS_WRITE_B32, {AMDGPU_DS_WRITE2_B32, AMDGPU_DS_WRITE2ST64_B32}, 1},
+    {AMDGPU_DS_WRITE_B64, {AMDGPU_DS_WRITE2_B64, AMDGPU_DS_WRITE2ST64_B64}, 2},
+};
+
+// A volatile load also counts as a write.
+static const struct form *form_of(const struct machine_instruction *instruction) {
+  bool is_plain =
+      !(instruction->reads & MACHINE_LOCAL_MEMORY) != !(instruction->writes & MACHINE_LOCAL_MEMORY);
+  for (size_t index = 0; is_plain && index < ARRAY_LENGTH(forms); index++) {
+    if (forms[index].single == amdgpu_opcode_of(instruction)) {
+      return &forms[index];
+    }
+  }
+  return NULL;
+}
+
+// Sets the opcode and the offsets, if both can be encoded.
+static bool encode_offsets(const struct form *form, const struct machine_instruction *first,
+                           const struct machine_instruction *second,
+                           struct machine_instruction *pair) {
+  struct amdgpu_details details = amdgpu_details_of(first);
+  int32_t offsets[] = {details.immediate, amdgpu_details_of(second).immediate};
+  for (unsigned is_long = 0; is_long < 2 && offsets[0] != offsets[1]; is_long++) {
+    int32_t unit = 4 * form->dwords * (is_long ? LONG_STRIDE : 1);
+    if (offsets[0] % unit == 0 && offsets[1] % unit == 0 &&
+        MAX(offsets[0], offsets[1]) / unit <= LARGEST_OFFSET) {
+      pair->opcode = MACHINE_FIRST_TARGET_OPCODE + form->pair[is_long];
+      details.immediate = offsets[0] / unit | offsets[1] / unit << 8;
+      memcpy(&pair->details, &details, sizeof details);
+      return true;
+    }
+  }
+  return false;
+}
+
+static void join_loads(const struct target *target, struct machine_cursor *cursor,
+                       struct machine_instruction *pair, const struct machine_instruction *second) {
+  struct machine_operand parts[] = {pair->results[0], second->results[0]};
+  struct machine_shape shape = {.file = AMDGPU_VECTOR_FILE,
+                                .size = 2 * parts[0].size,
+                                .alignment = target->has_matrix_cores ? 2 : 1};
+  struct machine_operand both = {.value = machine_new_value(cursor->function, shape),
+                                 .kind = AMDGPU_VECTOR_FILE};
+  pair->results = &both;
+  machine_emit(cursor, pair);
+  machine_emit(cursor, &(struct machine_instruction){.opcode = MACHINE_SPLIT,
+                                                     .results = parts,
+                                                     .result_count = 2,
+                                                     MACHINE_SOURCES(both)});
+}
+
+// `second` is the later one. Returns whether it is gone.
+static bool try_join(const struct target *target, struct machine_cursor cursor,
+                     const struct form *form, struct machine_instruction *first,
+                     struct machine_instruction *second) {
+  struct machine_instruction pair = *first;
+  const struct machine_operand *address = &first->sources[AMDGPU_ADDRESS];
+  if (first->opcode != second->opcode || !form_of(first) ||
+      address->value != second->sources[AMDGPU_ADDRESS].value ||
+      address->part != second->sources[AMDGPU_ADDRESS].part ||
+      !encode_offsets(form, first, second, &pair)) {
+    return false;
+  }
+  cursor.next = first->result_count ? first : second;
+  cursor.location = cursor.next->location;
+  if (first->result_count) {
+    join_loads(target, &cursor, &pair, second);
+  } else {
+    struct machine_operand sources[] = {*address, first->sources[AMDGPU_DATA],
+                                        second->sources[AMDGPU_DATA]};
+    pair.sources = sources;
+    pair.source_count = ARRAY_LENGTH(sources);
+    machine_emit(&cursor, &pair);
+  }
+  machine_remove(cursor.block, first);
+  machine_remove(cursor.block, second);
+  return true;
+}
+
+static void find_partner(const struct target *target, struct machine_cursor cursor,
+                         const struct form *form, struct machine_instruction *second) {
+  unsigned conflicts = second->result_count ? 0 : MACHINE_LOCAL_MEMORY;
+  struct machine_instruction *first = second->previous;
+  for (unsigned steps = 0; first && steps < REACH; first = first->previous, steps++) {
+    if (try_join(target, cursor, form, first, second) || (first->reads & conflicts) ||
+        (first->writes & (MACHINE_LOCAL_MEMORY | MACHINE_ACTIVE_LANES))) {
+      return;
+    }
+    // A variable that is set here may be a source of either.
+    for (uint32_t index = 0; index < first->result_count; index++) {
+      if (cursor.function->values.items[first->results[index].value].is_variable) {
+        return;
+      }
+    }
+  }
+}
+
+void amdgpu_merge_local_accesses(const struct target *target, struct machine_function *function) {
+  MACHINE_EACH_BLOCK (block, function) {
+    MACHINE_EACH_INSTRUCTION (instruction, block) {
+      const struct form *form = form_of(instruction);
+      if (form) {
+        find_partner(target, (struct machine_cursor){.function = function, .block = block}, form,
+                     instruction);
+      }
+    }
+  }
+}
