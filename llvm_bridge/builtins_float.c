@@ -141,11 +141,18 @@ static struct bridge_value *dot(const struct bridge_call *call) {
   return bridge_result(call, sum);
 }
 
+// The flag lets a target round the product too.
+static struct ir_value *multiply_add(const struct bridge_component *component) {
+  struct ir_builder builder = *component->builder;
+  builder.flags |= IR_RELAXED;
+  return ir_ternary(&builder, IR_FUSED_MULTIPLY_ADD, component->x, component->y, component->z);
+}
+
 const struct bridge_builtin bridge_float_builtins[] = {
     // Every target's fused operation is at least as fast as its two parts.
-    {.name = "llvm.fmuladd", .opcode = IR_FUSED_MULTIPLY_ADD},
+    {.name = "llvm.fmuladd", .each = multiply_add},
     {.name = "fma", .opcode = IR_FUSED_MULTIPLY_ADD},
-    {.name = "mad", .opcode = IR_FUSED_MULTIPLY_ADD},
+    {.name = "mad", .each = multiply_add},
     {.name = "fabs", .opcode = IR_FLOAT_ABSOLUTE},
     {.name = "sqrt", .opcode = IR_SQUARE_ROOT},
     {.name = "fmin", .opcode = IR_FLOAT_MINIMUM},

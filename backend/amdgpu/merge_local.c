@@ -15,7 +15,7 @@ static const struct form {
     {AMDGPU_DS_WRITE_B64, {AMDGPU_DS_WRITE2_B64, AMDGPU_DS_WRITE2ST64_B64}, 2},
 };
 
-// A volatile load also counts as a write.
+// A volatile access counts as both a read and a write.
 static const struct form *form_of(const struct machine_instruction *instruction) {
   bool is_plain =
       !(instruction->reads & MACHINE_LOCAL_MEMORY) != !(instruction->writes & MACHINE_LOCAL_MEMORY);

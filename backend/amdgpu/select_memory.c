@@ -187,6 +187,7 @@ void amdgpu_store(struct amdgpu_selector *selector, struct amdgpu_address addres
   }
   store.sources[AMDGPU_DATA] = data;
   store.writes = state_of(address.space);
+  store.reads = address.is_volatile ? store.writes : 0;
   store.machine_flags = MACHINE_EFFECT;
   amdgpu_emit(selector, &store);
 }
