@@ -116,9 +116,8 @@ static const struct {
   const char *files;
   unsigned test_count;
 } suites[] = {
-    {"kernels/hard/*.cl", 20},
-    {"kernels/intrinsics/*.cl", 25},
-    {"kernels/selection/[cms]*.cl", 13},
+    {"kernels/hard/*.cl", 20},           {"kernels/intrinsics/*.cl", 25},
+    {"kernels/selection/[cms]*.cl", 12}, {"kernels/selection/long-atomics.cl", 1},
     {"utests/api/visa_moves.cl", 2},
 };
 

@@ -135,7 +135,7 @@ START_TEST(a_test_is_skipped_for_what_it_asks_for) {
   EXPECT(run("printf '[config]\\n%s\\n[test]\\n[test]\\n[program source]\\nwrong' >k.program_test; "
              "cruller test k.program_test",
              requirements[_i]),
-         0, "\n0 passed, 0 failed, 6 skipped\n", "");
+         0, "\n0 passed, 0 failed, 10 skipped\n", "");
 }
 END_TEST
 
