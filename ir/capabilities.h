@@ -30,6 +30,11 @@ struct ir_capabilities {
   struct ir_memory_capability memory[IR_SPACE_COUNT];
   struct ir_call_capability calls;
   enum ir_printf_layout printf_layout;
+  // Of floats: the selector takes a `float_divide` flagged IR_RELAXED; and the estimates of the
+  // reciprocal and the root take and give denormals wherever the rest of the arithmetic does.
+  bool has_relaxed_divide;
+  bool estimates_keep_denormals;
+  uint16_t spare_registers; // of a lane, that invariants may hold through a loop without spills
   uint32_t local_memory_size;
   uint32_t private_memory_size; // for each work-item
   uint32_t largest_work_group;

@@ -72,6 +72,9 @@ bool ir_is_lowered(const struct ir_function *function, const struct ir_value *va
     return value->bits != 16 && widths[value->opcode] & value->operands[0]->bits;
   case IR_FLOAT_DIVIDE:
   case IR_SQUARE_ROOT:
+    if (ir_is_relaxed_quotient(value) && function->module->capabilities->has_relaxed_divide) {
+      return true;
+    }
     // A selector's own is correctly rounded, which costs far more than these flags ask for.
     return widths[value->opcode] & value->bits &&
            (value->bits == 64 || !(value->flags & (IR_RELAXED | IR_APPROXIMATE)));
@@ -206,6 +209,7 @@ void ir_lower(struct ir_function *function) {
     ir_lower_kernel(function);
   }
   struct map tuples = {.arena = scratch};
+  ir_lower_cheap_quotients(function);
   bool has_new_blocks = ir_lower_divisions(function);
   has_new_blocks |= ir_lower_exact_quotients(function);
   has_new_blocks |= ir_lower_generic_accesses(function, &tuples);

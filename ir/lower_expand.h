@@ -84,6 +84,13 @@ struct ir_value *ir_merge_paths(struct ir_builder *builder, struct ir_block *joi
 // These three add blocks, and return whether they did. The first needs the control-flow analysis.
 bool ir_lower_divisions(struct ir_function *function);
 bool ir_lower_exact_quotients(struct ir_function *function);
+// Expands the relaxed quotients that have a cheaper form than the target's usual one.
+void ir_lower_cheap_quotients(struct ir_function *function);
+
+static inline bool ir_is_relaxed_quotient(const struct ir_value *value) {
+  return value->opcode == IR_FLOAT_DIVIDE && value->bits == 32 &&
+         (value->flags & (IR_RELAXED | IR_APPROXIMATE)) == IR_RELAXED;
+}
 // `tuples` gets the components of each tuple that is removed, by its id.
 bool ir_lower_generic_accesses(struct ir_function *function, struct map *tuples);
 

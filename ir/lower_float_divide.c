@@ -3,6 +3,7 @@
 // The correctly rounded quotient follows Markstein, "Computation of elementary functions on the
 // IBM RISC System/6000 processor". A double is always correctly rounded.
 #include "ir/lower_expand.h"
+#include "ir/opt_passes.h"
 
 #include <math.h>
 
@@ -43,6 +44,32 @@ static struct ir_value *divide_relaxed(struct ir_builder *builder, struct ir_val
   factor = SELECT(is_less(builder, magnitude, 0x1p-96), FLOAT(32, 0x1p32), factor);
   struct ir_value *reciprocal = UNARY(ESTIMATE_RECIPROCAL, BINARY(FLOAT_MULTIPLY, divisor, factor));
   return BINARY(FLOAT_MULTIPLY, BINARY(FLOAT_MULTIPLY, dividend, factor), reciprocal);
+}
+
+// The expansion costs each lane only two products where all have the same divisor.
+void ir_lower_cheap_quotients(struct ir_function *function) {
+  const struct ir_capabilities *capabilities = function->module->capabilities;
+  const uint8_t *ranks = NULL;
+  uint32_t ranked_count = function->value_count;
+  IR_EACH_BLOCK (block, function) {
+    IR_EACH_INSTRUCTION (value, block) {
+      if (!ir_is_relaxed_quotient(value)) {
+        continue;
+      }
+      struct ir_builder builder = ir_builder_before(function, value);
+      struct ir_value *dividend = ir_operand(value, 0);
+      struct ir_value *divisor = ir_operand(value, 1);
+      if (capabilities->estimates_keep_denormals &&
+          ir_equals_constant(dividend, float_to_bits(1))) {
+        ir_replace(value, ir_unary(&builder, IR_ESTIMATE_RECIPROCAL, divisor));
+      } else if (capabilities->has_relaxed_divide && divisor->id < ranked_count) {
+        ranks = ranks ? ranks : ir_rank_values(function);
+        if (ranks[value->id] & ~ranks[divisor->id] & IR_RANK_VARIES) {
+          ir_replace(value, divide_relaxed(&builder, dividend, divisor));
+        }
+      }
+    }
+  }
 }
 
 // Correctly rounded, unless the number's digits are all ones: Newton's method can then stop at the
@@ -236,7 +263,10 @@ struct ir_value *ir_expand_square_root(struct ir_builder *builder, const struct 
   if (value->opcode != IR_SQUARE_ROOT) {
     return NULL;
   }
-  if (bits == 32 && value->flags & IR_APPROXIMATE) {
+  unsigned enough = builder->function->module->capabilities->estimates_keep_denormals
+                        ? IR_RELAXED | IR_APPROXIMATE
+                        : IR_APPROXIMATE;
+  if (bits == 32 && value->flags & enough) {
     return UNARY(ESTIMATE_SQUARE_ROOT, number);
   }
   // Small numbers are scaled up, so that neither they nor their residuals underflow.

@@ -1,6 +1,7 @@
 // 64-bit integers as two 32-bit halves. Each result is a `pack`, which its lowered users see
 // through, so a 64-bit value is left only where memory, a phi or a native operation needs one.
 #include "ir/lower_expand.h"
+#include "ir/simplify.h"
 
 struct halves {
   struct ir_value *low;
@@ -164,6 +165,17 @@ static struct ir_value *expand_binary(struct ir_builder *builder, const struct i
   return PACK(low, high);
 }
 
+static struct ir_value *funnel_whole(struct ir_builder *builder, const struct ir_value *value) {
+  const struct ir_value *count = ir_operand(value, 2);
+  if (!ir_keeps_long_shifts(builder->function) || !ir_is_constant(count) ||
+      count->attributes.constant % 32 == 0) {
+    return expand_binary(builder, value);
+  }
+  unsigned distance = count->attributes.constant % 64;
+  struct ir_value *kept = IMMEDIATE(SHIFT_RIGHT_UNSIGNED, ir_operand(value, 1), distance);
+  return BINARY(OR, kept, IMMEDIATE(SHIFT_LEFT, ir_operand(value, 0), 64 - distance));
+}
+
 struct ir_value *ir_expand_long(struct ir_builder *builder, const struct ir_value *value) {
   if (ir_listed_bits(value) != 64) {
     return NULL;
@@ -179,6 +191,8 @@ struct ir_value *ir_expand_long(struct ir_builder *builder, const struct ir_valu
   case IR_REVERSE_BITS:
   case IR_REVERSE_BYTES:
     return expand_unary(builder, value);
+  case IR_FUNNEL_SHIFT_RIGHT:
+    return funnel_whole(builder, value);
   case IR_ADD:
   case IR_SUBTRACT:
   case IR_MULTIPLY:
@@ -186,7 +200,6 @@ struct ir_value *ir_expand_long(struct ir_builder *builder, const struct ir_valu
   case IR_AND:
   case IR_OR:
   case IR_XOR:
-  case IR_FUNNEL_SHIFT_RIGHT:
   case IR_COMPARE_SIGNED:
   case IR_COMPARE_UNSIGNED:
     return expand_binary(builder, value);

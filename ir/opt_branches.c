@@ -4,8 +4,16 @@
 #include "ir/graph.h"
 #include "ir/opt_passes.h"
 
-// A branch that lanes may take differently costs about this much in masks and jumps.
-enum { BRANCH_COST = 10, MOST_SELECTS = 8, LONGEST_SIDE = 32, TOO_COSTLY = 1000 };
+// A branch that lanes may take differently costs about BRANCH_COST in masks and jumps. If it picks
+// between two values, it mostly runs both sides anyway. One that all lanes take alike is cheap.
+enum { BRANCH_COST = 10, CHOICE_COST = 18, UNIFORM_COST = 4 };
+enum { MOST_SELECTS = 8, LONGEST_SIDE = 32, TOO_COSTLY = 1000 };
+
+struct conversion {
+  struct ir_function *function;
+  const uint8_t *ranks; // from before the first change
+  uint32_t ranked_count;
+};
 
 // Of running `side` whichever way its one predecessor branches.
 static unsigned speculation_cost(const struct ir_block *side) {
@@ -31,12 +39,12 @@ static void speculate(struct ir_block *head, struct ir_block *side) {
 
 // `ends` are the predecessors of `join` on the true and the false side of the branch in `head`.
 static bool is_worth_converting(const struct ir_block *head, struct ir_block *const *ends,
-                                const struct ir_block *join) {
+                                const struct ir_block *join, unsigned limit) {
   unsigned cost = 0;
   for (unsigned side = 0; side < 2; side++) {
     cost += ends[side] == head ? 0 : speculation_cost(ends[side]);
   }
-  if (cost > BRANCH_COST || ir_is_loop_header(join)) {
+  if (cost > limit || ir_is_loop_header(join)) {
     return false;
   }
   uint32_t places[] = {ir_predecessor_index(join, ends[0]), ir_predecessor_index(join, ends[1])};
@@ -112,8 +120,13 @@ static struct ir_block *jump_target(const struct ir_block *block) {
   return block->successors[1] ? NULL : block->successors[0];
 }
 
+static bool is_uniform(const struct conversion *conversion, const struct ir_block *head) {
+  uint32_t id = ir_operand(head->last, 0)->id;
+  return id < conversion->ranked_count && !(conversion->ranks[id] & IR_RANK_VARIES);
+}
+
 // A diamond or a triangle.
-static bool convert_choice(struct ir_function *function, struct ir_block *head) {
+static bool convert_choice(const struct conversion *conversion, struct ir_block *head) {
   struct ir_block *ends[] = {head->successors[0], head->successors[1]};
   struct ir_block *join = jump_target(ends[0]);
   if (jump_target(ends[1]) == ends[0]) {
@@ -124,10 +137,11 @@ static bool convert_choice(struct ir_function *function, struct ir_block *head) 
   } else if (!join || join != jump_target(ends[1])) {
     return false;
   }
-  if (!is_worth_converting(head, ends, join)) {
+  if (!is_worth_converting(head, ends, join,
+                           is_uniform(conversion, head) ? UNIFORM_COST : CHOICE_COST)) {
     return false;
   }
-  select_in_head(function, head, ends, join);
+  select_in_head(conversion->function, head, ends, join);
   struct ir_block *dropped = ends[ends[0] == head];
   ir_remove_edge(head, dropped);
   ir_remove_edge(dropped, join);
@@ -142,7 +156,7 @@ static bool combine_tests(struct ir_function *function, struct ir_block *head, u
   struct ir_block *ends[] = {side ? head : second, side ? second : head};
   if (second == head || !second->successors[1] || second->loop != head->loop ||
       (second->successors[0] != shared && second->successors[1] != shared) ||
-      !is_worth_converting(head, ends, shared)) {
+      !is_worth_converting(head, ends, shared, BRANCH_COST)) {
     return false;
   }
   select_in_head(function, head, ends, shared);
@@ -158,11 +172,15 @@ static bool combine_tests(struct ir_function *function, struct ir_block *head, u
 }
 
 bool ir_convert_branches(struct ir_function *function) {
+  if (function->blocks.count == 1) {
+    return false;
+  }
+  struct conversion conversion = {function, ir_rank_values(function), function->value_count};
   bool has_changed = false;
   for (uint32_t index = function->blocks.count; index-- > 0;) {
     struct ir_block *head = function->blocks.items[index];
     while (head->successors[1] &&
-           (convert_choice(function, head) || combine_tests(function, head, 0) ||
+           (convert_choice(&conversion, head) || combine_tests(function, head, 0) ||
             combine_tests(function, head, 1))) {
       has_changed = true;
     }

@@ -1,3 +1,4 @@
+#include "ir/opt_alias.h"
 #include "ir/opt_passes.h"
 
 enum { DIVISION_COST = 24, CONSTANT_DIVISION_COST = 4, ESTIMATE_COST = 4, MULTIPLICATION_COST = 3 };
@@ -35,4 +36,45 @@ unsigned ir_cost(const struct ir_value *value) {
     return is_estimate ? ESTIMATE_COST : words;
   }
   }
+}
+
+// Only a counter is taken to be the same in all lanes.
+static bool phi_varies(const struct ir_value *phi, const uint8_t *ranks) {
+  if (!ir_is_loop_header(phi->block) || phi->operand_count != 2) {
+    return true;
+  }
+  unsigned back = phi->block->predecessors.items[1]->index >= phi->block->index;
+  const struct ir_value *next = ir_operand(phi, back);
+  return ranks[ir_operand(phi, !back)->id] & IR_RANK_VARIES || next->operand_count != 2 ||
+         ir_operand(next, 0) != phi || !ir_is_invariant(phi->block->loop, ir_operand(next, 1)) ||
+         ranks[ir_operand(next, 1)->id] & IR_RANK_VARIES;
+}
+
+uint8_t *ir_rank_values(const struct ir_function *function) {
+  enum { DEEPEST_LOOP = 100 };
+  uint8_t *ranks = ARENA_ARRAY(&function->context->scratch, uint8_t, function->value_count);
+  const uint8_t *changed_spaces =
+      function->loops.count ? ir_spaces_changed_by_loops(function) : NULL;
+  IR_EACH_BLOCK (block, function) {
+    unsigned here = block->loop ? 2 * MIN(block->loop->depth, DEEPEST_LOOP) : 0;
+    IR_EACH_INSTRUCTION (value, block) {
+      if (value->opcode == IR_PHI) {
+        ranks[value->id] = here | phi_varies(value, ranks);
+        continue;
+      }
+      bool varies = ir_has_property(value, IR_PER_LANE) ||
+                    (value->opcode == IR_PARAMETER && !function->kernel) ||
+                    (value->opcode == IR_LOAD && value->attributes.space == IR_SPACE_PRIVATE);
+      bool is_steady =
+          ir_has_property(value, IR_PURE) ||
+          (changed_spaces && block->loop && value->opcode == IR_LOAD &&
+           !(changed_spaces[block->loop->header->index] >> value->attributes.space & 1));
+      unsigned rank = (is_steady ? 0 : here) | varies;
+      for (uint32_t index = 0; index < value->operand_count; index++) {
+        rank = ir_join_ranks(rank, ranks[ir_operand(value, index)->id]);
+      }
+      ranks[value->id] = MIN(rank & ~IR_RANK_VARIES, here) | (rank & IR_RANK_VARIES);
+    }
+  }
+  return ranks;
 }

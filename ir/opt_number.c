@@ -83,15 +83,6 @@ static void update_operands(const struct numbering *numbering, struct ir_value *
   }
 }
 
-static bool reads_fixed_image(const struct ir_function *function, const struct ir_value *value) {
-  if (value->opcode != IR_IMAGE_SAMPLE && value->opcode != IR_IMAGE_READ) {
-    return false;
-  }
-  const struct ir_value *image = value->operands[0];
-  return function->kernel && image->opcode == IR_PARAMETER &&
-         function->kernel->arguments.items[image->attributes.index].image_use == IR_IMAGE_READ_ONLY;
-}
-
 static void number(struct numbering *numbering, struct ir_value *value) {
   struct ir_value *known = ir_forward(numbering->forwarder, value);
   if (known) {
@@ -99,7 +90,7 @@ static void number(struct numbering *numbering, struct ir_value *value) {
     return;
   }
   if (!ir_has_property(value, IR_PURE) && value->opcode != IR_PHI &&
-      !reads_fixed_image(numbering->function, value)) {
+      !ir_reads_fixed_image(numbering->function, value)) {
     return;
   }
   uint64_t hash = hash_of(value);

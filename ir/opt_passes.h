@@ -27,6 +27,9 @@ bool ir_rotate_loops(struct ir_function *function);
 bool ir_hoist_invariants(struct ir_function *function);
 bool ir_reduce_strength(struct ir_function *function);
 bool ir_share_addresses(struct ir_function *function);
+bool ir_reassociate_for_hoisting(struct ir_function *function);
+bool ir_reassociate(struct ir_function *function);
+bool ir_split_into_halves(struct ir_function *function);
 bool ir_apply_ranges(struct ir_function *function);
 bool ir_mark_invariant_loads(struct ir_function *function);
 bool ir_trim_loads(struct ir_function *function);
@@ -58,6 +61,16 @@ static inline int ir_exit_side(const struct ir_loop *loop, const struct ir_block
 // Roughly how many machine instructions an instruction becomes.
 unsigned ir_cost(const struct ir_value *value);
 
+// By id, in scratch memory: a guess at how often each value has to be computed. It is twice the
+// depth of the innermost loop that changes the value, plus IR_RANK_VARIES if lanes differ in it.
+uint8_t *ir_rank_values(const struct ir_function *function);
+
+enum { IR_RANK_VARIES = 1 };
+
+static inline unsigned ir_join_ranks(unsigned first, unsigned second) {
+  return MAX(first, second) | ((first | second) & IR_RANK_VARIES);
+}
+
 static inline uint64_t ir_mix(uint64_t hash, uint64_t word) {
   hash = (hash ^ word) * UINT64_C(0xff51afd7ed558ccd);
   return hash ^ hash >> 32;
@@ -65,6 +78,12 @@ static inline uint64_t ir_mix(uint64_t hash, uint64_t word) {
 
 static inline bool ir_is_invariant(const struct ir_loop *loop, const struct ir_value *value) {
   return !value->block || !ir_loop_contains(loop, value->block);
+}
+
+// Of the loop at this place in the function's list.
+static inline bool ir_is_innermost(const struct ir_function *function, uint32_t index) {
+  return index + 1 == function->loops.count ||
+         function->loops.items[index + 1]->parent != function->loops.items[index];
 }
 
 // Of a canonical loop.
@@ -83,6 +102,16 @@ static inline void ir_move(struct ir_value *value, struct ir_block *block, struc
 
 static inline bool ir_is_access(const struct ir_value *value) {
   return value->opcode == IR_LOAD || value->opcode == IR_STORE;
+}
+
+static inline bool ir_reads_fixed_image(const struct ir_function *function,
+                                        const struct ir_value *value) {
+  if (value->opcode != IR_IMAGE_SAMPLE && value->opcode != IR_IMAGE_READ) {
+    return false;
+  }
+  const struct ir_value *image = ir_operand(value, 0);
+  return function->kernel && image->opcode == IR_PARAMETER &&
+         function->kernel->arguments.items[image->attributes.index].image_use == IR_IMAGE_READ_ONLY;
 }
 
 // The number and width of the values that a load or store moves.

@@ -135,19 +135,26 @@ static struct ir_value *shift_within_dword(struct ir_builder *builder, struct ir
   return ir_binary_constant(builder, IR_SHIFT_LEFT, offset, 3);
 }
 
+// Of the bytes in an object that a run-time offset can reach.
+struct index {
+  struct ir_value *offset;
+  uint32_t first_dword;
+  uint32_t dword_step; // a power of two
+};
+
 // A tree of selects, with a level for each bit of the offset.
 static struct ir_value *read_indexed(struct ir_builder *builder,
-                                     const struct ir_candidate *candidate, struct ir_value *offset,
+                                     const struct ir_candidate *candidate, struct index at,
                                      unsigned size) {
-  struct ir_value *choices[MOST_INDEXED_DWORDS] = {0};
-  uint32_t count = candidate->dword_count;
-  for (uint32_t index = 0; index < count; index++) {
-    choices[index] = read_slot(builder, &candidate->dwords[index], 0);
+  struct ir_value *choices[MOST_INDEXED_DWORDS] = {ir_undefined(builder->function, 32)};
+  uint32_t count = 0;
+  for (uint32_t index = at.first_dword; index < candidate->dword_count; index += at.dword_step) {
+    choices[count++] = read_slot(builder, &candidate->dwords[index], 0);
   }
   for (uint32_t step = 1; step < count; step *= 2) {
-    struct ir_value *is_upper = ir_compare(builder, IR_COMPARE_UNSIGNED, IR_NOT_EQUAL,
-                                           ir_binary_constant(builder, IR_AND, offset, 4 * step),
-                                           ir_integer(builder, 32, 0));
+    struct ir_value *bit = ir_binary_constant(builder, IR_AND, at.offset, 4 * at.dword_step * step);
+    struct ir_value *is_upper =
+        ir_compare(builder, IR_COMPARE_UNSIGNED, IR_NOT_EQUAL, bit, ir_integer(builder, 32, 0));
     for (uint32_t index = 0; index + step < count; index += 2 * step) {
       choices[index] = ir_select(builder, is_upper, choices[index + step], choices[index]);
     }
@@ -155,21 +162,22 @@ static struct ir_value *read_indexed(struct ir_builder *builder,
   if (size == 4) {
     return choices[0];
   }
-  return ir_convert(
-      builder, IR_TRUNCATE, 8 * size,
-      ir_binary(builder, IR_SHIFT_RIGHT_UNSIGNED, choices[0], shift_within_dword(builder, offset)));
+  return ir_convert(builder, IR_TRUNCATE, 8 * size,
+                    ir_binary(builder, IR_SHIFT_RIGHT_UNSIGNED, choices[0],
+                              shift_within_dword(builder, at.offset)));
 }
 
 static void write_indexed(struct ir_builder *builder, const struct ir_candidate *candidate,
-                          struct ir_value *offset, struct ir_value *value) {
+                          struct index at, struct ir_value *value) {
+  struct ir_value *offset = at.offset;
   if (value->bits < 32) {
-    struct ir_value *whole = read_indexed(builder, candidate, offset, 4);
+    struct ir_value *whole = read_indexed(builder, candidate, at, 4);
     struct ir_value *part = widen(builder, value);
     value =
         insert_bytes(builder, whole, part, value->bits / 8, shift_within_dword(builder, offset));
     offset = ir_binary_constant(builder, IR_AND, offset, -4);
   }
-  for (uint32_t index = 0; index < candidate->dword_count; index++) {
+  for (uint32_t index = at.first_dword; index < candidate->dword_count; index += at.dword_step) {
     const struct ir_dword *dword = &candidate->dwords[index];
     struct ir_value *is_here = ir_compare(builder, IR_COMPARE_UNSIGNED, IR_EQUAL, offset,
                                           ir_integer(builder, 32, 4 * index));
@@ -177,11 +185,32 @@ static void write_indexed(struct ir_builder *builder, const struct ir_candidate 
   }
 }
 
+// The low bits of a sum of scaled terms that are plainly zero, up to a limit that no object needs.
+static unsigned count_low_zeros(const struct ir_value *value, unsigned depth) {
+  enum { MOST_ZEROS = 8 };
+  if (ir_is_constant(value)) {
+    return __builtin_ctzll(value->attributes.constant | 1U << MOST_ZEROS);
+  }
+  bool is_sum = value->opcode == IR_ADD || value->opcode == IR_SUBTRACT;
+  if (depth && (is_sum || value->opcode == IR_MULTIPLY)) {
+    unsigned left = count_low_zeros(ir_operand(value, 0), depth - 1);
+    unsigned right = count_low_zeros(ir_operand(value, 1), depth - 1);
+    return is_sum ? MIN(left, right) : MIN(left + right, MOST_ZEROS);
+  }
+  bool is_scaled = value->opcode == IR_SHIFT_LEFT && ir_is_constant(ir_operand(value, 1));
+  return is_scaled ? MIN(ir_operand(value, 1)->attributes.constant % 32, MOST_ZEROS) : 0;
+}
+
 // The object's address has become 0 by now, so an address is an offset.
-static struct ir_value *indexed_offset(struct ir_builder *builder, const struct ir_object_use *use,
-                                       uint32_t start) {
-  return ir_binary_constant(builder, IR_ADD, ir_operand(use->value, 0),
-                            (uint64_t)use->value->attributes.offset + start);
+static struct index indexed_offset(struct ir_builder *builder, const struct ir_object_use *use,
+                                   uint32_t start) {
+  enum { DEEPEST_TERM = 4 };
+  struct ir_value *address = ir_operand(use->value, 0);
+  uint64_t constant = (uint64_t)use->value->attributes.offset + start;
+  uint32_t step = 1U << (MAX(count_low_zeros(address, DEEPEST_TERM), 2) - 2);
+  return (struct index){.offset = ir_binary_constant(builder, IR_ADD, address, constant),
+                        .first_dword = constant / 4 % step,
+                        .dword_step = step};
 }
 
 // `start` counts from the access's first byte.

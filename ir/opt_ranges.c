@@ -1,6 +1,6 @@
-// Uses range analysis: decides comparisons, drops masks that change nothing, makes signed
-// operations unsigned, and does 64-bit arithmetic in 32 bits where its result fits or only its low
-// half is used. Ranges are looked up by the operands as they were before this pass.
+// Uses range analysis: decides comparisons, finds alignments, drops masks that change nothing,
+// makes signed operations unsigned, and does 64-bit arithmetic in 32 bits where its result fits or
+// only its low half is used. Ranges are looked up by the operands as they were before this pass.
 #include "ir/opt_passes.h"
 #include "ir/range.h"
 
@@ -275,6 +275,13 @@ static bool apply_to(struct narrowing *narrowing, struct ir_value *value) {
   return value->opcode != opcode;
 }
 
+static void raise_alignment(const struct narrowing *narrowing, struct ir_value *access) {
+  enum { WIDEST_ACCESS = 16 };
+  uint64_t ones =
+      range_before(narrowing, access, 0).possible_ones | access->attributes.offset | WIDEST_ACCESS;
+  access->attributes.alignment = MAX(access->attributes.alignment, ones & -ones);
+}
+
 static void fill_phi(struct ir_function *function, const struct ir_value *old,
                      struct ir_value *phi) {
   for (uint32_t index = 0; index < old->operand_count; index++) {
@@ -298,6 +305,8 @@ bool ir_apply_ranges(struct ir_function *function) {
       if (value->id < narrowing.ranges.count &&
           (ir_has_property(value, IR_PURE) || value->opcode == IR_PHI)) {
         has_changed |= apply_to(&narrowing, value);
+      } else if (ir_is_access(value)) {
+        raise_alignment(&narrowing, value);
       }
     }
   }

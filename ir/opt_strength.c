@@ -107,6 +107,7 @@ static struct ir_value *moving_part(const struct ir_loop *loop, struct ir_value 
 bool ir_reduce_strength(struct ir_function *function) {
   uint8_t *pointer_counts =
       ARENA_ARRAY(&function->context->scratch, uint8_t, function->blocks.count);
+  struct map addresses = {.arena = &function->context->scratch};
   bool has_changed = false;
   IR_EACH_BLOCK (block, function) {
     const struct ir_loop *loop = block->loop;
@@ -118,7 +119,12 @@ bool ir_reduce_strength(struct ir_function *function) {
         continue;
       }
       struct ir_value *address = moving_part(loop, ir_operand(value, 0));
-      if (measure(loop, address, 0, DEEPEST_TERM) >= address->bits / 32 + LEAST_SAVING) {
+      // One that is a stride from another has nothing to save.
+      bool follows = address->opcode == IR_ADD && map_get(&addresses, ir_operand(address, 0)->id) &&
+                     ir_is_invariant(loop, ir_operand(address, 1));
+      map_put(&addresses, address->id, address);
+      if (!follows &&
+          measure(loop, address, 0, DEEPEST_TERM) >= address->bits / 32 + LEAST_SAVING) {
         reduce(function, loop, address);
         pointer_counts[loop->header->index]++;
         has_changed = true;

@@ -12,6 +12,7 @@ enum {
   // Limits on the cost of an unrolled loop. Indexing a private array costs a trip to memory, and
   // constant indices into local or constant memory become offsets or literals.
   PLAIN_BUDGET = 300,
+  STRAIGHT_BUDGET = 600, // with no branch inside, the trips have more in common
   TABLE_BUDGET = 1000,
   PRIVATE_BUDGET = 4000,
   REQUESTED_BUDGET = 65536,
@@ -33,6 +34,8 @@ struct slice {
 struct tally {
   uint64_t size;
   uint64_t cost;
+  uint64_t
+      shared_cost; // of what the innermost loop does not change, which all its trips will share
   uint32_t private_accesses;
   uint32_t table_accesses;
 };
@@ -160,15 +163,19 @@ static bool will_fold(const struct ir_value *value, const bool *folds) {
 }
 
 static void add_to_tally(struct tally *tally, const struct ir_value *value, bool *folds,
-                         bool *varies) {
+                         bool *varies, bool *is_shared) {
+  is_shared[value->id] = ir_has_property(value, IR_PURE);
   folds[value->id] = will_fold(value, folds);
   varies[value->id] = folds[value->id];
   for (uint32_t index = 0; ir_has_property(value, IR_PURE) && index < value->operand_count;
        index++) {
-    varies[value->id] |= varies[ir_operand(value, index)->id];
+    const struct ir_value *operand = ir_operand(value, index);
+    varies[value->id] |= varies[operand->id];
+    is_shared[value->id] &= is_shared[operand->id] || ir_is_invariant(value->block->loop, operand);
   }
   tally->size++;
   tally->cost += folds[value->id] ? 0 : ir_cost(value);
+  tally->shared_cost += is_shared[value->id] && !folds[value->id] ? ir_cost(value) : 0;
   if (ir_is_access(value) && varies[ir_operand(value, 0)->id]) {
     tally->private_accesses += value->attributes.space == IR_SPACE_PRIVATE;
     tally->table_accesses +=
@@ -181,21 +188,25 @@ static struct tally *tally_blocks(const struct ir_function *function) {
   struct tally *tallies = ARENA_ARRAY(scratch, struct tally, function->blocks.count + 1);
   bool *folds = ARENA_ARRAY(scratch, bool, function->value_count);
   bool *varies = ARENA_ARRAY(scratch, bool, function->value_count); // with some counter
+  bool *is_shared = ARENA_ARRAY(scratch, bool, function->value_count);
   IR_EACH_BLOCK (block, function) {
     tallies[block->index + 1] = tallies[block->index];
     for (const struct ir_value *value = block->first; block->loop && value; value = value->next) {
-      add_to_tally(&tallies[block->index + 1], value, folds, varies);
+      add_to_tally(&tallies[block->index + 1], value, folds, varies, is_shared);
     }
   }
   return tallies;
 }
 
-static uint64_t trip_limit(const struct ir_loop *loop, const struct tally *tallies) {
+static uint64_t trip_limit(const struct ir_loop *loop, const struct tally *tallies,
+                           bool is_innermost) {
   const struct tally *before = &tallies[loop->header->index];
   const struct tally *after = &tallies[loop->end];
-  uint64_t cost = MAX(after->cost - before->cost, 1);
+  uint64_t shared = is_innermost ? after->shared_cost - before->shared_cost : 0;
+  uint64_t cost = MAX(after->cost - before->cost - shared, 1);
   uint64_t budget = after->private_accesses != before->private_accesses ? PRIVATE_BUDGET
                     : after->table_accesses != before->table_accesses   ? TABLE_BUDGET
+                    : loop->end - loop->header->index <= 2              ? STRAIGHT_BUDGET
                                                                         : PLAIN_BUDGET;
   uint16_t request = loop->header->unroll;
   uint64_t trips = MIN(budget / cost, MOST_PLAIN_TRIPS);
@@ -249,7 +260,10 @@ bool ir_unroll_loops(struct ir_function *function) {
   uint32_t last_taken = UINT32_MAX;
   for (uint32_t index = function->loops.count; index-- > 0;) {
     const struct ir_loop *loop = function->loops.items[index];
-    uint32_t trips = last_taken < loop->end ? 0 : forecast_trips(loop, trip_limit(loop, tallies));
+    uint32_t trips =
+        last_taken < loop->end
+            ? 0
+            : forecast_trips(loop, trip_limit(loop, tallies, ir_is_innermost(function, index)));
     uint64_t growth = trips * (tallies[loop->end].size - tallies[loop->header->index].size);
     if (trips && size + growth <= LARGEST_FUNCTION) {
       VECTOR_PUSH(&function->context->scratch, &plans, (struct plan){loop, trips});

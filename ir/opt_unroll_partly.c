@@ -138,10 +138,9 @@ bool ir_unroll_partly(struct ir_function *function) {
   VECTOR(struct counted_loop) chosen = {0};
   for (uint32_t index = 0; index < function->loops.count; index++) {
     struct counted_loop counted = {.loop = function->loops.items[index]};
-    bool is_innermost = index + 1 == function->loops.count ||
-                        function->loops.items[index + 1]->parent != counted.loop;
-    counted.factor =
-        is_innermost && find_counter(&counted) ? choose_factor(function, counted.loop) : 0;
+    counted.factor = ir_is_innermost(function, index) && find_counter(&counted)
+                         ? choose_factor(function, counted.loop)
+                         : 0;
     if (counted.factor > 1) {
       VECTOR_PUSH(&function->context->scratch, &chosen, counted);
     }

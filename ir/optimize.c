@@ -61,7 +61,18 @@ static void prepare(struct ir_module *module, struct ir_function *function) {
   function->awaits_lowering = false;
 }
 
+// Wide accesses to local memory need their alignment. This adds no padding.
+static void align_local_arrays(const struct ir_module *module) {
+  enum { WIDEST_ACCESS = 16 };
+  VECTOR_EACH (object, &module->objects) {
+    if ((*object)->space == IR_SPACE_LOCAL && (*object)->size % WIDEST_ACCESS == 0) {
+      (*object)->alignment = MAX((*object)->alignment, WIDEST_ACCESS);
+    }
+  }
+}
+
 void ir_prepare_module(struct ir_module *module) {
+  align_local_arrays(module);
   VECTOR_EACH (function, &module->functions) {
     prepare(module, *function);
   }
@@ -98,10 +109,12 @@ static void optimize(struct ir_function *function) {
     tidy(function);
   }
   RUN(ir_mark_invariant_loads);
+  RUN(ir_reassociate_for_hoisting);
   RUN(ir_hoist_invariants);
   if (RUN(ir_reduce_strength)) {
     RUN(ir_remove_dead_code);
   }
+  RUN(ir_reassociate);
   RUN(ir_flatten_joins);
   RUN(ir_trim_loads);
   RUN(ir_merge_accesses);
@@ -134,6 +147,9 @@ void ir_optimize(struct ir_function *kernel) {
 
 void ir_clean_up(struct ir_function *function) {
   tidy(function);
+  if (RUN(ir_split_into_halves)) {
+    tidy(function);
+  }
   // An expansion often has a part that depends on one operand alone, such as a divisor's
   // reciprocal.
   RUN(ir_hoist_invariants);

@@ -307,6 +307,11 @@ static void bound_source(const struct ir_function *function, const struct ir_val
     restrict_to(range, false, (struct interval){!is_id, (wide)size - is_id});
     break;
   }
+  case IR_OBJECT_ADDRESS:
+    if (value->attributes.object->space == IR_SPACE_LOCAL) {
+      range->possible_ones &= -(uint64_t)MAX(value->attributes.object->alignment, 1);
+    }
+    break;
   case IR_LANE_ID:
     at_most(range, WIDEST_THREAD - 1);
     break;

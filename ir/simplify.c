@@ -16,6 +16,12 @@ static bool is_native(const struct ir_function *function, enum ir_opcode opcode,
          (function->module->capabilities && ir_is_native(function, opcode, bits));
 }
 
+bool ir_keeps_long_shifts(const struct ir_function *function) {
+  return !function->awaits_lowering && is_native(function, IR_SHIFT_LEFT, 64) &&
+         is_native(function, IR_SHIFT_RIGHT_UNSIGNED, 64) && is_native(function, IR_OR, 64) &&
+         !is_native(function, IR_FUNNEL_SHIFT_RIGHT, 32);
+}
+
 bool ir_may_use(const struct ir_rewrite *rewrite, enum ir_opcode opcode, unsigned bits) {
   const struct ir_function *function = rewrite->builder->function;
   if (is_native(function, opcode, bits) ||

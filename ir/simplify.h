@@ -10,6 +10,10 @@
 // two never undo each other.
 struct ir_value *ir_simplify(struct ir_builder *builder, const struct ir_value *model);
 
+// Whether 64-bit shifts had better stay whole by now: the target has them, and has no funnel shift
+// that would make up for moving the halves apart and together.
+bool ir_keeps_long_shifts(const struct ir_function *function);
+
 // If `value` extends 32 bits, the wrap flag with which arithmetic under it gives the same at 64
 // bits. Otherwise 0.
 static inline unsigned ir_flag_under(const struct ir_value *value) {

@@ -301,6 +301,9 @@ struct ir_value *ir_simplify_logic(const struct ir_rewrite *rewrite) {
     simpler = simpler ? simpler : absorb(rewrite, right, left);
     simpler = simpler || rewrite->opcode == IR_AND ? simpler : ir_simplify_joined_shifts(rewrite);
   }
+  if (!simpler && rewrite->opcode == IR_OR && rewrite->bits == 32) {
+    simpler = ir_simplify_joined_bytes(rewrite);
+  }
   if (!simpler && (left->opcode == IR_PACK || right->opcode == IR_PACK) && has_free_halves(left) &&
       has_free_halves(right)) {
     return logic_of_halves(rewrite);
@@ -371,12 +374,20 @@ static struct ir_value *shift_by_constant(const struct ir_rewrite *rewrite, unsi
     return ir_try_binary(rewrite, IR_AND, inner,
                          ir_make_constant(rewrite, is_left ? all << count : all >> count));
   }
+  // A left shift that loses no bits.
+  if (opcode == IR_SHIFT_RIGHT_UNSIGNED &&
+      ir_match_constant(left, IR_SHIFT_LEFT, &inner, &constant) &&
+      !(ir_possible_ones(inner) & ~(all >> constant))) {
+    return ir_try_binary(
+        rewrite, constant > count ? IR_SHIFT_LEFT : opcode, inner,
+        ir_make_count(rewrite, constant > count ? constant - count : count - constant));
+  }
   if (!is_left && left->opcode == IR_SIGN_EXTEND && ir_extends(left, 1) && count == bits - 1) {
     return opcode == IR_SHIFT_RIGHT_SIGNED
                ? left
                : ir_make_unary(rewrite, IR_ZERO_EXTEND, bits, ir_operand(left, 0));
   }
-  if (count >= 32) {
+  if (count >= 32 && !(is_left && ir_keeps_long_shifts(rewrite->builder->function))) {
     return shift_one_half(rewrite, count);
   }
   if (ir_extends(left, 32) && !is_left &&

@@ -132,7 +132,8 @@ struct ir_value *ir_simplify_float_divide(const struct ir_rewrite *rewrite) {
       ir_make_constant(rewrite, ir_encode_float(rewrite->bits, 1 / divisor));
   int exponent;
   bool is_exact = fabs(frexp(divisor, &exponent)) == 0.5 && number_of(reciprocal) * divisor == 1;
-  bool is_close = has_flags(rewrite->model, IR_APPROXIMATE) &&
+  // The reciprocal is then within 1 ULP of the quotient, and the product adds half of one.
+  bool is_close = rewrite->model->flags & (IR_RELAXED | IR_APPROXIMATE) &&
                   fabs(number_of(reciprocal) * divisor - 1) <= 0x1p-24 && rewrite->bits == 32;
   if ((!is_exact && !is_close) || !is_normal(rewrite->bits, reciprocal->attributes.constant)) {
     return NULL;

@@ -22,7 +22,7 @@ typedef struct ir_value *ir_rule(const struct ir_rewrite *rewrite);
 ir_rule ir_simplify_add, ir_simplify_subtract, ir_simplify_multiply, ir_simplify_long_multiply,
     ir_simplify_divide, ir_simplify_saturate, ir_simplify_extreme;
 ir_rule ir_simplify_logic, ir_simplify_not, ir_simplify_shift, ir_simplify_funnel,
-    ir_simplify_joined_shifts;
+    ir_simplify_joined_shifts, ir_simplify_joined_bytes;
 ir_rule ir_simplify_compare, ir_simplify_select;
 ir_rule ir_simplify_truncate, ir_simplify_extend, ir_simplify_pack, ir_simplify_high_half;
 ir_rule ir_simplify_float_add, ir_simplify_float_multiply, ir_simplify_fused,

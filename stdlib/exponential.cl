@@ -1,7 +1,7 @@
 // Float exponentials, logarithms and powers, with no tables and no branches.
 //
 // OpenCL allows 3 ULP. Gen's manual gives its exp2 all of that, and its log2 an absolute error, so
-// the plain versions use polynomials, which are minimax fits of the relative error. The estimates
+// the other plain versions use polynomials, which are minimax fits of the relative error. The estimates
 // flush denormals, so those are scaled out of the way.
 #include "stdlib/library.clh"
 
@@ -13,6 +13,12 @@ static float bound(float x, float limit) {
   return magnitude(x) > limit ? with_sign(limit, x) : x;
 }
 
+// ldexp, for an exponent of at most 252 either way, where the hardware has none.
+static float scale_moderately(float x, int exponent) {
+  uint first = (uint)(exponent >> 1) << 23;
+  return x * as_float(as_uint(1.0f) + first) * as_float(as_uint(1.0f) + ((uint)exponent << 23) - first);
+}
+
 // e to the `rest`, which is within ln(2) / 2 of zero, times 2 to the `whole`.
 static float scaled_exponential(float rest, float whole) {
   float sum = fused(0x1.6a4efp-10f, rest, 0x1.123982p-7f);
@@ -20,7 +26,7 @@ static float scaled_exponential(float rest, float whole) {
   sum = fused(sum, rest, 0x1.555492p-3f);
   sum = fused(sum, rest, 0x1.fffffcp-2f);
   sum = fused(sum, rest, 1.0f);
-  return scale(fused(sum, rest, 1.0f), (int)whole);
+  return scale_moderately(fused(sum, rest, 1.0f), (int)whole);
 }
 
 float TYPED(exp, float)(float x) {
@@ -37,12 +43,6 @@ float TYPED(exp10, float)(float x) {
 }
 
 float TYPED(exp2, float)(float x) {
-  x = bound(x, 160);
-  float whole = round_to_even(x);
-  return scaled_exponential((x - whole) * M_LN2_F, whole);
-}
-
-float TYPED(estimated_exp2, float)(float x) {
   bool is_tiny = x < -126;
   return estimate_exp2(x + (is_tiny ? 64.0f : 0.0f)) * (is_tiny ? 0x1p-64f : 1.0f);
 }
@@ -152,7 +152,7 @@ static float2 wide_logarithm(float x) {
 
 // x to the power of y plus `y_tail`, with the special cases of exp2(y * log2(x)).
 // A constant `y_tail` is zero.
-static float power(float x, float y, float y_tail) {
+static float power(float x, float y, float y_tail, bool has_scale) {
   float2 binary = wide_logarithm(x);
   float product = y * binary.x;
   float whole = round_to_even(product);
@@ -161,11 +161,17 @@ static float power(float x, float y, float y_tail) {
     rest = fused(y_tail, binary.x, rest);
   }
   bool is_in_range = magnitude(product) < 160;
-  return scale(estimate_exp2(is_in_range ? rest : product), is_in_range ? (int)whole : 0);
+  float mantissa = estimate_exp2(is_in_range ? rest : product);
+  int exponent = is_in_range ? (int)whole : 0;
+  return has_scale ? scale(mantissa, exponent) : scale_moderately(mantissa, exponent);
 }
 
 float TYPED(powr, float)(float x, float y) {
-  return power(x, y, 0);
+  return power(x, y, 0, false);
+}
+
+float TYPED(estimated_powr, float)(float x, float y) {
+  return power(x, y, 0, true);
 }
 
 static float with_sign_if_odd(float result, float x, bool is_odd) {
@@ -181,7 +187,11 @@ static float finish_pow(float result, float x, float y) {
 }
 
 float TYPED(pow, float)(float x, float y) {
-  return finish_pow(power(magnitude(x), y, 0), x, y);
+  return finish_pow(power(magnitude(x), y, 0, false), x, y);
+}
+
+float TYPED(estimated_pow, float)(float x, float y) {
+  return finish_pow(power(magnitude(x), y, 0, true), x, y);
 }
 
 float TYPED(pown, float)(float x, int n) {
@@ -189,13 +199,13 @@ float TYPED(pown, float)(float x, int n) {
   float high = n & ~0xff;
   float low = n & 0xff;
   float y = high + low;
-  float result = power(magnitude(x), y, high - y + low);
+  float result = power(magnitude(x), y, high - y + low, true);
   return with_sign_if_odd(n == 0 ? 1.0f : result, x, n & 1);
 }
 
 float TYPED(rootn, float)(float x, int n) {
   float y = estimate_reciprocal(n);
-  float result = power(magnitude(x), y, fused(-y, (float)n, 1.0f) * y);
+  float result = power(magnitude(x), y, fused(-y, (float)n, 1.0f) * y, true);
   return ((n == 0) | ((x < 0) & !(n & 1))) ? NAN : with_sign_if_odd(result, x, n & 1);
 }
 

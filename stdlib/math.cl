@@ -26,14 +26,11 @@ double_and_int TYPED(frexp, double)(double x) {
   return (double_and_int){__builtin_amdgcn_frexp_mant(x), __builtin_amdgcn_frexp_exp(x)};
 }
 
-// One Newton step, since Gen's estimate may be 3 ULP off and OpenCL allows 2.
+// One Newton step, since Gen's estimate may be 3 ULP off and OpenCL allows 2. It takes denormals
+// wherever they are kept. The error is a NaN for 0 and infinity, whose roots any number leaves alone.
 float TYPED(rsqrt, float)(float x) {
-  bool is_tiny = x < FLT_MIN;
-  x *= is_tiny ? 0x1p24f : 1.0f;
   float root = estimate_reciprocal_root(x);
-  float error = fused(-x * root, root, 1.0f);
-  float refined = fused(0.5f * root, error, root);
-  return (error == error ? refined : root) * (is_tiny ? 0x1p12f : 1.0f);
+  return fused(0.5f * root, smaller(fused(-x * root, root, 1.0f), 1.0f), root);
 }
 
 float TYPED(estimated_rsqrt, float)(float x) {

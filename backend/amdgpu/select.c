@@ -13,6 +13,7 @@ void amdgpu_describe(const struct target *target, struct ir_capabilities *capabi
   // COMPUTE_TMPRING_SIZE gives a wave up to 8191 KiB. Some of it is left for spills.
   enum { PRIVATE_SIZE = 120 * 1024 };
   *capabilities = (struct ir_capabilities){.printf_layout = IR_PRINTF_BY_NUMBER,
+                                           .spare_registers = 112,
                                            .local_memory_size = target->local_memory_size,
                                            .private_memory_size = PRIVATE_SIZE,
                                            .largest_work_group = target->largest_work_group};

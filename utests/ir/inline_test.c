@@ -20,7 +20,7 @@ START_TEST(a_constant_argument_picks_one_return) {
                "kernel @k {\n %c = call @f 5:32\n %r = extract.32 index=0 %c\n"
                "store local 0:32, %r\n return\n }",
       .pass = inline_and_optimize,
-      .expected = "kernel @k {\n store local 0:32, 2:32\n return\n }"});
+      .expected = "kernel @k {\n store local 0:32, 2:32 align=16\n return\n }"});
 }
 END_TEST
 

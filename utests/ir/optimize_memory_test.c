@@ -243,6 +243,49 @@ static const struct pass_test rows[] = {
                      "store global %g, 2:8\n"
                      "return\n"),
      .contains = {"offset=-3"}},
+    // The next row is a stride further on, with no product of its own.
+    {.pass = ir_optimize,
+     .input = KERNEL("%i = local_id index=0\n"
+                     "%a = multiply.32 %i, %x no_signed_wrap\n"
+                     "%b = sign_extend.64 %a\n"
+                     "%c = add.64 %p, %b\n"
+                     "store global %c, 1:8\n"
+                     "%j = add.32 %i, 1 no_signed_wrap\n"
+                     "%d = multiply.32 %j, %x no_signed_wrap\n"
+                     "%e = sign_extend.64 %d\n"
+                     "%f = add.64 %p, %e\n"
+                     "store global %f, 2:8\n"
+                     "return\n"),
+     .contains = {"sign_extend.64 %1"},
+     .lacks = {"add.32"}},
+    // Operands that are the same in all lanes meet first.
+    {.pass = ir_optimize,
+     .input = KERNEL("%i = local_id index=0\n"
+                     "%a = xor.32 %i, %x\n"
+                     "%b = xor.32 %a, 77\n"
+                     "store global %p, %b\n"
+                     "return\n"),
+     .contains = {"xor.32 %1, 77"}},
+    // A value that comes from memory in dwords, and goes there, is never put together.
+    {.pass = ir_clean_up,
+     .input = KERNEL("%i = local_id index=0\n"
+                     "%a = load.64 local %i align=8\n"
+                     "%b = not.64 %a\n"
+                     "store global %p, %b align=8\n"
+                     "return\n"),
+     .contains = {"load.32x2"},
+     .lacks = {"not.64", "pack"}},
+    // An index with a stride of 8 chooses among every other dword.
+    {.pass = ir_optimize,
+     .input = KERNEL("%o = object_address $o\n"
+                     "store private %o, 11:32, 22:32, 33:32, 44:32\n"
+                     "%a = shift_left.32 %x, 3\n"
+                     "%b = add.32 %o, %a\n"
+                     "%v = load.32 private %b offset=4 align=4\n"
+                     "store global %p, %v\n"
+                     "return\n"),
+     .contains = {"44", "22"},
+     .lacks = {"33", "load"}},
     // No constant comes out of a sum that may wrap.
     {.pass = ir_optimize,
      .input = KERNEL("%a = add.32 %x, 3\n"
@@ -268,6 +311,18 @@ START_TEST(only_an_image_that_cannot_change_is_read_once) {
 }
 END_TEST
 
+START_TEST(an_image_that_cannot_change_is_read_only_where_it_is_used) {
+  check_pass(&(struct pass_test){
+      .pass = ir_optimize,
+      .input = "kernel @k {\n argument image image1d read_only\n"
+               "entry:\n %i = parameter.64 index=0\n %l = local_id index=0\n"
+               "%a = image_read.32x4 image1d float %i, %l\n %x = extract.32 index=0 %a\n"
+               "%t = compare_unsigned less %l, 5\n branch %t, side, end\n"
+               "side:\n store local 0:32, %x\n jump end\n end:\n return\n }",
+      .contains = {"b1:\n  %3 = image_read"}});
+}
+END_TEST
+
 START_TEST(a_pass_does_what_it_should_and_no_more) {
   check_pass(&rows[_i]);
 }
@@ -275,5 +330,6 @@ END_TEST
 
 void add_tests(TCase *tests) {
   tcase_add_test(tests, only_an_image_that_cannot_change_is_read_once);
+  tcase_add_test(tests, an_image_that_cannot_change_is_read_only_where_it_is_used);
   tcase_add_loop_test(tests, a_pass_does_what_it_should_and_no_more, 0, ARRAY_LENGTH(rows));
 }

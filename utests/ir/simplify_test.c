@@ -97,6 +97,31 @@ static const struct pass_test rows[] = {
     BECOMES("%r = float_divide.32 %x, 4.0\n", "%r = float_multiply.32 %x, 0.25\n", "%r"),
     // Any other is not.
     STAYS("%r = float_divide.32 %x, 3.0\n"),
+    // Unless the quotient may be 2.5 ULP off.
+    BECOMES("%r = float_divide.32 %x, 10.0 relaxed\n", "%r = float_multiply.32 %x, 0x3dcccccd\n",
+            "%r"),
+    // A shift that loses no bits is undone.
+    BECOMES("%a = and.32 %x, 255\n"
+            "%b = shift_left.32 %a, 6\n"
+            "%r = shift_right_unsigned.32 %b, 8\n",
+            "%a = and.32 %x, 255\n"
+            "%r = shift_right_unsigned.32 %a, 2\n",
+            "%r"),
+    // One that may is not.
+    STAYS("%a = shift_left.32 %x, 6\n"
+          "%r = shift_right_unsigned.32 %a, 8\n"),
+    // Bytes are reversed.
+    BECOMES("%a = funnel_shift_right.32 %x, %x, 8\n"
+            "%b = funnel_shift_right.32 %x, %x, 24\n"
+            "%c = and.32 %a, 0xff00ff00\n"
+            "%d = and.32 %b, 0xff00ff\n"
+            "%r = or.32 %c, %d\n",
+            "%r = reverse_bytes.32 %x\n", "%r"),
+    // Or put back as they were.
+    BECOMES("%a = and.32 %x, 0xff00ff00\n"
+            "%b = and.32 %x, 0xff00ff\n"
+            "%r = or.32 %a, %b\n",
+            "", "%x"),
     // Constants gather where they may.
     BECOMES("%a = float_multiply.32 %x, 3.0 reassociate\n"
             "%r = float_multiply.32 %a, 5.0 reassociate\n",
