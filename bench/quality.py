@@ -205,13 +205,13 @@ def print_details(target: str, kernels: list[Kernel], count: int) -> None:
     run = sorted((kernel for kernel in kernels if kernel.has_run), key=worst_ratio, reverse=True)
     print_kernels(f"The worst kernels on {target}.", run[:count])
     print()
-    for verdict, title in (("WEAK", "Agree, but write nothing varied"), ("NOT RUN", "Not run")):
+    for verdict, title in (("WEAK", "Agree, but write nothing varied"), ("NOT RUN", "Given no launch")):
         if found := sum(kernel.verdict == verdict for kernel in kernels):
             print(f"{title}: {found}")
     if names := lone_spills(kernels):
         print("Spill where the vendor's do not:", *names)
     for kernel in kernels:
-        if kernel.verdict in ("FAULT", "DIFFERS") or (kernel.verdict != "AGREES" and count >= len(run)):
+        if kernel.verdict not in ("AGREES", "WEAK", "NOT RUN") or (kernel.remark and count >= len(run)):
             print(f"{kernel.verdict} {kernel.program} {kernel.name}: {kernel.remark}")
 
 

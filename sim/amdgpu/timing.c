@@ -24,8 +24,7 @@ enum {
 };
 
 static struct sim_span span_of(struct amdgpu_operand operand) {
-  bool is_register = amdgpu_is_vgpr(operand.code) || amdgpu_is_scalar_register(operand.code);
-  return (struct sim_span){.first = operand.code, .count = is_register ? operand.size : 0};
+  return (struct sim_span){.first = operand.code, .count = operand.size};
 }
 
 static enum sim_unit unit_of(const struct amdgpu_instruction *instruction) {
@@ -41,10 +40,11 @@ static enum sim_unit unit_of(const struct amdgpu_instruction *instruction) {
 }
 
 static void wait_for_counters(const struct wave *wave, const struct operation *operation) {
-  if (operation->instruction.opcode == AMDGPU_S_WAITCNT) {
-    struct amdgpu_wait wait =
-        amdgpu_unpack_wait(wave->kernel->target, operation->instruction.immediate);
-    for (unsigned counter = 0; counter < AMDGPU_COUNTER_COUNT; counter++) {
+  const struct target *target = wave->kernel->target;
+  struct amdgpu_wait wait = amdgpu_wait_of(target, &operation->instruction);
+  struct amdgpu_wait none = amdgpu_no_wait(target);
+  for (unsigned counter = 0; counter < AMDGPU_COUNTER_COUNT; counter++) {
+    if (wait.counts[counter] < none.counts[counter]) {
       sim_timing_drain(wave->thread->timing, counter, wait.counts[counter]);
     }
   }
@@ -63,13 +63,42 @@ static void count_access(const struct wave *wave, const struct amdgpu_instructio
   }
 }
 
-static void hold_results(struct sim_timing *timing, const struct amdgpu_instruction *instruction) {
-  unsigned depth = amdgpu_is_scalar_alu(instruction->format)             ? SCALAR_DEPTH
-                   : amdgpu_has(instruction->opcode, AMDGPU_DOUBLE_RATE) ? LONG_VECTOR_DEPTH
-                                                                         : VECTOR_DEPTH;
-  uint64_t finish = timing->load.elapsed + depth;
-  sim_timing_hold(timing->readable, span_of(instruction->destination), finish);
-  sim_timing_hold(timing->readable, span_of(instruction->carry), finish);
+static unsigned depth_of(const struct amdgpu_instruction *instruction) {
+  if (amdgpu_is_scalar_alu(instruction->format)) {
+    return SCALAR_DEPTH;
+  }
+  return amdgpu_has(instruction->opcode, AMDGPU_DOUBLE_RATE | AMDGPU_TRANSCENDENTAL)
+             ? LONG_VECTOR_DEPTH
+             : VECTOR_DEPTH;
+}
+
+// The clock's `core_state` has a bit for each coming instruction that an s_delay_alu has named.
+static bool is_announced(struct sim_timing *timing, const struct amdgpu_instruction *instruction) {
+  enum { ID_MASK = 15, SKIP_SHIFT = 4, SKIP_MASK = 7, SECOND_SHIFT = 7 };
+  bool is_named = timing->core_state & 1;
+  timing->core_state >>= 1;
+  if (instruction->opcode == AMDGPU_S_DELAY_ALU) {
+    uint32_t bits = instruction->immediate;
+    timing->core_state |= (bits & ID_MASK) != 0;
+    timing->core_state |= ((bits >> SECOND_SHIFT & ID_MASK) != 0)
+                          << (bits >> SKIP_SHIFT & SKIP_MASK);
+  }
+  return is_named;
+}
+
+// GFX11 issues a dependent vector instruction at once unless it is told to delay it. The pipeline
+// then stalls, and so no other wave can use it.
+static void wait_for_sources(const struct wave *wave, const struct amdgpu_instruction *instruction,
+                             const struct amdgpu_registers *registers) {
+  struct sim_timing *timing = wave->thread->timing;
+  uint64_t before = timing->load.elapsed;
+  for (unsigned index = registers->written_count; index < registers->count; index++) {
+    sim_timing_wait_for(timing, timing->readable, span_of(registers->items[index]));
+  }
+  if (wave->kernel->target->generation >= 110 && !is_announced(timing, instruction) &&
+      amdgpu_is_vector_alu(instruction->format)) {
+    timing->load.busy[SIM_UNIT_VECTOR] += timing->load.elapsed - before;
+  }
 }
 
 void sim_amdgpu_time(const struct wave *wave, const struct operation *operation) {
@@ -77,16 +106,25 @@ void sim_amdgpu_time(const struct wave *wave, const struct operation *operation)
   const struct amdgpu_instruction *instruction = &operation->instruction;
   sim_add_to_profile(wave->thread, operation->offset, operation->cycles);
   sim_timing_fetch(timing, operation->offset, instruction->size, BRANCH_LATENCY);
-  wait_for_counters(wave, operation);
-  for (unsigned index = 0; index < AMDGPU_SOURCE_COUNT; index++) {
-    sim_timing_wait_for(timing, timing->readable, span_of(instruction->sources[index]));
+  if (amdgpu_is_scalar_alu(instruction->format)) {
+    wait_for_counters(wave, operation);
+  }
+  struct amdgpu_registers registers = {0};
+  if (amdgpu_is_rdna(wave->kernel->target)) {
+    amdgpu_list_registers(instruction, &registers);
+    wait_for_sources(wave, instruction, &registers);
   }
   sim_timing_issue(timing,
                    (struct sim_issue){.unit = unit_of(instruction), .cycles = operation->cycles});
   if (!amdgpu_is_scalar_alu(instruction->format) && !amdgpu_is_vector_alu(instruction->format)) {
     count_access(wave, instruction);
-  } else if (wave->kernel->target->generation >= 100) {
-    hold_results(timing, instruction);
+    return;
+  }
+  for (unsigned index = 0; index < registers.written_count; index++) {
+    if (registers.items[index].code != AMDGPU_NULL) {
+      sim_timing_hold(timing->readable, span_of(registers.items[index]),
+                      timing->load.elapsed + depth_of(instruction));
+    }
   }
 }
 
@@ -99,6 +137,7 @@ struct sim_residency sim_amdgpu_residency(const struct sim_dispatch *dispatch) {
                            .sgprs = kernel->hsa->scalar_register_count,
                            .local_size = dispatch->local_memory_size,
                            .work_group_size = dispatch->threads_per_group * kernel->lane_count,
+                           .is_in_cu_mode = kernel->hsa->stays_on_compute_unit,
                        });
   return (struct sim_residency){.threads = MAX(waves, 1), .vector_pipes = 1};
 }

@@ -86,7 +86,7 @@ static void measure_kernel(struct context *context, const struct measurement *me
                            const struct object_kernel *kernel) {
   struct attempt attempt = choose_arguments(context, measurement, kernel);
   struct trial_run ours = {0};
-  const char *verdict = "NOT RUN";
+  const char *verdict = attempt.trial.range.dimension_count ? "VENDOR FAULTS" : "NOT RUN";
   const char *remark = attempt.vendors.fault;
   if (attempt.vendors.outcome) {
     ours = trial_simulate(context, &attempt.trial, measurement->ours);

@@ -57,8 +57,28 @@ START_TEST(halved_occupancy_costs_more) {
 }
 END_TEST
 
+#define CHAIN(link) ".rept 20\n" link " v_add_nc_u32 v4, v4, v0\n .endr\n"
+
+START_TEST(on_rdna3_a_stall_that_is_not_announced_holds_up_other_waves) {
+  static const char *const bodies[] = {CHAIN(""), CHAIN("s_delay_alu instid0(VALU_DEP_1)\n")};
+  struct machine machine;
+  machine_start(&machine);
+  machine.work_item_count = machine.group_size = 32;
+  machine_assemble_for(&machine, target_with_wave_size(target_find("gfx1100"), 32), bodies,
+                       ARRAY_LENGTH(bodies), false);
+  struct sim_statistics bare = run(&machine, 0, 32);
+  struct sim_statistics announced = run(&machine, 1, 32);
+  ck_assert_uint_eq(bare.cycles, announced.cycles);
+  ck_assert_uint_eq(bare.load.elapsed, announced.load.elapsed);
+  ck_assert_uint_eq(bare.load.busy[SIM_UNIT_VECTOR], announced.load.busy[SIM_UNIT_VECTOR] + 19 * 4);
+  ck_assert_uint_gt(bare.estimated_cycles, 2 * announced.estimated_cycles);
+  machine_stop(&machine);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
   tcase_add_test(tests, threads_hide_stalls_until_a_unit_is_full);
   tcase_add_test(tests, a_load_that_is_waited_on_at_once_costs_more);
+  tcase_add_test(tests, on_rdna3_a_stall_that_is_not_announced_holds_up_other_waves);
   tcase_add_test(tests, halved_occupancy_costs_more);
 }
