@@ -28,6 +28,7 @@ struct ir_capabilities {
   // between an integer and a float or double. `float_convert` is always 16 <-> 32 <-> 64.
   uint8_t widths[IR_OPCODE_COUNT];
   struct ir_memory_capability memory[IR_SPACE_COUNT];
+  bool has_rotation; // a 32-bit funnel shift of one value, whatever `widths` says
   struct ir_call_capability calls;
   enum ir_printf_layout printf_layout;
   // Of floats: the selector takes a `float_divide` flagged IR_RELAXED; and the estimates of the

@@ -183,6 +183,7 @@ struct ir_kernel {
   uint32_t most_waves;
   bool has_uniform_groups;  // the work-group size divides the global size
   bool may_flush_denormals; // of 32-bit floats
+  bool has_large_buffers;   // an argument may have more than 4 GiB
 
   // The attributes work_group_size_hint and vec_type_hint; zeros and NULL where there is none.
   uint32_t size_hint[3];

@@ -62,6 +62,10 @@ bool ir_is_lowered(const struct ir_function *function, const struct ir_value *va
   case IR_MULTIPLY_WIDE_SIGNED:
   case IR_MULTIPLY_WIDE_UNSIGNED:
     return widths[value->opcode] != 0;
+  case IR_FUNNEL_SHIFT_RIGHT:
+    return widths[value->opcode] & value->bits ||
+           (function->module->capabilities->has_rotation && value->bits == 32 &&
+            ir_operand(value, 0) == ir_operand(value, 1));
   case IR_FLOAT_CONVERT:
     return value->bits == 32 || value->operands[0]->bits == 32;
   case IR_FLOAT_TO_SIGNED:

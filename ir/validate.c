@@ -312,7 +312,10 @@ static bool is_piece_of_argument(const struct ir_kernel *kernel, const struct ir
   if (value->attributes.index >= kernel->arguments.count || size == 0) {
     return false;
   }
-  uint32_t whole = kernel->arguments.items[value->attributes.index].size;
+  const struct ir_argument *argument = &kernel->arguments.items[value->attributes.index];
+  // A target's runtime may describe a pointer in one more dword.
+  uint32_t whole =
+      argument->size + (argument->kind == IR_ARGUMENT_POINTER && argument->size == 8 ? 4 : 0);
   return offset % size == 0 && offset < whole && offset + size <= whole;
 }
 

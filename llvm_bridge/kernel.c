@@ -195,6 +195,8 @@ void bridge_begin_kernel(struct bridge_translator *translator) {
   kernel->type_hint = read_type_hint(translator);
   kernel->has_uniform_groups =
       attribute_starts_with(translator->function->llvm, "uniform-work-group-size", "true");
+  kernel->has_large_buffers =
+      attribute_starts_with(translator->function->llvm, "large-buffers", "true");
   kernel->may_flush_denormals =
       attribute_starts_with(translator->function->llvm, "denormal-fp-math-f32", "preserve-sign");
   read_waves(translator->function->llvm, kernel);

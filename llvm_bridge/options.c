@@ -13,8 +13,9 @@ enum option_form {
 struct option {
   const char *name;
   enum option_form form;
-  bool is_ignored;      // a permission that we do not use, or a request that always holds
-  const char *spelling; // Clang's, where it differs
+  bool is_ignored;       // a permission that we do not use, or a request that always holds
+  const char *spelling;  // Clang's, where it differs
+  const char *attribute; // that it gives every function instead
 };
 
 static const struct option options[] = {
@@ -53,7 +54,7 @@ static const struct option options[] = {
     {.name = "-cl-no-subgroup-ifp", .is_ignored = true},
     {.name = "-cl-opt-disable", .is_ignored = true},
     {.name = "-cl-strict-aliasing", .is_ignored = true},
-    {.name = "-cl-intel-greater-than-4GB-buffer-required", .is_ignored = true},
+    {.name = "-cl-intel-greater-than-4GB-buffer-required", .attribute = "large-buffers=true"},
     {.name = "-fstrict-aliasing", .is_ignored = true},
     {.name = "-fno-strict-aliasing", .is_ignored = true},
     {.name = "-funroll-loops", .is_ignored = true},
@@ -264,6 +265,9 @@ bridge_word_vector bridge_clang_arguments(struct context *context,
       // As two words, or else -include-pch would pass for -include.
       VECTOR_PUSH(arena, &given, option->name);
       VECTOR_PUSH(arena, &given, *value ? value : request->options[index]);
+    } else if (option->attribute) {
+      VECTOR_PUSH(arena, &given, "-default-function-attr");
+      VECTOR_PUSH(arena, &given, option->attribute);
     } else if (!option->is_ignored) {
       VECTOR_PUSH(arena, &given, option->spelling ? option->spelling : word);
       is_strict |= strcmp(word, "-Werror") == 0;

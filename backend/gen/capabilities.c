@@ -102,6 +102,7 @@ void gen_describe(const struct target *target, struct ir_capabilities *capabilit
       capabilities->widths[opcode] &= ~16;
     }
   }
+  capabilities->has_rotation = target->generation >= gen_opcodes[GEN_ROR].first_generation;
   capabilities->local_memory_size = target->local_memory_size;
   capabilities->largest_work_group = target->largest_work_group;
 }

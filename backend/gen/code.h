@@ -23,6 +23,7 @@ enum gen_operand_kind {
   GEN_FLAG,      // f0, whole
   GEN_HEADER,    // r0, which no file holds
   GEN_LANE_MASK, // f1.0, where Gen7 code keeps the active lanes
+  GEN_LOCAL_ID,  // the words of dimension `immediate`, where they arrived
 };
 
 // In a machine_operand's `modifiers`. Unless it is an immediate, its `immediate` is a byte offset:
@@ -71,6 +72,7 @@ enum gen_sequence {
   // For a target without 64-bit integers.
   GEN_SEQUENCE_OFFSET, // a 64-bit address plus `number`
   GEN_SEQUENCE_HIGH_PRODUCT,
+  GEN_SEQUENCE_LOW_PRODUCT,
 };
 
 // What differs between generations.
@@ -165,6 +167,7 @@ static inline struct machine_operand gen_dword_of(struct machine_operand operand
 // Where the compiled kernel keeps things, once its width is chosen and its registers assigned.
 struct gen_frame {
   uint32_t width;
+  uint32_t kept_registers; // after r0: the local ids, if they stay there
   uint32_t first_lane_register;
   uint32_t bank_units;
   // The thread's scratch space holds uniform slots, each bank's slots, then private memory.

@@ -38,6 +38,8 @@ struct plan {
   uint32_t payload_end;
   int shared_registers; // of both files
   uint32_t uniform_registers;
+  uint32_t kept_registers;
+  int spare_registers;
   bool is_possible;
   bool spills;
 };
@@ -61,6 +63,7 @@ static struct plan plan_for(const struct needs *needs, uint32_t width) {
   int left_by_most = plan.shared_registers - (int)(align_up(needs->lanes.most, 2) * width / 8);
   int left_by_least = plan.shared_registers - (int)(align_up(needs->lanes.least, 2) * width / 8);
   plan.spills = enough > left_by_most;
+  plan.spare_registers = left_by_most - enough;
   plan.is_possible =
       least <= left_by_least &&
       needs->private_stride * width <= GEN_LARGEST_SCRATCH_SIZE - GEN_LARGEST_SPILL_SIZE;
@@ -99,6 +102,17 @@ static struct plan choose_plan(const struct ir_function *function, const struct 
   return plan;
 }
 
+// The uniform file then starts after the local ids.
+static void keep_local_ids(struct plan *plan, struct gen_function *kernel) {
+  uint32_t kept = plan->payload_start;
+  if (kept && plan->spare_registers >= (int)kept + UNIFORM_SLACK && gen_keep_local_ids(kernel)) {
+    plan->kept_registers = kept;
+    plan->shared_registers -= (int)kept;
+    plan->payload_start = 0;
+    plan->payload_end -= kept;
+  }
+}
+
 // Even, so that 64-bit values can fill the file.
 static uint32_t lane_limit(struct plan plan, uint32_t uniform_registers) {
   return (plan.shared_registers - uniform_registers) / (plan.width / 8) & ~1U;
@@ -123,9 +137,7 @@ static void lower(struct ir_function *function, const struct backend_options *op
   uint32_t thread_width = ir_thread_width(function);
   bool is_gen7 = gen_is_gen7(options->target);
   gen_lower_images(function, options->target);
-  if (is_gen7) {
-    gen_lower_to_surfaces(function, options->target);
-  }
+  gen_lower_to_surfaces(function, options);
   if (size && (size < 8 || size > gen_widest_simd(options->target) || !is_power_of_two(size))) {
     context_fail(function->context, function->location,
                  "kernel '%s' requires sub-groups of %u, but %s", function->name, size,
@@ -241,10 +253,13 @@ static struct gen_frame allocate(struct gen_functions functions, struct plan pla
   struct machine_allocation lanes =
       allocate_file(functions, GEN_PER_LANE, lane_limit(plan, uniform_registers), options);
   description->spill_count = uniform.spill_count + lanes.spill_count;
-  struct gen_frame frame = {
-      plan.width, .first_lane_register = 1 + uniform_registers, .bank_units = lanes.unit_count,
-      .lane_slots_offset = registers_for(uniform.slot_count) * GEN_REGISTER_SIZE,
-      .bank_slots = lanes.slot_count};
+  struct gen_frame frame = {plan.width,
+                            plan.kept_registers,
+                            .first_lane_register = 1 + plan.kept_registers + uniform_registers,
+                            .bank_units = lanes.unit_count,
+                            .lane_slots_offset =
+                                registers_for(uniform.slot_count) * GEN_REGISTER_SIZE,
+                            .bank_slots = lanes.slot_count};
   frame.private_offset = frame.lane_slots_offset + (lanes.slot_count * 4 * plan.width);
   return frame;
 }
@@ -283,13 +298,13 @@ static void compile(struct ir_function *function, const struct backend_options *
   description->largest_work_group = options->target->largest_work_group;
   description->lane_count = function->kernel->sub_group_width;
   description->zebin = ARENA_NEW(&context->arena, struct zebin_kernel);
-  *description->zebin =
-      (struct zebin_kernel){GEN_REGISTER_COUNT, LOCAL_ID_COUNT,
-                            function->kernel->required_sub_group_size, .has_large_buffers = true};
+  *description->zebin = (struct zebin_kernel){
+      GEN_REGISTER_COUNT, LOCAL_ID_COUNT, function->kernel->required_sub_group_size,
+      .has_large_buffers = !gen_binds_buffers(options, function)};
 
   struct gen_functions functions = list_functions(function);
   gen_lock_long_local_atomics(functions, description);
-  gen_select(options->target, functions, description);
+  gen_select(options, functions, description);
   context_end_step(context, "instruction selection");
   if (options->emits_visa) {
     gen_write_visa(functions, options, kernel);
@@ -312,6 +327,7 @@ static void compile(struct ir_function *function, const struct backend_options *
     plan = choose_plan(function, &needs, description->lane_count, preferred_width(options));
   }
   description->lane_count = plan.width;
+  keep_local_ids(&plan, &VECTOR_LAST(&functions));
   context_end_step(context, "register demand");
 
   struct gen_emitter emitter = {context, options->target,

@@ -139,7 +139,7 @@ unsigned gen_unit_byte(const struct gen_emitter *emitter, enum gen_operand_kind 
                        unsigned bank) {
   const struct gen_frame *frame = &emitter->frame;
   if (file == GEN_UNIFORM) {
-    return GEN_REGISTER_SIZE + (4 * unit);
+    return ((1 + frame->kept_registers) * GEN_REGISTER_SIZE) + (4 * unit);
   }
   return (frame->first_lane_register * GEN_REGISTER_SIZE) +
          ((bank * frame->bank_units + unit) * 4 * gen_bank_width(frame->width));
@@ -171,6 +171,12 @@ struct gen_operand gen_locate(const struct gen_emitter *emitter, struct machine_
         .type = type, .number = operand.kind == GEN_FLAG ? GEN_ARF_FLAG : GEN_ARF_NULL, .width = 1};
   case GEN_LANE_MASK:
     return gen_flag_operand(GEN_LANE_MASK_FLAG);
+  case GEN_LOCAL_ID:
+    located = gen_register_region(
+        GEN_REGISTER_SIZE + (operand.immediate * MAX(2 * emitter->frame.width, GEN_REGISTER_SIZE)) +
+            (2 * first_lane),
+        type, 1, count);
+    break;
   case GEN_PER_LANE: {
     unsigned lane_size = 4 * operand.size;
     if (has_halves_apart(emitter, operand)) {
@@ -241,20 +247,6 @@ static void carry_tokens(struct gen_emitter *emitter, struct branches *branches,
   gen_merge_tokens(*tokens, &emitter->scoreboard.tokens);
 }
 
-// With its uniform instructions guarded, a loop that has no lane would never end.
-static void guard_repetition(struct gen_emitter *emitter, struct gen_instruction *jump) {
-  if (!jump->predicate) {
-    guard(emitter, jump);
-    return;
-  }
-  struct gen_instruction stop =
-      gen_unmasked_move(1, (struct gen_operand){.number = GEN_ARF_FLAG},
-                        gen_literal(GEN_TYPE_UD, jump->invert_predicate ? UINT32_MAX : 0));
-  guard(emitter, &stop);
-  stop.invert_predicate = true;
-  write_marked(emitter, &stop);
-}
-
 // Reaches any distance, which `patch` fills in. An instruction reads ip as its own address.
 static struct gen_instruction far_jump(void) {
   struct gen_instruction sum = gen_unmasked(GEN_ADD, 1, gen_instruction_pointer(),
@@ -278,9 +270,6 @@ static void write_branch(struct gen_emitter *emitter, struct branches *branches,
   if (branch.instruction.opcode == GEN_JMPI) {
     branch.instruction.execution_size = 1;
     branch.instruction.no_mask = true;
-    if (emitter->may_lack_lanes && is_behind(branches, branch.jump)) {
-      guard_repetition(emitter, &branch.instruction);
-    }
     if (emitter->has_long_jumps) {
       lengthen(emitter, &branch.instruction);
     }
@@ -288,8 +277,6 @@ static void write_branch(struct gen_emitter *emitter, struct branches *branches,
   if (branch.instruction.opcode == GEN_GOTO && branch.instruction.predicate) {
     forget_sources(emitter);
   }
-  // Fused EUs can take neither a jmpi nor the unmasked moves on an edge each by itself.
-  emitter->kernel->description.zebin->needs_unfused_units = gen_has_fused_units(emitter->target);
   synchronize(emitter, &branch.instruction,
               branch.callee || is_behind(branches, branch.jump) ||
                   is_behind(branches, branch.rejoin));
@@ -342,7 +329,8 @@ static const struct machine_block *write_terminator(struct gen_emitter *emitter,
 
 // Allocation's transfers and the constants that it makes again must also run with no lane, on an
 // edge that skips a block. They depend on nothing that a lane computes.
-static bool needs_guard(const struct machine_instruction *instruction) {
+static bool needs_guard(const struct gen_emitter *emitter,
+                        const struct machine_instruction *instruction) {
   unsigned opcode = instruction->opcode - MACHINE_FIRST_TARGET_OPCODE;
   if (instruction->opcode < MACHINE_FIRST_TARGET_OPCODE ||
       instruction->flags & MACHINE_REMATERIALIZABLE) {
@@ -351,7 +339,8 @@ static bool needs_guard(const struct machine_instruction *instruction) {
   if (opcode == GEN_SEND || opcode == GEN_SEQUENCE_FENCE) {
     return true;
   }
-  return instruction->result_count == 1 && instruction->results[0].kind == GEN_UNIFORM &&
+  return !emitter->kernel->description.zebin->needs_unfused_units &&
+         instruction->result_count == 1 && instruction->results[0].kind == GEN_UNIFORM &&
          gen_details_of(instruction).is_uniform;
 }
 
@@ -397,7 +386,8 @@ static void write_block(struct gen_emitter *emitter, const struct machine_block 
   MACHINE_EACH_INSTRUCTION (instruction, block) {
     unsigned opcode = instruction->opcode - MACHINE_FIRST_TARGET_OPCODE;
     backend_mark(emitter->kernel, emitter->kernel->code.length, instruction);
-    emitter->guards = emitter->may_lack_lanes && !block->is_edge && needs_guard(instruction);
+    emitter->guards =
+        emitter->may_lack_lanes && !block->is_edge && needs_guard(emitter, instruction);
     emitter->masks = emitter->has_parked_lanes && needs_mask(instruction);
     if (instruction->opcode < MACHINE_FIRST_TARGET_OPCODE) {
       gen_write_transfer(emitter, instruction);
@@ -468,8 +458,25 @@ static void write_functions(struct gen_emitter *emitter, struct gen_functions fu
   }
 }
 
+// Fused EUs part at a goto and meet at a join. They can take neither a jmpi, nor a call, nor the
+// unmasked moves on an edge each by itself. Nor would a loop's uniform code stop without a lane.
+static bool suits_fused_units(struct gen_functions functions) {
+  MACHINE_EACH_BLOCK (block, functions.items[0].code) {
+    struct machine_block *const *successors = block->edges[MACHINE_LINEAR].successors;
+    unsigned opcode = block->last ? block->last->opcode - MACHINE_FIRST_TARGET_OPCODE : GEN_NOP;
+    bool runs_on = !successors[0] || successors[0]->index == block->index + 1 ||
+                   (opcode == GEN_GOTO && !successors[1]);
+    if (block->is_edge || block->loop || opcode == GEN_JMPI || !runs_on) {
+      return false;
+    }
+  }
+  return functions.count == 1;
+}
+
 void gen_emit_kernel(struct gen_emitter *emitter, struct gen_functions functions) {
   struct text *code = &emitter->kernel->code;
+  emitter->kernel->description.zebin->needs_unfused_units =
+      gen_has_fused_units(emitter->target) && !suits_fused_units(functions);
   struct backend_kernel unwritten = *emitter->kernel;
   write_functions(emitter, functions);
   if (emitter->needs_long_jumps) {

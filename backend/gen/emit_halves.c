@@ -8,6 +8,7 @@ enum { STEP = 8 };
 struct step {
   struct gen_emitter *emitter;
   bool is_uniform;
+  bool wants_low_half; // which Gen12's mach gives unless it writes the accumulator
   unsigned lane;
   unsigned count;
 };
@@ -55,7 +56,8 @@ static void write_step(struct step step, enum gen_opcode opcode, struct gen_oper
     instruction.first_channel = 0;
     instruction.no_mask = true;
   }
-  instruction.writes_accumulator = opcode == GEN_ADDC || opcode == GEN_MACH;
+  instruction.writes_accumulator =
+      opcode == GEN_ADDC || (opcode == GEN_MACH && !step.wants_low_half);
   gen_write(step.emitter, instruction);
 }
 
@@ -100,7 +102,7 @@ static void write_offset(struct step step, struct machine_operand result,
 }
 
 // mul starts the product with the low word of the second factor, and mach finishes it.
-static void write_high_product(struct step step, const struct machine_instruction *instruction) {
+static void write_product(struct step step, const struct machine_instruction *instruction) {
   struct gen_operand result = locate(step, instruction->results[0]);
   struct gen_operand left = locate(step, instruction->sources[0]);
   struct gen_operand right = locate(step, instruction->sources[1]);
@@ -124,12 +126,13 @@ void gen_write_in_halves(struct gen_emitter *emitter,
   unsigned opcode = instruction->opcode - MACHINE_FIRST_TARGET_OPCODE;
   unsigned lanes = details.is_uniform ? 1 : emitter->frame.width;
   bool is_plain = gen_is_gen7(emitter->target) && opcode == GEN_MOV;
-  struct step step = {emitter, details.is_uniform, .count = is_plain ? lanes : MIN(lanes, STEP)};
+  struct step step = {emitter, details.is_uniform, opcode == GEN_SEQUENCE_LOW_PRODUCT,
+                      .count = is_plain ? lanes : MIN(lanes, STEP)};
   for (; step.lane < lanes; step.lane += step.count) {
     if (opcode == GEN_SEQUENCE_OFFSET) {
       write_offset(step, instruction->results[0], instruction->sources[0], details.number);
-    } else if (opcode == GEN_SEQUENCE_HIGH_PRODUCT) {
-      write_high_product(step, instruction);
+    } else if (opcode == GEN_SEQUENCE_HIGH_PRODUCT || step.wants_low_half) {
+      write_product(step, instruction);
     } else {
       REQUIRE(emitter->context, opcode == GEN_MOV && !details.test.predicate);
       write_move(step, instruction->results[0], instruction->sources[0]);

@@ -417,6 +417,7 @@ void gen_write_sequence(struct gen_emitter *emitter,
     break;
   case GEN_SEQUENCE_OFFSET:
   case GEN_SEQUENCE_HIGH_PRODUCT:
+  case GEN_SEQUENCE_LOW_PRODUCT:
     gen_write_in_halves(emitter, instruction);
     break;
   }

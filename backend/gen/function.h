@@ -30,4 +30,7 @@ struct gen_functions {
   uint32_t count;
 };
 
+// Returns whether some local id is now read where it arrived. Not for Gen7.
+bool gen_keep_local_ids(struct gen_function *kernel);
+
 #endif

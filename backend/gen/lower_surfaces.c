@@ -1,8 +1,11 @@
-// Gives accesses their surfaces, on Gen7, which has no other way to global memory.
+// Gives accesses their surfaces. One whose buffer is known needs only a 32-bit offset.
 //
-// A pointer there has its surface in the high half and its offset in the low one, so it can be
-// chosen, stored and computed with like any number. An access whose buffer is known needs only the
-// offset. For any other, the high half goes into the message's descriptor at run time.
+// From Gen9 on, that buffer is an argument, which has at most 4 GiB, so the offset of any access
+// within it fits. Other accesses keep their 64-bit addresses.
+//
+// Gen7 has none. A pointer there has its surface in the high half and its offset in the low one,
+// so it can be chosen, stored and computed with like any number. Where the buffer is not known,
+// the high half goes into the message's descriptor at run time.
 #include "backend/gen/surfaces.h"
 
 #include "ir/bases.h"
@@ -11,16 +14,29 @@
 #include "ir/opt_passes.h"
 #include "object/gen7.h"
 
-const int *gen_number_surfaces(const struct target *target, const struct ir_function *kernel) {
+static bool is_buffer(const struct ir_argument *argument) {
+  return argument->kind == IR_ARGUMENT_POINTER && argument->space != IR_SPACE_LOCAL;
+}
+
+// A check must see an offset that does not fit.
+bool gen_binds_buffers(const struct backend_options *options, const struct ir_function *kernel) {
+  return object_is_gen7(options->target) ||
+         (!kernel->kernel->has_large_buffers && !options->checks && !options->emits_visa &&
+          kernel->kernel->arguments.count <= GEN_MOST_SURFACES);
+}
+
+const int *gen_number_surfaces(const struct backend_options *options,
+                               const struct ir_function *kernel) {
   int *surfaces = ARENA_ARRAY(&kernel->context->arena, int, kernel->kernel->arguments.count);
-  bool is_gen7 = object_is_gen7(target);
+  bool is_gen7 = object_is_gen7(options->target);
+  bool binds_buffers = gen_binds_buffers(options, kernel);
   int first = is_gen7 ? GEN7_FIRST_ARGUMENT_SURFACE : 0;
   int next = first;
   for (uint32_t index = 0; index < kernel->kernel->arguments.count; index++) {
     const struct ir_argument *argument = &kernel->kernel->arguments.items[index];
-    bool is_buffer =
-        is_gen7 && argument->kind == IR_ARGUMENT_POINTER && argument->space == IR_SPACE_GLOBAL;
-    surfaces[index] = is_buffer || argument->kind == IR_ARGUMENT_IMAGE ? next++ : -1;
+    bool is_bound =
+        binds_buffers && is_buffer(argument) && (!is_gen7 || argument->space == IR_SPACE_GLOBAL);
+    surfaces[index] = is_bound || argument->kind == IR_ARGUMENT_IMAGE ? next++ : -1;
   }
   if (next > GEN_MOST_SURFACES) {
     context_fail(kernel->context, kernel->location,
@@ -45,7 +61,16 @@ static unsigned surface_of(const int *surfaces, const struct ir_value *root) {
                                                                : GEN7_VARIABLE_SURFACE;
 }
 
-static struct ir_value *start_of(struct ir_builder *builder, struct ir_value *root) {
+// Intel's runtime may start the surface before the pointer: at a dword, or where the allocation
+// does.
+static struct ir_value *buffer_offset(struct ir_builder *builder, struct ir_value *root) {
+  return ir_build(builder, &(struct ir_value){.opcode = IR_PARAMETER,
+                                              .bits = 32,
+                                              .attributes = {.index = root->attributes.index,
+                                                             .offset = GEN_BUFFER_OFFSET_PIECE}});
+}
+
+static struct ir_value *gen7_start_of(struct ir_builder *builder, struct ir_value *root) {
   bool shares_surface = root->opcode == IR_PARAMETER
                             ? argument_of(builder->function, root)->space == IR_SPACE_CONSTANT
                             : root->opcode == IR_OBJECT_ADDRESS;
@@ -82,37 +107,55 @@ static void keep_surface_of_pointer(struct ir_builder *builder, struct ir_bases 
   access->attributes.offset = 0;
 }
 
-static void place_access(struct ir_bases *bases, const int *surfaces, struct ir_value *access) {
+struct placer {
+  struct ir_bases bases;
+  const struct target *target;
+  const int *surfaces;
+};
+
+// A surface moves no qwords, and joining dwords costs what the narrower address saves.
+static bool prefers_address(const struct placer *placer, const struct ir_value *access) {
+  unsigned bits = (access->opcode == IR_STORE ? ir_operand(access, 1) : access)->bits;
+  return bits == 64 && (access->opcode == IR_ATOMIC || !placer->target->lacks_64_bit_integers);
+}
+
+static void place_access(struct placer *placer, struct ir_value *access) {
   struct ir_value *address = ir_operand(access, 0);
-  const struct ir_value *root = ir_root_of(bases, address);
-  struct ir_builder cursor = ir_builder_before(bases->function, access);
+  const struct ir_value *root = ir_root_of(&placer->bases, address);
+  struct ir_builder cursor = ir_builder_before(placer->bases.function, access);
   struct ir_builder *builder = &cursor;
-  if (!root && access->attributes.space != IR_SPACE_CONSTANT) {
-    keep_surface_of_pointer(builder, bases, access);
+  if (!object_is_gen7(placer->target)) {
+    if (!root || root->opcode != IR_PARAMETER || prefers_address(placer, access)) {
+      return;
+    }
+  } else if (access->opcode == IR_ATOMIC && access->bits == 64) {
+    context_fail(builder->function->context, access->location, "Gen7 has no 64-bit atomics");
+  } else if (!root && access->attributes.space != IR_SPACE_CONSTANT) {
+    keep_surface_of_pointer(builder, &placer->bases, access);
     return;
   }
-  unsigned surface = root ? surface_of(surfaces, root) : GEN7_CONSTANT_SURFACE;
-  access->operands[0] = PACK(root ? ir_offset_of(bases, address) : LOW(address),
+  unsigned surface = root ? surface_of(placer->surfaces, root) : GEN7_CONSTANT_SURFACE;
+  struct ir_value *offset = root ? ir_offset_of(&placer->bases, address) : LOW(address);
+  access->operands[0] = PACK(gen_regroup_offset(builder, access, offset),
                              INTEGER(32, GEN_SURFACE_MARK | surface << GEN_SURFACE_MARK_SHIFT));
   if (access->attributes.space == IR_SPACE_GENERIC) {
     access->attributes.space = IR_SPACE_GLOBAL;
   }
 }
 
-static void place_accesses(struct ir_function *function, const int *surfaces) {
+static void place_accesses(struct ir_function *function, const struct target *target,
+                           const int *surfaces) {
   ir_analyze_control_flow(function);
-  struct ir_bases bases = ir_analyze_bases(function);
-  bases.start_of = start_of;
+  struct placer placer = {ir_analyze_bases(function), target, .surfaces = surfaces};
+  placer.bases.start_of = object_is_gen7(target) ? gen7_start_of : buffer_offset;
   IR_EACH_BLOCK (block, function) {
     IR_EACH_INSTRUCTION (value, block) {
-      if (value->opcode == IR_ATOMIC && value->bits == 64) {
-        context_fail(function->context, value->location, "Gen7 has no 64-bit atomics");
-      }
       if (ir_has_address(value) && ir_operand(value, 0)->bits == 64) {
-        place_access(&bases, surfaces, value);
+        place_access(&placer, value);
       }
     }
   }
+  ir_remove_dead_code(function);
 }
 
 // A buffer argument that the kernel uses as a number.
@@ -142,8 +185,7 @@ static struct ir_value *make_pointer(struct ir_builder *builder, buffer_vector *
 }
 
 static bool is_buffer_parameter(const struct ir_function *kernel, const struct ir_value *value) {
-  return value->opcode == IR_PARAMETER && argument_of(kernel, value)->kind == IR_ARGUMENT_POINTER &&
-         argument_of(kernel, value)->space != IR_SPACE_LOCAL;
+  return value->opcode == IR_PARAMETER && is_buffer(argument_of(kernel, value));
 }
 
 // A value argument arrives whole, and its pieces must not overlap, so none stays wider than a
@@ -188,14 +230,18 @@ static void make_pointers(struct ir_function *kernel, const int *surfaces) {
   }
 }
 
-void gen_lower_to_surfaces(struct ir_function *kernel, const struct target *target) {
-  struct arena_mark mark = arena_mark(&kernel->context->scratch);
-  const int *surfaces = gen_number_surfaces(target, kernel);
-  VECTOR_EACH (callee, &kernel->kernel->callees) {
-    place_accesses(*callee, surfaces);
+void gen_lower_to_surfaces(struct ir_function *kernel, const struct backend_options *options) {
+  if (!gen_binds_buffers(options, kernel)) {
+    return;
   }
-  place_accesses(kernel, surfaces);
-  ir_remove_dead_code(kernel);
-  make_pointers(kernel, surfaces);
+  struct arena_mark mark = arena_mark(&kernel->context->scratch);
+  const int *surfaces = gen_number_surfaces(options, kernel);
+  place_accesses(kernel, options->target, surfaces);
+  if (object_is_gen7(options->target)) {
+    VECTOR_EACH (callee, &kernel->kernel->callees) {
+      place_accesses(*callee, options->target, surfaces);
+    }
+    make_pointers(kernel, surfaces);
+  }
   arena_rewind(&kernel->context->scratch, mark);
 }

@@ -141,9 +141,38 @@ struct machine_operand gen_collect(struct gen_selector *selector,
   return result;
 }
 
+// Has the producers that are near write their parts themselves. Returns a bit for each that does.
+static unsigned write_in_place(struct gen_selector *selector, struct machine_operand first_part,
+                               struct machine_instruction *const *producers, unsigned count) {
+  enum { REACH = 48 };
+  unsigned written = 0;
+  struct machine_instruction *earliest = NULL;
+  struct machine_instruction *instruction = selector->shared.cursor.block->last;
+  for (unsigned steps = 0; instruction && steps < REACH;
+       steps++, instruction = instruction->previous) {
+    for (unsigned index = 0; index < count; index++) {
+      if (producers[index] == instruction) {
+        struct gen_details details = gen_details_of(instruction);
+        details.most_lanes = 8;
+        gen_set_details(instruction, details);
+        instruction->results[0] = gen_retype(first_part, gen_type_of(instruction->results[0]));
+        instruction->results[0].immediate = index * GEN_REGISTER_SIZE;
+        instruction->results[0].flags = MACHINE_UPDATES;
+        earliest = instruction;
+        written |= 1U << index;
+      }
+    }
+  }
+  if (earliest) {
+    earliest->results[0].flags = MACHINE_EARLY_CLOBBER;
+  }
+  return written;
+}
+
 struct machine_operand gen_collect_by_eights(struct gen_selector *selector,
-                                             const struct machine_operand *sources, unsigned count,
-                                             enum gen_type type) {
+                                             const struct machine_operand *sources,
+                                             struct machine_instruction *const *producers,
+                                             unsigned count, enum gen_type type) {
   if (count == 1) {
     return gen_whole(selector, sources[0], type, true);
   }
@@ -151,8 +180,10 @@ struct machine_operand gen_collect_by_eights(struct gen_selector *selector,
       selector, (struct machine_shape){GEN_PER_LANE, count * dwords_in(type), 1}, type);
   selector->shared.cursor.function->values.items[whole.value].is_variable = true;
   struct machine_operand part = gen_modified(whole, GEN_MODIFIER_PACKED);
+  unsigned written = producers ? write_in_place(selector, part, producers, count) : 0;
+  part.flags = written ? MACHINE_UPDATES : 0;
   for (unsigned index = 0; index < count; index++, part.immediate += 8 * gen_types[type].size) {
-    if (sources[index].kind != GEN_NULL) {
+    if (sources[index].kind != GEN_NULL && !(written >> index & 1)) {
       gen_emit(selector,
                &(struct gen_operation){GEN_MOV, .result = part, .sources = {sources[index]},
                                        .details = {.most_lanes = 8}});
@@ -275,6 +306,13 @@ struct machine_operand gen_extended_source(struct gen_selector *selector,
 
 struct machine_operand gen_half_of(struct gen_selector *selector, const struct ir_value *value,
                                    unsigned index) {
+  if (value->opcode == IR_PACK) {
+    value = ir_operand(value, index);
+    index = 0;
+  }
+  if (value->block && gen_selected(selector, value)->halves) {
+    return gen_selected(selector, value)->halves[index];
+  }
   return value->block ? gen_dword_of(gen_source(selector, value, GEN_TYPE_UD), index)
                       : gen_immediate(GEN_TYPE_D, value->attributes.constant >> (32 * index));
 }

@@ -8,6 +8,8 @@
 static void select_extract(struct gen_selector *selector, const struct ir_value *value) {
   const struct gen_selected *tuple = gen_selected(selector, ir_operand(value, 0));
   gen_selected(selector, value)->place = tuple->components[value->attributes.index];
+  gen_selected(selector, value)->halves =
+      tuple->halves ? tuple->halves + (2 * value->attributes.index) : NULL;
 }
 
 // The entry has placed it, but a narrow one may not be in the low bits of its dword.
@@ -96,8 +98,9 @@ static void enter(struct machine_selector *shared) {
                                    .flags = MACHINE_REMATERIALIZABLE});
 }
 
-void gen_select(const struct target *target, struct gen_functions functions,
+void gen_select(const struct backend_options *options, struct gen_functions functions,
                 struct object_kernel *description) {
+  const struct target *target = options->target;
   struct context *context = functions.items[0].source->context;
   struct map callees = {.arena = &context->arena};
   struct machine_hooks hooks = {.enter = enter, .select = select_value};
@@ -105,7 +108,7 @@ void gen_select(const struct target *target, struct gen_functions functions,
   if (gen_is_gen7(target)) {
     gen_set_lane_mask_hooks(&hooks);
   }
-  const int *surfaces = gen_number_surfaces(target, VECTOR_LAST(&functions).source);
+  const int *surfaces = gen_number_surfaces(options, VECTOR_LAST(&functions).source);
   VECTOR_EACH (function, &functions) {
     struct gen_selector selector = {
         .shared = {.cursor = {.function = function->code}, .source = function->source},

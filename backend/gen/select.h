@@ -8,10 +8,12 @@
 
 // What is known of one IR value.
 struct gen_selected {
-  struct machine_operand place;       // may be a part of another value's
-  struct machine_operand *components; // of a tuple
-  const struct ir_value *user;        // the only one, if it is in the same block
-  uint8_t deferral; // of a boolean that its user computes: the depth of its expression
+  struct machine_operand place;         // may be a part of another value's
+  struct machine_operand *components;   // of a tuple
+  const struct machine_operand *halves; // of a 64-bit value that was loaded as two dwords
+  const struct ir_value *user;          // the only one, if it is in the same block
+  uint32_t negation; // a value that holds minus this one, if it is a comparison as 0 or 1
+  uint8_t deferral;  // of a boolean that its user computes: the depth of its expression
 };
 
 struct gen_selector {
@@ -55,7 +57,7 @@ struct gen_operation {
 // Comes before selection.
 void gen_lock_long_local_atomics(struct gen_functions functions, struct object_kernel *description);
 // Fills each function's `code`, and the description's payload.
-void gen_select(const struct target *target, struct gen_functions functions,
+void gen_select(const struct backend_options *options, struct gen_functions functions,
                 struct object_kernel *description);
 
 // Operands.
@@ -99,10 +101,12 @@ void gen_define_as_view(struct gen_selector *selector, const struct ir_value *va
 // Whole values of one file, side by side.
 struct machine_operand gen_collect(struct gen_selector *selector,
                                    const struct machine_operand *parts, unsigned count);
-// The same for a message of eight lanes, which wants those lanes of every part together.
+// The same for a message of eight lanes, which wants those lanes of every part together. Each of
+// `producers`, which may be NULL, is NULL or makes its source for this use alone.
 struct machine_operand gen_collect_by_eights(struct gen_selector *selector,
-                                             const struct machine_operand *sources, unsigned count,
-                                             enum gen_type type);
+                                             const struct machine_operand *sources,
+                                             struct machine_instruction *const *producers,
+                                             unsigned count, enum gen_type type);
 struct machine_operand gen_pack(struct gen_selector *selector, bool is_per_lane,
                                 struct machine_operand low, struct machine_operand high);
 
@@ -142,6 +146,9 @@ struct machine_operand gen_active_mask(struct gen_selector *selector,
                                        const struct ir_value *condition);
 void gen_merge_mask(struct gen_selector *selector, struct machine_operand variable,
                     const struct ir_value *condition);
+// Sets `result` to all ones or 0, if the comparison itself can do that.
+bool gen_compare_into(struct gen_selector *selector, const struct ir_value *condition,
+                      struct machine_operand result);
 // A mask that has the lanes in which the condition equals `when`, and maybe inactive ones.
 struct machine_operand gen_lanes_where(struct gen_selector *selector,
                                        const struct ir_value *condition, bool when);

@@ -338,11 +338,39 @@ void gen_emit_choice(struct gen_selector *selector, struct machine_operand resul
   }
 }
 
+static bool compare_into(struct gen_selector *selector, const struct ir_value *condition,
+                         struct machine_operand result) {
+  if (!is_one_comparison(condition) || ir_operand(condition, 0)->bits != 32) {
+    return false;
+  }
+  struct comparison comparison = describe_comparison(selector, condition, false);
+  if (comparison.is_inverted || comparison.tests_bits) {
+    return false;
+  }
+  enum gen_type type = gen_type_of(comparison.left);
+  gen_emit(selector, &(struct gen_operation){
+                         GEN_CMP,
+                         gen_retype(result, type),
+                         {comparison.left, comparison.right},
+                         .details = {.condition = condition_of(comparison.relation,
+                                                               gen_types[type].is_float)}});
+  return true;
+}
+
+bool gen_compare_into(struct gen_selector *selector, const struct ir_value *condition,
+                      struct machine_operand result) {
+  return is_deferred(selector, condition) && compare_into(selector, condition, result);
+}
+
 static struct machine_operand make_mask(struct gen_selector *selector,
                                         const struct ir_value *value) {
   struct machine_operand mask = gen_result(selector, value, GEN_TYPE_D);
   if (!is_made_in_flag(selector, value)) {
     combine_masks(selector, value, mask);
+    return mask;
+  }
+  if (!value->is_divergent && compare_into(selector, value, mask)) {
+    remember(selector, value, (struct gen_test){.predicate = GEN_PREDICATE_NORMAL}, false, true);
     return mask;
   }
   struct gen_test test = compute(selector, value, value->is_divergent);

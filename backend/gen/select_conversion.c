@@ -34,6 +34,18 @@ static void select_extension(struct gen_selector *selector, const struct ir_valu
   const struct ir_value *operand = ir_operand(value, 0);
   bool is_signed = value->opcode == IR_SIGN_EXTEND;
   enum gen_type type = gen_container_type(value);
+  struct machine_operand ones = operand->bits == 1 && value->bits == 32
+                                    ? gen_temporary(selector, value->is_divergent, type)
+                                    : (struct machine_operand){0};
+  if (ones.value && gen_compare_into(selector, operand, ones)) {
+    gen_selected(selector, value)->place = ones;
+    if (!is_signed) {
+      gen_selected(selector, value)->negation = ones.value;
+      gen_emit_move(selector, gen_result(selector, value, type),
+                    gen_modified(ones, GEN_MODIFIER_NEGATE));
+    }
+    return;
+  }
   if (operand->bits == 1) {
     struct gen_test test = gen_test_condition(selector, operand, value->is_divergent);
     gen_emit_choice(selector, gen_result(selector, value, type), test,

@@ -51,7 +51,7 @@ static struct machine_operand place_field(struct payload *payload, struct object
 }
 
 // Its key has no size, unlike any other.
-static struct machine_operand place_image_field(struct payload *payload, struct zebin_field field) {
+static struct machine_operand place_zebin_field(struct payload *payload, struct zebin_field field) {
   struct machine_operand place =
       reserve(payload, field.argument << 12 | field.kind, field.size, &field.offset);
   if (field.offset != UINT32_MAX) {
@@ -138,12 +138,19 @@ static void place_value(struct payload *payload, const struct ir_value *value) {
   unsigned index = value->attributes.index;
   struct zebin_field image_field;
   if (gen_image_field(payload->selector, value, &image_field)) {
-    *place = place_image_field(payload, image_field);
+    *place = place_zebin_field(payload, image_field);
     return;
   }
   if (ir_has_address(value) && gen_is_gen7(payload->selector->target) &&
       gen_known_surface(ir_operand(value, 0)) == GEN7_PRINTF_SURFACE) {
     place_field(payload, (struct object_field){OBJECT_FIELD_PRINTF_BUFFER, .size = 4});
+  }
+  if (value->opcode == IR_PARAMETER && value->attributes.offset == GEN_BUFFER_OFFSET_PIECE &&
+      payload->selector->shared.source->kernel->arguments.items[index].kind ==
+          IR_ARGUMENT_POINTER) {
+    *place = place_zebin_field(
+        payload, (struct zebin_field){ZEBIN_FIELD_BUFFER_OFFSET, .size = 4, .argument = index});
+    return;
   }
   switch (value->opcode) {
   case IR_PARAMETER:

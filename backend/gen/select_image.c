@@ -218,11 +218,23 @@ static void select_read(struct gen_selector *selector, const struct ir_value *re
   gen_selected(selector, read)->components = components;
 }
 
-// A typed message has only eight lanes. Gen7's has a header, which emission fills in, and all
-// four coordinates.
+// The one instruction that computes a component for this write alone, or NULL.
+static struct machine_instruction *find_producer(struct gen_selector *selector,
+                                                 const struct ir_value *component,
+                                                 const struct ir_value *write) {
+  bool is_plain =
+      component->opcode == IR_SELECT ||
+      (component->opcode >= IR_FLOAT_ADD && component->opcode <= IR_FUSED_MULTIPLY_ADD) ||
+      component->opcode == IR_FLOAT_MINIMUM || component->opcode == IR_FLOAT_MAXIMUM;
+  return is_plain && component->is_divergent ? gen_own_producer(selector, component, write) : NULL;
+}
+
+// A typed message has only eight lanes. The first coordinate is a payload by itself, so it needs no
+// copy. Gen7's one payload has a header, which emission fills in, and all four coordinates.
 static void select_write(struct gen_selector *selector, const struct ir_value *write) {
-  struct machine_operand parts[1 + (2 * COMPONENT_COUNT)];
-  struct machine_operand *texel = parts + 1 + COMPONENT_COUNT;
+  enum { MOST_PARTS = 1 + (2 * COMPONENT_COUNT) };
+  struct machine_operand parts[MOST_PARTS] = {{.kind = GEN_NULL}};
+  struct machine_instruction *producers[MOST_PARTS] = {0};
   struct gen_message message = {
       .kind = GEN_MESSAGE_TYPED,
       .component_mask = low_bits(COMPONENT_COUNT),
@@ -230,23 +242,23 @@ static void select_write(struct gen_selector *selector, const struct ir_value *w
       .is_write = true,
       .has_header = gen_is_gen7(selector->target),
   };
-  for (unsigned index = 0; index < COMPONENT_COUNT; index++) {
-    texel[index] = gen_source(
-        selector, ir_operand(write, write->operand_count - COMPONENT_COUNT + index), GEN_TYPE_D);
+  while (message.has_header && message.coordinate_count < COMPONENT_COUNT) {
+    parts[++message.coordinate_count] = gen_immediate(GEN_TYPE_D, 0);
+  }
+  unsigned count = 1 + message.coordinate_count;
+  for (uint32_t index = write->operand_count - COMPONENT_COUNT; index < write->operand_count;
+       index++) {
+    producers[count] = find_producer(selector, ir_operand(write, index), write);
+    parts[count++] = gen_source(selector, ir_operand(write, index), GEN_TYPE_D);
   }
   struct gen_operation operation = {
       .details = {.most_lanes = 8}, .flags = MACHINE_EFFECT, .writes = MACHINE_GLOBAL_MEMORY};
-  if (message.has_header) {
-    parts[0] = (struct machine_operand){.kind = GEN_NULL};
-    while (message.coordinate_count < COMPONENT_COUNT) {
-      parts[++message.coordinate_count] = gen_immediate(GEN_TYPE_D, 0);
-    }
-    operation.sources[0] = gen_collect_by_eights(selector, parts, ARRAY_LENGTH(parts), GEN_TYPE_D);
-  } else {
-    operation.sources[0] =
-        gen_collect_by_eights(selector, parts + 1, message.coordinate_count, GEN_TYPE_D);
-    operation.sources[1] = gen_collect_by_eights(selector, texel, COMPONENT_COUNT, GEN_TYPE_D);
+  unsigned first = message.has_header ? 0 : 2;
+  if (first) {
+    operation.sources[0] = gen_whole(selector, parts[1], GEN_TYPE_D, true);
   }
+  operation.sources[first > 0] =
+      gen_collect_by_eights(selector, parts + first, producers + first, count - first, GEN_TYPE_D);
   send(selector, write, message, operation);
 }
 

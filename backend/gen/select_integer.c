@@ -49,6 +49,17 @@ static struct machine_operand logic_source(struct gen_selector *selector,
   return gen_source(selector, value, type);
 }
 
+// An addend, which for a carry is the negated result of its comparison.
+static struct machine_operand addend(struct gen_selector *selector, const struct ir_value *value,
+                                     enum gen_type type) {
+  struct machine_operand source = gen_source(selector, value, type);
+  if (type == GEN_TYPE_D && value->block && gen_selected(selector, value)->negation) {
+    source.value = gen_selected(selector, value)->negation;
+    source.modifiers ^= GEN_MODIFIER_NEGATE;
+  }
+  return source;
+}
+
 static void select_binary(struct gen_selector *selector, const struct ir_value *value,
                           struct binary_rule rule) {
   const struct ir_value *operands[2];
@@ -59,14 +70,17 @@ static void select_binary(struct gen_selector *selector, const struct ir_value *
   struct machine_operand right =
       is_shift   ? gen_source(selector, operands[1], gen_integer_type(32, !rule.is_unsigned))
       : is_logic ? logic_source(selector, operands[1], type)
-                 : gen_source(selector, operands[1], type);
+      : rule.opcode == GEN_ADD ? addend(selector, operands[1], type)
+                               : gen_source(selector, operands[1], type);
   // Some operand must give the operation its width. For a left shift the result is enough.
   bool folds_extension =
-      ir_is_extension(operands[0]) && rule.opcode != GEN_MATH &&
+      ir_is_extension(operands[0]) && ir_operand(operands[0], 0)->bits > 1 &&
+      rule.opcode != GEN_MATH &&
       (rule.opcode == GEN_SHL || gen_types[gen_type_of(right)].size == gen_types[type].size);
   struct machine_operand left = folds_extension ? gen_extended_source(selector, operands[0], type)
                                 : is_logic      ? logic_source(selector, operands[0], type)
-                                                : gen_source(selector, operands[0], type);
+                                : rule.opcode == GEN_ADD ? addend(selector, operands[0], type)
+                                                         : gen_source(selector, operands[0], type);
   struct gen_details details = {
       .condition = rule.condition, .function = rule.function, .saturates = rule.saturates};
   if (rule.opcode == GEN_MATH) {
@@ -85,8 +99,7 @@ static void select_subtract(struct gen_selector *selector, const struct ir_value
   struct machine_operand left = gen_source(selector, ir_operand(value, 0), type);
   struct gen_operation operation = {GEN_ADD, .result = gen_result(selector, value, type)};
   if (subtrahend->block) {
-    operation.sources[0] =
-        gen_modified(gen_source(selector, subtrahend, type), GEN_MODIFIER_NEGATE);
+    operation.sources[0] = gen_modified(addend(selector, subtrahend, type), GEN_MODIFIER_NEGATE);
     operation.sources[1] = left;
   } else {
     operation.sources[0] = gen_in_register(selector, left);
@@ -116,6 +129,13 @@ static void multiply_by_words(struct gen_selector *selector, const struct ir_val
   gen_emit(selector, &sum);
 }
 
+static bool fits_word(struct gen_selector *selector, const struct ir_value *value) {
+  if (!selector->ranges.items) {
+    selector->ranges = ir_analyze_ranges(selector->shared.source, &selector->context->arena);
+  }
+  return value->block && ir_fits_unsigned(&selector->ranges, value, 16);
+}
+
 // The multiplier takes 16 bits of its second source at a time, so a word there is twice as fast.
 static void select_multiply(struct gen_selector *selector, const struct ir_value *value) {
   const struct ir_value *operands[2];
@@ -134,8 +154,21 @@ static void select_multiply(struct gen_selector *selector, const struct ir_value
     right = gen_immediate(GEN_TYPE_W, right.immediate & UINT16_MAX);
   }
   if (gen_types[gen_type_of(right)].size == 4 && !gen_multiplies_dwords(selector->target)) {
-    multiply_by_words(selector, value, left, right);
-    return;
+    if (fits_word(selector, operands[!exchanges])) {
+      right = gen_retype(right, GEN_TYPE_UW);
+    } else if (fits_word(selector, operands[exchanges])) {
+      struct machine_operand word = gen_retype(left, GEN_TYPE_UW);
+      left = gen_in_register(selector, right);
+      right = word;
+    } else if (gen_is_gen7(selector->target)) {
+      multiply_by_words(selector, value, left, right);
+      return;
+    } else {
+      gen_emit(selector, &(struct gen_operation){GEN_SEQUENCE_LOW_PRODUCT,
+                                                 .result = gen_result(selector, value, GEN_TYPE_D),
+                                                 .sources = {left, right}});
+      return;
+    }
   }
   gen_emit(selector,
            &(struct gen_operation){GEN_MUL, .result = gen_result(selector, value, GEN_TYPE_D),
@@ -179,6 +212,15 @@ static void select_trailing_zeros(struct gen_selector *selector, const struct ir
                                    .details = {.condition = GEN_CONDITION_LESS}});
 }
 
+static void select_rotation(struct gen_selector *selector, const struct ir_value *value) {
+  struct machine_operand low =
+      gen_in_register(selector, gen_source(selector, ir_operand(value, 1), GEN_TYPE_UD));
+  struct machine_operand count = gen_source(selector, ir_operand(value, 2), GEN_TYPE_UD);
+  gen_emit(selector,
+           &(struct gen_operation){GEN_ROR, .result = gen_result(selector, value, GEN_TYPE_UD),
+                                   .sources = {low, count}});
+}
+
 bool gen_select_integer(struct gen_selector *selector, const struct ir_value *value) {
   switch (value->opcode) {
   case IR_SUBTRACT:
@@ -194,6 +236,9 @@ bool gen_select_integer(struct gen_selector *selector, const struct ir_value *va
   case IR_MULTIPLY_HIGH_UNSIGNED:
   case IR_MULTIPLY_WIDE_UNSIGNED:
     select_wide_multiply(selector, value, false);
+    break;
+  case IR_FUNNEL_SHIFT_RIGHT:
+    select_rotation(selector, value);
     break;
   case IR_NOT:
     select_unary(selector, value, GEN_NOT, gen_container_type(value));

@@ -28,30 +28,23 @@ struct access {
   unsigned element_count; // a 64-bit value is two dwords where there is no message for qwords
 };
 
-static struct machine_operand half_of_address(struct gen_selector *selector,
-                                              const struct ir_value *address, unsigned index) {
-  return address->opcode == IR_PACK ? gen_half_of(selector, ir_operand(address, index), 0)
-                                    : gen_half_of(selector, address, index);
-}
-
 // A pointer that lies before its buffer, until the access's offset is added, has borrowed from its
 // surface. No buffer has more than 2 GiB.
 static struct machine_operand surfaces_of(struct gen_selector *selector,
                                           const struct ir_value *value) {
   const struct ir_value *address = ir_operand(value, 0);
-  struct machine_operand high = gen_in_register(selector, half_of_address(selector, address, 1));
+  struct machine_operand high = gen_in_register(selector, gen_half_of(selector, address, 1));
   if (!value->attributes.offset || !address->block) {
     return high;
   }
   struct machine_operand borrow = gen_temporary(selector, address->is_divergent, GEN_TYPE_UD);
   struct machine_operand sum = gen_temporary(selector, address->is_divergent, GEN_TYPE_UD);
-  gen_emit(
-      selector,
-      &(struct gen_operation){
-          GEN_SHR, .result = borrow,
-          .sources = {gen_in_register(
-                          selector, gen_retype(half_of_address(selector, address, 0), GEN_TYPE_UD)),
-                      gen_immediate(GEN_TYPE_UD, 31)}});
+  gen_emit(selector,
+           &(struct gen_operation){
+               GEN_SHR, .result = borrow,
+               .sources = {gen_in_register(selector, gen_retype(gen_half_of(selector, address, 0),
+                                                                GEN_TYPE_UD)),
+                           gen_immediate(GEN_TYPE_UD, 31)}});
   gen_emit(selector, &(struct gen_operation){GEN_ADD, .result = sum, .sources = {high, borrow}});
   return sum;
 }
@@ -73,7 +66,7 @@ static struct access describe_place(struct gen_selector *selector, const struct 
     access.is_a64 = true;
   }
   access.base = access.is_a64 ? gen_source(selector, address, GEN_TYPE_Q)
-                              : gen_retype(half_of_address(selector, address, 0), GEN_TYPE_D);
+                              : gen_retype(gen_half_of(selector, address, 0), GEN_TYPE_D);
   return access;
 }
 
@@ -346,6 +339,10 @@ static void select_load(struct gen_selector *selector, const struct ir_value *va
   } else {
     load_elements(&access, elements);
   }
+  if (access.element_count > value->components) {
+    gen_selected(selector, value)->halves =
+        arena_copy(&selector->context->arena, elements, access.element_count * sizeof *elements);
+  }
   for (unsigned index = 0; index < value->components && access.element_count > value->components;
        index++) {
     elements[index] =
@@ -394,7 +391,7 @@ static unsigned atomic_operands(const struct access *access, unsigned count,
     parts[index] = access->is_a64 ? parts[index] : gen_whole(selector, parts[index], type, true);
   }
   if (access->is_a64 && count) {
-    parts[0] = gen_collect_by_eights(selector, parts, count, type);
+    parts[0] = gen_collect_by_eights(selector, parts, NULL, count, type);
     return 1;
   }
   return count;
