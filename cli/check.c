@@ -1,5 +1,5 @@
 // `cruller check`: the hardware's rules, applied to each file.
-#include "api/check.h"
+#include "api/inspect.h"
 #include "cli/input.h"
 
 static void check_file(struct context *context, void *data) {

@@ -1,6 +1,6 @@
 // The hardware's rules, applied to a binary without running it.
-#ifndef API_CHECK_H
-#define API_CHECK_H
+#ifndef API_INSPECT_H
+#define API_INSPECT_H
 
 #include "isa/target.h"
 #include "support/context.h"

@@ -1,4 +1,4 @@
-#include "api/check.h"
+#include "api/inspect.h"
 
 #include "api/compile.h"
 #include "api/library.h"
