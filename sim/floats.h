@@ -22,6 +22,40 @@ static inline double sim_flush_double(double value) {
   return double_from_bits(bits & UINT64_C(0x7ff) << 52 ? bits : bits & UINT64_C(1) << 63);
 }
 
+// exp2 and log2 of a float, to nearly a double's precision and exact where that is a whole power.
+// Unlike the C library's, they vectorise.
+static inline __attribute__((always_inline)) double sim_exp2(float power) {
+  float bounded = power > -200 ? (power < 200 ? power : 200) : -200;
+  float whole = rintf(bounded);
+  double rest = ((double)bounded - whole) * M_LN2;
+  double sum = 1;
+#pragma GCC unroll 12
+  for (int term = 12; term > 0; term--) {
+    sum = 1 + sum * (rest * (1.0 / term));
+  }
+  // Two floats reach as far as the power does.
+  int32_t half = (int32_t)whole / 2;
+  sum *= (double)float_from_bits((half + 127) << 23) *
+         float_from_bits(((int32_t)whole - half + 127) << 23);
+  return sum + (isnan(power) | (power == INFINITY) ? power : 0);
+}
+
+static inline __attribute__((always_inline)) double sim_log2(float value) {
+  bool is_small = value < 0x1p-126F;
+  uint32_t bits = float_to_bits(is_small ? value * 0x1p24F : value);
+  // The fraction lies between the roots of 1/2 and of 2.
+  int32_t exponent = (int32_t)(bits - float_to_bits(M_SQRT1_2)) >> 23;
+  double fraction = float_from_bits(bits - ((uint32_t)exponent << 23));
+  double ratio = (fraction - 1) / (fraction + 1);
+  double sum = 0;
+#pragma GCC unroll 10
+  for (int term = 19; term > 0; term -= 2) {
+    sum = sum * (ratio * ratio) + 2 * M_LOG2E / term;
+  }
+  float special = value == 0 ? -INFINITY : value < 0 ? -NAN : value < INFINITY ? 0 : value;
+  return sum * ratio + (exponent - (is_small ? 24 : 0)) + special;
+}
+
 enum sim_arithmetic {
   SIM_ADD,          // left + right
   SIM_MULTIPLY,     // left * right

@@ -1,4 +1,5 @@
-// Addressing and filtering.
+// Addressing and filtering, for a whole thread at once: each step is a loop over lanes that the
+// host's compiler vectorises, and only the texels' bytes move one lane at a time.
 #include "sim/image.h"
 
 #include "sim/core.h"
@@ -9,57 +10,196 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
-// NULL outside the image. `count` is its number of dimensions, as a constant where that is known.
-INLINE uint8_t *find_texel(const struct sim_thread *thread, int lane, const struct sim_image *image,
-                           const int32_t coordinates[3], unsigned count, enum sim_access access) {
-  uint32_t size = sim_texel_size(image->format);
-  if (size == 0) {
-    sim_fault(thread, lane, "an image has a format that does not exist");
-  }
-  const uint64_t pitches[] = {size, image->row_pitch, image->slice_pitch};
-  uint64_t address = image->address;
-  for (unsigned dimension = 0; dimension < count; dimension++) {
-    if ((uint32_t)coordinates[dimension] >= image->size[dimension]) {
-      return NULL;
-    }
-    address += coordinates[dimension] * pitches[dimension];
-  }
-  if (image->is_array) {
-    uint32_t layer = coordinates[count];
-    if (layer >= image->layer_count) {
-      return NULL;
-    }
-    address += layer * image->slice_pitch;
-  }
-  return sim_global(thread, lane, address, size, access);
+enum { ALPHA = 3 };
+
+typedef uint32_t image_row[SIM_IMAGE_LANES];
+
+// Where the lanes' texels lie in the image.
+struct places {
+  uint64_t offsets[SIM_IMAGE_LANES]; // of some texel, even for a lane that is outside
+  image_row inside;                  // all ones or zeros
+};
+
+// One instruction's view of its image.
+struct view {
+  const struct sim_thread *thread;
+  const struct sim_image *image;
+  const struct sim_image_lanes *lanes;
+  enum sim_access access;
+  uint32_t texel_size;
+  uint8_t *bytes; // NULL unless the kernel may access all of the image
+  bool has_opaque_border;
+};
+
+static unsigned axis_count(const struct sim_image *image) {
+  return MIN(image->dimension_count + image->is_array, 3);
 }
 
-INLINE union sim_texel read_texel(const struct sim_thread *thread, int lane,
-                                  const struct sim_image *image, const int32_t coordinates[3],
-                                  unsigned count) {
-  const uint8_t *bytes = find_texel(thread, lane, image, coordinates, count, SIM_READ);
-  if (bytes) {
-    return sim_texel_unpack(image->format, bytes);
+static uint32_t axis_size(const struct sim_image *image, unsigned axis) {
+  return axis < image->dimension_count ? image->size[axis] : image->layer_count;
+}
+
+static uint64_t axis_pitch(const struct view *view, unsigned axis) {
+  return axis == 0                                       ? view->texel_size
+         : axis == 1 && view->image->dimension_count > 1 ? view->image->row_pitch
+                                                         : view->image->slice_pitch;
+}
+
+static struct view open_view(const struct sim_thread *thread, const struct sim_image *image,
+                             const struct sim_image_lanes *lanes, enum sim_access access) {
+  struct view view = {.thread = thread,
+                      .image = image,
+                      .lanes = lanes,
+                      .access = access,
+                      .texel_size = sim_texel_size(image->format)};
+  if (view.texel_size == 0) {
+    sim_fault(thread, SIM_NO_LANE, "an image has a format that does not exist");
   }
+  uint64_t size = view.texel_size;
+  bool overflows = false;
+  for (unsigned axis = 0; axis < axis_count(image); axis++) {
+    uint64_t span;
+    overflows |=
+        __builtin_mul_overflow(MAX(axis_size(image, axis), 1) - 1, axis_pitch(&view, axis), &span);
+    overflows |= __builtin_add_overflow(size, span, &size);
+  }
+  view.bytes = overflows ? NULL : sim_memory_find(&thread->memory, image->address, size, access);
+  return view;
+}
+
+INLINE void locate(const struct view *view, const uint32_t *const indices[3],
+                   struct places *places) {
+  size_t count = view->lanes->count;
+  FIRST_LANES (lane, count) {
+    places->offsets[lane] = 0;
+    places->inside[lane] = UINT32_MAX;
+  }
+  for (unsigned axis = 0; axis < axis_count(view->image); axis++) {
+    const uint32_t *row = indices[axis];
+    uint32_t size = axis_size(view->image, axis);
+    uint64_t pitch = axis_pitch(view, axis);
+    FIRST_LANES (lane, count) {
+      uint32_t inside = row[lane] < size ? UINT32_MAX : 0;
+      places->inside[lane] &= inside;
+      places->offsets[lane] += (row[lane] & inside) * pitch;
+    }
+  }
+}
+
+// For an image that its buffer does not hold, where each access is judged.
+static uint8_t *reach(const struct view *view, const struct places *places, size_t lane) {
+  uint64_t address = view->image->address + places->offsets[lane];
+  uint8_t *bytes = sim_memory_find(&view->thread->memory, address, view->texel_size, view->access);
+  return bytes ? bytes
+               : sim_global(view->thread, view->lanes->first_lane + (int)lane, address,
+                            view->texel_size, view->access);
+}
+
+INLINE void load_texel(const uint8_t *bytes, size_t size, size_t lane, sim_texel_rows words) {
+#pragma GCC unroll 4
+  for (size_t start = 0; start < size; start += sizeof(uint32_t)) {
+    uint32_t word = 0;
+    memcpy(&word, bytes + start, MIN(size, sizeof word));
+    words[start / sizeof word][lane] = word;
+  }
+}
+
+INLINE void store_texel(uint8_t *bytes, size_t size, size_t lane, sim_texel_rows words) {
+#pragma GCC unroll 4
+  for (size_t start = 0; start < size; start += sizeof(uint32_t)) {
+    memcpy(bytes + start, &words[start / sizeof(uint32_t)][lane], MIN(size, sizeof(uint32_t)));
+  }
+}
+
+INLINE void move_sized(const struct view *view, const struct places *places, size_t size,
+                       sim_texel_rows words) {
+  uint8_t *image = view->bytes;
+  size_t count = view->lanes->count;
+  if (image && view->access == SIM_READ) {
+    for (size_t lane = 0; lane < count; lane++) {
+      load_texel(image + places->offsets[lane], size, lane, words);
+    }
+    return;
+  }
+  for (uint64_t rest = view->lanes->active; rest; rest &= rest - 1) {
+    size_t lane = __builtin_ctzll(rest);
+    if (places->inside[lane]) {
+      uint8_t *bytes = image ? image + places->offsets[lane] : reach(view, places, lane);
+      if (view->access == SIM_READ) {
+        load_texel(bytes, size, lane, words);
+      } else {
+        store_texel(bytes, size, lane, words);
+      }
+    }
+  }
+}
+
+static void move_texels(const struct view *view, const struct places *places,
+                        sim_texel_rows words) {
+  switch (view->texel_size) {
+#define CASE(size)                                                                                 \
+  case size:                                                                                       \
+    move_sized(view, places, size, words);                                                         \
+    break;
+    CASE(1)
+    CASE(2)
+    CASE(4)
+    CASE(8)
+#undef CASE
+  default:
+    move_sized(view, places, sizeof(union sim_texel), words);
+  }
+}
+
+SIM_VECTORIZED static void read_texels(const struct view *view, const uint32_t *const indices[3],
+                                       sim_texel_rows texels) {
+  size_t count = view->lanes->count;
+  struct places places;
+  locate(view, indices, &places);
+  sim_texel_rows words;
+  if (!view->bytes) {
+    memset(words, 0, sizeof words);
+  }
+  move_texels(view, &places, words);
   // The border is a texel of zeros; the orders that end in x make it transparent.
-  enum sim_channel_order order = image->format.order;
-  if (order == SIM_ORDER_RX || order == SIM_ORDER_RGX || order == SIM_ORDER_RGBX) {
-    return (union sim_texel){0};
+  for (unsigned word = 0; word * sizeof(uint32_t) < view->texel_size; word++) {
+    FIRST_LANES (lane, count) {
+      words[word][lane] &= places.inside[lane];
+    }
   }
-  return sim_texel_unpack(image->format, (const uint8_t[sizeof(union sim_texel)]){0});
+  struct sim_image_format format = view->image->format;
+  sim_texels_unpack(format, count, words, texels);
+  if (view->has_opaque_border || format.order == SIM_ORDER_RX || format.order == SIM_ORDER_RGX ||
+      format.order == SIM_ORDER_RGBX) {
+    uint32_t alpha = !view->has_opaque_border          ? 0
+                     : sim_holds_integers(format.type) ? 1
+                                                       : float_to_bits(1);
+    FIRST_LANES (lane, count) {
+      texels[ALPHA][lane] = places.inside[lane] ? texels[ALPHA][lane] : alpha;
+    }
+  }
 }
 
-union sim_texel sim_image_read(const struct sim_thread *thread, int lane,
-                               const struct sim_image *image, const int32_t coordinates[3]) {
-  return read_texel(thread, lane, image, coordinates, image->dimension_count);
+#define ROWS_OF(rows) ((const uint32_t *[]){(rows)[0], (rows)[1], (rows)[2]})
+
+void sim_image_read_lanes(const struct sim_thread *thread, const struct sim_image *image,
+                          struct sim_image_lanes *lanes) {
+  struct view view = open_view(thread, image, lanes, SIM_READ);
+  read_texels(&view, ROWS_OF(lanes->coordinates), lanes->texels);
 }
 
-void sim_image_write(const struct sim_thread *thread, int lane, const struct sim_image *image,
-                     const int32_t coordinates[3], union sim_texel texel) {
-  uint8_t *bytes = find_texel(thread, lane, image, coordinates, image->dimension_count, SIM_WRITE);
-  if (bytes) {
-    sim_texel_pack(image->format, texel, bytes);
-  }
+SIM_VECTORIZED static void write_texels(const struct view *view, struct sim_image_lanes *lanes) {
+  struct places places;
+  locate(view, ROWS_OF(lanes->coordinates), &places);
+  sim_texel_rows words;
+  sim_texels_pack(view->image->format, lanes->count, lanes->texels, words);
+  move_texels(view, &places, words);
+}
+
+void sim_image_write_lanes(const struct sim_thread *thread, const struct sim_image *image,
+                           struct sim_image_lanes *lanes) {
+  struct view view = open_view(thread, image, lanes, SIM_WRITE);
+  write_texels(&view, lanes);
 }
 
 // A NaN becomes `low`.
@@ -68,86 +208,154 @@ INLINE float clamp(float value, float low, float high) {
   return value < high ? value : high;
 }
 
-// The position in texels, no further outside the image than makes a difference.
-INLINE float position_of(struct sim_sampler sampler, float coordinate, float size) {
-  float period = sampler.is_normalized ? 1 : size;
-  if (sampler.addressing == SIM_ADDRESS_REPEAT) {
-    coordinate -= floorf(coordinate / period) * period;
-  } else if (sampler.addressing == SIM_ADDRESS_MIRRORED_REPEAT) {
-    coordinate = fabsf(coordinate - 2 * period * rintf(0.5F * coordinate / period));
-  }
-  return clamp(sampler.is_normalized ? coordinate * size : coordinate, -2, size + 2);
-}
+// The two texels around each lane's position on one axis, and the weight of the second.
+struct neighbours {
+  image_row indices[2];
+  float fractions[SIM_IMAGE_LANES];
+};
 
 INLINE int32_t wrap(enum sim_addressing addressing, int32_t index, int32_t size) {
-  if (addressing == SIM_ADDRESS_CLAMP) {
-    return index;
+  if (addressing == SIM_ADDRESS_REPEAT) {
+    index += index < 0 ? size : index >= size ? -size : 0;
   }
-  return addressing == SIM_ADDRESS_REPEAT ? (index % size + size) % size
-                                          : MIN(MAX(index, 0), size - 1);
+  return addressing == SIM_ADDRESS_CLAMP ? index : MIN(MAX(index, 0), size - 1);
 }
 
-INLINE union sim_texel sample(const struct sim_thread *thread, int lane,
-                              const struct sim_image *image, struct sim_sampler sampler,
-                              const float coordinates[3], unsigned count, bool is_linear) {
-  int32_t indices[2][3] = {0};
-  float fractions[3] = {0};
-#pragma GCC unroll 2
-  for (unsigned dimension = 0; dimension < count; dimension++) {
-    int32_t size = MAX(image->size[dimension], 1);
-    float position =
-        position_of(sampler, coordinates[dimension], (float)size) - (is_linear ? 0.5F : 0);
-    int32_t index = (int32_t)floorf(position);
-    fractions[dimension] = position - (float)index;
-    indices[0][dimension] = wrap(sampler.addressing, index, size);
-    indices[1][dimension] = wrap(sampler.addressing, index + 1, size);
-  }
-  if (image->is_array) {
-    indices[0][count] = (int32_t)clamp(rintf(coordinates[count]), 0, (float)image->layer_count - 1);
-  }
-  if (!is_linear) {
-    return read_texel(thread, lane, image, indices[0], count);
-  }
-  double sums[4] = {0};
-#pragma GCC unroll 4
-  for (unsigned corner = 0; corner < 1U << count; corner++) {
-    int32_t place[3];
-    double weight = 1;
-#pragma GCC unroll 3
-    for (unsigned dimension = 0; dimension < 3; dimension++) {
-      bool is_upper = corner >> dimension & 1;
-      place[dimension] = indices[is_upper][dimension];
-      weight *= is_upper ? fractions[dimension] : 1.0 - fractions[dimension];
+INLINE void find_neighbours(struct sim_sampler sampler, enum sim_addressing addressing,
+                            size_t count, const uint32_t *coordinates, int32_t size,
+                            struct neighbours *neighbours) {
+  float period = sampler.is_normalized ? 1 : (float)size;
+  float scale = sampler.is_normalized ? (float)size : 1;
+  float centre = sampler.is_linear ? 0.5F : 0;
+  FIRST_LANES (lane, count) {
+    float coordinate = float_from_bits(coordinates[lane]);
+    if (addressing == SIM_ADDRESS_REPEAT) {
+      coordinate -= floorf(coordinate / period) * period;
+    } else if (addressing == SIM_ADDRESS_MIRRORED_REPEAT) {
+      coordinate = fabsf(coordinate - 2 * period * rintf(0.5F * coordinate / period));
     }
-    if (weight != 0) {
-      union sim_texel texel = read_texel(thread, lane, image, place, count);
-      for (unsigned component = 0; component < 4; component++) {
-        sums[component] += weight * texel.floats[component];
+    // No further outside the image than makes a difference.
+    float position = clamp(coordinate * scale, -2, (float)size + 2) - centre;
+    int32_t index = (int32_t)floorf(position);
+    neighbours->fractions[lane] = position - (float)index;
+    neighbours->indices[0][lane] = wrap(addressing, index, size);
+    neighbours->indices[1][lane] = wrap(addressing, index + 1, size);
+  }
+}
+
+// A texel with no weight plays no part, even if it is infinite.
+INLINE void filter(const struct view *view, const struct neighbours axes[3],
+                   sim_texel_rows texels) {
+  size_t count = view->lanes->count;
+  unsigned dimension_count = MIN(view->image->dimension_count, 3);
+  double sums[4][SIM_IMAGE_LANES];
+  for (unsigned component = 0; component < 4; component++) {
+    memset(sums[component], 0, count * sizeof(double));
+  }
+  for (unsigned corner = 0; corner < 1U << dimension_count; corner++) {
+    read_texels(view,
+                (const uint32_t *[]){axes[0].indices[corner & 1], axes[1].indices[corner >> 1 & 1],
+                                     axes[2].indices[corner >> 2]},
+                texels);
+    double weights[SIM_IMAGE_LANES];
+    FIRST_LANES (lane, count) {
+      weights[lane] = 1;
+    }
+    for (unsigned axis = 0; axis < dimension_count; axis++) {
+      double lower = corner >> axis & 1 ? 0 : 1;
+      FIRST_LANES (lane, count) {
+        weights[lane] *= fabs(lower - axes[axis].fractions[lane]);
+      }
+    }
+    for (unsigned component = 0; component < 4; component++) {
+      FIRST_LANES (lane, count) {
+        double part = weights[lane] * float_from_bits(texels[component][lane]);
+        sums[component][lane] += weights[lane] != 0 ? part : 0;
       }
     }
   }
-  return (union sim_texel){
-      .floats = {(float)sums[0], (float)sums[1], (float)sums[2], (float)sums[3]}};
+  for (unsigned component = 0; component < 4; component++) {
+    FIRST_LANES (lane, count) {
+      texels[component][lane] = float_to_bits((float)sums[component][lane]);
+    }
+  }
 }
 
-// Two dimensions are by far the commonest, and get code of their own.
-SIM_VECTORIZED static union sim_texel sample_any(const struct sim_thread *thread, int lane,
-                                                 const struct sim_image *image,
-                                                 struct sim_sampler sampler,
-                                                 const float coordinates[3]) {
-  enum sim_number number =
-      sampler.is_linear ? sim_channel_number(image->format.type) : SIM_NUMBER_SIGNED;
-  bool is_linear = number != SIM_NUMBER_SIGNED && number != SIM_NUMBER_UNSIGNED;
-  if (image->dimension_count != 2) {
-    return sample(thread, lane, image, sampler, coordinates, MIN(image->dimension_count, 3),
-                  is_linear);
+SIM_VECTORIZED static void sample(const struct view *view, struct sim_sampler sampler,
+                                  struct sim_image_lanes *lanes) {
+  const struct sim_image *image = view->image;
+  size_t count = lanes->count;
+  struct neighbours axes[3];
+  for (unsigned axis = 0; axis < axis_count(image); axis++) {
+    const uint32_t *row = lanes->coordinates[axis];
+    int32_t size = MAX(axis_size(image, axis), 1);
+    if (axis == image->dimension_count) {
+      FIRST_LANES (lane, count) {
+        axes[axis].indices[0][lane] =
+            (int32_t)clamp(rintf(float_from_bits(row[lane])), 0, (float)size - 1);
+      }
+      continue;
+    }
+    switch (sampler.addressing) {
+#define CASE(name)                                                                                 \
+  case SIM_ADDRESS_##name:                                                                         \
+    find_neighbours(sampler, SIM_ADDRESS_##name, count, row, size, &axes[axis]);                   \
+    break;
+      CASE(CLAMP)
+      CASE(REPEAT)
+      CASE(MIRRORED_REPEAT)
+#undef CASE
+    default:
+      find_neighbours(sampler, SIM_ADDRESS_CLAMP_TO_EDGE, count, row, size, &axes[axis]);
+    }
   }
-  return is_linear ? sample(thread, lane, image, sampler, coordinates, 2, true)
-                   : sample(thread, lane, image, sampler, coordinates, 2, false);
+  if (sampler.is_linear) {
+    filter(view, axes, lanes->texels);
+  } else {
+    read_texels(view,
+                (const uint32_t *[]){axes[0].indices[0], axes[1].indices[0], axes[2].indices[0]},
+                lanes->texels);
+  }
+}
+
+void sim_image_sample_lanes(const struct sim_thread *thread, const struct sim_image *image,
+                            struct sim_sampler sampler, struct sim_image_lanes *lanes) {
+  struct view view = open_view(thread, image, lanes, SIM_READ);
+  view.has_opaque_border = sampler.has_opaque_border;
+  sampler.is_linear &= !sim_holds_integers(image->format.type);
+  sample(&view, sampler, lanes);
+}
+
+static void set_only_lane(struct sim_image_lanes *lanes, int lane, const struct sim_image *image,
+                          const void *coordinates) {
+  lanes->active = lanes->count = 1;
+  lanes->first_lane = lane;
+  for (unsigned axis = 0; axis < axis_count(image); axis++) {
+    memcpy(lanes->coordinates[axis], (const uint32_t *)coordinates + axis, sizeof(uint32_t));
+  }
+}
+
+union sim_texel sim_image_read(const struct sim_thread *thread, int lane,
+                               const struct sim_image *image, const int32_t coordinates[3]) {
+  struct sim_image_lanes lanes;
+  set_only_lane(&lanes, lane, image, coordinates);
+  sim_image_read_lanes(thread, image, &lanes);
+  return sim_texel_of_lane(lanes.texels, 0);
+}
+
+void sim_image_write(const struct sim_thread *thread, int lane, const struct sim_image *image,
+                     const int32_t coordinates[3], union sim_texel texel) {
+  struct sim_image_lanes lanes;
+  set_only_lane(&lanes, lane, image, coordinates);
+  sim_set_texel_of_lane(lanes.texels, 0, texel);
+  sim_image_write_lanes(thread, image, &lanes);
 }
 
 union sim_texel sim_image_sample(const struct sim_thread *thread, int lane,
                                  const struct sim_image *image, struct sim_sampler sampler,
                                  const float coordinates[3]) {
-  return sample_any(thread, lane, image, sampler, coordinates);
+  struct sim_image_lanes lanes;
+  set_only_lane(&lanes, lane, image, coordinates);
+  sim_image_sample_lanes(thread, image, sampler, &lanes);
+  return sim_texel_of_lane(lanes.texels, 0);
 }

@@ -96,6 +96,7 @@ struct sim_sampler {
   enum sim_addressing addressing;
   bool is_normalized;
   bool is_linear;
+  bool has_opaque_border; // whatever the format; OpenCL has no such sampler
 };
 
 // Red, green, blue and alpha: integers for the SIGNED and UNSIGNED formats, otherwise floats.
@@ -107,10 +108,52 @@ union sim_texel {
 // In bytes; 0 for an order and a type that do not go together.
 uint32_t sim_texel_size(struct sim_image_format format);
 enum sim_number sim_channel_number(enum sim_channel_type type);
+bool sim_holds_integers(enum sim_channel_type type);
 union sim_texel sim_texel_unpack(struct sim_image_format format, const uint8_t *bytes);
 void sim_texel_pack(struct sim_image_format format, union sim_texel texel, uint8_t *bytes);
 
+enum { SIM_IMAGE_LANES = 64 };
+
+// A row of dwords for each component of a thread's texels.
+typedef uint32_t sim_texel_rows[4][SIM_IMAGE_LANES];
+
+static inline union sim_texel sim_texel_of_lane(sim_texel_rows rows, unsigned lane) {
+  return (union sim_texel){.bits = {rows[0][lane], rows[1][lane], rows[2][lane], rows[3][lane]}};
+}
+
+static inline void sim_set_texel_of_lane(sim_texel_rows rows, unsigned lane,
+                                         union sim_texel texel) {
+  for (unsigned component = 0; component < 4; component++) {
+    rows[component][lane] = texel.bits[component];
+  }
+}
+
+// Conversions of `count` texels at once. `words` has a row for each stored dword, and packing
+// may change `texels`.
+void sim_texels_unpack(struct sim_image_format format, unsigned count, sim_texel_rows words,
+                       sim_texel_rows texels);
+void sim_texels_pack(struct sim_image_format format, unsigned count, sim_texel_rows texels,
+                     sim_texel_rows words);
+
+// One access by the lanes of a hardware thread. The other lanes of the first `count` may hold any
+// coordinates, and get texels that mean nothing.
+struct sim_image_lanes {
+  _Alignas(32) uint32_t coordinates[3][SIM_IMAGE_LANES]; // floats for a sample, or integers
+  sim_texel_rows texels;
+  uint64_t active;
+  unsigned count;
+  int first_lane; // in the thread, for faults
+};
+
 // Outside the image, a read gives the border colour and a write does nothing, as on both vendors.
+void sim_image_read_lanes(const struct sim_thread *thread, const struct sim_image *image,
+                          struct sim_image_lanes *lanes);
+void sim_image_write_lanes(const struct sim_thread *thread, const struct sim_image *image,
+                           struct sim_image_lanes *lanes);
+void sim_image_sample_lanes(const struct sim_thread *thread, const struct sim_image *image,
+                            struct sim_sampler sampler, struct sim_image_lanes *lanes);
+
+// The same for one lane.
 union sim_texel sim_image_read(const struct sim_thread *thread, int lane,
                                const struct sim_image *image, const int32_t coordinates[3]);
 void sim_image_write(const struct sim_thread *thread, int lane, const struct sim_image *image,

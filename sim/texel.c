@@ -1,6 +1,7 @@
 // Texels as they are stored, to and from what a kernel sees.
 #include "sim/image.h"
 
+#include "sim/vectorize.h"
 #include "support/bits.h"
 #include "support/rounding.h"
 
@@ -61,7 +62,11 @@ enum sim_number sim_channel_number(enum sim_channel_type type) {
   return describe(type).number;
 }
 
-INLINE uint32_t texel_size(struct sim_image_format format) {
+bool sim_holds_integers(enum sim_channel_type type) {
+  return describe(type).number == SIM_NUMBER_SIGNED || describe(type).number == SIM_NUMBER_UNSIGNED;
+}
+
+uint32_t sim_texel_size(struct sim_image_format format) {
   struct channel_type type = describe(format.type);
   if (format.order == SIM_ORDER_RGB || format.order == SIM_ORDER_RGBX || type.packed_size) {
     return format.order == SIM_ORDER_RGB || format.order == SIM_ORDER_RGBX ? type.packed_size : 0;
@@ -89,107 +94,146 @@ INLINE unsigned components_of(char channel) {
   return sets[(unsigned char)channel];
 }
 
-INLINE uint32_t decode(enum sim_number number, uint32_t stored, unsigned bits) {
-  switch (number) {
-  case SIM_NUMBER_UNORM:
-    return float_to_bits((float)stored / (float)low_bits(bits));
-  case SIM_NUMBER_SNORM:
-    return float_to_bits(MAX((float)sign_extend(stored, bits) / (float)low_bits(bits - 1), -1));
-  case SIM_NUMBER_SIGNED:
-    return sign_extend(stored, bits);
-  case SIM_NUMBER_FLOAT:
-    return bits == 16 ? float_to_bits(half_to_float(stored)) : stored;
-  default:
-    return stored;
+// Takes one channel out of the row of stored dwords that holds it.
+INLINE void decode(enum sim_number number, struct channel channel, size_t count,
+                   const uint32_t *words, uint32_t *values) {
+  unsigned above = 32 - channel.start % 32 - channel.bits;
+  unsigned spare = 32 - channel.bits;
+  float largest = (float)low_bits(channel.bits - (number == SIM_NUMBER_SNORM));
+  if (number == SIM_NUMBER_UNORM) {
+    FIRST_LANES (lane, count) {
+      values[lane] = float_to_bits((float)(int32_t)(words[lane] << above >> spare) / largest);
+    }
+  } else if (number == SIM_NUMBER_SNORM) {
+    FIRST_LANES (lane, count) {
+      float value = (float)((int32_t)(words[lane] << above) >> spare) / largest;
+      values[lane] = float_to_bits(MAX(value, -1));
+    }
+  } else if (number == SIM_NUMBER_FLOAT && channel.bits == 16) {
+    for (size_t lane = 0; lane < count; lane++) {
+      values[lane] = float_to_bits(half_to_float(words[lane] << above >> spare));
+    }
+  } else {
+    uint32_t kept = number == SIM_NUMBER_SIGNED ? UINT32_MAX : UINT32_MAX >> spare;
+    FIRST_LANES (lane, count) {
+      values[lane] = (uint32_t)((int32_t)(words[lane] << above) >> spare) & kept;
+    }
   }
 }
 
-INLINE uint32_t encode(enum sim_number number, uint32_t component, unsigned bits) {
-  float value = isnan(float_from_bits(component)) ? 0 : float_from_bits(component);
-  int64_t largest_signed = low_bits(bits - 1);
-  switch (number) {
-  case SIM_NUMBER_UNORM:
-    return lrintf(MIN(MAX(value, 0), 1) * (float)low_bits(bits));
-  case SIM_NUMBER_SNORM:
-    return lrintf(MIN(MAX(value, -1), 1) * (float)largest_signed);
-  case SIM_NUMBER_SIGNED:
-    return MIN(MAX((int32_t)component, -largest_signed - 1), largest_signed);
-  case SIM_NUMBER_FLOAT:
-    return bits == 16 ? round_to_half(float_from_bits(component), ROUND_NEAREST_EVEN) : component;
-  default:
-    return MIN(component, low_bits(bits));
+// Adds one channel to its row of stored dwords.
+INLINE void encode(enum sim_number number, struct channel channel, size_t count,
+                   const uint32_t *values, uint32_t *words) {
+  uint32_t mask = low_bits(channel.bits);
+  unsigned shift = channel.start % 32;
+  int32_t largest_signed = (int32_t)(mask >> 1);
+  if (number == SIM_NUMBER_UNORM || number == SIM_NUMBER_SNORM) {
+    float least = number == SIM_NUMBER_UNORM ? 0 : -1;
+    float largest = number == SIM_NUMBER_UNORM ? (float)mask : (float)largest_signed;
+    FIRST_LANES (lane, count) {
+      float value = isnan(float_from_bits(values[lane])) ? 0 : float_from_bits(values[lane]);
+      words[lane] |= ((int32_t)rintf(MIN(MAX(value, least), 1) * largest) & mask) << shift;
+    }
+  } else if (number == SIM_NUMBER_SIGNED) {
+    FIRST_LANES (lane, count) {
+      words[lane] |= (MIN(MAX((int32_t)values[lane], -largest_signed - 1), largest_signed) & mask)
+                     << shift;
+    }
+  } else if (number == SIM_NUMBER_FLOAT && channel.bits == 16) {
+    for (size_t lane = 0; lane < count; lane++) {
+      words[lane] |= (uint32_t)round_to_half(float_from_bits(values[lane]), ROUND_NEAREST_EVEN)
+                     << shift;
+    }
+  } else {
+    FIRST_LANES (lane, count) {
+      words[lane] |= MIN(values[lane], mask) << shift;
+    }
   }
 }
 
-INLINE union sim_texel unpack(struct sim_image_format format, const uint8_t *bytes) {
-  enum sim_number number = describe(format.type).number;
-  bool is_integer = number == SIM_NUMBER_SIGNED || number == SIM_NUMBER_UNSIGNED;
-  union sim_texel texel = {.bits[ALPHA] = is_integer ? 1 : float_to_bits(1)};
-  uint32_t words[4] = {0};
-  memcpy(words, bytes, texel_size(format));
+static void from_srgb(size_t count, uint32_t *values) {
+  for (size_t lane = 0; lane < count; lane++) {
+    double value = float_from_bits(values[lane]);
+    values[lane] = float_to_bits(
+        (float)(value <= 0.04045 ? value / 12.92 : pow((value + 0.055) / 1.055, 2.4)));
+  }
+}
+
+static void to_srgb(size_t count, uint32_t *values) {
+  for (size_t lane = 0; lane < count; lane++) {
+    double value = float_from_bits(values[lane]);
+    values[lane] = float_to_bits(
+        (float)(value < 0.0031308 ? value * 12.92 : 1.055 * pow(value, 1 / 2.4) - 0.055));
+  }
+}
+
+SIM_VECTORIZED static void unpack(struct sim_image_format format, size_t count,
+                                  sim_texel_rows words, sim_texel_rows texels) {
   const char *channels = channels_of(format.order);
-#pragma GCC unroll 4
-  for (unsigned position = 0; position < stored_count(format.order); position++) {
+  unsigned missing = low_bits(4);
+  for (unsigned position = 0, end = stored_count(format.order); position < end; position++) {
     struct channel channel = channel_at(format, position);
-    uint32_t stored = words[channel.start / 32] >> channel.start % 32 & low_bits(channel.bits);
-    uint32_t value = decode(number, stored, channel.bits);
-#pragma GCC unroll 4
-    for (unsigned component = 0; component < 4; component++) {
-      if (components_of(channels[position]) >> component & 1) {
-        texel.bits[component] = value;
-      }
+    missing &= ~components_of(channels[position]);
+    for (unsigned set = components_of(channels[position]); set; set &= set - 1) {
+      decode(describe(format.type).number, channel, count, words[channel.start / 32],
+             texels[__builtin_ctz(set)]);
+    }
+  }
+  for (; missing; missing &= missing - 1) {
+    unsigned component = __builtin_ctz(missing);
+    uint32_t value = component != ALPHA                ? 0
+                     : sim_holds_integers(format.type) ? 1
+                                                       : float_to_bits(1);
+    FIRST_LANES (lane, count) {
+      texels[component][lane] = value;
     }
   }
   for (unsigned colour = 0; is_srgb(format.order) && colour < ALPHA; colour++) {
-    double value = texel.floats[colour];
-    texel.floats[colour] =
-        (float)(value <= 0.04045 ? value / 12.92 : pow((value + 0.055) / 1.055, 2.4));
+    from_srgb(count, texels[colour]);
   }
-  return texel;
 }
 
-INLINE void pack(struct sim_image_format format, union sim_texel texel, uint8_t *bytes) {
+SIM_VECTORIZED static void pack(struct sim_image_format format, size_t count, sim_texel_rows texels,
+                                sim_texel_rows words) {
   for (unsigned colour = 0; is_srgb(format.order) && colour < ALPHA; colour++) {
-    double value = texel.floats[colour];
-    texel.floats[colour] =
-        (float)(value < 0.0031308 ? value * 12.92 : 1.055 * pow(value, 1 / 2.4) - 0.055);
+    to_srgb(count, texels[colour]);
   }
-  uint32_t words[4] = {0};
+  for (unsigned word = 0; word < 4; word++) {
+    memset(words[word], 0, sizeof words[word]);
+  }
   const char *channels = channels_of(format.order);
-#pragma GCC unroll 4
-  for (unsigned position = 0; position < stored_count(format.order); position++) {
+  for (unsigned position = 0, end = stored_count(format.order); position < end; position++) {
     struct channel channel = channel_at(format, position);
-    uint32_t component = texel.bits[__builtin_ctz(components_of(channels[position]))];
-    uint32_t stored = encode(describe(format.type).number, component, channel.bits);
-    words[channel.start / 32] |= (stored & low_bits(channel.bits)) << channel.start % 32;
+    encode(describe(format.type).number, channel, count,
+           texels[__builtin_ctz(components_of(channels[position]))], words[channel.start / 32]);
   }
-  memcpy(bytes, words, texel_size(format));
 }
 
-// The commonest formats get copies of the functions above, in which the compiler folds the tables.
-#define COMMON_FORMATS(X)                                                                          \
-  X(RGBA, FLOAT)                                                                                   \
-  X(RGBA, UNORM_INT8)                                                                              \
-  X(BGRA, UNORM_INT8) X(RGBA, UNSIGNED_INT8) X(RGBA, UNSIGNED_INT32) X(R, FLOAT) X(R, UNORM_INT8)  \
-      X(R, UNSIGNED_INT16)
-#define FORMAT(order, type) ((struct sim_image_format){SIM_ORDER_##order, SIM_TYPE_##type})
-#define IS_FORMAT(channels, number)                                                                \
-  (format.order == SIM_ORDER_##channels && format.type == SIM_TYPE_##number)
+void sim_texels_unpack(struct sim_image_format format, unsigned count, sim_texel_rows words,
+                       sim_texel_rows texels) {
+  unpack(format, count, words, texels);
+}
 
-uint32_t sim_texel_size(struct sim_image_format format) {
-#define X(order, type) IS_FORMAT(order, type) ? texel_size(FORMAT(order, type)):
-  return COMMON_FORMATS(X) texel_size(format);
-#undef X
+void sim_texels_pack(struct sim_image_format format, unsigned count, sim_texel_rows texels,
+                     sim_texel_rows words) {
+  pack(format, count, texels, words);
 }
 
 union sim_texel sim_texel_unpack(struct sim_image_format format, const uint8_t *bytes) {
-#define X(order, type) IS_FORMAT(order, type) ? unpack(FORMAT(order, type), bytes):
-  return COMMON_FORMATS(X) unpack(format, bytes);
-#undef X
+  union sim_texel stored = {0};
+  memcpy(&stored, bytes, sim_texel_size(format));
+  sim_texel_rows words;
+  sim_texel_rows texels;
+  sim_set_texel_of_lane(words, 0, stored);
+  unpack(format, 1, words, texels);
+  return sim_texel_of_lane(texels, 0);
 }
 
 void sim_texel_pack(struct sim_image_format format, union sim_texel texel, uint8_t *bytes) {
-#define X(order, type) IS_FORMAT(order, type) ? pack(FORMAT(order, type), texel, bytes):
-  COMMON_FORMATS(X) pack(format, texel, bytes);
-#undef X
+  sim_texel_rows texels;
+  sim_texel_rows words;
+  sim_set_texel_of_lane(texels, 0, texel);
+  pack(format, 1, texels, words);
+  union sim_texel stored = sim_texel_of_lane(words, 0);
+  memcpy(bytes, &stored, sim_texel_size(format));
 }

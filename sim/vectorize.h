@@ -18,4 +18,7 @@
 #define SIM_INDEPENDENT_LANES _Pragma("GCC ivdep")
 #endif
 
+#define FIRST_LANES(lane, count)                                                                   \
+  SIM_INDEPENDENT_LANES for (size_t lane = 0; (lane) < (count); (lane)++)
+
 #endif

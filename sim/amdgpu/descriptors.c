@@ -200,11 +200,13 @@ void sim_amdgpu_describe_sampler(struct sim_sampler sampler, uint32_t words[SAMP
 
 bool sim_amdgpu_unpack_sampler(const uint32_t words[SAMPLER_WORDS],
                                struct sampler_descriptor *descriptor) {
-  enum { BORDER_SHIFT = 30, REDUCTION_MASK = 3 << 29 };
+  enum { BORDER_SHIFT = 30, OPAQUE_BLACK = 1, REDUCTION_MASK = 3 << 29 };
   uint32_t clamp = words[0] & CLAMP_MASK;
   uint32_t filters = words[2] & FILTERS_MASK;
   *descriptor = (struct sampler_descriptor){
-      .sampler = {.is_normalized = !(words[0] & UNNORMALIZED), .is_linear = filters != 0},
+      .sampler = {.is_normalized = !(words[0] & UNNORMALIZED),
+                  .is_linear = filters != 0,
+                  .has_opaque_border = words[3] >> BORDER_SHIFT == OPAQUE_BLACK},
       .truncates = words[0] & TRUNCATES,
   };
   for (enum sim_addressing mode = SIM_ADDRESS_NONE + 1; mode < ARRAY_LENGTH(clamp_modes); mode++) {
@@ -215,5 +217,5 @@ bool sim_amdgpu_unpack_sampler(const uint32_t words[SAMPLER_WORDS],
   return descriptor->sampler.addressing != SIM_ADDRESS_NONE &&
          (words[0] & CLAMP_MASK * CLAMP_EVERY_AXIS) == clamp * CLAMP_EVERY_AXIS &&
          (filters == 0 || filters == FILTERS_LINEAR) && !(words[0] & REDUCTION_MASK) &&
-         words[3] >> BORDER_SHIFT == 0;
+         words[3] >> BORDER_SHIFT <= OPAQUE_BLACK;
 }

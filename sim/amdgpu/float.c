@@ -73,6 +73,32 @@ static int exponent_of(double value) {
   return exponent;
 }
 
+// frexp's two results, without branches.
+static inline bool is_ordinary(float value) {
+  return (fabsf(value) > 0) & (fabsf(value) < INFINITY);
+}
+
+static inline uint32_t normal_bits(float value) {
+  return float_to_bits(fabsf(value) < FLT_MIN ? value * 0x1p24F : value);
+}
+
+static inline float float_fraction(float value) {
+  return is_ordinary(value)
+             ? float_from_bits((normal_bits(value) & 0x807fffff) | float_to_bits(0.5F))
+             : value;
+}
+
+static inline int32_t float_exponent(float value) {
+  int32_t exponent =
+      (int32_t)(normal_bits(value) >> 23 & 0xff) - (fabsf(value) < FLT_MIN ? 150 : 126);
+  return is_ordinary(value) ? exponent : 0;
+}
+
+// The host converts only signed integers in its vector registers. Zero stays positive in any mode.
+static inline double from_unsigned(uint32_t value) {
+  return (double)(int32_t)(value >> 1) * 2 + (int32_t)(value & 1);
+}
+
 // Conversions to integers saturate, and make a NaN zero.
 static inline int32_t to_signed(double value, int32_t greatest) {
   double least = -1.0 - greatest;
@@ -100,7 +126,7 @@ static double approximate_f16(double exact) {
   return sim_approximate_within(exact, fabs(exact) * 0.01 * 0x1p-11);
 }
 
-static float approximate_f32(double exact) {
+ALWAYS_INLINE float approximate_f32(double exact) {
   return sim_approximate_float(exact, 1);
 }
 
@@ -112,7 +138,7 @@ static double approximate_f64(double exact) {
 // that accuracy allows where the fraction is all ones. The manual promises it of one step for
 // floats, and AMD's correctly rounded division relies on it after two for doubles.
 #define DEFINE_RECIPROCAL(type, real, step_count)                                                  \
-  static real reciprocal_##type(real value) {                                                      \
+  ALWAYS_INLINE real reciprocal_##type(real value) {                                               \
     real estimate = approximate_##type(1.0 / value);                                               \
     real refined = estimate;                                                                       \
     for (int step = 0; step < (step_count); step++) {                                              \

@@ -8,13 +8,6 @@
 
 #include <math.h>
 
-// The channels that an instruction moves, which lie packed in its data registers.
-struct channels {
-  unsigned mask;
-  bool are_halves;
-  bool are_integers;
-};
-
 static const struct sim_image *find_image(const struct wave *wave,
                                           const struct operation *operation) {
   struct amdgpu_operand resource = operation->instruction.sources[AMDGPU_BASE];
@@ -30,47 +23,46 @@ static const struct sim_image *find_image(const struct wave *wave,
             sim_amdgpu_describe(wave, operation), is_buffer ? "a buffer image" : "an image");
 }
 
-static struct channels channels_of(const struct operation *operation,
-                                   const struct sim_image *image) {
-  enum sim_number number = sim_channel_number(image->format.type);
-  return (struct channels){
-      .mask = operation->transfer.channel_mask,
-      .are_halves = operation->transfer.part != PART_WHOLE,
-      .are_integers = number == SIM_NUMBER_SIGNED || number == SIM_NUMBER_UNSIGNED,
-  };
-}
-
-static void put_texel(struct channels channels, union sim_texel texel, uint32_t *rows) {
+// The channels that an instruction moves lie packed in its data registers.
+static void put_texels(struct wave *wave, const struct operation *operation, bool are_integers,
+                       const struct sim_image_lanes *lanes) {
   unsigned place = 0;
-  EACH_LANE_OF (channel, channels.mask) {
-    uint32_t value = texel.bits[channel];
-    if (!channels.are_halves) {
-      rows[place++ * WAVE_LANES] = value;
+  for (unsigned left = operation->transfer.channel_mask; left; left &= left - 1) {
+    const uint32_t *values = lanes->texels[__builtin_ctz(left)];
+    if (operation->transfer.part == PART_WHOLE) {
+      sim_amdgpu_write_rows(wave, operation->destination + place++, values, 1, lanes->active);
       continue;
     }
-    uint32_t half = channels.are_integers
-                        ? value & UINT16_MAX
-                        : round_to_half(texel.floats[channel], ROUND_NEAREST_EVEN);
-    uint32_t *word = &rows[place / 2 * WAVE_LANES];
-    *word = place++ % 2 ? *word | half << 16 : half;
-  }
-}
-
-static union sim_texel get_texel(struct channels channels, bool is_signed, const uint32_t *rows) {
-  union sim_texel texel = {0};
-  unsigned place = 0;
-  EACH_LANE_OF (channel, channels.mask) {
-    if (channels.are_halves) {
-      uint16_t half = rows[place / 2 * WAVE_LANES] >> place % 2 * 16;
-      texel.bits[channel] = !channels.are_integers ? float_to_bits(half_to_float(half))
-                            : is_signed            ? (uint32_t)(int16_t)half
-                                                   : half;
-    } else {
-      texel.bits[channel] = rows[place * WAVE_LANES];
+    uint32_t *row = vector_row(wave, operation->destination + place / 2);
+    EACH_LANE_OF (lane, lanes->active) {
+      uint32_t half = are_integers
+                          ? values[lane] & UINT16_MAX
+                          : round_to_half(float_from_bits(values[lane]), ROUND_NEAREST_EVEN);
+      row[lane] = place % 2 ? row[lane] | half << 16 : half;
     }
     place++;
   }
-  return texel;
+}
+
+static void get_texels(const struct wave *wave, const struct operation *operation,
+                       enum sim_channel_type type, struct sim_image_lanes *lanes) {
+  const uint32_t *rows = vector_row(wave, operation->instruction.sources[AMDGPU_DATA].code);
+  for (unsigned channel = 0, place = 0; channel < 4; channel++) {
+    uint32_t *values = lanes->texels[channel];
+    bool is_given = operation->transfer.channel_mask >> channel & 1;
+    if (is_given && operation->transfer.part == PART_WHOLE) {
+      memcpy(values, rows + place++ * WAVE_LANES, ROW_BYTES);
+      continue;
+    }
+    memset(values, 0, ROW_BYTES);
+    EACH_LANE_OF (lane, is_given ? lanes->active : 0) {
+      uint16_t half = rows[place / 2 * WAVE_LANES + lane] >> place % 2 * 16;
+      values[lane] = !sim_holds_integers(type) ? float_to_bits(half_to_float(half))
+                     : sim_channel_number(type) == SIM_NUMBER_SIGNED ? (uint32_t)(int16_t)half
+                                                                     : half;
+    }
+    place += is_given;
+  }
 }
 
 static bool has_kind_of(const struct target *target, const struct amdgpu_instruction *instruction,
@@ -110,14 +102,15 @@ static unsigned count_coordinates(const struct wave *wave, const struct operatio
   return count;
 }
 
-// Gives each coordinate a row, whether the registers are consecutive, scattered or packed.
+// Takes the coordinates from registers that are consecutive, scattered or packed. A sample ignores
+// its level of detail, since an image has only one.
 static void gather_coordinates(struct wave *wave, const struct operation *operation,
-                               const struct sim_image *image, uint32_t *rows) {
+                               const struct sim_image *image, struct sim_image_lanes *lanes) {
   const struct amdgpu_instruction *instruction = &operation->instruction;
   bool is_packed = instruction->flags & AMDGPU_A16;
   bool are_floats = amdgpu_has(instruction->opcode, AMDGPU_SAMPLES);
   unsigned count = count_coordinates(wave, operation, image);
-  for (unsigned axis = 0; axis < count; axis++, rows += WAVE_LANES) {
+  for (unsigned axis = 0; axis < count; axis++) {
     unsigned code = amdgpu_image_address(instruction, is_packed ? axis / 2 : axis);
     if (!is_allocated_vector(wave->kernel, code, 1)) {
       sim_fault(wave->thread, SIM_NO_LANE,
@@ -125,10 +118,17 @@ static void gather_coordinates(struct wave *wave, const struct operation *operat
                 sim_amdgpu_describe(wave, operation));
     }
     sim_amdgpu_check_read(wave, operation, code);
-    memcpy(rows, vector_row(wave, code), ROW_BYTES);
-    EACH_LANE_OF (lane, is_packed ? active_lanes(wave) : 0) {
-      uint16_t half = rows[lane] >> axis % 2 * 16;
-      rows[lane] = are_floats ? float_to_bits(half_to_float(half)) : half;
+    bool is_level = axis == (unsigned)image->dimension_count + image->is_array;
+    uint32_t *row = is_level ? wave->results : lanes->coordinates[axis];
+    memcpy(row, vector_row(wave, code), ROW_BYTES);
+    EACH_LANE_OF (lane, is_packed ? lanes->active : 0) {
+      uint16_t half = row[lane] >> axis % 2 * 16;
+      row[lane] = are_floats ? float_to_bits(half_to_float(half)) : half;
+    }
+    EACH_LANE_OF (lane, is_level && !are_floats ? lanes->active : 0) {
+      if (row[lane] != 0) {
+        sim_fault(wave->thread, (int)lane, "the image has no mip level %u", row[lane]);
+      }
     }
   }
 }
@@ -136,16 +136,23 @@ static void gather_coordinates(struct wave *wave, const struct operation *operat
 // The texture unit holds a position with eight bits of fraction. It rounds to that even for the
 // nearest texel, which is why ROCm's library floors such coordinates itself. It picks that texel
 // before it mirrors, so the position moves to the texel's centre, where the order does not matter.
-static float hold_position(struct sampler_descriptor descriptor, float position) {
-  float rounded = (float)(rint(position * 256.0) / 256);
-  if (descriptor.sampler.is_linear) {
-    return rounded;
+SIM_VECTORIZED static void hold_positions(struct sampler_descriptor descriptor, float scale,
+                                          size_t count, uint32_t *row) {
+  bool is_linear = descriptor.sampler.is_linear;
+  // From 2^23 on there is no fraction to round, and scaling might overflow.
+  float limit = descriptor.truncates && !is_linear ? 0 : 0x1p23F;
+  FIRST_LANES (lane, count) {
+    float position = float_from_bits(row[lane]) * scale;
+    row[lane] = float_to_bits(fabsf(position) < limit ? rintf(position * 256) * 0x1p-8F : position);
   }
-  return floorf(descriptor.truncates ? position : rounded) + 0.5F;
+  count = is_linear ? 0 : count;
+  FIRST_LANES (lane, count) {
+    row[lane] = float_to_bits(floorf(float_from_bits(row[lane])) + 0.5F);
+  }
 }
 
 static void sample(struct wave *wave, const struct operation *operation,
-                   const struct sim_image *image, const uint32_t *rows) {
+                   const struct sim_image *image, struct sim_image_lanes *lanes) {
   const struct amdgpu_instruction *instruction = &operation->instruction;
   struct sampler_descriptor descriptor;
   if (!sim_amdgpu_unpack_sampler(&wave->scalars[instruction->sources[AMDGPU_SAMPLER].code],
@@ -156,79 +163,49 @@ static void sample(struct wave *wave, const struct operation *operation,
   bool is_normalized =
       descriptor.sampler.is_normalized && !(instruction->flags & AMDGPU_UNNORMALIZED);
   descriptor.sampler.is_normalized = false;
-  struct channels channels = channels_of(operation, image);
-  EACH_LANE_OF (lane, active_lanes(wave)) {
-    float position[3] = {0};
-    for (unsigned axis = 0; axis < (unsigned)image->dimension_count + image->is_array; axis++) {
-      position[axis] = float_from_bits(rows[axis * WAVE_LANES + lane]);
-      if (axis < image->dimension_count) {
-        float scale = is_normalized ? (float)image->size[axis] : 1;
-        position[axis] = hold_position(descriptor, position[axis] * scale);
-      }
-    }
-    put_texel(channels,
-              sim_image_sample(wave->thread, (int)lane, image, descriptor.sampler, position),
-              wave->results + lane);
+  for (unsigned axis = 0; axis < image->dimension_count; axis++) {
+    hold_positions(descriptor, is_normalized ? (float)image->size[axis] : 1, lanes->count,
+                   lanes->coordinates[axis]);
   }
+  sim_image_sample_lanes(wave->thread, image, descriptor.sampler, lanes);
 }
 
-static void access_texels(struct wave *wave, const struct operation *operation,
-                          const struct sim_image *image, const uint32_t *rows) {
-  const struct amdgpu_instruction *instruction = &operation->instruction;
-  struct channels channels = channels_of(operation, image);
-  bool is_signed = sim_channel_number(image->format.type) == SIM_NUMBER_SIGNED;
-  bool has_level =
-      instruction->opcode == AMDGPU_IMAGE_LOAD_MIP || instruction->opcode == AMDGPU_IMAGE_STORE_MIP;
-  unsigned count = image->dimension_count + image->is_array;
-  EACH_LANE_OF (lane, active_lanes(wave)) {
-    if (has_level && rows[count * WAVE_LANES + lane] != 0) {
-      sim_fault(wave->thread, (int)lane, "the image has no mip level %u",
-                rows[count * WAVE_LANES + lane]);
-    }
-    int32_t place[3] = {0};
-    for (unsigned axis = 0; axis < count; axis++) {
-      place[axis] = (int32_t)rows[axis * WAVE_LANES + lane];
-    }
-    if (instruction->destination.size) {
-      put_texel(channels, sim_image_read(wave->thread, (int)lane, image, place),
-                wave->results + lane);
-    } else {
-      const uint32_t *data = vector_row(wave, instruction->sources[AMDGPU_DATA].code) + lane;
-      sim_image_write(wave->thread, (int)lane, image, place, get_texel(channels, is_signed, data));
-    }
-  }
-}
-
-static void measure(struct wave *wave, const struct operation *operation,
-                    const struct sim_image *image) {
+static void measure(const struct wave *wave, const struct sim_image *image,
+                    struct sim_image_lanes *lanes) {
   union sim_texel sizes = {.bits = {image->size[0], image->size[1], image->size[2], 1}};
   if (image->is_array) {
     // GFX9 takes an array of rows for an array of images that are one texel high.
     sizes.bits[amdgpu_is_rdna(wave->kernel->target) ? image->dimension_count : 2] =
         image->layer_count;
   }
-  struct channels channels = channels_of(operation, image);
-  channels.are_integers = true;
-  EACH_LANE_OF (lane, active_lanes(wave)) {
-    put_texel(channels, sizes, wave->results + lane);
+  for (unsigned lane = 0; lane < WAVE_LANES; lane++) {
+    sim_set_texel_of_lane(lanes->texels, lane, sizes);
   }
 }
 
 void sim_amdgpu_execute_image(struct wave *wave, const struct operation *operation) {
   const struct amdgpu_instruction *instruction = &operation->instruction;
-  if (active_lanes(wave)) {
+  struct sim_image_lanes lanes;
+  lanes.active = active_lanes(wave);
+  lanes.count = wave->lane_count;
+  lanes.first_lane = 0;
+  if (lanes.active) {
     const struct sim_image *image = find_image(wave, operation);
-    uint32_t rows[4 * WAVE_LANES];
-    gather_coordinates(wave, operation, image, rows);
+    bool measures = instruction->opcode == AMDGPU_IMAGE_GET_RESINFO;
+    gather_coordinates(wave, operation, image, &lanes);
     if (amdgpu_has(instruction->opcode, AMDGPU_SAMPLES)) {
-      sample(wave, operation, image, rows);
-    } else if (instruction->opcode == AMDGPU_IMAGE_GET_RESINFO) {
-      measure(wave, operation, image);
+      sample(wave, operation, image, &lanes);
+    } else if (measures) {
+      measure(wave, image, &lanes);
+    } else if (instruction->destination.size) {
+      sim_image_read_lanes(wave->thread, image, &lanes);
     } else {
-      access_texels(wave, operation, image, rows);
+      get_texels(wave, operation, image->format.type, &lanes);
+      sim_image_write_lanes(wave->thread, image, &lanes);
     }
-    sim_amdgpu_write_rows(wave, instruction->destination.code, wave->results,
-                          instruction->destination.size, active_lanes(wave));
+    if (instruction->destination.size) {
+      put_texels(wave, operation, measures || sim_holds_integers(image->format.type), &lanes);
+    }
   }
   wave->thread->statistics.memory_requests++;
   sim_amdgpu_issue(wave, operation);

@@ -8,8 +8,6 @@
 
 #include <fenv.h>
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
 // A float format, as seen in its last row.
 struct format {
   uint32_t sign;

@@ -25,6 +25,8 @@ enum {
 // Places among a wave's scalars that no operand code names. Each is a pair.
 enum { DISCARDED_SCALARS = AMDGPU_ZERO + 2, RDNA_FLAT_SCRATCH = AMDGPU_ZERO + 4 };
 
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
 typedef uint32_t lane_row[WAVE_LANES];
 
 // Flat addresses with these upper halves are offsets in local and in private memory.
@@ -218,9 +220,6 @@ struct wave {
 };
 
 #define EVERY_LANE(lane) SIM_INDEPENDENT_LANES for (size_t lane = 0; (lane) < WAVE_LANES; (lane)++)
-
-#define FIRST_LANES(lane, count)                                                                   \
-  SIM_INDEPENDENT_LANES for (size_t lane = 0; (lane) < (count); (lane)++)
 
 // Declares `lane` as each lane of a mask in turn.
 #define EACH_LANE_OF(lane, mask)                                                                   \

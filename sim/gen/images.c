@@ -20,63 +20,62 @@ static const struct sim_image *bound_image(const struct sim_gen_request *request
   return image;
 }
 
-union coordinates {
-  int32_t integers[4];
-  float floats[4];
-};
+static const uint8_t *row_of(const struct sim_gen_request *request, const uint8_t *rows,
+                             unsigned row) {
+  return rows + row * request->message->lane_count * sizeof(uint32_t);
+}
 
-// u, v, r and the level.
-static inline __attribute__((always_inline)) union coordinates
-coordinates_of(const struct sim_gen_request *request, unsigned lane) {
+// The rows are u, v, r and the level, or u, the level, v and r.
+static void take_coordinates(const struct sim_gen_request *request, uint32_t mask,
+                             struct sim_image_lanes *lanes) {
   static const uint8_t rows[2][4] = {{0, 1, 2, 3}, {0, 2, 3, 1}};
   const struct gen_message *message = request->message;
-  union coordinates coordinates;
-#pragma GCC unroll 4
-  for (unsigned index = 0; index < 4; index++) {
-    unsigned row = rows[message->has_level][index];
-    coordinates.integers[index] =
-        row < message->coordinate_count
-            ? sim_gen_dword(request->addresses, row * message->lane_count + lane)
-            : 0;
+  lanes->active = mask;
+  lanes->count = message->lane_count;
+  lanes->first_lane = request->operation->first_channel;
+  for (unsigned axis = 0; axis < 3; axis++) {
+    unsigned row = rows[message->has_level][axis];
+    if (row < message->coordinate_count) {
+      memcpy(lanes->coordinates[axis], row_of(request, request->addresses, row),
+             lanes->count * sizeof(uint32_t));
+    } else {
+      memset(lanes->coordinates[axis], 0, lanes->count * sizeof(uint32_t));
+    }
   }
-  if (message->kind != GEN_MESSAGE_SAMPLE && coordinates.integers[3] != 0) {
-    sim_fault(request->machine->thread, sim_gen_channel(request->operation, lane),
-              "an image has no level %d", coordinates.integers[3]);
+  unsigned row = rows[message->has_level][3];
+  SIM_GEN_EACH_LANE (
+      lane, message->kind != GEN_MESSAGE_SAMPLE && row < message->coordinate_count ? mask : 0) {
+    int32_t level = (int32_t)sim_gen_dword(row_of(request, request->addresses, row), lane);
+    if (level != 0) {
+      sim_fault(request->machine->thread, sim_gen_channel(request->operation, lane),
+                "an image has no level %d", level);
+    }
   }
-  return coordinates;
 }
 
-static void respond_in_part(const struct sim_gen_request *request, const struct sim_image *image,
-                            unsigned lane, unsigned components, union sim_texel texel) {
+static void respond(const struct sim_gen_request *request, const struct sim_image *image,
+                    unsigned components, const struct sim_image_lanes *lanes) {
   const struct gen_message *message = request->message;
   unsigned row_count = __builtin_popcount(message->component_mask);
+  bool is_whole = !message->returns_halves && lanes->active == low_bits(lanes->count);
   for (unsigned row = 0; components && row < row_count; components &= components - 1, row++) {
-    unsigned component = __builtin_ctz(components);
-    if (!message->returns_halves) {
-      sim_gen_set_dword(request->response, row * message->lane_count + lane, texel.bits[component]);
+    const uint32_t *values = lanes->texels[__builtin_ctz(components)];
+    if (is_whole) {
+      memcpy(request->response + row * lanes->count * sizeof *values, values,
+             lanes->count * sizeof *values);
       continue;
     }
-    enum sim_number number = sim_channel_number(image->format.type);
-    uint16_t half = number == SIM_NUMBER_SIGNED || number == SIM_NUMBER_UNSIGNED
-                        ? texel.bits[component]
-                        : round_to_half(texel.floats[component], ROUND_NEAREST_EVEN);
-    sim_gen_store(request->response + row * GEN_REGISTER_SIZE + lane * sizeof half, sizeof half,
-                  half);
-  }
-}
-
-static inline __attribute__((always_inline)) void respond(const struct sim_gen_request *request,
-                                                          const struct sim_image *image,
-                                                          unsigned lane, unsigned components,
-                                                          union sim_texel texel) {
-  const struct gen_message *message = request->message;
-  if (message->returns_halves || (components & message->component_mask) != 15) {
-    respond_in_part(request, image, lane, components, texel);
-    return;
-  }
-#pragma GCC unroll 4
-  for (unsigned row = 0; row < 4; row++) {
-    sim_gen_set_dword(request->response, row * message->lane_count + lane, texel.bits[row]);
+    SIM_GEN_EACH_LANE (lane, lanes->active) {
+      if (!message->returns_halves) {
+        sim_gen_set_dword(request->response, row * message->lane_count + lane, values[lane]);
+        continue;
+      }
+      uint16_t half = sim_holds_integers(image->format.type)
+                          ? values[lane]
+                          : round_to_half(float_from_bits(values[lane]), ROUND_NEAREST_EVEN);
+      sim_gen_store(request->response + row * GEN_REGISTER_SIZE + lane * sizeof half, sizeof half,
+                    half);
+    }
   }
 }
 
@@ -100,13 +99,14 @@ void sim_gen_sample(const struct sim_gen_request *request) {
               control);
   }
   unsigned components = (~control >> DISABLED_COMPONENTS_SHIFT) & 15;
-  SIM_GEN_EACH_LANE (lane, request->mask) {
-    union coordinates coordinates = coordinates_of(request, lane);
-    int channel = sim_gen_channel(request->operation, lane);
-    respond(request, image, lane, components,
-            filters ? sim_image_sample(thread, channel, image, *sampler, coordinates.floats)
-                    : sim_image_read(thread, channel, image, coordinates.integers));
+  struct sim_image_lanes lanes;
+  take_coordinates(request, request->mask, &lanes);
+  if (filters) {
+    sim_image_sample_lanes(thread, image, *sampler, &lanes);
+  } else {
+    sim_image_read_lanes(thread, image, &lanes);
   }
+  respond(request, image, components, &lanes);
 }
 
 void sim_gen_access_typed(const struct sim_gen_request *request) {
@@ -117,28 +117,23 @@ void sim_gen_access_typed(const struct sim_gen_request *request) {
   if (request->header) {
     mask &= sim_gen_dword(request->header, HEADER_LANE_MASK) >> (message->is_high_half ? 8 : 0);
   }
-  SIM_GEN_EACH_LANE (lane, mask) {
-    union coordinates coordinates = coordinates_of(request, lane);
-    int channel = sim_gen_channel(request->operation, lane);
-    if (!message->is_write) {
-      respond(request, image, lane, message->component_mask,
-              sim_image_read(thread, channel, image, coordinates.integers));
-      continue;
-    }
-    // A component that the message leaves out is undefined.
-    union sim_texel texel;
-    if (message->component_mask != 15) {
-      sim_fill_with_garbage(&texel, sizeof texel);
-    }
-    unsigned row = 0;
-#pragma GCC unroll 4
-    for (unsigned component = 0; component < 4; component++) {
-      if ((message->component_mask >> component) & 1) {
-        texel.bits[component] = sim_gen_dword(request->data, row++ * message->lane_count + lane);
-      }
-    }
-    sim_image_write(thread, channel, image, coordinates.integers, texel);
+  struct sim_image_lanes lanes;
+  take_coordinates(request, mask & low_bits(message->lane_count), &lanes);
+  if (!message->is_write) {
+    sim_image_read_lanes(thread, image, &lanes);
+    respond(request, image, message->component_mask, &lanes);
+    return;
   }
+  for (unsigned component = 0, row = 0; component < 4; component++) {
+    if ((message->component_mask >> component) & 1) {
+      memcpy(lanes.texels[component], row_of(request, request->data, row++),
+             lanes.count * sizeof(uint32_t));
+    } else {
+      // A component that the message leaves out is undefined.
+      sim_fill_with_garbage(lanes.texels[component], lanes.count * sizeof(uint32_t));
+    }
+  }
+  sim_image_write_lanes(thread, image, &lanes);
 }
 
 // Outside the image, a read repeats the texels at its edge and a write does nothing.

@@ -129,6 +129,16 @@ START_TEST(a_sampler_addresses_and_filters) {
   ck_assert_float_eq(texel.floats[0], samples[_i].expected);
   ck_assert_float_eq(texel.floats[3], 1);
 
+  texel = sim_image_sample(
+      &thread, 0,
+      &(struct sim_image){.format = {SIM_ORDER_A, SIM_TYPE_FLOAT},
+                          .dimension_count = 1,
+                          .size = {1},
+                          .address = image.address},
+      (struct sim_sampler){.addressing = SIM_ADDRESS_CLAMP, .has_opaque_border = _i % 2},
+      (float[]){-1, 0, 0});
+  ck_assert_float_eq(texel.floats[3], _i % 2);
+
   // The same memory as two layers of one row.
   image.dimension_count = 1;
   image.is_array = true;
@@ -162,7 +172,26 @@ START_TEST(printf_formats_scalars_vectors_and_mistakes) {
 }
 END_TEST
 
+static bool is_close(double result, double exact) {
+  return result == exact || (isnan(result) && isnan(exact)) ||
+         fabs(result - exact) < fabs(exact) * 0x1p-48;
+}
+
+START_TEST(powers_and_logarithms_are_the_librarys) {
+  for (uint64_t bits = 0; bits <= UINT32_MAX; bits += 1 << 14) {
+    float value = float_from_bits(bits ^ (bits >> 14 & 1) * 0x1357);
+    double power = fabsf(value) < 200 ? sim_exp2(value) : (float)sim_exp2(value);
+    if (!is_close(sim_log2(value), log2((double)value)) ||
+        !is_close(power, fabsf(value) < 200 ? exp2((double)value) : exp2f(value))) {
+      ck_abort_msg("%a", value);
+    }
+  }
+  ck_assert(sim_exp2(-149) == 0x1p-149 && sim_log2(0x1p-149F) == -149 && sim_log2(1) == 0);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+  tcase_add_test(tests, powers_and_logarithms_are_the_librarys);
   tcase_add_loop_test(tests, approximations_are_wrong_but_within_their_bound, 1, 4);
   tcase_add_test(tests, arithmetic_rounds_as_asked);
   tcase_add_test(tests, atomics_keep_to_their_width);
