@@ -1,4 +1,4 @@
-// The latency-aware estimate of a launch's time. docs/performance.md gives the figures' sources.
+// The latency-aware estimate of a launch's time. docs/timing-model.md gives the figures' sources.
 //
 // Each hardware thread has a clock, which runs as if the thread were alone: it issues in order and
 // stalls for operands, explicit waits, taken branches and barriers. A core describes each
