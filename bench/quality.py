@@ -88,7 +88,9 @@ def subjects(build: Path, target: str, group: str) -> Iterator[Subject]:
         for path in sorted((programs.ROOT / "kernels/algorithms").glob("*.cl")):
             yield Subject(f"own-{path.stem}", vendor.Program(path, ["-cl-std=CL1.2"]), rules)
     else:
-        rules = (programs.ROOT / "utests/compare/darktable_arguments.tsv").read_text()
+        # This one interprets a program, and never ends on a random one.
+        rules = "vng_interpolate\t#range\t*\t\n"
+        rules += (programs.ROOT / "utests/compare/darktable_arguments.tsv").read_text()
         for name, program in programs.fetch(group, build / "programs").items():
             yield Subject(name, program, rules if group == "darktable" else
                           hashcat_inputs.rules(name.removeprefix("hashcat-"), program.options))
@@ -251,7 +253,7 @@ def find_rocm(arguments: argparse.Namespace) -> None:
 def has_failed(results: dict[str, list[Kernel]]) -> bool:
     """Only darktable's arguments are random enough to be ill-conditioned; utests/compare judges those."""
     return not all(results.values()) or any(
-        kernel.verdict == "FAULT" or (kernel.verdict == "DIFFERS" and "darktable" not in kernel.program)
+        "FAULT" in kernel.verdict or (kernel.verdict == "DIFFERS" and "darktable" not in kernel.program)
         for kernels in results.values() for kernel in kernels)
 
 

@@ -224,6 +224,9 @@ struct ir_function {
   bool is_noinline;
   bool must_inline;         // set when prepared: it does something that only a kernel can
   uint8_t preserved_spaces; // set when prepared: a bit for each that a call leaves as it was
+  // While a kernel's callee is optimised: a bit for each parameter that, in every call, points into
+  // a private object that no other of these points into.
+  uint64_t separate_parameters;
   // Of a lowered callee: the dwords that it takes and gives, all per-lane.
   uint32_t parameter_count;
   uint32_t result_count;

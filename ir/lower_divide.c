@@ -98,7 +98,9 @@ static struct ir_value *signed_constant_quotient(struct ir_builder *builder,
   unsigned bits = dividend->bits;
   struct ir_value *sign = ir_sign_mask(builder, dividend);
   if (is_power_of_two(divisor)) {
-    struct ir_value *biased = BINARY(ADD, dividend, IMMEDIATE(AND, sign, divisor - 1));
+    struct ir_value *bias = divisor == 2 ? IMMEDIATE(SHIFT_RIGHT_UNSIGNED, dividend, bits - 1)
+                                         : IMMEDIATE(AND, sign, divisor - 1);
+    struct ir_value *biased = BINARY(ADD, dividend, bias);
     return IMMEDIATE(SHIFT_RIGHT_SIGNED, biased, floor_log2(divisor));
   }
   unsigned shift = find_shift(divisor, UINT64_C(1) << (bits - 1), bits);

@@ -2,7 +2,7 @@
 
 #include "ir/opt_passes.h"
 
-enum { MOST_HOPEFUL_SWEEPS = 3, DEEPEST_NEW_VALUE = 4 };
+enum { MOST_HOPEFUL_SWEEPS = 3, DEEPEST_NEW_VALUE = 4, MOST_SEPARATE_PARAMETERS = 64 };
 
 #define UNVISITED UINT32_MAX
 
@@ -115,7 +115,7 @@ struct ir_origins ir_trace_origins(const struct ir_function *function, ir_origin
 }
 
 static uint32_t argument_count(const struct ir_function *function) {
-  return function->kernel ? function->kernel->arguments.count : 0;
+  return function->kernel ? function->kernel->arguments.count : MOST_SEPARATE_PARAMETERS;
 }
 
 uint32_t ir_memory_origin(const struct ir_function *function, const struct ir_value *value) {
@@ -124,17 +124,28 @@ uint32_t ir_memory_origin(const struct ir_function *function, const struct ir_va
     return IR_FIRST_ORIGIN + argument_count(function) + 2 * object->index +
            (object->space == IR_SPACE_PRIVATE);
   }
+  if (value->opcode != IR_PARAMETER) {
+    return IR_NO_ORIGIN;
+  }
+  uint32_t index = value->attributes.index;
   bool is_pointer =
-      value->opcode == IR_PARAMETER && function->kernel &&
-      function->kernel->arguments.items[value->attributes.index].kind == IR_ARGUMENT_POINTER;
-  return is_pointer ? IR_FIRST_ORIGIN + value->attributes.index : IR_NO_ORIGIN;
+      function->kernel
+          ? function->kernel->arguments.items[index].kind == IR_ARGUMENT_POINTER
+          : index < MOST_SEPARATE_PARAMETERS && function->separate_parameters >> index & 1;
+  return is_pointer ? IR_FIRST_ORIGIN + index : IR_NO_ORIGIN;
+}
+
+static bool is_private_object(const struct ir_function *function, uint32_t origin) {
+  uint32_t first_object = IR_FIRST_ORIGIN + argument_count(function);
+  return origin >= first_object && (origin - first_object) % 2;
 }
 
 // Of a label from ir_memory_origin: what inlining copied its private object from, or NULL.
 static const struct ir_object *original_of(const struct ir_function *function, uint32_t origin) {
   uint32_t first_object = IR_FIRST_ORIGIN + argument_count(function);
-  bool is_private = origin >= first_object && (origin - first_object) % 2;
-  return is_private ? function->objects.items[(origin - first_object) / 2]->original : NULL;
+  return is_private_object(function, origin)
+             ? function->objects.items[(origin - first_object) / 2]->original
+             : NULL;
 }
 
 bool ir_may_share_memory(const struct ir_function *function, enum ir_space space, uint32_t first,
@@ -148,7 +159,7 @@ bool ir_may_share_memory(const struct ir_function *function, enum ir_space space
     return true;
   }
   // Only a global buffer can be passed twice: each local argument gets memory of its own.
-  if (space != IR_SPACE_GLOBAL ||
+  if (space != IR_SPACE_GLOBAL || !function->kernel ||
       MIN(first, second) - IR_FIRST_ORIGIN >= argument_count(function)) {
     return false;
   }
@@ -159,6 +170,47 @@ bool ir_may_share_memory(const struct ir_function *function, enum ir_space space
     }
   }
   return true;
+}
+
+static uint64_t find_separate_operands(const struct ir_origins *origins,
+                                       const struct ir_value *call) {
+  const struct ir_function *caller = origins->function;
+  uint32_t labels[MOST_SEPARATE_PARAMETERS];
+  uint64_t pointers = 0;
+  uint64_t shared = 0;
+  for (uint32_t index = 0; index < call->operand_count; index++) {
+    uint32_t origin = ir_origin_of(origins, ir_operand(call, index));
+    // It may be the distance between two of the others.
+    if (origin == IR_MIXED_ORIGIN) {
+      return 0;
+    }
+    bool is_passed_on = !caller->kernel && origin - IR_FIRST_ORIGIN < MOST_SEPARATE_PARAMETERS;
+    if (index >= MOST_SEPARATE_PARAMETERS ||
+        (!is_passed_on && !is_private_object(caller, origin))) {
+      continue;
+    }
+    for (uint32_t other = 0; other < index; other++) {
+      if (pointers >> other & 1 &&
+          ir_may_share_memory(caller, IR_SPACE_PRIVATE, labels[other], origin)) {
+        shared |= UINT64_C(1) << other | UINT64_C(1) << index;
+      }
+    }
+    labels[index] = origin;
+    pointers |= UINT64_C(1) << index;
+  }
+  return pointers & ~shared;
+}
+
+void ir_narrow_separate_parameters(const struct ir_function *caller) {
+  struct ir_origins origins = {0};
+  IR_EACH_BLOCK (block, caller) {
+    IR_EACH_INSTRUCTION (value, block) {
+      if (value->opcode == IR_CALL) {
+        origins = origins.labels ? origins : ir_trace_origins(caller, ir_memory_origin);
+        value->attributes.callee->separate_parameters &= find_separate_operands(&origins, value);
+      }
+    }
+  }
 }
 
 bool ir_may_overlap(const struct ir_origins *origins, const struct ir_value *first,

@@ -22,11 +22,14 @@ struct ir_origins ir_trace_origins(const struct ir_function *function, ir_origin
 // Takes any value, also one made since.
 uint32_t ir_origin_of(const struct ir_origins *origins, const struct ir_value *value);
 
-// Labels each of a kernel's pointer arguments, first and in order, and then each object.
+// Labels each of a kernel's pointer arguments, or a callee's separate parameters, first and in
+// order, and then each object.
 ir_origin_seed ir_memory_origin;
 // Of labels from ir_memory_origin: whether one pointer may reach what is written through another.
 bool ir_may_share_memory(const struct ir_function *function, enum ir_space space, uint32_t first,
                          uint32_t second);
+// Takes from the `separate_parameters` of its callees those that its own calls do not bear out.
+void ir_narrow_separate_parameters(const struct ir_function *caller);
 // Of two loads or stores.
 bool ir_may_overlap(const struct ir_origins *origins, const struct ir_value *first,
                     const struct ir_value *second);

@@ -1,5 +1,6 @@
 #include "ir/optimize.h"
 
+#include "ir/opt_alias.h"
 #include "ir/opt_inline.h"
 #include "ir/opt_passes.h"
 #include "ir/pass.h"
@@ -105,8 +106,13 @@ static void optimize(struct ir_function *function) {
     tidy(function);
   }
   has_changed = RUN(ir_share_addresses);
-  if (RUN(ir_apply_ranges) || has_changed) {
+  bool has_narrowed = RUN(ir_apply_ranges);
+  if (has_narrowed || has_changed) {
     tidy(function);
+  }
+  // An index that was computed in 64 bits and cut short shows its terms only now.
+  if (has_narrowed && RUN(ir_share_addresses)) {
+    RUN(ir_remove_dead_code);
   }
   RUN(ir_mark_invariant_loads);
   RUN(ir_reassociate_for_hoisting);
@@ -133,9 +139,15 @@ void ir_optimize(struct ir_function *kernel) {
   ir_count_calls(kernel, 1, calls);
   struct ir_function **callees = kernel->kernel->callees.items;
   uint32_t first = kernel->kernel->callees.count;
+  for (uint32_t index = 0; index < first; index++) {
+    callees[index]->separate_parameters = UINT64_MAX;
+  }
+  ir_narrow_separate_parameters(kernel);
   for (uint32_t index = first; index-- > 0;) {
     if (calls[callees[index]->index]) {
       optimize(callees[index]);
+      ir_narrow_separate_parameters(callees[index]);
+      callees[index]->separate_parameters = 0;
       ir_count_calls(callees[index], 1, calls);
       callees[--first] = callees[index];
     }

@@ -1,6 +1,7 @@
 // Interval arithmetic in both orders, with known zero bits, in one walk over the blocks. A loop's
-// phi is bounded only where it counts in one direction, by its start and by the test that ends the
-// loop. Like the source language, this assumes that nothing is divided by zero.
+// phi is bounded only where it shrinks toward zero or counts in one direction, by its start and by
+// the test that ends the loop. Like the source language, this assumes that nothing is divided by
+// zero.
 #include "ir/range.h"
 
 #include "ir/capabilities.h"
@@ -401,6 +402,15 @@ static void bound_counter(const struct ir_ranges *ranges, const struct counter *
   }
 }
 
+// Whether `next` lies between zero and `value`, if that is not negative.
+static bool shrinks(const struct ir_value *next, const struct ir_value *value) {
+  bool divides = next->opcode == IR_DIVIDE_SIGNED && ir_is_constant(ir_operand(next, 1)) &&
+                 sign_extend(ir_operand(next, 1)->attributes.constant, next->bits) > 0;
+  return (divides || next->opcode == IR_SHIFT_RIGHT_SIGNED ||
+          next->opcode == IR_SHIFT_RIGHT_UNSIGNED) &&
+         ir_operand(next, 0) == value;
+}
+
 static void bound_carried(const struct ir_ranges *ranges, const struct ir_value *phi,
                           struct ir_range *range) {
   const struct ir_block *header = phi->block;
@@ -409,6 +419,12 @@ static void bound_carried(const struct ir_ranges *ranges, const struct ir_value 
   }
   unsigned back = header->predecessors.items[1]->index >= header->index;
   const struct ir_value *next = ir_operand(phi, back);
+  if (shrinks(next, phi)) {
+    struct ir_range start = operand_range(ranges, phi, !back);
+    if (start.signed_minimum >= 0) {
+      at_most(range, start.maximum);
+    }
+  }
   if (next->opcode != IR_ADD) {
     return;
   }

@@ -30,6 +30,11 @@ static struct ir_value *add_constant(const struct ir_rewrite *rewrite, uint64_t 
     return ir_try_binary(rewrite, IR_SUBTRACT, ir_make_constant(rewrite, constant - 1),
                          ir_operand(left, 0));
   }
+  // With no carry at all, the constant can come out from under an extension.
+  if ((rewrite->model->flags & IR_WRAP_FLAGS) != IR_WRAP_FLAGS && left->opcode == IR_SHIFT_LEFT &&
+      !(ir_possible_ones(left) & constant)) {
+    return ir_try_flagged(rewrite, IR_ADD, IR_WRAP_FLAGS, left, rewrite->right);
+  }
   return NULL;
 }
 

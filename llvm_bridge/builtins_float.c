@@ -113,17 +113,24 @@ static struct ir_value *is_in_classes(const struct bridge_component *component) 
                        infinity_pattern(bits) + 1,
                        quiet_nan_pattern(bits),
                        bridge_sign_bit(bits)};
-  struct ir_value *result = ir_integer(builder, 1, false);
-  for (unsigned kind = 0; kind + 1 < ARRAY_LENGTH(starts); kind++) {
+  enum { KIND_COUNT = ARRAY_LENGTH(starts) - 1, POSITIVE = 1, NEGATIVE = 2 };
+  unsigned signs[KIND_COUNT + 1] = {0};
+  for (unsigned kind = 0; kind < KIND_COUNT; kind++) {
     int nan = kind == 4 ? CLASS_SIGNALLING_NAN : CLASS_QUIET_NAN;
-    bool if_positive = classes & (kind < 4 ? CLASS_POSITIVE_ZERO << kind : nan);
-    bool if_negative = classes & (kind < 4 ? CLASS_NEGATIVE_ZERO >> kind : nan);
-    if (if_positive || if_negative) {
-      uint64_t sign = if_positive ? 0 : bridge_sign_bit(bits);
-      struct ir_value *tested =
-          if_positive && if_negative ? magnitude_bits(builder, component->x) : component->x;
+    signs[kind] = (classes & (kind < 4 ? CLASS_POSITIVE_ZERO << kind : nan) ? POSITIVE : 0) |
+                  (classes & (kind < 4 ? CLASS_NEGATIVE_ZERO >> kind : nan) ? NEGATIVE : 0);
+  }
+  // Neighbouring kinds with the same signs are one range.
+  struct ir_value *result = ir_integer(builder, 1, false);
+  for (unsigned kind = 0, first = 0; kind < KIND_COUNT; kind++) {
+    first = signs[kind] == signs[first] ? first : kind;
+    if (signs[kind] && signs[kind] != signs[kind + 1]) {
+      uint64_t sign = signs[kind] == NEGATIVE ? bridge_sign_bit(bits) : 0;
+      struct ir_value *tested = signs[kind] == (POSITIVE | NEGATIVE)
+                                    ? magnitude_bits(builder, component->x)
+                                    : component->x;
       result = ir_binary(builder, IR_OR, result,
-                         is_within(builder, tested, sign + starts[kind], sign + starts[kind + 1]));
+                         is_within(builder, tested, sign + starts[first], sign + starts[kind + 1]));
     }
   }
   return result;

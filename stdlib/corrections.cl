@@ -38,16 +38,6 @@ double2 TYPED(sincos, double)(double x) {
 SIGNED_ZEROS(float)
 SIGNED_ZEROS(double)
 
-#define FRACT(type)                                                                                \
-  type##2 TYPED(fract, type)(type x) {                                                             \
-    type whole;                                                                                    \
-    type fraction = fract(x, &whole);                                                              \
-    return (type##2)(x == 0 || isinf(x) ? copysign(fraction, x) : fraction, whole);                \
-  }
-FRACT(half)
-FRACT(float)
-FRACT(double)
-
 // Splitting a huge exponent overflows. All from here on are even, and give 0, 1 or infinity.
 static double tame_exponent(double y) {
   return magnitude(y) > 0x1p100 && magnitude(y) < INFINITY ? with_sign(0x1p100, y) : y;

@@ -18,6 +18,18 @@ ROUND(double)
 POSITIVE_DIFFERENCE(float)
 POSITIVE_DIFFERENCE(double)
 
+// A tiny negative number's fraction would round up to 1.
+#define FRACT(type, below_one)                                                                     \
+  type##2 TYPED(fract, type)(type x) {                                                             \
+    type whole = round_down(x);                                                                    \
+    type fraction = x - whole;                                                                     \
+    fraction = fraction == 1 ? (type)below_one : fraction;                                         \
+    return (type##2)(x == 0 || magnitude(x) == INFINITY ? with_sign((type)0, x) : fraction, whole); \
+  }
+FRACT(half, 0x1.ffcp-1f)
+FRACT(float, 0x1.fffffep-1f)
+FRACT(double, 0x1.fffffffffffffp-1)
+
 float_and_int TYPED(frexp, float)(float x) {
   return (float_and_int){__builtin_amdgcn_frexp_mantf(x), __builtin_amdgcn_frexp_expf(x)};
 }
