@@ -249,10 +249,10 @@ static struct amdgpu_source select_arithmetic(struct amdgpu_selector *selector,
     }
     return divide(selector, bits, sources[0], sources[1]);
   case IR_FUSED_MULTIPLY_ADD:
- if (value->flags & IR_RELAXED) {
- operation.opcode = multiply_add(selector, bits);
-}
-break;
+    if (value->flags & IR_RELAXED) {
+      operation.opcode = multiply_add(selector, bits);
+    }
+    break;
   case IR_FLOAT_ADD:
     if (!contract(selector, value, &operation)) {
       prefer_subtraction(bits, &operation);
