@@ -66,6 +66,9 @@ static const struct target targets[] = {
     GEN7("ivb", "Intel Gen7 (Ivy Bridge)", 13, 70),
     GEN7("hsw", "Intel Gen7.5 (Haswell)", 14, 75),
     GFX900("", OFF),
+    GFX90A("", OFF, ANY),
+    GFX1030(32),
+    GFX1100(32),
 };
 
 // Names and product codes are ocloc's. Gen9's low-power parts, apl and glk, are not among them,
@@ -81,9 +84,6 @@ static const struct target other_parts[] = {
     GEN12LP("adl-p", "Alder Lake P", 32),
     GEN12LP("adl-n", "Alder Lake N", 33),
     GEN12LP("dg1", "DG1", 1210),
-    GFX90A("", OFF, ANY),
-    GFX1030(32),
-    GFX1100(32),
     GFX906("", OFF, ANY),
     OTHER_RDNA_PARTS(32),
     // A search by name or code finds a processor's default row, which comes before these.

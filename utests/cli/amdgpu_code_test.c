@@ -104,7 +104,7 @@ static const struct {
      "v_perm_b32", 1},
     {"gfx900", "out[i] = in[x >> 8 & 255];", "src1_sel:BYTE_1", 1},
     {"gfx1100", "f[i] = x >> 16 & 255;", "v_cvt_f32_ubyte2", 1},
-    {"gfx900", "f[i] = clamp(f[x] * f[i], 0.0f, 1.0f);", " clamp", 1},
+    {"gfx900", "f[i] = clamp(f[x] * f[i], 0.0f, 1.0f);", " clamp\n", 1},
     {"gfx900", "out[i] = clamp((int)x, -3, 9);", "v_med3_i32", 1},
     {"gfx900", "out[i] = x * 6;", "v_mul", 0},
     {"gfx1030", "out[i] = x ^ i ^ out[n];", "v_xor3_b32", 1},

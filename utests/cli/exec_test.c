@@ -4,8 +4,9 @@
 #define TESTER "/usr/lib/*/piglit/bin/cl-program-tester"
 
 START_TEST(the_program_sees_only_our_devices) {
-  ck_assert_str_eq(run("cruller exec -- clinfo --list | grep -o ': .*'").output,
-                   ": Cruller\n: skl\n: tgllp\n: ivb\n: hsw\n: gfx900\n");
+  ck_assert_str_eq(
+      run("cruller exec -- clinfo --list | grep -o ': .*'").output,
+      ": Cruller\n: skl\n: tgllp\n: ivb\n: hsw\n: gfx900\n: gfx90a\n: gfx1030\n: gfx1100\n");
   ck_assert_str_eq(run("cruller exec -t gfx900 clinfo --list | grep -o ': .*'").output,
                    ": Cruller\n: gfx900\n");
 }

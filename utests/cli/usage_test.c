@@ -6,7 +6,8 @@ START_TEST(the_command_describes_itself) {
   EXPECT(run("cruller --help"), 0, "cruller disasm", "");
   EXPECT(run("cruller compile --help"), 0, "--force-spill", "");
   EXPECT(run("cruller test -h"), 0, "--binary BIN", "");
-  EXPECT(run("cruller targets | cut -d' ' -f1 | xargs"), 0, "skl tgllp ivb hsw gfx900\n", "");
+  EXPECT(run("cruller targets | cut -d' ' -f1 | xargs"), 0,
+         "skl tgllp ivb hsw gfx900 gfx90a gfx1030 gfx1100\n", "");
   EXPECT(run("cruller targets >/dev/full"), 1, "", "cannot write to standard output");
 }
 END_TEST
@@ -135,7 +136,7 @@ START_TEST(a_test_is_skipped_for_what_it_asks_for) {
   EXPECT(run("printf '[config]\\n%s\\n[test]\\n[test]\\n[program source]\\nwrong' >k.program_test; "
              "cruller test k.program_test",
              requirements[_i]),
-         0, "\n0 passed, 0 failed, 10 skipped\n", "");
+         0, "\n0 passed, 0 failed, 16 skipped\n", "");
 }
 END_TEST
 

@@ -56,7 +56,7 @@ static const struct {
 START_TEST(a_test_gets_its_verdict) {
   const char *message = verdicts[_i].message;
   EXPECT(run_copy(verdicts[_i].lines), *message != 0,
-         *message ? "\n0 passed, 5 failed, 0 skipped\n" : "\n5 passed, 0 failed, 0 skipped\n",
+         *message ? "\n0 passed, 8 failed, 0 skipped\n" : "\n8 passed, 0 failed, 0 skipped\n",
          message);
 }
 END_TEST

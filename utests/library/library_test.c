@@ -10,7 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const targets[] = {"skl", "tgllp", "ivb", "hsw", "gfx900"};
+static const char *const targets[] = {"skl",    "tgllp",  "ivb",     "hsw",
+                                      "gfx900", "gfx90a", "gfx1030", "gfx1100"};
 enum { TARGET_COUNT = sizeof targets / sizeof *targets };
 
 static struct cru_file file_of(const char *name, const char *text) {

@@ -176,6 +176,9 @@ static const struct {
     {.target = "ivb"},
     {.target = "hsw"},
     {.target = "gfx900", .has_double = true, .has_64_bit_atomics = true},
+    {.target = "gfx90a", .has_double = true, .has_64_bit_atomics = true},
+    {.target = "gfx1030", .has_double = true, .has_64_bit_atomics = true},
+    {.target = "gfx1100", .has_double = true, .has_64_bit_atomics = true},
 };
 
 START_TEST(each_target_offers_what_it_promises) {

@@ -72,14 +72,16 @@ def through_gen4_tools(_: str, binary: Path, folder: Path) -> tuple[bytes, bytes
 
 
 def through_llvm(target: str, binary: Path, folder: Path) -> tuple[bytes, bytes]:
-    sizes = set(re.findall(r"wavefront_size: +(\d+)", tool("llvm-readelf-22", "--notes", binary).stdout))
+    # In the metadata, a small number is the byte after its key.
+    sizes = {size[0] for size in re.findall(rb"\.wavefront_size(.)", binary.read_bytes())}
     wave = [f"--mattr=+wavefrontsize{size}" for size in sizes if len(sizes) == 1]
     listing = tool("llvm-objdump-22", "-d", "-z", *wave, binary).stdout
     lines = [line.split("//")[0] for line in listing.splitlines() if line.startswith("\t")]
     if unknown := [line for line in lines if line.lstrip().startswith(".")]:
         raise Mismatch(f"llvm-objdump cannot decode {unknown[0].strip()}")
     (folder / "text").write_text("\n".join(lines) + "\n")
-    result = tool("llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={target}", "-filetype=obj",
+    processor = target.partition(":")[0]
+    result = tool("llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={processor}", "-filetype=obj",
                   *wave, folder / "text", "-o", folder / "again")
     if result.stderr:
         raise Mismatch(f"llvm-mc says: {result.stderr[:600]}")
