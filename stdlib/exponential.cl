@@ -1,7 +1,7 @@
 // Float exponentials, logarithms and powers, with no tables and no branches.
 //
 // OpenCL allows 3 ULP. Gen's manual gives its exp2 all of that, and its log2 an absolute error, so
-// the other plain versions use polynomials, which are minimax fits of the relative error. The estimates
+// the plain versions use polynomials, which are minimax fits of the relative error. The estimates
 // flush denormals, so those are scaled out of the way.
 #include "stdlib/library.clh"
 
@@ -43,6 +43,12 @@ float TYPED(exp10, float)(float x) {
 }
 
 float TYPED(exp2, float)(float x) {
+  x = bound(x, 160);
+  float whole = round_to_even(x);
+  return scaled_exponential((x - whole) * M_LN2_F, whole);
+}
+
+float TYPED(estimated_exp2, float)(float x) {
   bool is_tiny = x < -126;
   return estimate_exp2(x + (is_tiny ? 64.0f : 0.0f)) * (is_tiny ? 0x1p-64f : 1.0f);
 }
