@@ -69,6 +69,7 @@ enum gen_sequence {
   GEN_SEQUENCE_BARRIER,
   GEN_SEQUENCE_REGION, // `region` of the source
   GEN_SEQUENCE_GATHER, // from the first source's dwords, at the second's byte offsets
+  GEN_SEQUENCE_RAMP,   // four uniform dwords: the source, and the addresses of the next three
   // For a target without 64-bit integers.
   GEN_SEQUENCE_OFFSET, // a 64-bit address plus `number`
   GEN_SEQUENCE_HIGH_PRODUCT,
@@ -116,7 +117,8 @@ struct gen_details {
   bool saturates;
   bool uses_lane_mask; // for its test and its condition, in place of f0
   bool is_uniform;     // runs once, whichever lanes are active
-  uint8_t most_lanes;  // in one hardware instruction; 0 where only the operands limit that
+  uint8_t most_lanes;  // in one hardware instruction; 0 where only the operands limit that. A
+                       // uniform send has this many, or one.
   union {
     uint64_t number;
     const struct ir_object *object;

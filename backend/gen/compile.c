@@ -6,6 +6,7 @@
 #include "backend/gen/surfaces.h"
 #include "backend/gen/visa.h"
 #include "ir/lower.h"
+#include "isa/gen/occupancy.h"
 #include "object/gen7.h"
 
 enum {
@@ -28,6 +29,7 @@ struct needs {
   uint32_t payload_size;
   uint32_t private_stride;
   const struct target *target;
+  uint32_t uniform_load_count;
   uint32_t local_id_count; // that the kernel reads
 };
 
@@ -67,23 +69,28 @@ static struct plan plan_for(const struct needs *needs, uint32_t width) {
   plan.is_possible =
       least <= left_by_least &&
       needs->private_stride * width <= GEN_LARGEST_SCRATCH_SIZE - GEN_LARGEST_SPILL_SIZE;
+  int slack = MAX(UNIFORM_SLACK, MIN((int)needs->uniform_load_count, plan.spare_registers / 2));
   int wanted = plan.spills ? MIN(enough, MAX(left_by_most, UNIFORM_SHARE))
-                           : MIN(enough + UNIFORM_SLACK, left_by_most);
+                           : MIN(enough + slack, left_by_most);
   plan.uniform_registers = MAX(least, MIN(wanted, left_by_least));
   return plan;
 }
 
-// The widest that is worth having. Lanes of a divergent loop wait for the slowest, and lanes
-// beyond the work-group are idle.
+// Where local memory limits the threads, twice as many narrower ones hide more latency.
+static bool starves(const struct ir_kernel *kernel, const struct target *target, uint32_t items,
+                    uint32_t width) {
+  struct gen_resources resources = {kernel->local_size, divide_rounding_up(items, width)};
+  return items && gen_occupancy(target, resources) < gen_most_threads(target);
+}
+
+// The widest that is worth having. Lanes beyond the work-group are idle.
 static uint32_t widest_useful(const struct ir_function *function, const struct target *target) {
   const uint32_t *size = function->kernel->required_size;
   uint32_t items = size[0] * size[1] * size[2];
   uint32_t width = items == 0 || items > 16 ? gen_widest_simd(target) : items > 8 ? 16 : 8;
   width = function->kernel->callees.count ? MIN(width, DEFAULT_WIDTH) : width;
-  VECTOR_EACH (loop, &function->loops) {
-    width = (*loop)->is_divergent ? MIN(width, 16) : width;
-  }
-  return width;
+  return width > DEFAULT_WIDTH && starves(function->kernel, target, items, width) ? DEFAULT_WIDTH
+                                                                                  : width;
 }
 
 static struct plan choose_plan(const struct ir_function *function, const struct needs *needs,
@@ -105,7 +112,8 @@ static struct plan choose_plan(const struct ir_function *function, const struct 
 // The uniform file then starts after the local ids.
 static void keep_local_ids(struct plan *plan, struct gen_function *kernel) {
   uint32_t kept = plan->payload_start;
-  if (kept && plan->spare_registers >= (int)kept + UNIFORM_SLACK && gen_keep_local_ids(kernel)) {
+  if (kept && plan->spare_registers >= 2 * (int)kept + UNIFORM_SLACK &&
+      gen_keep_local_ids(kernel)) {
     plan->kept_registers = kept;
     plan->shared_registers -= (int)kept;
     plan->payload_start = 0;
@@ -316,6 +324,7 @@ static void compile(struct ir_function *function, const struct backend_options *
                         description->payload_size,
                         .private_stride = align_up(function->kernel->private_size, 8),
                         .target = options->target,
+                        .uniform_load_count = VECTOR_LAST(&functions).uniform_load_count,
                         .local_id_count = __builtin_popcount(dimensions)};
   struct plan plan =
       choose_plan(function, &needs, description->lane_count, preferred_width(options));

@@ -327,21 +327,12 @@ static const struct machine_block *write_terminator(struct gen_emitter *emitter,
   return next;
 }
 
-// Allocation's transfers and the constants that it makes again must also run with no lane, on an
-// edge that skips a block. They depend on nothing that a lane computes.
-static bool needs_guard(const struct gen_emitter *emitter,
-                        const struct machine_instruction *instruction) {
+// Uniform arithmetic may run with no lane: it only makes values that nothing then uses. A message
+// or an indirect read must not take its address from those.
+static bool needs_guard(const struct machine_instruction *instruction) {
   unsigned opcode = instruction->opcode - MACHINE_FIRST_TARGET_OPCODE;
-  if (instruction->opcode < MACHINE_FIRST_TARGET_OPCODE ||
-      instruction->flags & MACHINE_REMATERIALIZABLE) {
-    return false;
-  }
-  if (opcode == GEN_SEND || opcode == GEN_SEQUENCE_FENCE) {
-    return true;
-  }
-  return !emitter->kernel->description.zebin->needs_unfused_units &&
-         instruction->result_count == 1 && instruction->results[0].kind == GEN_UNIFORM &&
-         gen_details_of(instruction).is_uniform;
+  return opcode == GEN_SEND || opcode == GEN_SEQUENCE_FENCE ||
+         (opcode == GEN_SEQUENCE_GATHER && gen_details_of(instruction).is_uniform);
 }
 
 static void start_block(struct gen_emitter *emitter, const struct machine_block *block,
@@ -386,8 +377,7 @@ static void write_block(struct gen_emitter *emitter, const struct machine_block 
   MACHINE_EACH_INSTRUCTION (instruction, block) {
     unsigned opcode = instruction->opcode - MACHINE_FIRST_TARGET_OPCODE;
     backend_mark(emitter->kernel, emitter->kernel->code.length, instruction);
-    emitter->guards =
-        emitter->may_lack_lanes && !block->is_edge && needs_guard(emitter, instruction);
+    emitter->guards = emitter->may_lack_lanes && !block->is_edge && needs_guard(instruction);
     emitter->masks = emitter->has_parked_lanes && needs_mask(instruction);
     if (instruction->opcode < MACHINE_FIRST_TARGET_OPCODE) {
       gen_write_transfer(emitter, instruction);

@@ -107,21 +107,16 @@ static void finish(struct gen_emitter *emitter, const struct machine_instruction
   }
 }
 
-static void set_header_dword(struct gen_emitter *emitter, unsigned header, unsigned index,
-                             uint32_t value) {
-  gen_write(emitter,
-            gen_unmasked_move(
-                1,
-                gen_register_region((header * GEN_REGISTER_SIZE) + (4 * index), GEN_TYPE_UD, 0, 1),
-                gen_literal(GEN_TYPE_UD, value)));
-}
-
 // Zeros, and a mask that enables every pixel.
 static void write_typed_header(struct gen_emitter *emitter, unsigned header) {
   gen_write(emitter,
             gen_unmasked_move(8, gen_register_region(header * GEN_REGISTER_SIZE, GEN_TYPE_UD, 1, 8),
                               gen_literal(GEN_TYPE_UD, 0)));
-  set_header_dword(emitter, header, TYPED_HEADER_MASK_DWORD, UINT16_MAX);
+  gen_write(emitter, gen_unmasked_move(1,
+                                       gen_register_region((header * GEN_REGISTER_SIZE) +
+                                                               (4 * TYPED_HEADER_MASK_DWORD),
+                                                           GEN_TYPE_UD, 0, 1),
+                                       gen_literal(GEN_TYPE_UD, UINT16_MAX)));
 }
 
 void gen_write_send(struct gen_emitter *emitter, const struct machine_instruction *instruction) {
@@ -136,31 +131,24 @@ void gen_write_send(struct gen_emitter *emitter, const struct machine_instructio
                                  gen_locate(emitter, data, 0, 1).number));
     return;
   }
-  unsigned lanes = details.is_uniform ? 1 : emitter->frame.width;
+  unsigned lanes = details.is_uniform ? MAX(details.most_lanes, 1) : emitter->frame.width;
   unsigned step = MIN(lanes, details.most_lanes ? details.most_lanes : GEN_BANK_WIDTH);
   struct gen_instruction send = gen_start_instruction(GEN_SEND, details, step);
   send.destination.stride = 1;
   message.lane_count = MAX(step, 8);
   gen_encode_message(emitter->target, &message, &send);
-  // A typed message's first part is room for its header.
-  bool has_own_header = message.has_header && message.kind != GEN_MESSAGE_TYPED;
-  if (has_own_header) {
-    // r0, with the components that the sampler is not to return.
-    copy_registers(emitter, GEN_TEMPORARY_REGISTER, 0, 1);
-    set_header_dword(emitter, GEN_TEMPORARY_REGISTER, 2, (~message.component_mask & 15) << 12);
-    send.sources[0] = payload_register(GEN_TEMPORARY_REGISTER);
-  }
   for (unsigned lane = 0; lane < lanes; lane += step) {
     send.first_channel = lane;
     if (instruction->result_count) {
       send.destination =
           payload_register(gen_locate(emitter, instruction->results[0], lane, 1).number);
     }
-    for (unsigned index = has_own_header; index < gen_source_count(&send); index++) {
-      send.sources[index] = payload_register(
-          gen_locate(emitter, instruction->sources[index - has_own_header], lane, 1).number);
+    for (unsigned index = 0; index < gen_source_count(&send); index++) {
+      send.sources[index] =
+          payload_register(gen_locate(emitter, instruction->sources[index], lane, 1).number);
     }
-    if (message.has_header && !has_own_header) {
+    if (message.has_header) {
+      // The payload's first part is room for it.
       write_typed_header(emitter, send.sources[0].number);
     }
     finish(emitter, instruction, send);

@@ -401,6 +401,12 @@ void gen_write_sequence(struct gen_emitter *emitter,
   case GEN_SEQUENCE_PRIVATE_BASE:
     write_private_base(emitter, instruction->results[0]);
     break;
+  case GEN_SEQUENCE_RAMP:
+    // Dwords take every other element of a vector immediate, as in the code of Intel's compiler.
+    gen_write(emitter, gen_unmasked(GEN_ADD, 4, gen_locate(emitter, instruction->results[0], 0, 1),
+                                    gen_locate(emitter, instruction->sources[0], 0, 1),
+                                    gen_literal(GEN_TYPE_UV, 0x0c080400)));
+    break;
   case GEN_SEQUENCE_KEEP_ORDER:
     break;
   case GEN_SEQUENCE_FENCE:

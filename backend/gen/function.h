@@ -21,6 +21,7 @@ struct gen_function {
   uint32_t unit_counts[GEN_FILE_COUNT]; // with those of its callees
   uint32_t first_slots[GEN_FILE_COUNT];
   bool uses_lane_mask; // or makes a call
+  uint32_t uniform_load_count;
   uint32_t code_offset;
 };
 

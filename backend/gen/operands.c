@@ -141,6 +141,20 @@ struct machine_operand gen_collect(struct gen_selector *selector,
   return result;
 }
 
+void gen_set_payloads(struct gen_selector *selector, struct gen_operation *send,
+                      const struct machine_operand *parts, unsigned count) {
+  unsigned joined = gen_is_gen7(selector->target) ? count : 1;
+  send->sources[0] = gen_collect(selector, parts, joined);
+  if (joined < count) {
+    send->sources[1] = gen_collect(selector, parts + joined, count - joined);
+  }
+  if (send->sources[0].value == send->sources[1].value) {
+    // They must not overlap.
+    send->sources[1] = gen_temporary(selector, true, gen_type_of(parts[0]));
+    gen_emit_move(selector, send->sources[1], parts[0]);
+  }
+}
+
 // Has the producers that are near write their parts themselves. Returns a bit for each that does.
 static unsigned write_in_place(struct gen_selector *selector, struct machine_operand first_part,
                                struct machine_instruction *const *producers, unsigned count) {
@@ -290,8 +304,50 @@ struct machine_operand gen_source(struct gen_selector *selector, const struct ir
   return gen_modified(gen_retype(place, type), modifiers);
 }
 
+static unsigned right_shift_of(const struct ir_value *value) {
+  bool is_shift =
+      value->opcode == IR_SHIFT_RIGHT_UNSIGNED || value->opcode == IR_SHIFT_RIGHT_SIGNED;
+  return is_shift && ir_is_constant(ir_operand(value, 1))
+             ? ir_operand(value, 1)->attributes.constant % 32
+             : 0;
+}
+
+bool gen_find_field(struct gen_selector *selector, const struct ir_value *value,
+                    struct machine_operand *field, unsigned *shift) {
+  if (value->bits != 32 || !value->block) {
+    return false;
+  }
+  bool is_signed = value->opcode == IR_SHIFT_RIGHT_SIGNED;
+  unsigned start = right_shift_of(value);
+  unsigned width = 32 - start;
+  *shift = 0;
+  if (value->opcode == IR_AND && ir_is_constant(ir_operand(value, 1)) &&
+      ir_operand(value, 1)->attributes.constant) {
+    uint32_t mask = ir_operand(value, 1)->attributes.constant;
+    *shift = __builtin_ctz(mask);
+    width = mask >> *shift == UINT8_MAX ? 8 : mask >> *shift == UINT16_MAX ? 16 : 32;
+    value = ir_operand(value, 0);
+    start = right_shift_of(value);
+  }
+  const struct ir_value *whole = start ? ir_operand(value, 0) : value;
+  start += *shift;
+  if ((width != 8 && width != 16) || start % width || start + width > 32 || !whole->block) {
+    return false;
+  }
+  *field = gen_source(selector, whole, gen_integer_type(width, is_signed));
+  field->immediate += start / 8;
+  return true;
+}
+
 struct machine_operand gen_extended_source(struct gen_selector *selector,
                                            const struct ir_value *value, enum gen_type type) {
+  struct machine_operand field;
+  unsigned shift;
+  if (value->block && gen_selected(selector, value)->user &&
+      gen_find_field(selector, value, &field, &shift) && !shift &&
+      (gen_types[type].is_signed || !gen_types[gen_type_of(field)].is_signed)) {
+    return field;
+  }
   bool is_signed = value->opcode == IR_SIGN_EXTEND;
   if ((value->opcode == IR_ZERO_EXTEND || (is_signed && gen_types[type].is_signed)) &&
       value->bits == 8 * gen_types[type].size) {

@@ -118,6 +118,7 @@ void gen_select(const struct backend_options *options, struct gen_functions func
         .functions = functions,
         .function = function,
         .callees = &callees,
+        .emits_visa = options->emits_visa,
         .surfaces = surfaces,
         .constants = {{.arena = &context->arena}, {.arena = &context->arena}},
     };

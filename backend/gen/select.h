@@ -27,6 +27,7 @@ struct gen_selector {
   struct gen_selected *selected; // by IR id
   struct map constants[2];       // dwords and qwords that are in registers
   struct machine_operand private_base;
+  bool emits_visa;
   const int *surfaces;                   // by the kernel's argument
   struct gen_images *images;             // of the kernel
   struct machine_operand return_address; // of a callee
@@ -107,6 +108,9 @@ struct machine_operand gen_collect_by_eights(struct gen_selector *selector,
                                              const struct machine_operand *sources,
                                              struct machine_instruction *const *producers,
                                              unsigned count, enum gen_type type);
+// Makes whole values a send's payloads: the first, and the rest. Gen7 takes them as one.
+void gen_set_payloads(struct gen_selector *selector, struct gen_operation *send,
+                      const struct machine_operand *parts, unsigned count);
 struct machine_operand gen_pack(struct gen_selector *selector, bool is_per_lane,
                                 struct machine_operand low, struct machine_operand high);
 
@@ -116,9 +120,12 @@ struct machine_operand gen_constant(struct gen_selector *selector, enum gen_type
 // The value as an immediate or a register region. A float's negation and absolute value are folded.
 struct machine_operand gen_source(struct gen_selector *selector, const struct ir_value *value,
                                   enum gen_type type);
-// The same, but an extension is folded too, where `type` allows.
+// The same, but an extension or a field is folded too, where `type` allows.
 struct machine_operand gen_extended_source(struct gen_selector *selector,
                                            const struct ir_value *value, enum gen_type type);
+// Whether a 32-bit value is a byte or word of another, shifted left by `shift` bits.
+bool gen_find_field(struct gen_selector *selector, const struct ir_value *value,
+                    struct machine_operand *field, unsigned *shift);
 // The low or high dword of a value.
 struct machine_operand gen_half_of(struct gen_selector *selector, const struct ir_value *value,
                                    unsigned index);

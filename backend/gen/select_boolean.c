@@ -30,15 +30,20 @@ static enum gen_condition condition_of(unsigned relation, bool is_float) {
   return conditions[!is_float && relation == IR_NOT_EQUAL ? relation | IR_UNORDERED : relation];
 }
 
+static bool tests_for_nan(const struct ir_value *value) {
+  bool is_order = value->attributes.index == IR_ORDERED || value->attributes.index == IR_UNORDERED;
+  return value->opcode == IR_COMPARE_FLOAT && is_order &&
+         (ir_operand(value, 0) == ir_operand(value, 1) ||
+          ir_equals_constant(ir_operand(value, 1), 0));
+}
+
 // A number equals itself, so one comparison tells whether a value is a NaN.
 static unsigned relation_of(const struct ir_value *value) {
   unsigned relation = value->attributes.index;
-  if (value->opcode != IR_COMPARE_FLOAT || ir_operand(value, 0) != ir_operand(value, 1)) {
+  if (!tests_for_nan(value)) {
     return relation;
   }
-  return relation == IR_ORDERED     ? IR_EQUAL
-         : relation == IR_UNORDERED ? IR_UNORDERED | IR_NOT_EQUAL
-                                    : relation;
+  return relation == IR_ORDERED ? IR_EQUAL : IR_UNORDERED | IR_NOT_EQUAL;
 }
 
 static bool is_comparison(const struct ir_value *value) {
@@ -65,7 +70,7 @@ static bool is_deferred(const struct gen_selector *selector, const struct ir_val
 static struct comparison describe_comparison(struct gen_selector *selector,
                                              const struct ir_value *value, bool is_inverted) {
   const struct ir_value *left = ir_operand(value, 0);
-  const struct ir_value *right = ir_operand(value, 1);
+  const struct ir_value *right = ir_operand(value, !tests_for_nan(value));
   bool is_float = value->opcode == IR_COMPARE_FLOAT;
   unsigned relations[2] = {relation_of(value),
                            ir_invert_relation(value->opcode, relation_of(value))};

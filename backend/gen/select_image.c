@@ -165,17 +165,15 @@ static void send(struct gen_selector *selector, const struct ir_value *access,
 static void select_read(struct gen_selector *selector, const struct ir_value *read) {
   bool filters = read->opcode == IR_IMAGE_SAMPLE;
   bool is_gen7 = gen_is_gen7(selector->target);
-  // On Gen7, a header would have to be a part of the payload.
-  unsigned used =
-      is_gen7 ? low_bits(COMPONENT_COUNT) : MAX(selector->images->used_components[read->id], 1);
-  unsigned count = __builtin_popcount(used);
+  // From Gen9 on, a shorter response has the first components.
+  unsigned used = selector->images->used_components[read->id] | 1;
+  unsigned count = is_gen7 ? COMPONENT_COUNT : 32 - __builtin_clz(used);
   struct machine_operand coordinates[4] = {0};
   struct gen_message message = {
       .kind = filters ? GEN_MESSAGE_SAMPLE : GEN_MESSAGE_TEXEL,
-      .component_mask = used,
+      .component_mask = low_bits(count),
       .coordinate_count = gather_coordinates(selector, read, coordinates),
       .sampler = filters ? sampler_index(selector, ir_operand(read, 1)) : 0,
-      .has_header = count < COMPONENT_COUNT, // only a header can disable components
       .has_level = is_gen7 && !filters,
   };
   if (message.has_level) {
@@ -194,24 +192,21 @@ static void select_read(struct gen_selector *selector, const struct ir_value *re
                  "Gen7 cannot flush the sampler's cache, so a kernel with an image fence cannot "
                  "read a read_write image");
   }
-  send(selector, read, message,
-       (struct gen_operation){
-           .result = response,
-           .sources = {gen_collect(selector, coordinates, message.coordinate_count)},
-           .reads = is_read_only ? 0 : MACHINE_GLOBAL_MEMORY,
-           .latency = IMAGE_LATENCY});
+  struct gen_operation operation = {.result = response,
+                                    .reads = is_read_only ? 0 : MACHINE_GLOBAL_MEMORY,
+                                    .latency = IMAGE_LATENCY};
+  gen_set_payloads(selector, &operation, coordinates, message.coordinate_count);
+  send(selector, read, message, operation);
 
-  struct machine_operand parts[COMPONENT_COUNT];
   struct machine_operand *components =
       ARENA_ARRAY(&selector->context->arena, struct machine_operand, COMPONENT_COUNT);
-  for (unsigned part = 0; part < count; part++, used &= used - 1) {
-    parts[part] = count == 1 ? response : gen_temporary(selector, true, GEN_TYPE_D);
-    components[__builtin_ctz(used)] = parts[part];
+  for (unsigned index = 0; index < count; index++) {
+    components[index] = count == 1 ? response : gen_temporary(selector, true, GEN_TYPE_D);
   }
   if (count > 1) {
     machine_emit(&selector->shared.cursor,
                  &(struct machine_instruction){.opcode = MACHINE_SPLIT,
-                                               .results = parts,
+                                               .results = components,
                                                .result_count = count,
                                                MACHINE_SOURCES(response)});
   }

@@ -30,12 +30,21 @@ static const struct binary_rule binary_rules[IR_OPCODE_COUNT] = {
     [IR_REMAINDER_UNSIGNED] = {GEN_MATH, .function = GEN_MATH_REMAINDER, .is_unsigned = true},
 };
 
+// Whether gen_extended_source may read the value as bytes or words.
+static bool is_narrow(struct gen_selector *selector, const struct ir_value *value) {
+  struct machine_operand field;
+  unsigned shift;
+  return ir_is_extension(value) ? ir_operand(value, 0)->bits > 1
+                                : gen_find_field(selector, value, &field, &shift) && !shift;
+}
+
 // Puts a constant last, where an immediate may be, and otherwise an extension first.
-static void order_operands(const struct ir_value *value, const struct ir_value *operands[2]) {
+static void order_operands(struct gen_selector *selector, const struct ir_value *value,
+                           const struct ir_value *operands[2]) {
   const struct ir_value *first = ir_operand(value, 0);
   const struct ir_value *second = ir_operand(value, 1);
   bool exchanges =
-      ir_has_property(value, IR_COMMUTES) && (!first->block || ir_is_extension(second));
+      ir_has_property(value, IR_COMMUTES) && (!first->block || is_narrow(selector, second));
   operands[0] = exchanges ? second : first;
   operands[1] = exchanges ? first : second;
 }
@@ -63,7 +72,7 @@ static struct machine_operand addend(struct gen_selector *selector, const struct
 static void select_binary(struct gen_selector *selector, const struct ir_value *value,
                           struct binary_rule rule) {
   const struct ir_value *operands[2];
-  order_operands(value, operands);
+  order_operands(selector, value, operands);
   enum gen_type type = gen_integer_type(MAX(value->bits, 32), !rule.is_unsigned);
   bool is_shift = rule.opcode == GEN_SHL || rule.opcode == GEN_SHR || rule.opcode == GEN_ASR;
   bool is_logic = gen_is_logic(rule.opcode);
@@ -74,8 +83,7 @@ static void select_binary(struct gen_selector *selector, const struct ir_value *
                                : gen_source(selector, operands[1], type);
   // Some operand must give the operation its width. For a left shift the result is enough.
   bool folds_extension =
-      ir_is_extension(operands[0]) && ir_operand(operands[0], 0)->bits > 1 &&
-      rule.opcode != GEN_MATH &&
+      is_narrow(selector, operands[0]) && rule.opcode != GEN_MATH &&
       (rule.opcode == GEN_SHL || gen_types[gen_type_of(right)].size == gen_types[type].size);
   struct machine_operand left = folds_extension ? gen_extended_source(selector, operands[0], type)
                                 : is_logic      ? logic_source(selector, operands[0], type)
@@ -139,8 +147,8 @@ static bool fits_word(struct gen_selector *selector, const struct ir_value *valu
 // The multiplier takes 16 bits of its second source at a time, so a word there is twice as fast.
 static void select_multiply(struct gen_selector *selector, const struct ir_value *value) {
   const struct ir_value *operands[2];
-  order_operands(value, operands);
-  bool exchanges = ir_is_extension(operands[0]) && operands[1]->block;
+  order_operands(selector, value, operands);
+  bool exchanges = is_narrow(selector, operands[0]) && operands[1]->block;
   struct machine_operand left =
       gen_in_register(selector, gen_source(selector, operands[exchanges], GEN_TYPE_D));
   struct machine_operand right = gen_extended_source(selector, operands[!exchanges], GEN_TYPE_D);
@@ -178,7 +186,7 @@ static void select_multiply(struct gen_selector *selector, const struct ir_value
 static void select_wide_multiply(struct gen_selector *selector, const struct ir_value *value,
                                  bool is_signed) {
   const struct ir_value *operands[2];
-  order_operands(value, operands);
+  order_operands(selector, value, operands);
   enum gen_type type = gen_integer_type(32, is_signed);
   bool is_whole = gen_multiplies_dwords(selector->target);
   struct machine_operand product =
@@ -222,6 +230,14 @@ static void select_rotation(struct gen_selector *selector, const struct ir_value
 }
 
 bool gen_select_integer(struct gen_selector *selector, const struct ir_value *value) {
+  struct machine_operand field;
+  unsigned shift;
+  if (value->opcode == IR_AND && gen_find_field(selector, value, &field, &shift)) {
+    gen_emit(selector,
+             &(struct gen_operation){GEN_SHL, .result = gen_result(selector, value, GEN_TYPE_D),
+                                     .sources = {field, gen_immediate(GEN_TYPE_D, shift)}});
+    return true;
+  }
   switch (value->opcode) {
   case IR_SUBTRACT:
     select_subtract(selector, value);

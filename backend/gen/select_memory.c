@@ -197,16 +197,6 @@ static struct machine_operand block_header(const struct access *access,
   return scaled;
 }
 
-// `parts` are the addresses and then the data. Gen7 takes them as one payload.
-static void set_payloads(struct gen_selector *selector, struct gen_operation *send,
-                         const struct machine_operand *parts, unsigned count) {
-  unsigned joined = gen_is_gen7(selector->target) ? count : 1;
-  send->sources[0] = gen_collect(selector, parts, joined);
-  if (joined < count) {
-    send->sources[1] = gen_collect(selector, parts + joined, count - joined);
-  }
-}
-
 static unsigned memory_state(enum ir_space space) {
   return space == IR_SPACE_LOCAL     ? MACHINE_LOCAL_MEMORY
          : space == IR_SPACE_PRIVATE ? MACHINE_PRIVATE_MEMORY
@@ -258,7 +248,7 @@ static void send_elements(const struct access *access, unsigned first, unsigned 
   parts[0] = access->is_uniform
                  ? uniform_address(access, offset, access->is_a64 && message.is_write ? 2 : 1, 0)
                  : lane_addresses(access, offset);
-  set_payloads(access->selector, &send, parts, 1 + (message.is_write ? count : 0));
+  gen_set_payloads(access->selector, &send, parts, 1 + (message.is_write ? count : 0));
   send.details.is_uniform = access->is_uniform;
   emit_send(access, message, send);
 }
@@ -306,6 +296,25 @@ static void load_block(const struct access *access, struct machine_operand *elem
   split_response(access, response, dwords_per_element(access), elements, access->element_count);
 }
 
+// A channel for each dword leaves them side by side in one register.
+static void load_by_channels(const struct access *access, struct machine_operand *elements) {
+  struct gen_selector *selector = access->selector;
+  struct machine_operand first = access->base;
+  if (first.kind == GEN_IMMEDIATE || access->value->attributes.offset) {
+    first = gen_temporary(selector, false, GEN_TYPE_D);
+    emit_sum(selector, first, access->base, access->value->attributes.offset);
+  }
+  struct machine_operand addresses = new_registers(selector, 1, GEN_TYPE_D);
+  struct machine_operand response = new_registers(selector, 1, GEN_TYPE_UD);
+  gen_emit(selector,
+           &(struct gen_operation){GEN_SEQUENCE_RAMP, .result = addresses, .sources = {first}});
+  emit_send(access, (struct gen_message){GEN_MESSAGE_UNTYPED, .component_mask = 1},
+            (struct gen_operation){.result = response,
+                                   .sources = {addresses},
+                                   .details = {.most_lanes = access->element_count}});
+  split_response(access, response, 1, elements, access->element_count);
+}
+
 static void load_elements(const struct access *access, struct machine_operand *elements) {
   unsigned dwords = dwords_per_element(access);
   unsigned pitch = access->is_uniform ? dwords * GEN_DWORDS_PER_REGISTER : dwords;
@@ -333,9 +342,14 @@ static void select_load(struct gen_selector *selector, const struct ir_value *va
   struct machine_operand *elements =
       ARENA_ARRAY(&selector->context->arena, struct machine_operand, access.element_count);
   unsigned size = access.element_count * access.element_size;
+  selector->function->uniform_load_count += access.is_uniform;
   if (access.is_uniform && value->attributes.space != IR_SPACE_LOCAL && size >= 16 &&
       is_power_of_two(size)) {
     load_block(&access, elements);
+  } else if (access.is_uniform && !access.is_a64 &&
+             (access.element_count == 2 || access.element_count == 4) && !selector->emits_visa &&
+             !gen_is_gen7(selector->target)) {
+    load_by_channels(&access, elements);
   } else {
     load_elements(&access, elements);
   }
@@ -427,8 +441,9 @@ static void select_atomic(struct gen_selector *selector, const struct ir_value *
     message.atomic =
         adds == ir_equals_constant(operand, 1) ? GEN_ATOMIC_INCREMENT : GEN_ATOMIC_DECREMENT;
   }
-  set_payloads(selector, &send, parts,
-               1 + atomic_operands(&access, gen_atomic_source_count(message.atomic), parts + 1));
+  gen_set_payloads(
+      selector, &send, parts,
+      1 + atomic_operands(&access, gen_atomic_source_count(message.atomic), parts + 1));
   if (message.has_result) {
     send.result = gen_result(selector, value, gen_container_type(value));
   }
@@ -478,7 +493,7 @@ static void select_block_access(struct gen_selector *selector, const struct ir_v
                                      .details = {.number = 4}, .flags = MACHINE_REMATERIALIZABLE});
     gen_emit(selector,
              &(struct gen_operation){GEN_ADD, .result = parts[0], .sources = {offsets, first}});
-    set_payloads(selector, &send, parts, 1 + message.is_write);
+    gen_set_payloads(selector, &send, parts, 1 + message.is_write);
     message.component_mask = 1;
   } else {
     message.kind = GEN_MESSAGE_BLOCK;

@@ -419,9 +419,10 @@ void gen_encode_message(const struct target *target, const struct gen_message *m
   if (gen_is_gen7(target)) {
     lengths.addresses += lengths.data;
     lengths.data = 0;
-  } else if (message->kind == GEN_MESSAGE_TYPED && message->is_write && lengths.addresses) {
-    lengths.data += lengths.addresses - 1;
-    lengths.addresses = 1;
+  } else if (message->coordinate_count && !message->has_header &&
+             (message->is_write || message->kind != GEN_MESSAGE_TYPED)) {
+    lengths.data += lengths.addresses - (message->lane_count / 8);
+    lengths.addresses = message->lane_count / 8;
   } else if (message->has_header &&
              (message->kind == GEN_MESSAGE_SAMPLE || message->kind == GEN_MESSAGE_TEXEL)) {
     lengths.data = lengths.addresses;

@@ -136,9 +136,8 @@ const char *gen_decode_message(const struct target *target, unsigned shared_func
 // Completes a decoded image message with what only the length of its whole payload says.
 void gen_fit_message(struct gen_message *message, unsigned payload_length);
 // Sets the send's opcode, shared function, descriptors and end-of-thread bit. A message with data
-// becomes a split send whose second payload is the data. So does a sampler message with a header,
-// whose second payload is the coordinates. A typed write is cut after its first coordinate. Gen7
-// has no split sends, and takes all in one payload.
+// becomes a split send whose second payload is the data. A sampler message or a typed write is cut
+// after its header or else its first coordinate. Gen7 takes all in one payload.
 void gen_encode_message(const struct target *target, const struct gen_message *message,
                         struct gen_instruction *send);
 
