@@ -7,6 +7,7 @@
 
 enum {
   LARGEST_SLICE = 24,
+  LARGEST_BATCH = 24,
   LOAD_WINDOW = 160, // in nodes
   FILLER_WINDOW = 48,
   SHORT_FILLER_WINDOW = 24, // for the wait after arithmetic
@@ -212,12 +213,61 @@ static bool is_worth_trying(const struct scheduler *scheduler, const struct node
          (!state->retry_after || scheduler->states[state->retry_after - 1].is_listed);
 }
 
+// Orders listed nodes by their depth among each other, with the loads in the order that they had.
+// Every result might then be live at once, and there must be room for that.
+static void interleave(struct scheduler *scheduler, uint32_t *nodes, uint32_t count) {
+  int32_t live[MACHINE_MOST_FILES];
+  memcpy(live, scheduler->live, sizeof live);
+  uint32_t depths[LARGEST_BATCH] = {0};
+  uint32_t stamp = scheduler->slice_count + 1;
+  scheduler->slice_count += count;
+  uint32_t load_depth = 0;
+  for (uint32_t place = 0; place < count; place++) {
+    const struct machine_node *node = &scheduler->graph.nodes[nodes[place]];
+    scheduler->states[nodes[place]].slice = stamp + place;
+    MACHINE_EACH_TIE (edge, node->predecessors) {
+      uint32_t earlier = scheduler->states[edge->index].slice - stamp;
+      if (earlier < place) {
+        depths[place] =
+            MAX(depths[place], depths[earlier] + (scheduler->graph.nodes[edge->index].length > 0));
+      }
+    }
+    if (node->latency) {
+      depths[place] = load_depth = MAX(load_depth, depths[place]);
+    }
+    for (unsigned file = 0; file < scheduler->graph.function->file_count; file++) {
+      live[file] += node->latency ? 0 : node->born[file];
+      if (node->born[file] && live[file] > (int32_t)scheduler->budgets[file]) {
+        return;
+      }
+    }
+  }
+  for (uint32_t end = 1; end < count; end++) {
+    uint32_t node = nodes[end];
+    uint32_t depth = depths[end];
+    uint32_t place = end;
+    for (; place > 0 && depths[place - 1] > depth; place--) {
+      nodes[place] = nodes[place - 1];
+      depths[place] = depths[place - 1];
+    }
+    nodes[place] = node;
+    depths[place] = depth;
+  }
+}
+
 // `loads` ends with a node past the window of any other.
 static void start_loads(struct scheduler *scheduler, const uint32_t *loads, uint32_t horizon) {
+  uint32_t first = scheduler->listed_count;
   for (uint32_t end = scheduler->head + LOAD_WINDOW; *loads < end; loads++) {
     if (is_worth_trying(scheduler, &scheduler->states[*loads], horizon)) {
       start_early(scheduler, *loads, LARGEST_SLICE, horizon);
     }
+  }
+  // Each address is a chain that would stall, unless the next ones run between its steps.
+  for (; first + 2 < scheduler->listed_count && scheduler->pace.latency > scheduler->pace.issue;
+       first += LARGEST_BATCH) {
+    interleave(scheduler, scheduler->order + first,
+               MIN(scheduler->listed_count - first, (uint32_t)LARGEST_BATCH));
   }
 }
 

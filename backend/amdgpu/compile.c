@@ -1,6 +1,7 @@
 #include "backend/amdgpu/image.h"
 #include "backend/amdgpu/passes.h"
 #include "backend/passes.h"
+#include "isa/amdgpu/occupancy.h"
 #include "isa/amdgpu/rules.h"
 
 static void describe_kernel(struct amdgpu_compilation *compilation,
@@ -35,14 +36,17 @@ static void select_routines(struct amdgpu_compilation *compilation, struct ir_fu
 
 static void check_rules(const struct amdgpu_compilation *compilation) {
   const struct object_kernel *kernel = &compilation->kernel->description;
-  struct amdgpu_code code = {.target = compilation->target,
-                             .name = kernel->name,
-                             .bytes = (const uint8_t *)compilation->kernel->code.bytes,
-                             .size = compilation->kernel->code.length,
-                             .sgpr_count = kernel->hsa->scalar_register_count,
-                             .vgpr_count = kernel->hsa->vector_register_count -
-                                           kernel->hsa->accumulator_count,
-                             .agpr_count = kernel->hsa->accumulator_count};
+  struct amdgpu_code code = {
+      .target = compilation->target,
+      .name = kernel->name,
+      .bytes = (const uint8_t *)compilation->kernel->code.bytes,
+      .size = compilation->kernel->code.length,
+      .sgpr_count = kernel->hsa->scalar_register_count,
+      .vgpr_count = kernel->hsa->vector_register_count - kernel->hsa->accumulator_count,
+      .agpr_count = kernel->hsa->accumulator_count,
+      .allocated_vgprs =
+          align_up(kernel->hsa->vector_register_count, amdgpu_vgpr_granule(compilation->target)),
+      .checks_waits = true};
   REQUIRE(compilation->context, amdgpu_check(compilation->context, &code));
 }
 

@@ -134,6 +134,22 @@ static void append_object_address(struct amdgpu_compilation *compilation,
   }
 }
 
+// Addresses that happen to be consecutive take the shorter encoding.
+static void place_addresses(const struct machine_instruction *source,
+                            struct amdgpu_instruction *instruction) {
+  unsigned count = MAX(source->source_count, AMDGPU_SOURCE_COUNT) - AMDGPU_SOURCE_COUNT;
+  const struct machine_operand *further = source->sources + source->source_count - count;
+  bool is_scattered = false;
+  for (unsigned index = 0; index < count; index++) {
+    is_scattered |= further[index].assigned != source->sources[AMDGPU_ADDRESS].assigned + 1 + index;
+  }
+  for (unsigned index = 0; index < count && is_scattered; index++) {
+    instruction->image.addresses[index] = further[index].assigned;
+  }
+  instruction->flags |= is_scattered ? AMDGPU_SCATTERED : 0;
+  instruction->sources[AMDGPU_ADDRESS].size += is_scattered ? 0 : count;
+}
+
 static void append_plain(struct amdgpu_compilation *compilation,
                          const struct machine_instruction *source) {
   struct amdgpu_details details = amdgpu_details_of(source);
@@ -146,7 +162,7 @@ static void append_plain(struct amdgpu_compilation *compilation,
     *(index == 0 ? &instruction.destination : &instruction.carry) =
         register_of(source->results[index]);
   }
-  for (unsigned index = 0; index < source->source_count; index++) {
+  for (unsigned index = 0; index < MIN(source->source_count, AMDGPU_SOURCE_COUNT); index++) {
     instruction.sources[index] = register_of(source->sources[index]);
     if (source->sources[index].kind == AMDGPU_KIND_LITERAL) {
       instruction.immediate = (int32_t)source->sources[index].immediate;
@@ -156,6 +172,7 @@ static void append_plain(struct amdgpu_compilation *compilation,
     instruction.sources[0] = dword(AMDGPU_NULL);
   } else if (details.format == AMDGPU_MIMG) {
     instruction.image.dimension = details.dimension;
+    place_addresses(source, &instruction);
   } else if (details.format == AMDGPU_SDWA) {
     instruction.sdwa.destination_select = AMDGPU_DWORD;
     for (unsigned index = 0; index < MIN(source->source_count, 2); index++) {

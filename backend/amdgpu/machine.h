@@ -1,7 +1,8 @@
 // What the target's own parts of the machine IR mean on AMDGPU.
 //
 // An instruction's results are its destination and its carry, and its sources are in the places
-// that struct amdgpu_instruction gives them. An operand of size 0 is absent.
+// that struct amdgpu_instruction gives them; an image's scattered addresses follow. An operand of
+// size 0 is absent.
 #ifndef BACKEND_AMDGPU_MACHINE_H
 #define BACKEND_AMDGPU_MACHINE_H
 

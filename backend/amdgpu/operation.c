@@ -280,7 +280,7 @@ struct amdgpu_source amdgpu_emit(struct amdgpu_selector *selector,
       operation->destination.size ? operation->destination : new_destination(selector, operation);
 
   struct machine_operand results[2];
-  struct machine_operand sources[AMDGPU_SOURCE_COUNT];
+  struct machine_operand sources[AMDGPU_SOURCE_COUNT + ARRAY_LENGTH(operation->further_addresses)];
   struct machine_instruction model = {
       .opcode = MACHINE_FIRST_TARGET_OPCODE + operation->opcode,
       .flags = operation->machine_flags,
@@ -307,8 +307,12 @@ struct amdgpu_source amdgpu_emit(struct amdgpu_selector *selector,
     results[model.result_count++] = operand_for(selector, amdgpu_vcc(selector), AMDGPU_TYPE_MASK);
     model.writes |= AMDGPU_VCC_STATE;
   }
-  for (unsigned index = 0; index < AMDGPU_SOURCE_COUNT; index++) {
-    struct amdgpu_source source = operation->sources[index];
+  unsigned count =
+      operation->further_addresses[0].size ? ARRAY_LENGTH(sources) : AMDGPU_SOURCE_COUNT;
+  for (unsigned index = 0; index < count; index++) {
+    struct amdgpu_source source = index < AMDGPU_SOURCE_COUNT
+                                      ? operation->sources[index]
+                                      : operation->further_addresses[index - AMDGPU_SOURCE_COUNT];
     sources[index] =
         operand_for(selector, source, index < 3 ? info->sources[index] : AMDGPU_TYPE_B32);
     model.source_count = source.size ? index + 1 : model.source_count;

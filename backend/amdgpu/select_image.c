@@ -197,8 +197,15 @@ static struct amdgpu_operation begin_access(struct amdgpu_selector *selector,
   if (samples) {
     operation.sources[AMDGPU_SAMPLER] = descriptor_of(selector, access, 1);
   }
+  // RDNA reads each coordinate from any register.
+  unsigned count = ir_coordinate_count(kind);
+  bool scatters = amdgpu_is_rdna(selector->target);
   operation.sources[AMDGPU_ADDRESS] =
-      gather_operands(selector, access, 1 + samples, ir_coordinate_count(kind));
+      gather_operands(selector, access, 1 + samples, scatters ? 1 : count);
+  for (unsigned axis = 1; axis < count && scatters; axis++) {
+    operation.further_addresses[axis - 1] =
+        gather_operands(selector, access, 1 + samples + axis, 1);
+  }
   return operation;
 }
 

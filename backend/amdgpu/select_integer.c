@@ -1,11 +1,10 @@
-// Integer arithmetic on 32 and 64 bits.
+// Integer arithmetic on 32 bits, and logic that treats the halves of 64 alike.
 #include "backend/amdgpu/selector.h"
+#include "ir/control_flow.h"
 
 static const struct integer_row {
   uint16_t scalar; // AMDGPU_INVALID where there is none
   uint16_t vector;
-  uint16_t scalar_64;
-  uint16_t vector_64;
   bool takes_count_first; // the vector instructions
   bool clamps;
 } rows[IR_OPCODE_COUNT] = {
@@ -22,30 +21,18 @@ static const struct integer_row {
     [IR_MINIMUM_UNSIGNED] = {.scalar = AMDGPU_S_MIN_U32, .vector = AMDGPU_V_MIN_U32},
     [IR_MAXIMUM_SIGNED] = {.scalar = AMDGPU_S_MAX_I32, .vector = AMDGPU_V_MAX_I32},
     [IR_MAXIMUM_UNSIGNED] = {.scalar = AMDGPU_S_MAX_U32, .vector = AMDGPU_V_MAX_U32},
-    [IR_AND] = {.scalar = AMDGPU_S_AND_B32,
-                .vector = AMDGPU_V_AND_B32,
-                .scalar_64 = AMDGPU_S_AND_B64},
-    [IR_OR] = {.scalar = AMDGPU_S_OR_B32, .vector = AMDGPU_V_OR_B32, .scalar_64 = AMDGPU_S_OR_B64},
-    [IR_XOR] = {.scalar = AMDGPU_S_XOR_B32,
-                .vector = AMDGPU_V_XOR_B32,
-                .scalar_64 = AMDGPU_S_XOR_B64},
-    [IR_NOT] = {.scalar = AMDGPU_S_NOT_B32,
-                .vector = AMDGPU_V_NOT_B32,
-                .scalar_64 = AMDGPU_S_NOT_B64},
+    [IR_AND] = {.scalar = AMDGPU_S_AND_B32, .vector = AMDGPU_V_AND_B32},
+    [IR_OR] = {.scalar = AMDGPU_S_OR_B32, .vector = AMDGPU_V_OR_B32},
+    [IR_XOR] = {.scalar = AMDGPU_S_XOR_B32, .vector = AMDGPU_V_XOR_B32},
+    [IR_NOT] = {.scalar = AMDGPU_S_NOT_B32, .vector = AMDGPU_V_NOT_B32},
     [IR_SHIFT_LEFT] = {.scalar = AMDGPU_S_LSHL_B32,
                        .vector = AMDGPU_V_LSHLREV_B32,
-                       .scalar_64 = AMDGPU_S_LSHL_B64,
-                       .vector_64 = AMDGPU_V_LSHLREV_B64,
                        .takes_count_first = true},
     [IR_SHIFT_RIGHT_SIGNED] = {.scalar = AMDGPU_S_ASHR_I32,
                                .vector = AMDGPU_V_ASHRREV_I32,
-                               .scalar_64 = AMDGPU_S_ASHR_I64,
-                               .vector_64 = AMDGPU_V_ASHRREV_I64,
                                .takes_count_first = true},
     [IR_SHIFT_RIGHT_UNSIGNED] = {.scalar = AMDGPU_S_LSHR_B32,
                                  .vector = AMDGPU_V_LSHRREV_B32,
-                                 .scalar_64 = AMDGPU_S_LSHR_B64,
-                                 .vector_64 = AMDGPU_V_LSHRREV_B64,
                                  .takes_count_first = true},
     // These two give -1 for zero.
     [IR_COUNT_LEADING_ZEROS] = {.scalar = AMDGPU_S_FLBIT_I32_B32, .vector = AMDGPU_V_FFBH_U32},
@@ -81,10 +68,9 @@ static const struct fusion {
 
 void amdgpu_describe_integers(uint8_t *widths) {
   for (unsigned opcode = 0; opcode < IR_OPCODE_COUNT; opcode++) {
-    widths[opcode] |= (rows[opcode].vector ? 32 : 0) | (rows[opcode].scalar_64 ? 64 : 0);
+    widths[opcode] |= rows[opcode].vector ? 32 : 0;
   }
-  widths[IR_ADD] = widths[IR_SUBTRACT] = 32 | 64;
-  widths[IR_MULTIPLY_WIDE_SIGNED] = widths[IR_MULTIPLY_WIDE_UNSIGNED] = 32 | 64;
+  amdgpu_describe_longs(widths);
   widths[IR_ABSOLUTE] = widths[IR_FUNNEL_SHIFT_RIGHT] = widths[IR_REVERSE_BYTES] = 32;
 }
 
@@ -131,29 +117,6 @@ struct amdgpu_source amdgpu_integer(struct amdgpu_selector *selector, enum ir_op
                          .details.flags = row->clamps ? AMDGPU_CLAMP : 0});
 }
 
-struct amdgpu_pair amdgpu_carry_chain(struct amdgpu_selector *selector, enum ir_opcode opcode,
-                                      struct amdgpu_pair left, struct amdgpu_pair right) {
-  bool adds = opcode == IR_ADD;
-  if (amdgpu_is_zero(right.low) || (adds && amdgpu_is_zero(left.low))) {
-    return (struct amdgpu_pair){.low = amdgpu_is_zero(right.low) ? left.low : right.low,
-                                .high = amdgpu_integer(selector, opcode, left.high, right.high)};
-  }
-  struct amdgpu_pair sum;
-  if (amdgpu_in_vgprs(selector, left.low) || amdgpu_in_vgprs(selector, left.high) ||
-      amdgpu_in_vgprs(selector, right.low) || amdgpu_in_vgprs(selector, right.high)) {
-    sum.low = AMDGPU_EMIT(selector, adds ? AMDGPU_V_ADD_CO_U32 : AMDGPU_V_SUB_CO_U32, left.low,
-                          right.low);
-    sum.high = AMDGPU_EMIT(selector, adds ? AMDGPU_V_ADDC_CO_U32 : AMDGPU_V_SUBB_CO_U32, left.high,
-                           right.high, amdgpu_vcc(selector));
-  } else {
-    sum.low =
-        AMDGPU_EMIT(selector, adds ? AMDGPU_S_ADD_U32 : AMDGPU_S_SUB_U32, left.low, right.low);
-    sum.high =
-        AMDGPU_EMIT(selector, adds ? AMDGPU_S_ADDC_U32 : AMDGPU_S_SUBB_U32, left.high, right.high);
-  }
-  return sum;
-}
-
 struct amdgpu_source amdgpu_bit_field(struct amdgpu_selector *selector, struct amdgpu_source source,
                                       unsigned offset, unsigned width, bool is_signed) {
   if (offset + width >= 32) {
@@ -171,7 +134,7 @@ struct amdgpu_source amdgpu_bit_field(struct amdgpu_selector *selector, struct a
                      amdgpu_constant(width << 16 | offset));
 }
 
-static struct amdgpu_source funnel_shift(struct amdgpu_selector *selector, struct amdgpu_pair pair,
+struct amdgpu_source amdgpu_funnel_shift(struct amdgpu_selector *selector, struct amdgpu_pair pair,
                                          struct amdgpu_source count) {
   if (amdgpu_is_constant(count) && (amdgpu_is_zero(pair.high) || amdgpu_is_zero(pair.low)) &&
       count.constant % 32 != 0) {
@@ -312,7 +275,7 @@ static enum amdgpu_opcode median_for(struct amdgpu_selector *selector, const str
 
 static bool select_fused(struct amdgpu_selector *selector, const struct ir_value *value,
                          const struct ir_value *inner, const struct ir_value *rest) {
-  if (!amdgpu_can_fold(selector, inner, inner->opcode) || amdgpu_is_scalar(selector, inner)) {
+  if (!amdgpu_can_fold(selector, inner, inner->opcode)) {
     return false;
   }
   enum amdgpu_opcode opcode = AMDGPU_INVALID;
@@ -381,6 +344,56 @@ static bool select_small_product(struct amdgpu_selector *selector, const struct 
   return true;
 }
 
+// A per-lane value plus a constant, times a uniform value.
+struct stride {
+  const struct ir_value *index;
+  const struct ir_value *factor;
+  uint32_t addend;
+};
+
+static struct stride stride_of(struct amdgpu_selector *selector, const struct ir_value *product) {
+  unsigned side = amdgpu_is_scalar(selector, ir_operand(product, 0));
+  const struct ir_value *index = ir_operand(product, side);
+  bool has_addend = index->opcode == IR_ADD && ir_is_constant(ir_operand(index, 1));
+  return (struct stride){.index = has_addend ? ir_operand(index, 0) : index,
+                         .factor = ir_operand(product, 1 - side),
+                         .addend = has_addend ? ir_operand(index, 1)->attributes.constant : 0};
+}
+
+// The rows of a matrix: (x + b) * y is (x + a) * y, which is at hand, plus (b - a) * y.
+static bool select_neighbouring_product(struct amdgpu_selector *selector,
+                                        const struct ir_value *value) {
+  enum { LIFETIME = 64 };
+  struct stride own = stride_of(selector, value);
+  if (!amdgpu_is_scalar(selector, own.factor) || selector->target->has_matrix_cores) {
+    return false;
+  }
+  const struct ir_value **slot =
+      &selector->products[selector->product_count % ARRAY_LENGTH(selector->products)];
+  for (size_t index = 0; index < ARRAY_LENGTH(selector->products); index++) {
+    const struct ir_value *earlier = selector->products[index];
+    struct stride other = earlier ? stride_of(selector, earlier) : (struct stride){0};
+    if (other.index == own.index && other.factor == own.factor &&
+        earlier->block->loop == value->block->loop &&
+        selector->position - selector->places[earlier->id].position <= LIFETIME &&
+        ir_dominates(earlier->block, value->block)) {
+      struct amdgpu_source step = amdgpu_source_of(selector, own.factor);
+      uint32_t distance = own.addend - other.addend;
+      step = amdgpu_is_constant(step) ? amdgpu_constant(step.constant * distance)
+             : distance == 1
+                 ? step
+                 : amdgpu_integer(selector, IR_MULTIPLY, step, amdgpu_constant(distance));
+      amdgpu_define(selector, value,
+                    amdgpu_integer(selector, IR_ADD, amdgpu_source_of(selector, earlier), step));
+      selector->products[index] = value;
+      return true;
+    }
+  }
+  *slot = value;
+  selector->product_count++;
+  return false;
+}
+
 // (x << 1 to 4) + y, x & ~y, x | ~y and x ^ ~y.
 static bool select_scalar_fused(struct amdgpu_selector *selector, const struct ir_value *value,
                                 const struct ir_value *inner, const struct ir_value *rest) {
@@ -423,7 +436,8 @@ static bool select_pattern(struct amdgpu_selector *selector, const struct ir_val
                                      fused == AMDGPU_V_MAD_U32_U24 ? AMDGPU_V_MUL_U32_U24
                                                                    : AMDGPU_V_MUL_I32_I24,
                                      left, right, NULL)
-                 : select_small_product(selector, value);
+                 : select_small_product(selector, value) ||
+                       select_neighbouring_product(selector, value);
   }
   return select_fused(selector, value, left, right) ||
          (ir_has_property(value, IR_COMMUTES) && select_fused(selector, value, right, left));
@@ -442,8 +456,8 @@ static struct amdgpu_source select_32(struct amdgpu_selector *selector,
     return amdgpu_integer(selector, IR_MAXIMUM_SIGNED, first,
                           amdgpu_integer(selector, IR_SUBTRACT, amdgpu_constant(0), first));
   case IR_FUNNEL_SHIFT_RIGHT:
-    return funnel_shift(selector, (struct amdgpu_pair){.low = second, .high = first},
-                        amdgpu_operand_of(selector, value, 2));
+    return amdgpu_funnel_shift(selector, (struct amdgpu_pair){.low = second, .high = first},
+                               amdgpu_operand_of(selector, value, 2));
   case IR_REVERSE_BYTES:
     return AMDGPU_EMIT(selector, AMDGPU_V_PERM_B32, amdgpu_constant(0), first,
                        amdgpu_constant(0x00010203));
@@ -459,145 +473,7 @@ static struct amdgpu_source select_32(struct amdgpu_selector *selector,
   }
 }
 
-// `addend` is NULL for none.
-static void select_wide_product(struct amdgpu_selector *selector, const struct ir_value *value,
-                                const struct ir_value *product, const struct ir_value *addend) {
-  bool is_signed = product->opcode == IR_MULTIPLY_WIDE_SIGNED;
-  struct amdgpu_source left = amdgpu_operand_of(selector, product, 0);
-  struct amdgpu_source right = amdgpu_operand_of(selector, product, 1);
-  if (amdgpu_suits_scalar_unit(selector, product)) {
-    struct amdgpu_source low = amdgpu_integer(selector, IR_MULTIPLY, left, right);
-    amdgpu_define_halves(
-        selector, value, low,
-        amdgpu_integer(selector, is_signed ? IR_MULTIPLY_HIGH_SIGNED : IR_MULTIPLY_HIGH_UNSIGNED,
-                       left, right));
-    return;
-  }
-  amdgpu_define(selector, value,
-                AMDGPU_EMIT(selector, is_signed ? AMDGPU_V_MAD_I64_I32 : AMDGPU_V_MAD_U64_U32, left,
-                            right,
-                            addend ? amdgpu_source_of(selector, addend) : amdgpu_wide_constant(0)));
-}
-
-// base + (extend(index) << count) is one multiply-add. On GFX9 that saves moving the base's upper
-// half, for which the constant bus has no room beside a carry, and CDNA2 runs it at the full rate.
-static bool select_scaled_index(struct amdgpu_selector *selector, const struct ir_value *value,
-                                const struct ir_value *offset, const struct ir_value *base) {
-  enum { LARGEST_INLINE_SHIFT = 6 };
-  bool is_fast = selector->target->has_matrix_cores;
-  bool is_shifted = offset->opcode == IR_SHIFT_LEFT && ir_is_constant(ir_operand(offset, 1));
-  const struct ir_value *index = is_shifted ? ir_operand(offset, 0) : offset;
-  uint64_t count = is_shifted ? ir_operand(offset, 1)->attributes.constant : 0;
-  if (amdgpu_is_rdna(selector->target) || !ir_is_extension(index) || count > LARGEST_INLINE_SHIFT ||
-      amdgpu_is_scalar(selector, offset) || ir_is_constant(base) ||
-      !(base->opcode == IR_PHI || selector->places[base->id].whole.size)) {
-    return false;
-  }
-  if (!is_fast && !(is_shifted && amdgpu_is_scalar(selector, base) &&
-                    amdgpu_can_fold(selector, offset, IR_SHIFT_LEFT) &&
-                    !ir_fits_unsigned(&selector->ranges, offset, 32) && !value->block->loop)) {
-    return false;
-  }
-  amdgpu_define(
-      selector, value,
-      AMDGPU_EMIT(selector,
-                  index->opcode == IR_SIGN_EXTEND ? AMDGPU_V_MAD_I64_I32 : AMDGPU_V_MAD_U64_U32,
-                  amdgpu_half_of(selector, index, 0), amdgpu_constant(1U << count),
-                  amdgpu_source_of(selector, base)));
-  return true;
-}
-
-static void select_add_64(struct amdgpu_selector *selector, const struct ir_value *value) {
-  for (unsigned index = 0; index < 2 && value->opcode == IR_ADD; index++) {
-    const struct ir_value *product = ir_operand(value, index);
-    if ((amdgpu_can_fold(selector, product, IR_MULTIPLY_WIDE_SIGNED) ||
-         amdgpu_can_fold(selector, product, IR_MULTIPLY_WIDE_UNSIGNED)) &&
-        !amdgpu_is_scalar(selector, product)) {
-      select_wide_product(selector, value, product, ir_operand(value, 1 - index));
-      return;
-    }
-    if (select_scaled_index(selector, value, product, ir_operand(value, 1 - index))) {
-      return;
-    }
-  }
-  struct amdgpu_pair sum =
-      amdgpu_carry_chain(selector, value->opcode, amdgpu_pair_of(selector, ir_operand(value, 0)),
-                         amdgpu_pair_of(selector, ir_operand(value, 1)));
-  amdgpu_define_halves(selector, value, sum.low, sum.high);
-}
-
-// Two full-rate instructions cost what one 64-bit shift does, and need no register pair.
-static struct amdgpu_pair shift_halves(struct amdgpu_selector *selector, enum ir_opcode opcode,
-                                       struct amdgpu_pair source, unsigned count) {
-  struct amdgpu_source rest = amdgpu_constant(count % 32);
-  struct amdgpu_pair result = {.low = amdgpu_constant(0), .high = amdgpu_constant(0)};
-  if (count == 0) {
-    return source;
-  }
-  if (opcode == IR_SHIFT_LEFT && count >= 32) {
-    result.high = amdgpu_integer(selector, opcode, source.low, rest);
-  } else if (opcode == IR_SHIFT_LEFT) {
-    result.high = funnel_shift(selector, source, amdgpu_constant(32 - count));
-    result.low = amdgpu_integer(selector, opcode, source.low, rest);
-  } else if (count < 32) {
-    result.low = funnel_shift(selector, source, rest);
-    result.high = amdgpu_integer(selector, opcode, source.high, rest);
-  } else {
-    result.low = amdgpu_integer(selector, opcode, source.high, rest);
-    if (opcode == IR_SHIFT_RIGHT_SIGNED) {
-      result.high = amdgpu_integer(selector, opcode, source.high, amdgpu_constant(31));
-    }
-  }
-  return result;
-}
-
-static void select_shift_64(struct amdgpu_selector *selector, const struct ir_value *value) {
-  const struct integer_row *row = &rows[value->opcode];
-  struct amdgpu_source count = amdgpu_operand_of(selector, value, 1);
-  bool is_scalar = amdgpu_suits_scalar_unit(selector, value);
-  const struct ir_value *operand = ir_operand(value, 0);
-  if (value->opcode == IR_SHIFT_LEFT && ir_is_extension(operand) && count.constant > 0 &&
-      count.constant < 32) {
-    struct amdgpu_source index = amdgpu_half_of(selector, operand, 0);
-    struct amdgpu_source high = amdgpu_integer(
-        selector,
-        operand->opcode == IR_SIGN_EXTEND ? IR_SHIFT_RIGHT_SIGNED : IR_SHIFT_RIGHT_UNSIGNED, index,
-        amdgpu_constant(32 - count.constant));
-    amdgpu_define_halves(selector, value, amdgpu_integer(selector, IR_SHIFT_LEFT, index, count),
-                         high);
-    return;
-  }
-  if (amdgpu_is_constant(count) && (!is_scalar || count.constant % 64 >= 32)) {
-    struct amdgpu_pair result = shift_halves(
-        selector, value->opcode, amdgpu_pair_of(selector, operand), count.constant % 64);
-    amdgpu_define_halves(selector, value, result.low, result.high);
-    return;
-  }
-  struct amdgpu_source source = amdgpu_operand_of(selector, value, 0);
-  amdgpu_define(selector, value,
-                is_scalar ? AMDGPU_EMIT(selector, row->scalar_64, source, count)
-                          : AMDGPU_EMIT(selector, row->vector_64, count, source));
-}
-
-static void select_logic_64(struct amdgpu_selector *selector, const struct ir_value *value) {
-  const struct ir_value *left = ir_operand(value, 0);
-  const struct ir_value *right = value->operand_count > 1 ? ir_operand(value, 1) : NULL;
-  if (amdgpu_suits_scalar_unit(selector, value) && !(right && ir_is_constant(right))) {
-    amdgpu_define(
-        selector, value,
-        AMDGPU_EMIT(selector, rows[value->opcode].scalar_64, amdgpu_source_of(selector, left),
-                    right ? amdgpu_source_of(selector, right) : (struct amdgpu_source){0}));
-    return;
-  }
-  struct amdgpu_pair first = amdgpu_pair_of(selector, left);
-  struct amdgpu_pair second = right ? amdgpu_pair_of(selector, right) : (struct amdgpu_pair){0};
-  struct amdgpu_source low = amdgpu_integer(selector, value->opcode, first.low, second.low);
-  amdgpu_define_halves(selector, value, low,
-                       amdgpu_integer(selector, value->opcode, first.high, second.high));
-}
-
 void amdgpu_select_integer(struct amdgpu_selector *selector, const struct ir_value *value) {
-  enum ir_opcode opcode = value->opcode;
   if (amdgpu_select_bytes(selector, value) || select_bit_choice(selector, value)) {
     return;
   }
@@ -606,14 +482,7 @@ void amdgpu_select_integer(struct amdgpu_selector *selector, const struct ir_val
     if (value->operand_count != 2 || !select_pattern(selector, value)) {
       amdgpu_define(selector, value, select_32(selector, value));
     }
-  } else if (opcode == IR_MULTIPLY_WIDE_SIGNED || opcode == IR_MULTIPLY_WIDE_UNSIGNED) {
-    select_wide_product(selector, value, value, NULL);
-  } else if (opcode == IR_ADD || opcode == IR_SUBTRACT) {
-    select_add_64(selector, value);
-  } else if (rows[opcode].takes_count_first) {
-    select_shift_64(selector, value);
   } else {
-    REQUIRE(selector->context, rows[opcode].scalar_64 != AMDGPU_INVALID);
-    select_logic_64(selector, value);
+    amdgpu_select_long(selector, value);
   }
 }

@@ -1,6 +1,7 @@
 // Loads, stores, atomics, fences and barriers.
 #include "backend/amdgpu/selector.h"
 
+#include "ir/control_flow.h"
 #include "isa/amdgpu/counters.h"
 
 enum { GLOBAL_LATENCY = 320, LOCAL_LATENCY = 64, SCALAR_LATENCY = 48 };
@@ -51,6 +52,34 @@ static void limit_offset(struct amdgpu_selector *selector, struct amdgpu_address
                                          : (int64_t)(address->offset & ~low_bits(bits)));
 }
 
+// A scratch address is unsigned and its sum with the offset does not wrap, so a pointer that may be
+// negative takes in the offset. Later accesses at higher offsets start from that sum.
+static void rebase_on_anchor(struct amdgpu_selector *selector, const struct ir_value *access,
+                             struct amdgpu_address *address) {
+  enum { LIFETIME = 64 };
+  const struct ir_value *pointer = ir_operand(access, 0);
+  struct amdgpu_anchor *anchor = pointer->block ? selector->places[pointer->id].anchor : NULL;
+  struct amdgpu_source *base = address->scalar.size ? &address->scalar : &address->vector;
+  bool is_near =
+      anchor && (anchor->offset == 0 ? ir_dominates(anchor->block, access->block)
+                                     : anchor->block == access->block &&
+                                           selector->position - anchor->position <= LIFETIME);
+  if (is_near && address->offset >= anchor->offset) {
+    *base = anchor->sum;
+    address->offset -= anchor->offset;
+    anchor->position = selector->position;
+    return;
+  }
+  int64_t offset = address->offset;
+  absorb(selector, address, offset);
+  if (pointer->block && !(is_near && anchor->offset == 0)) {
+    struct amdgpu_anchor made = {
+        .block = access->block, .sum = *base, .offset = offset, .position = selector->position};
+    selector->places[pointer->id].anchor =
+        arena_copy(&selector->context->arena, &made, sizeof made);
+  }
+}
+
 static struct amdgpu_address address_of(struct amdgpu_selector *selector,
                                         const struct ir_value *access) {
   const struct ir_value *pointer = ir_operand(access, 0);
@@ -75,8 +104,7 @@ static struct amdgpu_address address_of(struct amdgpu_selector *selector,
     address.scalar.constant = 0;
   } else if (address.space == IR_SPACE_PRIVATE &&
              ir_range_of(&selector->ranges, pointer).signed_minimum < 0) {
-    // A scratch address is unsigned and its sum with the offset does not wrap.
-    absorb(selector, &address, address.offset);
+    rebase_on_anchor(selector, access, &address);
   }
   return address;
 }

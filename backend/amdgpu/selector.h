@@ -27,10 +27,19 @@ enum amdgpu_use {
   AMDGPU_USED_ZERO_EXTENDED = 4,
 };
 
+// A pointer plus the offset of an access that has been made, which is therefore not negative.
+struct amdgpu_anchor {
+  const struct ir_block *block;
+  struct amdgpu_source sum;
+  int64_t offset;
+  uint32_t position;
+};
+
 // Where an IR value is. A 64-bit one has `whole`, `parts` (its halves), or both.
 struct amdgpu_place {
   struct amdgpu_source whole;
   struct amdgpu_source *parts;      // or a tuple's components
+  struct amdgpu_anchor *anchor;     // of a private pointer
   const struct ir_value *last_user; // in the order of selection, or a phi
   uint32_t position;
   uint8_t uses; // enum amdgpu_use
@@ -72,6 +81,8 @@ struct amdgpu_selector {
   uint32_t first_fresh_value; // machine values from here on were made for the current IR value
   struct amdgpu_recent_copy copies[AMDGPU_FILE_COUNT][64];
   struct amdgpu_recent_tuple tuple;
+  const struct ir_value *products[4]; // recent ones of a per-lane and a uniform factor
+  unsigned product_count;
 
   struct map loops;                // struct amdgpu_loop, by machine loop
   const struct machine_loop *loop; // of the latest IR value, and the first machine value made there
@@ -213,8 +224,9 @@ static inline struct amdgpu_source amdgpu_operand_of(struct amdgpu_selector *sel
 struct amdgpu_operation {
   uint16_t opcode;
   struct amdgpu_source sources[AMDGPU_SOURCE_COUNT];
-  struct amdgpu_source destination; // a new value if absent
-  struct amdgpu_details details;    // `format` is chosen, unless it is DPP, GLOBAL or SCRATCH
+  struct amdgpu_source further_addresses[2]; // of a scattered MIMG
+  struct amdgpu_source destination;          // a new value if absent
+  struct amdgpu_details details; // `format` is chosen, unless it is DPP, GLOBAL or SCRATCH
   uint16_t machine_flags;
   uint16_t reads; // besides what the opcode and the operands imply
   uint16_t writes;
@@ -255,6 +267,9 @@ enum amdgpu_opcode amdgpu_float_opcode(enum ir_opcode opcode);
 // Add or subtract.
 struct amdgpu_pair amdgpu_carry_chain(struct amdgpu_selector *selector, enum ir_opcode opcode,
                                       struct amdgpu_pair left, struct amdgpu_pair right);
+// The low half of the pair, shifted right.
+struct amdgpu_source amdgpu_funnel_shift(struct amdgpu_selector *selector, struct amdgpu_pair pair,
+                                         struct amdgpu_source count);
 // Bits `offset` to `offset + width` of 32.
 struct amdgpu_source amdgpu_bit_field(struct amdgpu_selector *selector, struct amdgpu_source source,
                                       unsigned offset, unsigned width, bool is_signed);
@@ -310,6 +325,7 @@ struct amdgpu_source amdgpu_scalar_load(struct amdgpu_selector *selector,
 // Returns false if it leaves the value to amdgpu_select_integer.
 bool amdgpu_select_bytes(struct amdgpu_selector *selector, const struct ir_value *value);
 void amdgpu_select_integer(struct amdgpu_selector *selector, const struct ir_value *value);
+void amdgpu_select_long(struct amdgpu_selector *selector, const struct ir_value *value);
 void amdgpu_select_boolean(struct amdgpu_selector *selector, const struct ir_value *value);
 void amdgpu_select_float(struct amdgpu_selector *selector, const struct ir_value *value);
 void amdgpu_select_conversion(struct amdgpu_selector *selector, const struct ir_value *value);
@@ -329,6 +345,7 @@ bool amdgpu_can_load_scalar(const struct ir_value *load);
 
 // These add the operations that each part takes.
 void amdgpu_describe_integers(uint8_t *widths);
+void amdgpu_describe_longs(uint8_t *widths);
 void amdgpu_describe_floats(uint8_t *widths);
 
 #endif

@@ -81,17 +81,8 @@ static void wait_for(struct tracker *tracker, unsigned index, unsigned entry) {
 
 static void wait_for_operand(struct tracker *tracker, unsigned index,
                              struct amdgpu_operand operand) {
-  for (unsigned position = 0; position < operand.size && !amdgpu_is_inline_constant(operand.code);
-       position++) {
-    wait_for(tracker, index, operand.code + (operand.code == AMDGPU_LITERAL ? 0 : position));
-  }
-}
-
-static void wait_for_operands(struct tracker *tracker, unsigned index,
-                              const struct amdgpu_instruction *instruction) {
-  wait_for_operand(tracker, index, instruction->destination);
-  for (unsigned item = 0; item < AMDGPU_SOURCE_COUNT; item++) {
-    wait_for_operand(tracker, index, instruction->sources[item]);
+  for (unsigned position = 0; position < operand.size; position++) {
+    wait_for(tracker, index, operand.code + position);
   }
 }
 
@@ -100,6 +91,8 @@ static void find_wait(struct tracker *tracker, const struct target *target,
   const struct amdgpu_instruction *instruction = &step->instruction;
   bool leaves = step->returns || instruction->opcode == AMDGPU_S_CALL_B64;
   uint32_t flushed_from = leaves ? 0 : step->branch_target;
+  struct amdgpu_registers registers;
+  registers.count = 0;
   tracker->wait = tracker->none;
   for (unsigned index = 0; index < AMDGPU_COUNTER_COUNT; index++) {
     const struct counter *counter = &tracker->counters[index];
@@ -109,11 +102,11 @@ static void find_wait(struct tracker *tracker, const struct target *target,
     if (counter->listed_count == 0) {
       continue;
     }
-    wait_for_operands(tracker, index, instruction);
-    if (instruction->format == AMDGPU_VOPD) {
-      struct amdgpu_instruction halves[2];
-      amdgpu_split_dual(instruction, halves);
-      wait_for_operands(tracker, index, &halves[1]);
+    if (registers.count == 0) {
+      amdgpu_list_registers(instruction, &registers);
+    }
+    for (unsigned item = 0; item < registers.count; item++) {
+      wait_for_operand(tracker, index, registers.items[item]);
     }
     if (amdgpu_is_vector_memory(instruction->format) && instruction->format != AMDGPU_SCRATCH &&
         amdgpu_has(instruction->opcode, AMDGPU_STORES | AMDGPU_ATOMIC)) {
