@@ -27,6 +27,7 @@ from xml.etree import ElementTree
 from run import PIGLIT, ROOT, known_failures
 
 PYOPENCL_TESTS = Path("/usr/share/doc/python-pyopencl-doc/examples")
+NEEDS_DOUBLE = "error: use of type 'double' requires cl_khr_fp64 support"
 
 
 @dataclass(frozen=True)
@@ -131,9 +132,12 @@ def pytest(platform: Platform, file: str, selection: list[str]) -> Iterator[Resu
 
 
 def pyopencl(subject: str, platform: Platform) -> Iterator[Result]:
-    """A test that fails on PoCL too is excepted."""
+    """A test is excepted if it fails on PoCL too, or builds doubles for a device that has none."""
     file = f"test_{subject}.py"
     results = list(pytest(platform, file, [] if platform.only == "*" else ["-k", platform.only]))
+    if "cl_khr_fp64" not in platform.run("clinfo", "--raw", "--prop", "CL_DEVICE_EXTENSIONS")[1]:
+        results = [replace(result, verdict="EXCEPTED") if NEEDS_DOUBLE in result.details else result
+                   for result in results]
     failed = {result.name.partition("[")[0] for result in results
               if result.verdict == "FAIL" and result.name.startswith("test_")}
     broken = set()
