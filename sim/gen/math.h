@@ -11,8 +11,8 @@ static inline double sim_gen_within_ulps(double exact, unsigned ulps, bool is_ha
 }
 
 // The bounds leave room for the rounding to float that follows.
-static inline double sim_gen_logarithm(double value) {
-  double exact = log2(value);
+static inline __attribute__((always_inline)) double sim_gen_logarithm(double value) {
+  double exact = sim_log2((float)value);
   return sim_approximate_within(exact, 0x1.cp-22 * MAX(1, fabs(exact)));
 }
 
@@ -30,7 +30,7 @@ sim_gen_math(enum gen_math_function function, double first, double second, bool 
   case GEN_MATH_LOG:
     return sim_gen_logarithm(first);
   case GEN_MATH_EXP:
-    return sim_gen_within_ulps(exp2(first), 3, is_half);
+    return sim_gen_within_ulps(sim_exp2((float)first), 3, is_half);
   case GEN_MATH_SQRT:
     return sim_gen_within_ulps(sqrt(first), 1, is_half);
   case GEN_MATH_RSQRT:
