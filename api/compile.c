@@ -3,6 +3,7 @@
 #include "backend/backend.h"
 #include "backend/gen/visa.h"
 #include "object/beignet.h"
+#include "object/probe.h"
 #include "support/spelling.h"
 
 static struct text text_of(struct context *context, const char *string) {
@@ -88,6 +89,31 @@ const struct target *api_find_target(struct context *context, const char *name) 
                        spelling_hint(&context->arena, &spelling), names.bytes);
   }
   return target;
+}
+
+uint32_t api_parse_checks(struct context *context, const char *list) {
+  static const struct {
+    const char *name;
+    uint32_t checks;
+  } names[] = {{"bounds", OBJECT_CHECK_BOUNDS},
+               {"races", OBJECT_CHECK_RACES},
+               {"uninit", OBJECT_CHECK_UNINIT},
+               {"all", OBJECT_CHECK_BOUNDS | OBJECT_CHECK_RACES | OBJECT_CHECK_UNINIT}};
+  uint32_t checks = 0;
+  for (char *rest = list && *list ? arena_copy_string(&context->arena, list, strlen(list)) : NULL;
+       rest;) {
+    const char *word = strsep(&rest, ",");
+    size_t row = 0;
+    while (row < ARRAY_LENGTH(names) && strcmp(word, names[row].name) != 0) {
+      row++;
+    }
+    if (row == ARRAY_LENGTH(names)) {
+      context_fail_usage(context,
+                         "unknown check '%s'; the checks are bounds, races, uninit and all", word);
+    }
+    checks |= names[row].checks;
+  }
+  return checks;
 }
 
 bool api_option_takes_value(const char *option) {

@@ -16,7 +16,7 @@ enum api_output {
   API_OUTPUT_BITCODE,
 };
 
-// How code is generated, apart from OpenCL's build options. Zeros are the defaults.
+// How code is generated and run, apart from OpenCL's build options. Zeros are the defaults.
 struct api_settings {
   uint32_t simd_width;  // on Gen
   uint32_t wave_size;   // on RDNA
@@ -27,6 +27,11 @@ struct api_settings {
   bool keeps_lines;      // as -g does
   bool forces_spills;
   bool verifies; // validates the IR after each pass, and proves the register allocation
+
+  // For launches, as in sim_request.
+  uint64_t instruction_limit;
+  uint64_t seed;
+  const char *suppressions;
 };
 
 struct api_build {
@@ -45,6 +50,8 @@ struct text api_disassemble(struct context *context, const void *binary, size_t 
 const struct target *api_find_target(struct context *context, const char *name);
 // The words of build options as clBuildProgram takes them; none for NULL.
 api_word_vector api_split_options(struct context *context, const char *options);
+// From a list such as "bounds,races", or NULL, to a set of object_check. Fails as wrong usage.
+uint32_t api_parse_checks(struct context *context, const char *list);
 // Whether a build option takes the next word as its value.
 bool api_option_takes_value(const char *option);
 bool api_target_offers(const struct target *target, const char *extension);

@@ -88,7 +88,12 @@ struct cru_build {
   // Asked between the steps of the build, from any of its threads. One `true` ends the build.
   bool (*is_cancelled)(void *data);
   void *cancellation_data;
-  uint64_t reserved[8];
+  // NULL, or such as "bounds,races,uninit": launches then find those faults too. The binary runs
+  // only in the simulators.
+  const char *checks;
+  // A launch's faults always name their lines. This puts them in the binary, as -g does.
+  bool keeps_lines;
+  uint64_t reserved[6];
 };
 
 enum cru_parameter_kind {
@@ -384,7 +389,11 @@ struct cru_request {
   uint64_t instruction_limit; // for each hardware thread, which stops a runaway; 0 for 2^28
   bool is_timed;              // asks for the result's estimate, which slows the launch
   bool is_profiled;           // asks for its lines, which slows it more
-  uint64_t reserved[7];
+  uint64_t seed; // 0 runs work-groups and their threads in order, and others shuffle them
+  // NULL, or where faults are not reported: FILE, FILE:LINE or FILE:FIRST-LAST, with commas
+  // between.
+  const char *suppressions;
+  uint64_t reserved[5];
 };
 
 struct cru_result {

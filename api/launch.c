@@ -203,6 +203,8 @@ static void run(struct context *context, void *data) {
       .argument_count = wanted->argument_count,
       .range.dimension_count = MAX(wanted->dimension_count, 1),
       .output = &output,
+      .seed = wanted->seed,
+      .suppressions = wanted->suppressions,
       .is_timed = wanted->is_timed,
       .profile = wanted->is_profiled ? ARENA_NEW(&context->arena, struct sim_profile) : NULL,
       .host_thread_count = wanted->thread_count,

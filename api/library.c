@@ -99,6 +99,7 @@ struct making {
   struct api_program *program;
   const struct cru_build *build; // NULL to load `binary`
   struct cru_bytes binary;
+  struct cru_bytes with_lines; // the same code, for launches
   bridge_file_vector dependencies;
   atomic_bool was_cancelled;
 };
@@ -194,6 +195,8 @@ static void compile(struct context *context, struct making *making) {
                    .least_waves = wanted->least_waves,
                    .most_waves = wanted->most_waves,
                    .thread_count = wanted->thread_count,
+                   .checks = api_parse_checks(context, wanted->checks),
+                   .keeps_lines = true,
                    .forces_spills = wanted->forces_spills},
       .output = wanted->output == CRU_OUTPUT_OBJECT ? API_OUTPUT_BITCODE : API_OUTPUT_BINARY,
   };
@@ -204,8 +207,11 @@ static void compile(struct context *context, struct making *making) {
   context->is_cancelled = wanted->is_cancelled ? is_cancelled : NULL;
   context->cancellation_data = making;
   context_check_cancellation(context);
+  struct text plain = {0};
+  build.plain_binary = wanted->keeps_lines ? NULL : &plain;
   struct text binary = api_compile(context, &build);
-  making->binary = (struct cru_bytes){.data = binary.bytes, .size = binary.length};
+  making->with_lines = (struct cru_bytes){.data = binary.bytes, .size = binary.length};
+  making->binary = plain.bytes ? (struct cru_bytes){plain.bytes, plain.length} : making->with_lines;
 }
 
 static bool is_object(struct cru_bytes binary) {
@@ -233,7 +239,8 @@ static void keep(struct context *context, void *data) {
     };
   }
   if (!is_object(making->binary)) {
-    making->program->object = object_read(context, making->binary.data, making->binary.size);
+    struct cru_bytes loaded = making->build ? making->with_lines : making->binary;
+    making->program->object = object_read(context, loaded.data, loaded.size);
     api_describe(arena, making->program->object, &description);
   }
   making->program->description = description;

@@ -19,7 +19,12 @@ static const struct sim_region *place(struct context *context, struct launch *la
     const char *name = sim_argument_name(context, launch->kernel, given->index);
     *region = sim_memory_allocate(
         context, launch->program->memory,
-        (struct sim_allocation){.name = name, .size = given->size, .spans_carry = true});
+        (struct sim_allocation){.name = name,
+                                .size = given->size,
+                                .is_read_only =
+                                    launch->kernel->arguments.items[given->index].kind ==
+                                    OBJECT_ARGUMENT_CONSTANT,
+                                .spans_carry = true});
     sim_fill_with_garbage((*region)->bytes, given->size);
   }
   if (!given->is_output) {
@@ -113,6 +118,9 @@ static void run(struct context *context, void *data) {
       .range = range_of(launch),
       .output = &launch->result->output,
       .host_thread_count = launch->session->settings.thread_count,
+      .instruction_limit = launch->session->settings.instruction_limit,
+      .seed = launch->session->settings.seed,
+      .suppressions = launch->session->settings.suppressions,
       .is_timed = launch->session->is_timed,
   };
   launch->result->statistics = sim_launch(context, launch->program, &request);

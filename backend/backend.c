@@ -1,6 +1,7 @@
 #include "backend/backend.h"
 
 #include "backend/debug.h"
+#include "backend/instrument.h"
 #include "backend/link.h"
 #include "ir/lower.h"
 #include "ir/lower_printf.h"
@@ -34,6 +35,7 @@ static struct build prepare_module(struct context *context, struct ir_module *mo
   build.family->describe(options->target, capabilities);
   module->capabilities = capabilities;
   module->validates_passes = options->validates;
+  module->awaits_checks = options->checks != 0;
   module->keeps_lines = options->keeps_lines;
   ir_prepare_printf(module);
   ir_prepare_module(module);
@@ -60,6 +62,9 @@ static void lower_function(struct ir_function *function) {
 static struct ir_function *lower_kernel(struct context *context, const struct build *build,
                                         const struct ir_function *source,
                                         struct backend_debug *debug) {
+  if (build->options->checks) {
+    source = backend_instrument(debug, source, build->options->checks);
+  }
   struct ir_function *function = ir_instantiate_kernel(context, source);
   ir_optimize(function);
   ir_check_images(function);
@@ -81,7 +86,8 @@ static struct ir_function *lower_kernel(struct context *context, const struct bu
 static void compile_kernel(struct context *context, uint32_t job, void *data) {
   const struct build *build = data;
   struct backend_kernel *kernel = &build->kernels[job];
-  kernel->debug = build->options->keeps_lines ? backend_create_debug(context) : NULL;
+  kernel->debug =
+      build->options->keeps_lines || build->options->checks ? backend_create_debug(context) : NULL;
   struct ir_function *function =
       lower_kernel(context, build, build->sources.items[job], kernel->debug);
   kernel->description = backend_describe_kernel(function);
@@ -109,7 +115,8 @@ const char *backend_emit_ir(struct context *context, struct ir_module *module,
   struct ir_module lowered = *module;
   memset(&lowered.functions, 0, sizeof lowered.functions);
   VECTOR_EACH (source, &build.sources) {
-    struct ir_function *function = lower_kernel(context, &build, *source, NULL);
+    struct ir_function *function = lower_kernel(
+        context, &build, *source, options->checks ? backend_create_debug(context) : NULL);
     VECTOR_EACH (callee, &function->kernel->callees) {
       (*callee)->name = arena_format(&context->arena, "%s.%s", function->name, (*callee)->name);
       ir_add_function(&lowered, *callee);

@@ -20,10 +20,10 @@ enum object_space backend_space(enum ir_space space) {
                                      : OBJECT_SPACE_GLOBAL;
 }
 
-static uint32_t number_of(struct backend_debug *debug, const void *key, const char *name,
+static uint32_t number_of(struct backend_debug *debug, uintptr_t key, const char *name,
                           const struct ir_object *object, struct object_variable variable) {
   struct arena *arena = &debug->context->arena;
-  uint32_t *number = map_get(&debug->variables, (uintptr_t)key);
+  uint32_t *number = map_get(&debug->variables, key);
   if (!number) {
     variable.name = debug->tables.names.count;
     variable.offset = OBJECT_NOWHERE;
@@ -34,7 +34,7 @@ static uint32_t number_of(struct backend_debug *debug, const void *key, const ch
     VECTOR_PUSH(arena, &debug->tables.variables, variable);
     VECTOR_PUSH(arena, &debug->objects, object);
     number = arena_copy(arena, &debug->objects.count, sizeof *number);
-    map_put(&debug->variables, (uintptr_t)key, number);
+    map_put(&debug->variables, key, number);
   }
   return *number;
 }
@@ -45,7 +45,7 @@ uint32_t backend_object_variable(struct backend_debug *debug, const struct ir_ob
       object->name && object->space != IR_SPACE_PRIVATE ? strchr(object->name, '.') : NULL;
   const char *name = dot ? dot + 1 : object->name ? object->name : "";
   name = arena_copy_string(&debug->context->arena, name, strcspn(name, "."));
-  return number_of(debug, object, name, object,
+  return number_of(debug, (uintptr_t)object, name, object,
                    (struct object_variable){.location = object->location,
                                             .space = backend_space(object->space),
                                             .is_read_only = object->space == IR_SPACE_CONSTANT,
@@ -58,7 +58,7 @@ uint32_t backend_variable(struct backend_debug *debug, const struct ir_function 
     return backend_object_variable(debug, root->attributes.object);
   }
   const struct ir_argument *argument = &function->kernel->arguments.items[root->attributes.index];
-  return number_of(debug, argument, argument->name, NULL,
+  return number_of(debug, root->attributes.index, argument->name, NULL,
                    (struct object_variable){.location = function->location,
                                             .space = backend_space(argument->space),
                                             .is_read_only = argument->space == IR_SPACE_CONSTANT,
@@ -109,6 +109,17 @@ void backend_number_accesses(struct backend_debug *debug, struct ir_function *ke
   VECTOR_EACH (callee, &kernel->kernel->callees) {
     number_accesses(debug, *callee);
   }
+}
+
+struct location backend_pair_accesses(struct backend_debug *debug, struct location first,
+                                      struct location second) {
+  if (!debug || first.file != ACCESS_FILE) {
+    return first;
+  }
+  struct object_access pair = debug->tables.accesses.items[first.line - 1];
+  pair.partner = second.file == ACCESS_FILE ? second.line : 0;
+  pair.variable = pair.partner ? pair.variable : 0;
+  return (struct location){.line = add_access(debug, pair), .file = ACCESS_FILE};
 }
 
 static void place_variables(struct backend_debug *debug, const struct ir_function *function) {

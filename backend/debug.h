@@ -23,6 +23,10 @@ enum object_space backend_space(enum ir_space space);
 // Before lowering: lists each access with its variable. Its number takes the place of its location,
 // since that is what every pass hands on to the instructions that it makes.
 void backend_number_accesses(struct backend_debug *debug, struct ir_function *kernel);
+// The location for an instruction with two addresses that does the work of two. `debug` may be
+// NULL.
+struct location backend_pair_accesses(struct backend_debug *debug, struct location first,
+                                      struct location second);
 // After lowering: notes where the local and private variables went.
 void backend_place_variables(struct backend_debug *debug, const struct ir_function *kernel);
 

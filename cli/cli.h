@@ -28,6 +28,7 @@ struct cli_options {
   const char *statistics_path;
   const char *junit_path;
   const char *keep_folder;
+  const char *check_list;
   bool times_passes;
   bool wants_help;
 

@@ -31,9 +31,9 @@ static const char *find_driver(struct context *context) {
 }
 
 // Zero leaves the variable as the user has it.
-static void set_number(struct context *context, const char *name, unsigned value) {
+static void set_number(struct context *context, const char *name, unsigned long long value) {
   if (value) {
-    setenv(name, arena_format(&context->arena, "%u", value), true);
+    setenv(name, arena_format(&context->arena, "%llu", value), true);
   }
 }
 
@@ -52,6 +52,14 @@ static void set_environment(struct context *context, const struct cli_options *o
   set_number(context, "CRULLER_MOST_WAVES", options->settings.most_waves);
   set_number(context, "CRULLER_THREADS", options->settings.thread_count);
   set_number(context, "CRULLER_FORCE_SPILL", options->settings.forces_spills);
+  set_number(context, "CRULLER_INSTRUCTION_LIMIT", options->settings.instruction_limit);
+  set_number(context, "CRULLER_SEED", options->settings.seed);
+  if (options->check_list) {
+    setenv("CRULLER_CHECK", options->check_list, true);
+  }
+  if (options->settings.suppressions) {
+    setenv("CRULLER_SUPPRESS", options->settings.suppressions, true);
+  }
   // By our own name for it, which works in a descendant that has closed its descriptors.
   setenv("CRULLER_FAULT_FILE", arena_format(&context->arena, "/proc/%d/fd/%d", getpid(), faults),
          true);

@@ -94,6 +94,10 @@ const struct cru_program *cli_load_program(struct context *context,
     context_fail_usage(context, "'%s' is already compiled, so '%s' would have no effect",
                        input->name, options->build_options.items[0]);
   }
+  if (is_binary(input) && options->check_list) {
+    context_fail_usage(context, "'%s' is already compiled, and --check needs the source",
+                       input->name);
+  }
   if (!is_binary(input)) {
     const char *subject = context->subject;
     context->subject = input->name;

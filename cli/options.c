@@ -3,6 +3,7 @@
 #include "support/bits.h"
 #include "support/spelling.h"
 
+#include <errno.h>
 #include <getopt.h>
 #include <limits.h>
 #include <stdio.h>
@@ -48,6 +49,10 @@ enum option_code {
   OPTION_VERIFY,
   OPTION_TIME_PASSES,
   OPTION_THREADS,
+  OPTION_CHECK,
+  OPTION_SUPPRESS,
+  OPTION_SEED,
+  OPTION_INSTRUCTION_LIMIT,
 };
 
 static const struct option_row {
@@ -89,6 +94,12 @@ static const struct option_row {
     {OPTION_STATS, TEST | RUN, "stats", "OUT", "write a line of JSON for each launch"},
     {OPTION_JUNIT, TEST, "junit", "OUT", "write the results as JUnit XML"},
     {OPTION_KEEP, TEST, "keep", "FOLDER", "save each compiled binary there, as FILE.TARGET.bin"},
+    {OPTION_CHECK, LAUNCHING, "check", "KIND,...",
+     "also find these faults: bounds, races, uninit, or all"},
+    {OPTION_SUPPRESS, LAUNCHING, "suppress", "FILE[:LINE],...", "report no faults there"},
+    {OPTION_SEED, LAUNCHING, "seed", "N", "shuffle the order in which threads run"},
+    {OPTION_INSTRUCTION_LIMIT, LAUNCHING, "instruction-limit", "N",
+     "stop a thread as a runaway after N (default: 2^28)"},
     {OPTION_SIMD, BUILDING, "simd", "8|16|32",
      "the SIMD width on Gen (default: chosen for each kernel)"},
     {OPTION_WAVE, BUILDING, "wave", "32|64", "the wave size on RDNA (default: 32)"},
@@ -150,6 +161,22 @@ static void read_waves(struct context *context, struct api_settings *settings, c
     context_fail_usage(context, "--waves-per-simd takes MIN[,MAX] with 1 <= MIN <= MAX, not '%s'",
                        value);
   }
+}
+
+static uint64_t read_number(struct context *context, const char *option, const char *value,
+                            uint64_t least) {
+  char *end;
+  errno = 0;
+  unsigned long long number = strtoull(value, &end, 10);
+  if (*value < '0' || *value > '9' || *end || errno || number < least || number > INT64_MAX) {
+    context_fail_usage(context, "%s takes a number from %llu to 2^63 - 1, not '%s'", option,
+                       (unsigned long long)least, value);
+  }
+  return number;
+}
+
+static const char *extend_list(struct context *context, const char *list, const char *more) {
+  return list ? arena_format(&context->arena, "%s,%s", list, more) : more;
 }
 
 static void apply(struct context *context, struct cli_options *options, enum option_code code,
@@ -233,6 +260,19 @@ static void apply(struct context *context, struct cli_options *options, enum opt
     break;
   case OPTION_VERIFY:
     settings->verifies = true;
+    break;
+  case OPTION_CHECK:
+    options->check_list = extend_list(context, options->check_list, *value ? value : ",");
+    settings->checks = api_parse_checks(context, options->check_list);
+    break;
+  case OPTION_SUPPRESS:
+    settings->suppressions = extend_list(context, settings->suppressions, value);
+    break;
+  case OPTION_SEED:
+    settings->seed = read_number(context, "--seed", value, 0);
+    break;
+  case OPTION_INSTRUCTION_LIMIT:
+    settings->instruction_limit = read_number(context, "--instruction-limit", value, 1);
     break;
   case OPTION_THREADS:
     settings->thread_count = read_count(value);
@@ -345,6 +385,10 @@ struct cli_options cli_parse_options(struct context *context, enum cli_subcomman
       // The words after a program's name are its own.
       code = subcommand == CLI_EXEC && code == OPTION_FILE ? -1 : code;
     }
+  }
+  if (options.check_list && options.binary_path) {
+    context_fail_usage(context,
+                       "--check compiles the source in its own way, so it takes no --binary");
   }
   return options;
 }

@@ -126,6 +126,9 @@ static void write_statistics(struct context *context, const struct cli_run *run)
 void cli_run(struct context *context, const struct cli_options *options) {
   struct cli_run run = {.options = options,
                         .request = {.thread_count = options->settings.thread_count,
+                                    .instruction_limit = options->settings.instruction_limit,
+                                    .seed = options->settings.seed,
+                                    .suppressions = options->settings.suppressions,
                                     .is_timed = options->statistics_path != NULL,
                                     .is_profiled = options->wants_profile}};
   run.input = cli_read_inputs(context, options->files.items, MIN(options->files.count, 1));

@@ -72,6 +72,8 @@ static cl_int run_step(const struct step *step, cl_device_id device, const struc
       .most_waves = platform->most_waves,
       .thread_count = platform->thread_count,
       .forces_spills = platform->forces_spills,
+      .checks = platform->checks,
+      .keeps_lines = true,
   };
   const struct cru_program *result = driver_compile_cached(&request, &build->log);
   free(options);

@@ -66,6 +66,7 @@ static char *entry_path(const char *folder, const struct cru_build *build) {
   mix(&key, cru_build_id().data, cru_build_id().size);
   mix(&key, build->target, strlen(build->target));
   mix(&key, build->options, strlen(build->options));
+  mix(&key, build->checks ? build->checks : "", build->checks ? strlen(build->checks) : 0);
   mix(&key, settings, sizeof settings);
   mix_files(&key, build->inputs, build->input_count);
   mix_files(&key, build->headers, build->header_count);

@@ -85,6 +85,9 @@ struct _cl_platform_id {
   uint32_t thread_count;
   bool forces_spills;
   uint64_t instruction_limit;
+  uint64_t seed;
+  const char *checks;
+  const char *suppressions;
   uint64_t cache_size;
   char *cache_folder; // NULL for no cache
   char *fault_path;   // a file to append to when a kernel faults, or NULL

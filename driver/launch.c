@@ -215,7 +215,9 @@ static cl_int enqueue(cl_command_queue queue, cl_command_type type, cl_kernel ke
                   .global_size = {1, 1, 1},
                   .local_size = {1, 1, 1},
                   .thread_count = driver_platform()->thread_count,
-                  .instruction_limit = driver_platform()->instruction_limit},
+                  .instruction_limit = driver_platform()->instruction_limit,
+                  .seed = driver_platform()->seed,
+                  .suppressions = driver_platform()->suppressions},
   };
   for (cl_uint dimension = 0; dimension < dimension_count; dimension++) {
     if (local && local[dimension] == 0) {

@@ -46,6 +46,11 @@ static void add_named_device(const char *start, size_t length) {
   free(name);
 }
 
+static char *text_setting(const char *name) {
+  const char *text = getenv(name);
+  return text ? strdup(text) : NULL;
+}
+
 static char *find_cache_folder(void) {
   const char *caches = getenv("XDG_CACHE_HOME");
   const char *home = getenv("HOME");
@@ -83,8 +88,10 @@ static void set_up(void) {
   platform.forces_spills = number_setting("CRULLER_FORCE_SPILL", 0, 1, 0);
   platform.instruction_limit = number_setting("CRULLER_INSTRUCTION_LIMIT", 1, INT64_MAX, 0);
   platform.cache_folder = platform.cache_size ? find_cache_folder() : NULL;
-  const char *fault_path = getenv("CRULLER_FAULT_FILE");
-  platform.fault_path = fault_path ? strdup(fault_path) : NULL;
+  platform.seed = number_setting("CRULLER_SEED", 0, UINT64_MAX, 0);
+  platform.checks = text_setting("CRULLER_CHECK");
+  platform.suppressions = text_setting("CRULLER_SUPPRESS");
+  platform.fault_path = text_setting("CRULLER_FAULT_FILE");
 }
 
 cl_platform_id driver_platform(void) {

@@ -52,6 +52,11 @@ static void promote_and_thread(struct ir_function *function) {
 static void prepare(struct ir_module *module, struct ir_function *function) {
   function->awaits_lowering = true;
   IR_RUN_PASS(ir_make_reducible, function);
+  // The checks must see the user's code as it was written. They inline all of it.
+  if (module->awaits_checks && !function->is_builtin) {
+    function->awaits_lowering = false;
+    return;
+  }
   RUN(ir_inline_small_calls);
   promote_and_thread(function);
   if (RUN(ir_convert_branches)) {

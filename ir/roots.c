@@ -9,9 +9,11 @@ static bool are_same(struct ir_root left, struct ir_root right) {
   if (left.kind != IR_ROOT_ONE || right.kind != IR_ROOT_ONE) {
     return left.kind == right.kind;
   }
+  const struct ir_attributes *first = &left.value->attributes;
+  const struct ir_attributes *second = &right.value->attributes;
   return left.value->opcode == right.value->opcode &&
-         memcmp(&left.value->attributes, &right.value->attributes, sizeof left.value->attributes) ==
-             0;
+         (left.value->opcode == IR_PARAMETER ? first->index == second->index
+                                             : first->object == second->object);
 }
 
 static struct ir_root join(struct ir_root left, struct ir_root right) {
@@ -26,16 +28,38 @@ static struct ir_root root_of(const struct ir_root *roots, const struct ir_value
   return operand->block ? roots[operand->id] : none;
 }
 
+// Of a value with no root. Taking such a pointer from another leaves a distance.
+static bool may_be_pointer(const struct ir_value *value) {
+  return !ir_is_constant(value) && !ir_is_extension(value) && value->opcode != IR_SHIFT_LEFT &&
+         value->opcode != IR_MULTIPLY && value->opcode != IR_LOCAL_ID;
+}
+
 static struct ir_root combine(const struct ir_root *roots, const struct ir_value *value) {
   struct ir_root left = root_of(roots, value, 0);
   struct ir_root right = root_of(roots, value, 1);
   if (right.kind == IR_ROOT_NONE) {
-    return left;
+    return value->opcode == IR_SUBTRACT && may_be_pointer(ir_operand(value, 1)) ? none : left;
   }
   if (value->opcode == IR_SUBTRACT) {
     return left.kind == IR_ROOT_ONE && are_same(left, right) ? none : several;
   }
   return left.kind == IR_ROOT_NONE ? right : several;
+}
+
+// Rounding down keeps a root, and taking the low bits does not. A distance between two pointers
+// that is rounded to whole elements is an index, but other arithmetic on it may choose between
+// them.
+static struct ir_root mask_or_scale(const struct ir_root *roots, const struct ir_value *value) {
+  struct ir_root left = root_of(roots, value, 0);
+  const struct ir_value *right = ir_operand(value, 1);
+  if (!ir_is_constant(right)) {
+    return left.kind == IR_ROOT_SEVERAL || root_of(roots, value, 1).kind == IR_ROOT_SEVERAL
+               ? several
+               : none;
+  }
+  bool is_distance = ir_operand(value, 0)->opcode == IR_SUBTRACT && left.kind == IR_ROOT_SEVERAL;
+  bool rounds = value->opcode == IR_AND && sign_extend(right->attributes.constant, value->bits) < 0;
+  return rounds && !is_distance ? left : none;
 }
 
 static struct ir_root derive(const struct ir_function *function, const struct ir_root *roots,
@@ -55,11 +79,8 @@ static struct ir_root derive(const struct ir_function *function, const struct ir
   case IR_SUBTRACT:
     return combine(roots, value);
   case IR_AND:
-    // Rounding down keeps the root, and taking the low bits does not.
-    return ir_is_constant(ir_operand(value, 1)) &&
-                   sign_extend(ir_operand(value, 1)->attributes.constant, value->bits) < 0
-               ? root_of(roots, value, 0)
-               : none;
+  case IR_MULTIPLY:
+    return mask_or_scale(roots, value);
   case IR_SELECT:
   case IR_PHI:
     for (uint32_t index = value->opcode == IR_SELECT; index < value->operand_count; index++) {

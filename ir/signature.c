@@ -4,9 +4,10 @@ static const char *const spaces[IR_SPACE_COUNT] = {"global", "constant", "local"
                                                    "generic"};
 
 static const char *const flags[] = {
-    "no_signed_wrap",  "no_unsigned_wrap", "contract",   "no_nans",     "no_infinities",
-    "no_signed_zeros", "reassociate",      "relaxed",    "approximate", "volatile",
-    "invariant",       "signed_24",        "unsigned_24"};
+    "no_signed_wrap", "no_unsigned_wrap", "contract",    "no_nans",
+    "no_infinities",  "no_signed_zeros",  "reassociate", "relaxed",
+    "approximate",    "volatile",         "invariant",   "signed_24",
+    "unsigned_24",    "indivisible",      "copies",      "declares"};
 
 static const char *const arguments[] = {"value", "pointer", "image", "sampler"};
 

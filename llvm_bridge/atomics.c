@@ -188,7 +188,7 @@ static struct bridge_value *compare_exchange(const struct bridge_call *call) {
 
 static struct bridge_access atomic_object(const struct bridge_call *call, unsigned bits) {
   struct bridge_access access = bridge_pointer_argument(call, 0, bits / 8);
-  access.flags = IR_VOLATILE;
+  access.flags = IR_VOLATILE | bridge_check_flag(call->translator, IR_INDIVISIBLE);
   return access;
 }
 
@@ -247,7 +247,11 @@ static struct bridge_value *wait_for_copies(const struct bridge_call *call) {
 
 // A sub-group runs in step, so it only has to wait for memory.
 static struct bridge_value *sub_group_barrier(const struct bridge_call *call) {
+  const struct ir_value *before = call->builder->block->last;
   fence(call->builder, IR_FENCE, fenced_memory(call), barrier_scope(call));
+  if (call->builder->block->last != before) {
+    call->builder->block->last->flags = bridge_check_flag(call->translator, IR_INDIVISIBLE);
+  }
   return NULL;
 }
 

@@ -122,6 +122,7 @@ static void run_clang(struct context *context, struct job *job) {
       .headers = headers,
       .header_count = request->header_count,
       .prelude = bridge_prelude,
+      .names_scalars = request->awaits_checks,
       .is_whole = job->product == PRODUCT_IR,
       .note_file = request->included_files ? note_included : NULL,
       .is_cancelled = is_cancelled,
@@ -170,7 +171,8 @@ static void run_job(unsigned low, unsigned high) {
       (struct bridge_translator){.context = job->context,
                                  .target = job->request->target,
                                  .resolves_type_names = job->request->resolves_type_names,
-                                 .arena = {.context = job->context},
+                                 .awaits_checks = job->request->awaits_checks,
+.arena = {.context = job->context},
                                  .function_arena = {.context = job->context}};
   context_run(job->context, compile, job);
   arena_release(&job->translator.arena);

@@ -85,7 +85,7 @@ public:
     }
     for (clang::Decl *declaration : declarations) {
       hide(declaration);
-      name_aggregates(declaration);
+      name_variables(declaration);
     }
     for (clang::Decl *declaration : declarations) {
       generator->HandleTopLevelDecl(clang::DeclGroupRef(declaration));
@@ -147,7 +147,7 @@ private:
   }
 
   // LLVM's values get no names and an `alloca` no location, but an annotation has both.
-  static void name_aggregates(clang::Decl *declaration) {
+  void name_variables(clang::Decl *declaration) {
     auto *function = llvm::dyn_cast<clang::FunctionDecl>(declaration);
     if (!function) {
       return;
@@ -155,7 +155,8 @@ private:
     for (clang::Decl *inner : function->decls()) {
       auto *variable = llvm::dyn_cast<clang::VarDecl>(inner);
       if (variable && variable->isLocalVarDecl() && variable->hasLocalStorage() &&
-          (variable->getType()->isArrayType() || variable->getType()->isRecordType())) {
+          (input.names_scalars || variable->getType()->isArrayType() ||
+           variable->getType()->isRecordType())) {
         variable->addAttr(clang::AnnotateAttr::CreateImplicit(variable->getASTContext(),
                                                               variable->getName(), nullptr, 0));
       }

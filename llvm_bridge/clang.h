@@ -31,6 +31,7 @@ struct bridge_clang_input {
   const struct bridge_clang_file *headers;
   size_t header_count;
   const char *prelude; // read before each source
+  bool names_scalars;  // as arrays and structs always are
   bool is_whole;       // nothing will be linked later
   // Unless NULL, is told of each file read from disk, or with no bytes of one that is not there.
   void (*note_file)(void *data, struct bridge_clang_file file);

@@ -217,11 +217,12 @@ static uint32_t run_length(const struct bridge_layout *layout, uint32_t first, u
 
 static struct bridge_access access_of(struct bridge_translator *translator,
                                       LLVMValueRef instruction, LLVMValueRef pointer) {
-  bool is_volatile =
-      LLVMGetVolatile(instruction) || LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic;
+  bool is_atomic = LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic;
+  uint16_t flags = is_atomic ? IR_VOLATILE | bridge_check_flag(translator, IR_INDIVISIBLE) : 0;
   return (struct bridge_access){.address = bridge_address_of(translator, pointer),
                                 .alignment = LLVMGetAlignment(instruction),
-                                .flags = is_volatile ? IR_VOLATILE : 0};
+                                .flags =
+                                    LLVMGetVolatile(instruction) ? flags | IR_VOLATILE : flags};
 }
 
 // The variable that a pointer names, if any.

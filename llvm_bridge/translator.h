@@ -70,6 +70,7 @@ struct bridge_translator {
   struct context *context;
   const struct target *target;
   bool resolves_type_names;
+  bool awaits_checks;
   struct arena arena; // for the whole translation
   struct ir_module *module;
   LLVMModuleRef llvm;
@@ -175,6 +176,7 @@ void bridge_end_loop(struct bridge_translator *translator, struct bridge_loop lo
 // NULL unless the program only ever reads and writes this `alloca` whole.
 struct bridge_variable *bridge_try_variable(struct bridge_translator *translator,
                                             LLVMValueRef alloca);
+const struct bridge_layout *bridge_variable_layout(const struct bridge_variable *variable);
 struct bridge_value *bridge_read_variable(struct bridge_translator *translator,
                                           struct bridge_variable *variable);
 void bridge_write_variable(struct bridge_translator *translator, struct bridge_variable *variable,
@@ -275,5 +277,11 @@ struct bridge_value *bridge_translate_call(struct bridge_translator *translator,
 // `frem`, which is fmod.
 struct bridge_value *bridge_translate_remainder(struct bridge_translator *translator,
                                                 LLVMValueRef instruction);
+
+// A flag that only the checks read would keep like accesses from being merged.
+static inline uint16_t bridge_check_flag(const struct bridge_translator *translator,
+                                         enum ir_flag flag) {
+  return translator->awaits_checks ? flag : 0;
+}
 
 #endif

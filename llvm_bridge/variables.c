@@ -14,14 +14,26 @@ struct bridge_variable {
   bool is_unwritten; // the IR's variables do not hold `value` yet
 };
 
-static bool is_used_whole(LLVMValueRef pointer, LLVMTypeRef type, uint32_t *store_count) {
+static bool is_annotation(LLVMValueRef user) {
+  size_t length;
+  return LLVMIsACallInst(user) &&
+         bridge_starts_with(LLVMGetValueName2(LLVMGetCalledValue(user), &length),
+                            "llvm.var.annotation");
+}
+
+static bool is_used_whole(const struct bridge_translator *translator, LLVMValueRef pointer,
+                          LLVMTypeRef type, uint32_t *store_count) {
   for (LLVMUseRef use = LLVMGetFirstUse(pointer); use; use = LLVMGetNextUse(use)) {
     LLVMValueRef user = LLVMGetUser(use);
     LLVMOpcode opcode = LLVMGetInstructionOpcode(user);
     if (opcode == LLVMAddrSpaceCast) {
-      if (!is_used_whole(user, type, store_count)) {
+      if (!is_used_whole(translator, user, type, store_count)) {
         return false;
       }
+      continue;
+    }
+    if (translator->awaits_checks && is_annotation(user)) {
+      ++*store_count;
       continue;
     }
     if ((opcode != LLVMLoad && opcode != LLVMStore) || LLVMGetVolatile(user)) {
@@ -42,7 +54,7 @@ struct bridge_variable *bridge_try_variable(struct bridge_translator *translator
   LLVMTypeKind kind = LLVMGetTypeKind(type);
   uint32_t store_count = 0;
   if (kind == LLVMArrayTypeKind || kind == LLVMStructTypeKind ||
-      !is_used_whole(alloca, type, &store_count)) {
+      !is_used_whole(translator, alloca, type, &store_count)) {
     return NULL;
   }
   struct bridge_variable *variable = ARENA_NEW(&translator->function_arena, struct bridge_variable);
@@ -50,6 +62,10 @@ struct bridge_variable *bridge_try_variable(struct bridge_translator *translator
                                        .first_index = UINT32_MAX,
                                        .store_count = store_count};
   return variable;
+}
+
+const struct bridge_layout *bridge_variable_layout(const struct bridge_variable *variable) {
+  return variable->layout;
 }
 
 static uint32_t first_index(struct bridge_translator *translator,

@@ -49,6 +49,30 @@ const char *object_source_line(struct context *context, const struct object_prog
   return text ? arena_copy_string(&context->arena, text, strcspn(text, "\r\n")) : NULL;
 }
 
+#define COPY_ITEMS(arena, vector)                                                                  \
+  ((vector).items =                                                                                \
+       (vector).count ? arena_copy(arena, (vector).items, (vector).count * sizeof *(vector).items) \
+                      : NULL,                                                                      \
+   (vector).capacity = (vector).count)
+
+void object_move_variables(struct context *context, struct object_program *program,
+                           enum object_segment_kind segment, uint32_t distance) {
+  COPY_ITEMS(&context->arena, program->kernels);
+  VECTOR_EACH (kernel, &program->kernels) {
+    if (!kernel->debug) {
+      continue;
+    }
+    kernel->debug = arena_copy(&context->arena, kernel->debug, sizeof *kernel->debug);
+    COPY_ITEMS(&context->arena, kernel->debug->variables);
+    VECTOR_EACH (variable, &kernel->debug->variables) {
+      if (variable->space == OBJECT_SPACE_GLOBAL && variable->offset != OBJECT_NOWHERE &&
+          variable->is_read_only == (segment == OBJECT_SEGMENT_CONSTANT)) {
+        variable->offset += distance;
+      }
+    }
+  }
+}
+
 // Applies TABLE to each of a kernel's.
 #define EACH_TABLE(TABLE, debug)                                                                   \
   TABLE((debug)->lines);                                                                           \
@@ -167,7 +191,7 @@ static void validate(const struct reader *reader, const struct object_kernel *ke
   VECTOR_EACH (access, &debug->accesses) {
     require(reader, access->variable <= debug->variables.count &&
                         is_power_of_two(access->alignment) &&
-                        access->next_part <= access - debug->accesses.items);
+                        MAX(access->next_part, access->partner) <= access - debug->accesses.items);
   }
   VECTOR_EACH (variable, &debug->variables) {
     require(reader, variable->name < debug->names.count && variable->space < OBJECT_SPACE_COUNT &&

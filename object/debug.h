@@ -53,6 +53,7 @@ struct object_access {
   // starts `start` bytes in.
   uint32_t next_part;
   uint32_t start;
+  uint32_t partner; // where one instruction has two addresses: the access of the second
 };
 
 struct object_debug {
@@ -67,6 +68,7 @@ struct object_debug {
     // Where the lanes' private memories lie side by side in their thread's scratch space.
     uint32_t private_offset;
     uint32_t private_stride;
+    uint32_t has_lanes_in_flag; // on Gen7: the active lanes are those of f1.0
   } frame;
   bool is_ours; // if not, only `lines` is known
 };
@@ -84,6 +86,10 @@ const char *object_source_line(struct context *context, const struct object_prog
 void object_add_debug(struct context *context, struct object_elf *elf,
                       const struct object_program *program,
                       const object_elf_symbol_vector *symbols);
+// For a writer that puts `distance` bytes before the data of a segment. It changes copies of the
+// program's kernels.
+void object_move_variables(struct context *context, struct object_program *program,
+                           enum object_segment_kind segment, uint32_t distance);
 // For object_read.
 void object_read_debug(struct context *context, const struct object_elf *elf,
                        struct object_program *program);

@@ -1,5 +1,6 @@
 #include "object/gen7.h"
 
+#include "object/debug.h"
 #include "support/bits.h"
 
 enum { SAMPLER_NORMALIZED = 1, SAMPLER_NEAREST = 0x10, SAMPLER_LINEAR = 0x20 };
@@ -100,6 +101,10 @@ struct object_program *object_gen7_resolve(struct context *context,
   memset(&resolved->segments, 0, sizeof resolved->segments);
   for (uint32_t index = 0; index < program->segments.count; index++) {
     VECTOR_PUSH(&context->arena, &resolved->segments, resolve(context, program, index, paddings));
+    if (paddings[index] && !program->segments.items[index].holds_printf_strings) {
+      object_move_variables(context, resolved, program->segments.items[index].kind,
+                            paddings[index]);
+    }
   }
   return resolved;
 }

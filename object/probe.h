@@ -14,16 +14,14 @@
 
 enum object_check { OBJECT_CHECK_BOUNDS = 1, OBJECT_CHECK_RACES = 2, OBJECT_CHECK_UNINIT = 4 };
 
-// A shadow has a set bit for each bit of memory that is uninitialised. An origin is a dword, for
-// each dword of memory, with the variable that those bits came from. Both take the address of the
-// memory as their offset.
+// A shadow has a set bit for each bit of memory that is uninitialised. It takes the address of the
+// memory as its offset. The variable that such bits came from, their origin, goes through the
+// mailbox: a write takes it from there, and a read that finds a set bit leaves it there.
 enum object_port {
   OBJECT_PORT_MAILBOX,
   OBJECT_PORT_TRIGGER, // at four times the probe's index
   OBJECT_PORT_LOCAL_SHADOW,
-  OBJECT_PORT_LOCAL_ORIGIN,
   OBJECT_PORT_PRIVATE_SHADOW,
-  OBJECT_PORT_PRIVATE_ORIGIN,
   OBJECT_PORT_NOWHERE, // reads as zeros
   OBJECT_PORT_COUNT,
 };

@@ -5,10 +5,13 @@
 #ifndef SIM_CORE_H
 #define SIM_CORE_H
 
+#include "object/debug.h"
+#include "object/probe.h"
 #include "sim/launch.h"
 
 // One launch. Nothing here changes once work-groups run.
 struct sim_dispatch {
+  const struct sim_request *request;
   const struct sim_program *program;
   const struct object_kernel *kernel;
   const void *code; // from the core's `decode`
@@ -27,10 +30,15 @@ struct sim_dispatch {
   // kernel's fields are filled in after `prepare`, which may write the other bytes.
   struct sim_region *payload;
 
+  // From the binary's own account of its source; see sim/access.h.
+  const struct object_access **accesses; // by code offset from the kernel's start, in dwords
+  struct sim_variable *variables;
+
   // For `prepare` to set.
-  uint64_t private_base;  // the value of OBJECT_FIELD_PRIVATE_BASE
-  uint64_t printf_buffer; // the value of OBJECT_FIELD_PRINTF_BUFFER
-  uint64_t *handles;      // by argument: what the payload holds for an image or a sampler
+  uint64_t private_base;      // the value of OBJECT_FIELD_PRIVATE_BASE
+  uint64_t printf_buffer;     // the value of OBJECT_FIELD_PRINTF_BUFFER
+  uint64_t *handles;          // by argument: what the payload holds for an image or a sampler
+  uint32_t local_offset_base; // what the kernel itself adds to `local_offsets`
   void *core_state;
 
   VECTOR(struct sim_region *) temporaries;
@@ -39,11 +47,16 @@ struct sim_dispatch {
 struct sim_group {
   struct context *context; // this host thread's
   const struct sim_dispatch *dispatch;
+  uint64_t turn;   // how many work-groups start before it
+  uint64_t number; // its linear id
   uint32_t id[3];
   uint32_t size[3]; // less than the range's local size in the last group of a non-uniform range
   uint32_t work_item_count;
   uint32_t thread_count;
   uint8_t *local_memory; // garbage at the start of each work-group
+  struct sim_findings *findings;
+  struct sim_probes *probes; // NULL unless the kernel was compiled with checks
+  alignas(8) uint8_t nowhere[1024];
 };
 
 struct sim_thread {
@@ -57,6 +70,8 @@ struct sim_thread {
   // The core keeps these two up to date. Statistics start at zero in each work-group.
   uint64_t code_offset; // of the running instruction, as `cruller disasm` shows it
   struct sim_statistics statistics;
+  bool is_at_second_address; // for the core to set, during an instruction that has two
+  uint64_t barrier_lanes;    // for the core to set when it stops at a barrier: the active ones
 
   uint64_t turn_end;         // in statistics.instructions
   struct sim_timing *timing; // NULL unless the launch is timed
@@ -102,6 +117,10 @@ static inline void sim_add_to_profile(const struct sim_thread *thread, uint64_t 
   }
 }
 
+static inline uint64_t sim_dispatch_group_total(const struct sim_dispatch *dispatch) {
+  return (uint64_t)dispatch->group_count[0] * dispatch->group_count[1] * dispatch->group_count[2];
+}
+
 // For `prepare`: device memory that is freed when the launch ends.
 struct sim_region *sim_dispatch_allocate(struct context *context, struct sim_dispatch *dispatch,
                                          struct sim_allocation allocation);
@@ -112,41 +131,12 @@ void sim_local_id(const struct sim_thread *thread, unsigned lane, uint32_t id[3]
 
 enum { SIM_NO_LANE = -1 };
 
-// Ends the launch with a message that also names the kernel, the work-item and the code offset.
+// Ends the launch with a message that also names the line, the kernel, the work-item and the code
+// offset.
 noreturn void sim_fault(const struct sim_thread *thread, int lane, const char *format, ...)
     __attribute__((format(printf, 3, 4), cold));
-noreturn void sim_fault_global(const struct sim_thread *thread, int lane, uint64_t address,
-                               uint64_t size, enum sim_access access) __attribute__((cold));
-noreturn void sim_fault_outside(const struct sim_thread *thread, int lane, const char *memory_name,
-                                uint64_t memory_size, uint64_t offset, uint64_t size,
-                                enum sim_access access) __attribute__((cold));
-
-// These return the host's pointer to `size` bytes, or fault. An atomic is a write.
-static inline uint8_t *sim_global(const struct sim_thread *thread, int lane, uint64_t address,
-                                  uint64_t size, enum sim_access access) {
-  uint8_t *bytes = sim_memory_find(&thread->memory, address, size, access);
-  if (!bytes) {
-    sim_fault_global(thread, lane, address, size, access);
-  }
-  return bytes;
-}
-
-static inline uint8_t *sim_local(const struct sim_thread *thread, int lane, uint32_t offset,
-                                 uint32_t size, enum sim_access access) {
-  uint32_t memory_size = thread->group->dispatch->local_memory_size;
-  if ((uint64_t)offset + size > memory_size) {
-    sim_fault_outside(thread, lane, "local memory", memory_size, offset, size, access);
-  }
-  return thread->group->local_memory + offset;
-}
-
-// `alignment` is a power of two.
-static inline void sim_require_aligned(const struct sim_thread *thread, int lane, uint64_t address,
-                                       uint32_t alignment) {
-  if (address & (alignment - 1)) {
-    sim_fault(thread, lane, "misaligned access: address 0x%llx is not a multiple of %u",
-              (unsigned long long)address, alignment);
-  }
-}
+// The same, when only `count` work-items reach a barrier.
+noreturn void sim_fault_barrier(const struct sim_thread *thread, int lane, struct location location,
+                                uint32_t count) __attribute__((cold));
 
 #endif

@@ -4,7 +4,6 @@
 
 #include "sim/core.h"
 
-uint64_t sim_dispatch_group_total(const struct sim_dispatch *dispatch);
 // Uses slot_count / threads_per_group host threads.
 struct sim_statistics sim_dispatch_run(struct context *context, const struct sim_dispatch *dispatch,
                                        uint64_t instruction_limit);

@@ -2,7 +2,7 @@
 // host's compiler vectorises, and only the texels' bytes move one lane at a time.
 #include "sim/image.h"
 
-#include "sim/core.h"
+#include "sim/access.h"
 #include "sim/vectorize.h"
 #include "support/bits.h"
 

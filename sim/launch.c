@@ -1,7 +1,7 @@
 // Checks a request as a driver would, and works out all that its work-groups share.
 #include "sim/dispatch.h"
 
-#include "support/bits.h"
+#include "sim/access.h"
 #include "support/parallel.h"
 
 enum {
@@ -150,6 +150,11 @@ struct sim_region *sim_dispatch_allocate(struct context *context, struct sim_dis
 }
 
 static uint32_t host_thread_count(const struct sim_request *request) {
+  // The order of work-groups is to be the same each time.
+  const struct object_debug *debug = request->kernel->debug;
+  if (request->seed || (debug && debug->frame.checks & OBJECT_CHECK_RACES)) {
+    return 1;
+  }
   VECTOR_EACH (field, &request->kernel->fields) {
     // So that what a kernel prints comes in the same order each time.
     if (field->kind == OBJECT_FIELD_PRINTF_BUFFER) {
@@ -171,6 +176,8 @@ static void run(struct context *context, void *data) {
   settle_range(context, dispatch);
   lay_out_local_memory(context, dispatch);
   dispatch->code = sim_program_decode(context, launch->program, request->kernel);
+  dispatch->accesses =
+      launch->program->accesses[request->kernel - launch->program->object->kernels.items];
 
   if (request->profile) {
     const struct object_segment *segment =
@@ -194,6 +201,7 @@ static void run(struct context *context, void *data) {
   dispatch->handles = ARENA_ARRAY(&context->arena, uint64_t, request->argument_count);
   const struct sim_core *core = launch->program->core;
   core->prepare(context, dispatch);
+  sim_place_variables(context, dispatch);
   sim_payload_fill(dispatch, dispatch->range.local_size, dispatch->payload->bytes);
   uint64_t limit = request->instruction_limit;
   launch->statistics =
@@ -213,7 +221,8 @@ struct sim_statistics sim_launch(struct context *context, struct sim_program *pr
   struct launch launch = {
       .program = program,
       .request = request,
-      .dispatch = {.program = program,
+      .dispatch = {.request = request,
+                   .program = program,
                    .kernel = request->kernel,
                    .memory = program->memory,
                    .arguments = request->arguments,

@@ -43,6 +43,10 @@ struct sim_request {
   uint64_t instruction_limit;  // for each hardware thread; 0 for SIM_DEFAULT_INSTRUCTION_LIMIT
   bool is_timed;               // also make the latency-aware estimate, which slows the launch
   struct sim_profile *profile; // unless NULL, is filled in, by a timed launch on one host thread
+  uint64_t seed; // 0 runs work-groups and their threads in order, and others shuffle them
+  // Unless NULL, the places whose findings are dropped: FILE, FILE:LINE or FILE:FIRST-LAST, with
+  // commas between them.
+  const char *suppressions;
 };
 
 enum { SIM_DEFAULT_INSTRUCTION_LIMIT = 1 << 28 };
@@ -65,7 +69,8 @@ const char *sim_argument_name(struct context *context, const struct object_kerne
                               uint32_t index);
 
 // Fails with the cause for a request that a driver would refuse, and for a fault in the kernel.
-// Of several faults it reports that of the first work-group, whatever the number of host threads.
+// Each faulty place is reported once, from its first work-group, whatever the number of host
+// threads.
 struct sim_statistics sim_launch(struct context *context, struct sim_program *program,
                                  const struct sim_request *request);
 

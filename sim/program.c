@@ -1,5 +1,6 @@
 #include "sim/program.h"
 
+#include "sim/access.h"
 #include "sim/amdgpu/core.h"
 #include "sim/core.h"
 #include "sim/gen/core.h"
@@ -85,6 +86,8 @@ struct sim_program *sim_program_load(struct context *context, struct sim_memory 
       .memory = memory,
       .segments = ARENA_ARRAY(&context->arena, struct sim_segment, object->segments.count),
       .decoded = ARENA_ARRAY(&context->arena, const void *, object->kernels.count),
+      .accesses =
+          ARENA_ARRAY(&context->arena, const struct object_access **, object->kernels.count),
   };
   bool has_addresses = false;
   VECTOR_EACH (segment, &object->segments) {
@@ -119,8 +122,9 @@ static void decode(struct context *context, void *data) {
   if (!program->core) {
     program->core = core_for(program->object->target);
   }
-  program->decoded[decoding->kernel] =
-      program->core->decode(context, program, &program->object->kernels.items[decoding->kernel]);
+  const struct object_kernel *kernel = &program->object->kernels.items[decoding->kernel];
+  program->accesses[decoding->kernel] = sim_index_accesses(context, kernel);
+  program->decoded[decoding->kernel] = program->core->decode(context, program, kernel);
 }
 
 const void *sim_program_decode(struct context *context, struct sim_program *program,

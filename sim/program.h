@@ -17,8 +17,9 @@ struct sim_program {
   const struct object_program *object;
   const struct sim_core *core; // the target's, from the first launch on
   struct sim_memory *memory;
-  struct sim_segment *segments; // as the object's
-  const void **decoded;         // by kernel: the core's result, from its first launch on
+  struct sim_segment *segments;           // as the object's
+  const void **decoded;                   // by kernel: the core's result, from its first launch on
+  const struct object_access ***accesses; // by kernel, likewise: sim_dispatch's
 };
 
 // Segments keep their distances if any has an address; otherwise each is a region of its own, at a

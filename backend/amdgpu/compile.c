@@ -30,7 +30,7 @@ static void select_routines(struct amdgpu_compilation *compilation, struct ir_fu
     map_put(&compilation->routine_by_source, (uintptr_t)routine->source, routine);
     amdgpu_select(compilation, routine);
     amdgpu_combine(compilation->target, routine->function);
-    amdgpu_merge_local_accesses(compilation->target, routine->function);
+    amdgpu_merge_local_accesses(compilation, routine->function);
   }
 }
 

@@ -1,6 +1,7 @@
 // Joins two accesses to local memory from one address register into a ds_read2 or a ds_write2. A
 // load moves up to its partner and a store down, over nothing that they could conflict with.
 #include "backend/amdgpu/passes.h"
+#include "backend/debug.h"
 
 enum { REACH = 24, LARGEST_OFFSET = 255, LONG_STRIDE = 64 };
 
@@ -63,7 +64,7 @@ static void join_loads(const struct target *target, struct machine_cursor *curso
 }
 
 // `second` is the later one. Returns whether it is gone.
-static bool try_join(const struct target *target, struct machine_cursor cursor,
+static bool try_join(const struct amdgpu_compilation *compilation, struct machine_cursor cursor,
                      const struct form *form, struct machine_instruction *first,
                      struct machine_instruction *second) {
   struct machine_instruction pair = *first;
@@ -75,9 +76,10 @@ static bool try_join(const struct target *target, struct machine_cursor cursor,
     return false;
   }
   cursor.next = first->result_count ? first : second;
-  cursor.location = cursor.next->location;
+  cursor.location =
+      backend_pair_accesses(compilation->kernel->debug, first->location, second->location);
   if (first->result_count) {
-    join_loads(target, &cursor, &pair, second);
+    join_loads(compilation->target, &cursor, &pair, second);
   } else {
     struct machine_operand sources[] = {*address, first->sources[AMDGPU_DATA],
                                         second->sources[AMDGPU_DATA]};
@@ -90,12 +92,12 @@ static bool try_join(const struct target *target, struct machine_cursor cursor,
   return true;
 }
 
-static void find_partner(const struct target *target, struct machine_cursor cursor,
+static void find_partner(const struct amdgpu_compilation *compilation, struct machine_cursor cursor,
                          const struct form *form, struct machine_instruction *second) {
   unsigned conflicts = second->result_count ? 0 : MACHINE_LOCAL_MEMORY;
   struct machine_instruction *first = second->previous;
   for (unsigned steps = 0; first && steps < REACH; first = first->previous, steps++) {
-    if (try_join(target, cursor, form, first, second) || (first->reads & conflicts) ||
+    if (try_join(compilation, cursor, form, first, second) || (first->reads & conflicts) ||
         (first->writes & (MACHINE_LOCAL_MEMORY | MACHINE_ACTIVE_LANES))) {
       return;
     }
@@ -108,13 +110,14 @@ static void find_partner(const struct target *target, struct machine_cursor curs
   }
 }
 
-void amdgpu_merge_local_accesses(const struct target *target, struct machine_function *function) {
+void amdgpu_merge_local_accesses(const struct amdgpu_compilation *compilation,
+                                 struct machine_function *function) {
   MACHINE_EACH_BLOCK (block, function) {
     MACHINE_EACH_INSTRUCTION (instruction, block) {
       const struct form *form = form_of(instruction);
       if (form) {
-        find_partner(target, (struct machine_cursor){.function = function, .block = block}, form,
-                     instruction);
+        find_partner(compilation, (struct machine_cursor){.function = function, .block = block},
+                     form, instruction);
       }
     }
   }

@@ -83,7 +83,8 @@ void amdgpu_settle_occupancy(struct amdgpu_compilation *compilation);
 // Sets the routine's `function` and `calls`, and for the kernel its inputs and argument layout.
 void amdgpu_select(struct amdgpu_compilation *compilation, struct amdgpu_routine *routine);
 void amdgpu_combine(const struct target *target, struct machine_function *function);
-void amdgpu_merge_local_accesses(const struct target *target, struct machine_function *function);
+void amdgpu_merge_local_accesses(const struct amdgpu_compilation *compilation,
+                                 struct machine_function *function);
 // Schedules, allocates, and sets the kernel's register counts and private size.
 void amdgpu_allocate(struct amdgpu_compilation *compilation, const struct backend_options *options);
 // Removes changes of EXEC, and branches around a few instructions, that gain nothing.

@@ -38,7 +38,8 @@ static void start_gen7_thread(struct gen_emitter *emitter) {
   if (emitter->function->uses_lane_mask) {
     gen_write_active_lanes(emitter);
   }
-  if (emitter->target->generation == 75 && uses_local_memory(&emitter->kernel->description)) {
+  if (emitter->target->generation == 75 && (uses_local_memory(&emitter->kernel->description) ||
+                                            emitter->function->source->module->awaits_checks)) {
     // Haswell finds the work-group's local memory through sr0.1, but delivers it in r0.0.
     struct gen_operand state = architecture_register(GEN_ARF_STATE, GEN_TYPE_UD);
     state.offset = 4;

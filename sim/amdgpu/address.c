@@ -74,7 +74,9 @@ void sim_amdgpu_execute_local(struct wave *wave, const struct operation *operati
   if (access.result) {
     access.result += operation->transfer.size / sizeof(uint32_t) * WAVE_LANES;
   }
+  wave->thread->is_at_second_address = true;
   sim_amdgpu_access_local(wave, &access, second, lanes);
+  wave->thread->is_at_second_address = false;
 }
 
 void sim_amdgpu_execute_global(struct wave *wave, const struct operation *operation) {

@@ -74,6 +74,7 @@ static void end_program(struct wave *wave, const struct operation *operation) {
 static void barrier(struct wave *wave, const struct operation *operation) {
   (void)operation;
   wave->time++;
+  wave->thread->barrier_lanes = active_lanes(wave);
   stop(wave, SIM_STOP_BARRIER);
 }
 

@@ -1,4 +1,5 @@
 // Scalar loads, which run whatever EXEC holds and go through a cache of their own.
+#include "sim/access.h"
 #include "sim/amdgpu/descriptors.h"
 #include "sim/amdgpu/transfer.h"
 
@@ -19,15 +20,15 @@ static void check_fresh(struct wave *wave, const struct operation *operation, ui
 
 // There is no load of less than a dword, so a compiler widens one that is aligned. That cannot
 // reach another page, and what lies past the buffer is garbage.
-static void load_widened(struct wave *wave, uint64_t address, uint32_t size, uint32_t *registers) {
-  const struct sim_thread *thread = wave->thread;
-  if (!sim_memory_find(&thread->memory, address, size - 3, SIM_READ)) {
-    sim_fault_global(thread, SIM_NO_LANE, address, size, SIM_READ);
-  }
-  const struct sim_region *region = sim_memory_region(&thread->memory, address);
-  uint64_t offset = address - region->address;
+static void load_with_care(const struct sim_thread *thread, const struct sim_extent *extent,
+                           uint64_t address, uint32_t size, uint32_t *registers) {
+  uint64_t room = extent->start + extent->size - address;
+  uint32_t kept = room < size && room + 3 >= size ? room : size;
   sim_fill_with_garbage(registers, size);
-  memcpy(registers, region->bytes + offset, region->size - offset);
+  memcpy(
+      registers,
+      sim_reach(thread, extent, (struct sim_touch){SIM_NO_LANE, address, kept, .access = SIM_READ}),
+      kept);
 }
 
 void sim_amdgpu_execute_scalar_load(struct wave *wave, const struct operation *operation) {
@@ -53,11 +54,11 @@ void sim_amdgpu_execute_scalar_load(struct wave *wave, const struct operation *o
   }
   uint64_t address = base + offset;
   uint32_t *registers = &wave->scalars[operation->destination];
-  const uint8_t *bytes = sim_memory_find(&wave->thread->memory, address, size, SIM_READ);
-  if (bytes) {
-    memcpy(registers, bytes, size);
+  struct sim_extent extent = sim_global_extent(wave->thread, address, SIM_READ);
+  if (sim_window_holds(sim_allowed(wave->thread, &extent, size, SIM_READ), address, size)) {
+    memcpy(registers, extent.bytes + (address - extent.start), size);
   } else {
-    load_widened(wave, address, size, registers);
+    load_with_care(wave->thread, &extent, address, size, registers);
   }
   check_fresh(wave, operation, address, size);
   wave->thread->statistics.memory_requests++;

@@ -2,6 +2,8 @@
 // the data. ROCm runs with unaligned access enabled, so only an atomic must be aligned.
 #include "sim/amdgpu/transfer.h"
 
+#include "sim/access.h"
+
 // `stride` is the distance between the dwords of one lane.
 struct places {
   uint8_t *pointers[WAVE_LANES];
@@ -97,19 +99,21 @@ static void check_atomic(const struct wave *wave, const struct access *access,
   }
 }
 
-// Points every lane into one run of memory, and returns whether all of `lanes` stay inside it.
-// `last` is the highest address at which an access fits.
-SIM_VECTORIZED static bool point_into(uint8_t *bytes, uint64_t first, uint64_t last,
-                                      const uint64_t *restrict addresses, uint64_t lanes,
-                                      uint8_t **restrict pointers) {
-  uint64_t outside = 0;
+// Points every lane into one extent, and returns those that need no other check.
+SIM_VECTORIZED static uint64_t point_into(const struct sim_extent *extent, struct sim_window window,
+                                          unsigned size, const uint64_t *restrict addresses,
+                                          uint8_t **restrict pointers) {
+  uint64_t limit = window.size < size ? 0 : window.size - size + 1;
+  uint64_t misaligned = window.alignment - 1;
+  uintptr_t base = (uintptr_t)extent->bytes - extent->start;
+  uint64_t inside = 0;
   for (uint64_t lane = 0; lane < WAVE_LANES; lane++) {
-    uint64_t offset = addresses[lane] - first;
-    bool is_inside = offset <= last - first;
-    outside |= (uint64_t)!is_inside << lane;
-    pointers[lane] = bytes + (is_inside ? offset : 0);
+    uint64_t is_inside = (addresses[lane] - window.start < limit) & !(addresses[lane] & misaligned);
+    inside |= is_inside << lane;
+    uintptr_t pointer = base + addresses[lane];
+    memcpy(&pointers[lane], &pointer, sizeof pointer);
   }
-  return !(outside & lanes);
+  return inside;
 }
 
 void sim_amdgpu_access_global(struct wave *wave, const struct access *access,
@@ -123,18 +127,13 @@ void sim_amdgpu_access_global(struct wave *wave, const struct access *access,
   check_atomic(wave, access, addresses, lanes);
   // The lanes nearly always share the first one's region.
   int first = __builtin_ctzll(lanes);
-  sim_global(thread, first, addresses[first], size, access->direction);
-  const struct sim_region *region = sim_memory_region(&thread->memory, addresses[first]);
-  uint64_t start = writes ? region->writable_start : 0;
-  uint64_t end = writes ? region->writable_end : region->size;
+  struct sim_extent extent = sim_global_extent(thread, addresses[first], access->direction);
   struct places places;
   places.stride = sizeof(uint32_t);
-  if (!point_into(region->bytes + start, region->address + start, region->address + end - size,
-                  addresses, lanes, places.pointers)) {
-    EACH_LANE_OF (lane, lanes) {
-      places.pointers[lane] =
-          sim_global(thread, (int)lane, addresses[lane], size, access->direction);
-    }
+  uint64_t inside = point_into(&extent, sim_allowed(thread, &extent, size, access->direction), size,
+                               addresses, places.pointers);
+  EACH_LANE_OF (lane, lanes & ~inside) {
+    places.pointers[lane] = sim_global(thread, (int)lane, addresses[lane], size, access->direction);
   }
   move(access, &places, lanes);
   if (wave->kernel->has_two_caches && !access->is_atomic) {
@@ -155,18 +154,16 @@ void sim_amdgpu_access_global(struct wave *wave, const struct access *access,
 
 void sim_amdgpu_access_local(struct wave *wave, const struct access *access,
                              const uint64_t *addresses, uint64_t lanes) {
-  const struct sim_group *group = wave->thread->group;
-  uint32_t memory_size = group->dispatch->local_memory_size;
+  struct sim_extent extent = sim_local_extent(wave->thread);
   unsigned size = access->transfer->size;
   check_atomic(wave, access, addresses, lanes);
   struct places places;
   places.stride = sizeof(uint32_t);
-  if (memory_size < size ||
-      !point_into(group->local_memory, 0, memory_size - size, addresses, lanes, places.pointers)) {
-    EACH_LANE_OF (lane, lanes) {
-      places.pointers[lane] =
-          sim_local(wave->thread, (int)lane, addresses[lane], size, access->direction);
-    }
+  uint64_t inside = point_into(&extent, sim_allowed(wave->thread, &extent, size, access->direction),
+                               size, addresses, places.pointers);
+  EACH_LANE_OF (lane, lanes & ~inside) {
+    places.pointers[lane] =
+        sim_local(wave->thread, (int)lane, addresses[lane], size, access->direction);
   }
   move(access, &places, lanes);
 }
@@ -188,11 +185,16 @@ void sim_amdgpu_access_private(struct wave *wave, const struct access *access,
   uint64_t end = 0;
   struct places places;
   places.stride = ROW_BYTES;
+  struct sim_extent extent = {OBJECT_SPACE_PRIVATE, .size = wave->private_size,
+                              .name = "private memory"};
+  struct sim_window allowed = sim_allowed(wave->thread, &extent, size, access->direction);
   EACH_LANE_OF (lane, lanes) {
     uint64_t offset = addresses[lane];
-    if (offset + size > wave->private_size) {
-      sim_fault_outside(wave->thread, (int)lane, "private memory", wave->private_size,
-                        (int32_t)offset, size, access->direction);
+    if (!sim_window_holds(allowed, offset, size) &&
+        !sim_vet(wave->thread, &extent,
+                 (struct sim_touch){(int)lane, offset, size, .access = access->direction})) {
+      places.pointers[lane] = sim_nowhere(wave->thread, 3 * ROW_BYTES + 4);
+      continue;
     }
     end = MAX(end, offset + size);
     bool straddles = offset % 4 + MIN(size, 4) > 4;

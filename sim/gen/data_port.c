@@ -1,6 +1,8 @@
 // Reads, writes and atomics on buffers, local memory and scratch. Where the hardware would read
 // zeros, drop a write or ignore an address's low bits, this faults.
+#include "sim/access.h"
 #include "sim/gen/send.h"
+#include "sim/probes.h"
 #include "sim/vectorize.h"
 
 #define INLINE static inline __attribute__((always_inline))
@@ -93,7 +95,33 @@ struct access {
   enum sim_access kind;
   unsigned size;
   unsigned alignment;
+  bool is_local;
+  bool is_private;
+  struct sim_window allowed; // to the message's first lane
+  uint32_t lane_stride;      // between the lanes' private memories, where the binary says
 };
+
+// With a `lane_stride`, that of channel 0.
+INLINE struct sim_extent extent_of(const struct access *access,
+                                   const struct sim_gen_surface *surface) {
+  struct sim_extent extent = {access->is_local     ? OBJECT_SPACE_LOCAL
+                              : access->is_private ? OBJECT_SPACE_PRIVATE
+                                                   : OBJECT_SPACE_GLOBAL,
+                              surface->bytes,
+                              surface->start,
+                              surface->size,
+                              .is_read_only = !surface->is_writable,
+                              surface->name};
+  if (access->lane_stride) {
+    uint32_t offset =
+        access->request->machine->thread->group->dispatch->kernel->debug->frame.private_offset;
+    extent.bytes += offset;
+    extent.start += offset;
+    extent.size = access->lane_stride;
+    extent.name = "private memory";
+  }
+  return extent;
+}
 
 INLINE struct access begin_access(const struct sim_gen_request *request, uint64_t first_address,
                                   unsigned size, unsigned alignment, unsigned count) {
@@ -109,14 +137,25 @@ INLINE struct access begin_access(const struct sim_gen_request *request, uint64_
       .size = size,
       .alignment = alignment,
   };
-  if (kind == SIM_WRITE && !message->is_a64 && access.surface.size && !access.surface.is_writable) {
-    sim_fault(machine->thread, SIM_NO_LANE, "write to read-only memory, in %s",
-              access.surface.name);
+  access.is_local = !message->is_a64 && message->surface == GEN_SURFACE_LOCAL;
+  access.is_private = message->is_a64 ? access.surface.name != NULL
+                                      : is_stateless(message) || is_gen7_private(request);
+  if (access.is_private && !request->operation->forced && sim_source_access(machine->thread)) {
+    const struct object_debug *debug = machine->thread->group->dispatch->kernel->debug;
+    uint64_t end =
+        debug->frame.private_offset + (uint64_t)debug->frame.private_stride *
+                                          machine->thread->group->dispatch->kernel->lane_count;
+    access.lane_stride = end <= access.surface.size ? debug->frame.private_stride : 0;
   }
+  struct sim_extent extent = extent_of(&access, &access.surface);
+  access.allowed = sim_allowed(machine->thread, &extent, size, kind);
+  access.allowed.start += (uint64_t)request->operation->first_channel * access.lane_stride;
+  // A lane's private memory starts at a multiple of 8, and no more.
+  access.allowed.alignment = MAX(alignment, access.is_private ? MIN(access.allowed.alignment, 8)
+                                                              : access.allowed.alignment);
   struct sim_statistics *statistics = &machine->thread->statistics;
   statistics->memory_requests++;
-  if (message->is_a64 ? access.surface.name != NULL
-                      : is_stateless(message) || is_gen7_private(request)) {
+  if (access.is_private) {
     statistics->scratch_bytes += size * count;
   }
   return access;
@@ -159,26 +198,37 @@ static __attribute__((noinline)) uint8_t *locate_elsewhere(const struct access *
   bool reads_last_dword = is_bound_read(access) && access->size % 4 == 0 && address % 4 == 0 &&
                           (uintptr_t)surface.bytes % 4 == 0 && contains(&surface, address, 1) &&
                           address + access->size == surface.start + align_up(surface.size, 4);
-  if (contains(&surface, address, access->size) || reads_last_dword) {
-    sim_require_aligned(machine->thread, channel, address, access->alignment);
-    return surface.bytes + (address - surface.start);
+  struct sim_touch touch = {channel, address, access->size, access->alignment, access->kind};
+  if (reads_last_dword) {
+    touch.size = surface.start + surface.size - address;
   }
-  uint8_t *copy = read_overhang(access, &surface, lane, address);
+  uint8_t *copy = contains(&surface, address, access->size) || reads_last_dword
+                      ? NULL
+                      : read_overhang(access, &surface, lane, address);
   if (copy) {
     return copy;
   }
-  if (!surface.name) {
-    sim_fault_global(machine->thread, channel, address, access->size, access->kind);
+  struct sim_extent extent = extent_of(access, &surface);
+  if (access->request->message->is_a64 && !surface.name) {
+    extent = sim_global_extent(machine->thread, address, access->kind);
+  } else if (access->lane_stride) {
+    extent.bytes += (uint64_t)channel * access->lane_stride;
+    extent.start += (uint64_t)channel * access->lane_stride;
   }
-  uint64_t offset = address - surface.start;
-  sim_fault_outside(machine->thread, channel, surface.name, surface.size,
-                    access->request->message->is_a64 ? offset : (uint64_t)(int32_t)offset,
-                    access->size, access->kind);
+  if (extent.space == OBJECT_SPACE_PRIVATE) {
+    touch.address -= extent.start;
+    extent.start = 0;
+  }
+  return sim_reach(machine->thread, &extent, touch);
 }
 
 static inline uint8_t *locate(const struct access *access, unsigned lane, uint64_t address) {
-  if (contains(&access->surface, address, access->size) && !(address & (access->alignment - 1))) {
+  if (sim_window_holds(access->allowed, address - (uint64_t)lane * access->lane_stride,
+                       access->size)) {
     return access->surface.bytes + (address - access->surface.start);
+  }
+  if (access->is_local && sim_is_port(access->request->machine->thread, address)) {
+    return sim_port(access->request->machine->thread, address, access->size, access->kind);
   }
   return locate_elsewhere(access, lane, address);
 }
@@ -382,7 +432,10 @@ INLINE uint32_t locate_all(const struct access *access, uint32_t base, bool is_a
                            uint8_t *places[]) {
   const struct sim_gen_request *request = access->request;
   const struct sim_gen_surface *surface = &access->surface;
-  uint64_t limit = surface->size < access->size ? 0 : surface->size - access->size + 1;
+  struct sim_window allowed = access->allowed;
+  uint64_t limit = allowed.size < access->size ? 0 : allowed.size - access->size + 1;
+  uint64_t stride = access->lane_stride;
+  qwords starts = allowed.start + (qwords){0, stride, 2 * stride, 3 * stride};
   uint32_t ignored = is_a64 ? 0 : ignored_bits(request);
   unsigned shift = __builtin_ctz(offset_unit(request->message));
   qwords weights = {1, 2, 4, 8};
@@ -397,9 +450,10 @@ INLINE uint32_t locate_all(const struct access *access, uint32_t base, bool is_a
       narrow &= ~(ignored & (dwords)((signed_dwords)narrow >= 0));
       addresses = __builtin_convertvector(narrow, qwords);
     }
-    qwords offsets = addresses - surface->start;
-    inside |= weights & (qwords)((offsets < limit) & ((addresses & (access->alignment - 1)) == 0));
-    *(qwords *)&places[lane] = offsets + (uintptr_t)surface->bytes;
+    inside |= weights &
+              (qwords)((addresses - starts < limit) & ((addresses & (allowed.alignment - 1)) == 0));
+    *(qwords *)&places[lane] = addresses + ((uintptr_t)surface->bytes - surface->start);
+    starts += 4 * stride;
   }
   return ~(inside[0] | inside[1] | inside[2] | inside[3]);
 }

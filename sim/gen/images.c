@@ -1,4 +1,5 @@
 // The sampler, and the data port's messages on images.
+#include "sim/access.h"
 #include "sim/gen/send.h"
 
 enum {

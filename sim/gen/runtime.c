@@ -110,6 +110,7 @@ static void lay_out_local_arguments(struct sim_dispatch *dispatch) {
       size += dispatch->arguments[index].size;
     }
   }
+  dispatch->local_offset_base = kernel->local_size;
   dispatch->local_memory_size = kernel->local_size + size;
 }
 

@@ -44,7 +44,7 @@ static const struct {
     {COPY(1, "char[1] 1", "char[1] 2\nexpect_test_fail: true"), ""},
     {COPY(1, "char[1] 1", "char[1] 1\nexpect_test_fail: true"), "matches, but expect_test_fail"},
     {COPY(3, "char[3] random", "char[2] 0 0"),
-     "t.program_test:3:1: error: out-of-bounds write of 1 bytes at offset 2 of argument 1 'out', "
+     "t.program_test:9:23: error: out-of-bounds write of 1 bytes at offset 2 of argument 1 'out', "
      "which has 2 bytes, in kernel 'copy'"},
     {COPY(1, "char[1] NULL", "char[1] 0"), "null"},
     {COPY(1, "char[1] 0", "char[1] 0\nkernel_name: paste"), "the program has no kernel 'paste'"},

@@ -1,5 +1,5 @@
 // The shared part of the simulators, on a core whose "instructions" are C functions.
-#include "sim/core.h"
+#include "sim/access.h"
 #include "support/bits.h"
 #include "utests/suite.h"
 
@@ -182,31 +182,36 @@ static const struct {
   kernel_body body;
   const char *what;
   const char *who;
+  unsigned count; // 0 for a fault that ends the launch
 } faults[] = {
     {overrun, "out-of-bounds write of 4 bytes at offset 4094 of the buffer, which has 4096 bytes",
-     "work-item (43)"},
+     "work-item (43)", 9},
     {underrun, "out-of-bounds read of 2 bytes at offset -1 of the buffer, which has 4096 bytes",
-     "work-item (0)"},
+     "work-item (0)", 15},
     {follow_null, "read of 4 bytes at address 0x8, through a null or truncated pointer",
-     "work-item (1)"},
+     "work-item (1)", 15},
     {write_arguments, "write of 4 bytes to read-only memory, at offset 0 of the kernel's arguments",
-     "work-item (0)"},
+     "work-item (0)", 15},
     {overrun_local_memory,
      "out-of-bounds read of 4 bytes at offset 78 of local memory, which has 80 bytes",
-     "work-item (0)"},
-    {miss_a_barrier, "only 1 of the work-group's 3 threads reach this barrier",
-     "the thread of work-item (8)"},
-    {run_away, "runaway kernel: not finished after 200000 instructions",
-     "the thread of work-item (0)"},
+     "work-item (0)", 15},
+    {miss_a_barrier, "only 8 of the work-group's 20 work-items reach this barrier",
+     "the thread of work-item (8)", 0},
+    {run_away,
+     "runaway kernel: not finished after 200000 instructions (the instruction limit, which can be "
+     "raised)",
+     "the thread of work-item (0)", 0},
 };
 
 START_TEST(the_first_fault_is_reported) {
   struct fixture fixture;
   set_up(&fixture, faults[_i].body);
   fixture.request.instruction_limit = 200000;
+  const char *repeats = arena_format(
+      &fixture.context.arena, "note: that happens %u times in this launch\n", faults[_i].count);
   expect(&fixture, arena_format(&fixture.context.arena,
-                                "error: %s, in kernel 'k' at code offset 0x40, by %s\n",
-                                faults[_i].what, faults[_i].who));
+                                "error: %s, in kernel 'k' at code offset 0x40, by %s\n%s",
+                                faults[_i].what, faults[_i].who, faults[_i].count ? repeats : ""));
 }
 END_TEST
 

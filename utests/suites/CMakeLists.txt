@@ -87,6 +87,7 @@ endforeach()
 list(LENGTH kernel_tests kernel_count)
 
 set(widths 8 16 32)
+cruller_add_test(faulty_kernels COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/faults.py --cruller $<TARGET_FILE:cruller>)
 cruller_add_suite(skl kernels ${kernel_count},0,0 WIDTHS chosen ${widths})
 cruller_add_suite(skl kernels ${kernel_count},0,0 WIDTHS ${widths} OPTIONS --force-spill)
 cruller_add_suite(skl piglit-build 21,0,1)
