@@ -103,6 +103,7 @@ struct _cl_context {
   struct driver_callback *destructors;
   pthread_mutex_t lock; // over all that changes in the context's objects, bar kernels' arguments
   pthread_cond_t event_ended;
+  _Atomic uint64_t printed_faults[256]; // a hash table, in which a new entry evicts an old one
 };
 
 struct _cl_command_queue {

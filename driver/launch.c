@@ -5,6 +5,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 struct launch {
   cl_kernel kernel; // a clone, which keeps the arguments as they were when it was enqueued
   const struct cru_program *program;
@@ -99,8 +102,26 @@ cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_
   }
 }
 
-static void report_fault(cl_context context, const char *message) {
-  fprintf(stderr, "cruller: %s", message);
+// Whether a launch of that kernel has already faulted at just these places.
+static bool is_repeat(cl_kernel kernel, const char *message) {
+  uint64_t hash = XXH3_64bits(kernel->description->name, strlen(kernel->description->name));
+  bool has_places = false;
+  for (const char *error = message; (error = strstr(error, ": error: ")); error++) {
+    const char *line = memrchr(message, '\n', error - message);
+    line = line ? line : message;
+    hash = XXH3_64bits_withSeed(line, error - line, hash);
+    has_places = true;
+  }
+  cl_context context = kernel->object.context;
+  size_t count = sizeof context->printed_faults / sizeof *context->printed_faults;
+  return has_places && atomic_exchange(&context->printed_faults[hash % count], hash) == hash;
+}
+
+static void report_fault(cl_kernel kernel, const char *message) {
+  cl_context context = kernel->object.context;
+  if (!is_repeat(kernel, message)) {
+    fprintf(stderr, "%s%s", strstr(message, ": error: ") ? "" : "cruller: ", message);
+  }
   if (context->notify) {
     context->notify(message, NULL, 0, context->notify_data);
   }
@@ -152,7 +173,7 @@ static cl_int run(void *data) {
   }
   cl_int status = result->status == CRU_SUCCESS ? CL_COMPLETE : CL_OUT_OF_RESOURCES;
   if (status != CL_COMPLETE) {
-    report_fault(kernel->object.context, result->log);
+    report_fault(kernel, result->log);
   }
   cru_free_result(result);
   free(arguments);

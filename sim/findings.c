@@ -121,7 +121,8 @@ void sim_fault_at(const struct sim_thread *thread, int lane, struct location loc
   stop(thread->group->context);
 }
 
-// `entry` is FILE, FILE:LINE or FILE:FIRST-LAST. The file's name may lack its first folders.
+// `entry` is FILE, FILE:LINE or FILE:FIRST-LAST. The file's name may lack its first folders, or be
+// empty for any file.
 static bool covers(const char *entry, size_t length, const char *file, uint32_t line) {
   const char *colon = memrchr(entry, ':', length);
   if (colon) {
@@ -134,7 +135,10 @@ static bool covers(const char *entry, size_t length, const char *file, uint32_t 
     length = end == entry + length ? (size_t)(colon - entry) : length;
   }
   size_t extra = strlen(file) - length;
-  return length && length <= strlen(file) && memcmp(file + extra, entry, length) == 0 &&
+  if (length == 0) {
+    return colon != NULL;
+  }
+  return length <= strlen(file) && memcmp(file + extra, entry, length) == 0 &&
          (extra == 0 || file[extra - 1] == '/');
 }
 

@@ -438,8 +438,6 @@ static void write_functions(struct gen_emitter *emitter, struct gen_functions fu
   if (emitter->kernel->debug) {
     emitter->kernel->debug->tables.frame.private_offset = emitter->frame.private_offset;
     emitter->kernel->debug->tables.frame.private_stride = emitter->frame.private_stride;
-    emitter->kernel->debug->tables.frame.has_lanes_in_flag =
-        gen_is_gen7(emitter->target) && VECTOR_LAST(&functions).uses_lane_mask;
   }
   for (uint32_t index = functions.count; index-- > 0;) {
     write_function(emitter, &functions.items[index], &calls);

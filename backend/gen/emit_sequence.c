@@ -1,4 +1,5 @@
 // The fixed sequences of enum gen_sequence.
+#include "backend/debug.h"
 #include "backend/gen/emit.h"
 
 enum {
@@ -37,6 +38,9 @@ static bool uses_local_memory(const struct object_kernel *kernel) {
 static void start_gen7_thread(struct gen_emitter *emitter) {
   if (emitter->function->uses_lane_mask) {
     gen_write_active_lanes(emitter);
+    if (emitter->kernel->debug) {
+      emitter->kernel->debug->tables.frame.has_lanes_in_flag = true;
+    }
   }
   if (emitter->target->generation == 75 && (uses_local_memory(&emitter->kernel->description) ||
                                             emitter->function->source->module->awaits_checks)) {
