@@ -23,14 +23,16 @@ struct reader {
   VECTOR(struct row) rows;
 };
 
-// In a relocatable file, each section of code gets an address space of its own.
+// Where relocations place the lines, each section of code gets an address space of its own.
 static uint64_t address_of(const struct object_elf *elf, uint32_t index) {
   if (index >= elf->sections.count) {
     return 0;
   }
   const struct object_elf_section *section = &elf->sections.items[index];
   bool is_code = strncmp(section->name, ".text", strlen(".text")) == 0;
-  return elf->type == ET_REL && is_code ? (uint64_t)index << 32 : section->address;
+  bool is_relocated = object_elf_find_by_name(elf, ".rela.debug_line") ||
+                      object_elf_find_by_name(elf, ".rel.debug_line");
+  return is_relocated && is_code ? (uint64_t)index << 32 : section->address;
 }
 
 // Gen's types 1 and 2 are the only ones in DWARF: an address, and an offset in another section.
@@ -133,8 +135,9 @@ static struct object_debug *lines_of(struct context *context, const struct reade
   while (section < elf->sections.count && elf->sections.items[section].bytes != segment->bytes) {
     section++;
   }
+  uint64_t address = address_of(elf, section);
   VECTOR_EACH (row, &reader->rows) {
-    uint64_t offset = row->address - address_of(elf, section);
+    uint64_t offset = row->address - address;
     if (offset < segment->stored_size) {
       VECTOR_PUSH(&context->arena, &debug->lines,
                   (struct object_line){.offset = offset, .location = row->location});
