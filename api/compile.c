@@ -33,6 +33,8 @@ static struct text write_binary(struct context *context, const struct api_build 
 
 struct text api_compile(struct context *context, const struct api_build *build) {
   struct bridge_request *request = arena_copy(&context->arena, &build->request, sizeof *request);
+  const struct target *row = target_with_wave_size(request->target, build->settings.wave_size);
+  request->target = row ? row : request->target;
   request->awaits_checks = build->settings.checks != 0;
   bool keeps_lines =
       build->settings.keeps_lines || request->awaits_checks || bridge_wants_lines(request);

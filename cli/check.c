@@ -1,6 +1,7 @@
 // `cruller check`: the hardware's rules, applied to each file.
 #include "api/inspect.h"
 #include "cli/input.h"
+#include "support/bits.h"
 
 static void check_file(struct context *context, void *data) {
   api_check(context, data);
@@ -12,7 +13,9 @@ void cli_check(struct context *context, const struct cli_options *options) {
   }
   const struct bridge_file *inputs =
       cli_read_inputs(context, options->files.items, options->files.count);
+  enum status worst = STATUS_SUCCESS;
   for (uint32_t index = 0; index < options->files.count; index++) {
+    context->status = STATUS_SUCCESS; // or reading would stop at an earlier file's failure
     context->subject = inputs[index].name;
     context_run(
         context, check_file,
@@ -20,5 +23,7 @@ void cli_check(struct context *context, const struct cli_options *options) {
                             .size = inputs[index].size,
                             .target = options->targets.count ? options->targets.items[0] : NULL,
                             .wave_size = options->settings.wave_size});
+    worst = MAX(worst, context->status);
   }
+  context->status = worst;
 }

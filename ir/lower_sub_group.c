@@ -8,7 +8,7 @@
 bool ir_uses_sub_groups(const struct ir_function *function) {
   IR_EACH_BLOCK (block, function) {
     IR_EACH_INSTRUCTION (value, block) {
-      if ((value->opcode >= IR_SUB_GROUP_WIDTH && value->opcode <= IR_SCAN_EXCLUSIVE) ||
+      if ((value->opcode >= IR_SUB_GROUP_WIDTH && value->opcode <= IR_NATIVE) ||
           value->opcode == IR_LANE_ID || value->attributes.cluster == IR_WHOLE_SUB_GROUP) {
         return true;
       }

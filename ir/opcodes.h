@@ -177,6 +177,10 @@ enum { IR_VARIADIC = UINT8_MAX };
   X(REDUCE, "reduce", 1, IR_CONVERGENT)                                                            \
   X(SCAN_INCLUSIVE, "scan_inclusive", 1, IR_CONVERGENT | IR_PER_LANE)                              \
   X(SCAN_EXCLUSIVE, "scan_exclusive", 1, IR_CONVERGENT | IR_PER_LANE)                              \
+  /* The target's instruction `index`, with its controls in `offset`. It takes and gives dwords,   \
+   */                                                                                              \
+  /* and has no effect but its `components` results. */                                            \
+  X(NATIVE, "native", IR_VARIADIC, IR_CONVERGENT | IR_PER_LANE)                                    \
                                                                                                    \
   /* OpenCL's image functions; `image` describes the access. Images and samplers are 64 bits. */   \
   /* By lowering, each is a kernel's parameter, or for a sampler a constant with the bits of an */ \

@@ -132,6 +132,7 @@ static const uint16_t attributes[IR_OPCODE_COUNT] = {
     [IR_REDUCE] = IR_HAS_INDEX,
     [IR_SCAN_INCLUSIVE] = IR_HAS_INDEX,
     [IR_SCAN_EXCLUSIVE] = IR_HAS_INDEX,
+    [IR_NATIVE] = IR_HAS_INDEX | IR_HAS_OFFSET,
     [IR_IMAGE_SAMPLE] = IR_HAS_IMAGE,
     [IR_IMAGE_READ] = IR_HAS_IMAGE,
     [IR_IMAGE_WRITE] = IR_HAS_IMAGE,
@@ -235,6 +236,7 @@ int ir_fixed_bits(const struct ir_value *value) {
   case IR_IMAGE_READ:
   case IR_IMAGE_QUERY:
   case IR_PRINTF:
+  case IR_NATIVE:
     return 32;
   case IR_MULTIPLY_WIDE_SIGNED:
   case IR_MULTIPLY_WIDE_UNSIGNED:

@@ -290,9 +290,9 @@ static void check_widths(const struct validator *validator) {
   int fixed = ir_fixed_bits(value);
   require(validator, fixed < 0 ? is_width(value->bits) : fixed == value->bits,
           "the result has the wrong width");
-  unsigned most = value->opcode == IR_CALL   ? UINT8_MAX
-                  : value->opcode == IR_LOAD ? IR_MOST_COMPONENTS
-                                             : 1;
+  unsigned most = value->opcode == IR_CALL || value->opcode == IR_NATIVE ? UINT8_MAX
+                  : value->opcode == IR_LOAD                             ? IR_MOST_COMPONENTS
+                                                                         : 1;
   bool is_texel = value->opcode == IR_IMAGE_SAMPLE || value->opcode == IR_IMAGE_READ;
   require(validator,
           is_texel ? value->components == 4 : value->components >= 1 && value->components <= most,
@@ -389,7 +389,7 @@ static bool has_suitable_attributes(const struct ir_function *function,
   case IR_CALL:
     return attributes->callee && !attributes->callee->kernel;
   default:
-    return value->opcode == IR_EXTRACT || index < 3;
+    return value->opcode == IR_EXTRACT || value->opcode == IR_NATIVE || index < 3;
   }
 }
 

@@ -66,6 +66,7 @@ extern const struct bridge_builtin bridge_thread_builtins[];
 extern const struct bridge_builtin bridge_group_builtins[];
 extern const struct bridge_builtin bridge_image_builtins[];
 extern const struct bridge_builtin bridge_printf_builtins[];
+extern const struct bridge_builtin bridge_amdgpu_builtins[];
 
 static inline struct bridge_value *bridge_argument(const struct bridge_call *call, unsigned index) {
   return bridge_operand(call->translator, call->instruction, index);

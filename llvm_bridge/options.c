@@ -184,6 +184,25 @@ static void add_features(struct arena *arena, bridge_word_vector *arguments,
   VECTOR_PUSH(arena, arguments, text_string(&list));
 }
 
+// Clang declares a __builtin_amdgcn_* function for __has_builtin, and compiles it, only with these.
+static void add_instruction_sets(struct arena *arena, bridge_word_vector *arguments,
+                                 const struct target *target) {
+  const char *const sets[] = {
+      "+dpp",
+      target->wave_size == 32 ? "+wavefrontsize32" : "+wavefrontsize64",
+      target->has_matrix_cores ? "+mai-insts" : NULL,
+      target->has_matrix_cores ? "+gfx90a-insts" : NULL,
+      target->generation >= 100 ? "+gfx10-insts" : NULL,
+      target->generation >= 110 ? "+gfx11-insts" : NULL,
+  };
+  for (size_t index = 0; target->family == TARGET_AMDGPU && index < ARRAY_LENGTH(sets); index++) {
+    if (sets[index]) {
+      VECTOR_PUSH(arena, arguments, "-target-feature");
+      VECTOR_PUSH(arena, arguments, sets[index]);
+    }
+  }
+}
+
 // What follows `prefix` in `word`, or NULL if it does not start so.
 static const char *after(const char *word, const char *prefix) {
   size_t length = strlen(prefix);
@@ -276,6 +295,7 @@ bridge_word_vector bridge_clang_arguments(struct context *context,
   bridge_word_vector arguments = {0};
   add_words(context, &arguments, fixed_arguments, ARRAY_LENGTH(fixed_arguments));
   add_features(arena, &arguments, request->target);
+  add_instruction_sets(arena, &arguments, request->target);
   add_words(context, &arguments, leniencies, is_strict ? 0 : ARRAY_LENGTH(leniencies));
   add_words(context, &arguments, given.items, given.count);
   return arguments;

@@ -178,10 +178,14 @@ static void append_plain(struct amdgpu_compilation *compilation,
     for (unsigned index = 0; index < MIN(source->source_count, 2); index++) {
       instruction.sdwa.source_select[index] = amdgpu_select_of(source->sources[index]);
     }
+  } else if (details.format == AMDGPU_MAI) {
+    memcpy(&instruction.matrix, &details.immediate, sizeof instruction.matrix);
+  } else if (details.flags & AMDGPU_DPP8) {
+    instruction.dpp8_lanes = details.immediate;
   } else if (details.format == AMDGPU_DPP) {
     instruction.dpp.control = details.dpp_control;
     instruction.dpp.row_mask = 0xf ^ details.skipped_rows;
-    instruction.dpp.bank_mask = 0xf;
+    instruction.dpp.bank_mask = 0xf ^ details.skipped_banks;
   }
   amdgpu_choose_encoding(compilation->target, &instruction);
   append(compilation, instruction)->reads_writable_memory = source->reads & MACHINE_GLOBAL_MEMORY;

@@ -41,10 +41,11 @@ enum amdgpu_pseudo_opcode {
 enum { AMDGPU_RETURN_ADDRESS = 0, AMDGPU_MOST_CALL_VGPRS = 32 };
 
 struct amdgpu_details {
-  int32_t immediate;
+  int32_t immediate; // also the lanes of DPP8, and the three bytes that control an MFMA
   uint16_t flags;
   uint16_t dpp_control;
   uint8_t skipped_rows; // DPP
+  uint8_t skipped_banks;
   uint8_t format;
   uint8_t data_mask;
   uint8_t dimension; // MIMG on RDNA

@@ -62,6 +62,7 @@ static const struct part {
     {IR_LANE_ID, IR_LANE_ID, amdgpu_select_cross_lane},
     {IR_REGION, IR_BLOCK_WRITE, amdgpu_select_cross_lane},
     {IR_BALLOT, IR_SCAN_INCLUSIVE, amdgpu_select_cross_lane},
+    {IR_NATIVE, IR_NATIVE, amdgpu_select_native},
     {IR_PRINTF_BUFFER, IR_PRINTF_BUFFER, amdgpu_select_input},
     {IR_RETURN, IR_UNREACHABLE, amdgpu_select_return},
     {IR_CALL, IR_CALL, amdgpu_select_call},

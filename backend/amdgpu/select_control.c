@@ -24,6 +24,10 @@ static bool comes_from_vector_unit(struct amdgpu_selector *selector, const struc
 
 static struct machine_shape phi_shape(struct machine_selector *base, const struct ir_value *phi) {
   struct amdgpu_selector *selector = amdgpu_selector_of(base);
+  if (selector->target->has_matrix_cores && phi->is_divergent && amdgpu_carries_product(phi)) {
+    selector->compilation->uses_accumulators = true;
+    return amdgpu_shape(selector, AMDGPU_ACCUMULATOR_FILE, 1);
+  }
   bool is_vector = phi->is_divergent;
   for (uint32_t index = 0; index < phi->operand_count && !is_vector; index++) {
     is_vector = comes_from_vector_unit(selector, ir_operand(phi, index));

@@ -331,6 +331,9 @@ void amdgpu_select_float(struct amdgpu_selector *selector, const struct ir_value
 void amdgpu_select_conversion(struct amdgpu_selector *selector, const struct ir_value *value);
 void amdgpu_select_memory(struct amdgpu_selector *selector, const struct ir_value *value);
 void amdgpu_select_cross_lane(struct amdgpu_selector *selector, const struct ir_value *value);
+void amdgpu_select_native(struct amdgpu_selector *selector, const struct ir_value *value);
+// Whether a phi holds a part of a matrix product, and so belongs in an accumulation register.
+bool amdgpu_carries_product(const struct ir_value *phi);
 void amdgpu_select_input(struct amdgpu_selector *selector, const struct ir_value *value);
 void amdgpu_select_call(struct amdgpu_selector *selector, const struct ir_value *value);
 void amdgpu_select_return(struct amdgpu_selector *selector, const struct ir_value *value);

@@ -13,6 +13,7 @@ enum { STEP_ALLOWANCE = 64, REPORTING_STEP_ALLOWANCE = 4096, MOST_REPORTS = 10 }
 struct visit {
   uint32_t index;
   bool is_reading;
+  bool is_masked_write;
   uint16_t later_tokens; // set since by the same unit, which reads its sources in order
 };
 
@@ -96,7 +97,9 @@ static bool follow_edges(struct proof *proof, const struct sim_gen_operation *op
                          struct visit visit) {
   const struct gen_instruction *instruction = operation->instruction;
   enum gen_form form = gen_opcodes[instruction->opcode].form;
-  if (falls_through(instruction) && !always_leaves(proof, instruction)) {
+  // Intel's compiler marks nothing between the two sides of an `if`, whose channels differ.
+  bool changes_side = proof->name && instruction->opcode == GEN_ELSE && visit.is_masked_write;
+  if (falls_through(instruction) && !always_leaves(proof, instruction) && !changes_side) {
     follow(proof, operation + 1, visit);
   }
   if (instruction->opcode == GEN_RET) {
@@ -122,7 +125,11 @@ static bool token_is_safe(struct proof *proof, uint32_t holder_index) {
   const struct sim_gen_code *code = proof->code;
   const struct sim_gen_footprint *holder = &code->footprints[holder_index];
   uint32_t token = 1U << code->operations[holder_index].instruction->mark.token;
-  follow_edges(proof, &code->operations[holder_index], (struct visit){.is_reading = true});
+  follow_edges(
+      proof, &code->operations[holder_index],
+      (struct visit){.is_reading = true,
+                     .is_masked_write = holder->written.end &&
+                                        !code->operations[holder_index].instruction->no_mask});
   while (proof->pending.count) {
     struct visit visit = proof->pending.items[--proof->pending.count];
     const struct sim_gen_operation *operation = &code->operations[visit.index];
