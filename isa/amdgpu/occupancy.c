@@ -21,7 +21,6 @@ enum {
   GFX9_SGPRS = 800,
   MOST_SGPRS = 108,
   BARRIERS = 16, // in a compute unit
-  LOCAL_MEMORY_GRANULE = 512,
 };
 
 static uint32_t scale_to_target(const struct target *target, uint32_t vgprs) {
@@ -66,8 +65,7 @@ static uint32_t waves_of_work_groups(const struct target *target,
     groups = MIN(groups, BARRIERS * units);
   }
   if (resources.local_size) {
-    uint32_t granules = divide_rounding_up(resources.local_size, LOCAL_MEMORY_GRANULE);
-    groups = MIN(groups, target->local_memory_size / LOCAL_MEMORY_GRANULE * units / granules);
+    groups = MIN(groups, target->local_memory_size * units / resources.local_size);
   }
   return divide_rounding_up((uint64_t)groups * waves, simd_count);
 }

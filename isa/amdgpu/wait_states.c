@@ -106,8 +106,12 @@ static struct ranges wide_store_data(const struct amdgpu_instruction *instructio
 }
 
 static struct ranges scalars_of_vector_memory(const struct amdgpu_instruction *instruction) {
-  return amdgpu_is_vector_memory(instruction->format) ? sources_in(instruction, false)
-                                                      : (struct ranges){0};
+  if (!amdgpu_is_vector_memory(instruction->format)) {
+    return (struct ranges){0};
+  }
+  struct ranges ranges = sources_in(instruction, false);
+  ranges.items[AMDGPU_ADDRESS] = exec;
+  return ranges;
 }
 
 static struct ranges vgprs_of_dpp(const struct amdgpu_instruction *instruction) {
@@ -263,7 +267,8 @@ static const struct hazard {
     {wide_store_data, vgprs_from_vector_alu, 1,
      "the data of a store of more than 8 bytes is overwritten with no wait state", NULL},
     {scalars_from_vector_alu, scalars_of_vector_memory, 5,
-     "a vector memory instruction reads an SGPR within 5 wait states of a vector ALU write", NULL},
+     "a vector memory instruction reads an SGPR or EXEC within 5 wait states of a vector ALU write",
+     NULL},
     {vgprs_from_vector_alu, vgprs_of_dpp, 2,
      "DPP reads a VGPR within 2 wait states of a vector ALU write", NULL},
     {scalars_from_vector_alu, exec_of_dpp, 5,

@@ -18,7 +18,9 @@ static void expect_verdict(struct outcome outcome, const char *rule) {
 #define RESOURCES_1 48
 #define RESOURCES_2 52
 #define RESOURCES_3 44
-#define CALL "s_getpc_b64 s[4:5]\n s_add_u32 s4, s4, f@rel32@lo+4\n s_addc_u32 s5, s5, f@rel32@hi+12\n s_swappc_b64 s[6:7], s[4:5]\n s_endpgm\n .type f,@function\n f: "
+#define CALL                                                                                       \
+  "s_getpc_b64 s[4:5]\n s_add_u32 s4, s4, f@rel32@lo+4\n s_addc_u32 s5, s5, f@rel32@hi+12\n "      \
+  "s_swappc_b64 s[6:7], s[4:5]\n s_endpgm\n .type f,@function\n f: "
 
 static const struct kernel {
   const char *target;
@@ -29,28 +31,87 @@ static const struct kernel {
   uint32_t flipped;
 } kernels[] = {
     {.target = "gfx900", .code = "v_mov_b32 v7, s15", .descriptor = USUAL},
-    {.target = "gfx900", .code = "v_mov_b32 v8, 0", .descriptor = USUAL, .rule = "k+0x0: 'v_mov_b32_e32 v8, 0': a VGPR lies past"},
-    {.target = "gfx900", .code = "s_mov_b32 s24, 0", .descriptor = USUAL, .rule = "an SGPR lies past"},
+    {.target = "gfx900",
+     .code = "v_mov_b32 v8, 0",
+     .descriptor = USUAL,
+     .rule = "k+0x0: 'v_mov_b32_e32 v8, 0': a VGPR lies past"},
+    {.target = "gfx900",
+     .code = "s_mov_b32 s24, 0",
+     .descriptor = USUAL,
+     .rule = "an SGPR lies past"},
     {.target = "gfx900", .code = CALL "v_mov_b32 v7, 0\n s_setpc_b64 s[6:7]", .descriptor = USUAL},
-    {.target = "gfx900", .code = CALL "v_mov_b32 v8, 0\n s_setpc_b64 s[6:7]", .descriptor = USUAL, .rule = "f+0x0: 'v_mov_b32_e32 v8, 0': a VGPR lies past"},
+    {.target = "gfx900",
+     .code = CALL "v_mov_b32 v8, 0\n s_setpc_b64 s[6:7]",
+     .descriptor = USUAL,
+     .rule = "f+0x0: 'v_mov_b32_e32 v8, 0': a VGPR lies past"},
     {.target = "gfx90a", .code = "v_accvgpr_write_b32 a7, v7", .descriptor = CDNA(16, 8)},
-    {.target = "gfx90a", .code = "v_accvgpr_write_b32 a8, v7", .descriptor = CDNA(16, 8), .rule = "an accumulation register lies past"},
-    {.target = "gfx90a", .code = "v_mov_b32 v8, 0", .descriptor = CDNA(16, 8), .rule = "or accum_offset"},
-    {.target = "gfx90a", .code = "v_lshlrev_b64 v[0:1], v7, v[0:1]", .descriptor = CDNA(8, 8), .rule = "last allocated VGPR"},
-    {.target = "gfx90a", .code = "", .descriptor = CDNA(8, 8), .word = RESOURCES_3, .flipped = 2, .rule = "accum_offset past its registers"},
-    {.target = "gfx900", .code = "", .descriptor = USUAL ".amdhsa_user_sgpr_dispatch_ptr 1\n .amdhsa_user_sgpr_count 9"},
-    {.target = "gfx900", .code = "", .descriptor = USUAL ".amdhsa_user_sgpr_dispatch_ptr 1", .word = RESOURCES_2, .flipped = 6, .rule = "kernel 'k' counts fewer user SGPRs than it enables"},
-    {.target = "gfx900", .code = "", .descriptor = USUAL, .word = RESOURCES_2, .flipped = 17 << 1, .rule = "more than 16 user SGPRs"},
-    {.target = "gfx900", .code = "", .descriptor = VGPRS(1) SGPRS(1) ".amdhsa_user_sgpr_count 12", .rule = "sets up more SGPRs than it allocates"},
+    {.target = "gfx90a",
+     .code = "v_accvgpr_write_b32 a8, v7",
+     .descriptor = CDNA(16, 8),
+     .rule = "an accumulation register lies past"},
+    {.target = "gfx90a",
+     .code = "v_mov_b32 v8, 0",
+     .descriptor = CDNA(16, 8),
+     .rule = "or accum_offset"},
+    {.target = "gfx90a",
+     .code = "v_lshlrev_b64 v[0:1], v7, v[0:1]",
+     .descriptor = CDNA(8, 8),
+     .rule = "last allocated VGPR"},
+    {.target = "gfx90a",
+     .code = "",
+     .descriptor = CDNA(8, 8),
+     .word = RESOURCES_3,
+     .flipped = 2,
+     .rule = "accum_offset past its registers"},
+    {.target = "gfx900",
+     .code = "",
+     .descriptor = USUAL ".amdhsa_user_sgpr_dispatch_ptr 1\n .amdhsa_user_sgpr_count 9"},
+    {.target = "gfx900",
+     .code = "",
+     .descriptor = USUAL ".amdhsa_user_sgpr_dispatch_ptr 1",
+     .word = RESOURCES_2,
+     .flipped = 6,
+     .rule = "kernel 'k' counts fewer user SGPRs than it enables"},
+    {.target = "gfx900",
+     .code = "",
+     .descriptor = USUAL,
+     .word = RESOURCES_2,
+     .flipped = 17 << 1,
+     .rule = "more than 16 user SGPRs"},
+    {.target = "gfx900",
+     .code = "",
+     .descriptor = VGPRS(1) SGPRS(1) ".amdhsa_user_sgpr_count 12",
+     .rule = "sets up more SGPRs than it allocates"},
     {.target = "gfx1100", .code = "", .descriptor = USUAL, .rule = "fewer than the 16 SGPRs"},
     {.target = "gfx1101", .code = "", .descriptor = USUAL},
-    {.target = "gfx1030", .code = "", .descriptor = USUAL, .word = RESOURCES_1, .flipped = 40, .rule = "more registers than a wave can have"},
+    {.target = "gfx1030",
+     .code = "",
+     .descriptor = USUAL,
+     .word = RESOURCES_1,
+     .flipped = 40,
+     .rule = "more registers than a wave can have"},
     {.target = "gfx900", .code = "", .descriptor = USUAL ".amdhsa_group_segment_fixed_size 65536"},
-    {.target = "gfx900", .code = "", .descriptor = USUAL ".amdhsa_group_segment_fixed_size 65537", .rule = "more local memory (LDS)"},
-    {.target = "gfx900", .code = "", .descriptor = USUAL ".amdhsa_private_segment_fixed_size 4", .rule = "does not enable the private memory"},
-    {.target = "gfx900", .code = "", .descriptor = USUAL, .word = 56, .flipped = 1 << 10, .rule = "a wave size that the target lacks"},
+    {.target = "gfx900",
+     .code = "",
+     .descriptor = USUAL ".amdhsa_group_segment_fixed_size 65537",
+     .rule = "more local memory (LDS)"},
+    {.target = "gfx900",
+     .code = "",
+     .descriptor = USUAL ".amdhsa_private_segment_fixed_size 4",
+     .rule = "does not enable the private memory"},
+    {.target = "gfx900",
+     .code = "",
+     .descriptor = USUAL,
+     .word = 56,
+     .flipped = 1 << 10,
+     .rule = "a wave size that the target lacks"},
     {.target = "gfx1030", .code = "v_cmp_eq_u32 s1, v0, v0", .descriptor = USUAL},
-    {.target = "gfx1030", .code = "v_cmp_eq_u32 s1, v0, v0", .descriptor = USUAL, .word = 56, .flipped = 1 << 10, .rule = "SGPR tuple is misaligned"},
+    {.target = "gfx1030",
+     .code = "v_cmp_eq_u32 s1, v0, v0",
+     .descriptor = USUAL,
+     .word = 56,
+     .flipped = 1 << 10,
+     .rule = "SGPR tuple is misaligned"},
 };
 
 // The descriptor is all of .rodata.
@@ -68,9 +129,14 @@ static void patch_descriptor(const struct kernel *kernel) {
 START_TEST(descriptors_are_checked) {
   const struct kernel *kernel = &kernels[_i];
   char source[1024];
-  snprintf(source, sizeof source, ".globl k\n .p2align 8\n .type k,@function\n k: %s\n s_endpgm\n .rodata\n .p2align 6\n .amdhsa_kernel k\n%s\n .end_amdhsa_kernel\n", kernel->code, kernel->descriptor);
+  snprintf(source, sizeof source,
+           ".globl k\n .p2align 8\n .type k,@function\n k: %s\n s_endpgm\n .rodata\n .p2align 6\n "
+           ".amdhsa_kernel k\n%s\n .end_amdhsa_kernel\n",
+           kernel->code, kernel->descriptor);
   write_file("k.s", source);
-  EXPECT_SUCCESS(run("llvm-mc-22 -triple=amdgcn-amd-amdhsa -mcpu=%s -filetype=obj k.s -o k.o && ld.lld-22 -shared k.o -o k.co", kernel->target));
+  EXPECT_SUCCESS(run("llvm-mc-22 -triple=amdgcn-amd-amdhsa -mcpu=%s -filetype=obj k.s -o k.o && "
+                     "ld.lld-22 -shared k.o -o k.co",
+                     kernel->target));
   if (kernel->flipped) {
     patch_descriptor(kernel);
   } else if (!strstr(kernel->code, "@rel32")) {
@@ -90,25 +156,37 @@ static const struct {
   const char *code;
   const char *rule;
 } listings[] = {
-    {"gfx900", LOAD("v0") USE, "+0x8: 'v_mov_b32_e32 v7, v0': missing s_waitcnt vmcnt: on some path, 'global_load_dword v0, v[8:9], off' at +0x0"},
+    {"gfx900", LOAD("v0") USE,
+     "+0x8: 'v_mov_b32_e32 v7, v0': missing s_waitcnt vmcnt: on some path, 'global_load_dword v0, "
+     "v[8:9], off' at +0x0"},
     {"gfx900", LOAD("v0") "v_mov_b32 v0, 0", "missing s_waitcnt vmcnt"},
     {"gfx900", LOAD("v0") LOAD("v0") STORE "s_waitcnt vmcnt(1)\n" USE, NULL},
     {"gfx1030", LOAD("v0") STORE "s_waitcnt vmcnt(1)\n" USE, "missing s_waitcnt vmcnt"},
     {"gfx1030", LOAD("v0") "s_waitcnt_vmcnt null, 0\n" USE, NULL},
     {"gfx1030", SAMPLE("v0") LOAD("v0"), "missing s_waitcnt vmcnt"},
-    {"gfx900", LOAD("v0") "s_cbranch_scc0 on\n" LOAD("v1") "on: s_waitcnt vmcnt(1)\n" USE, "missing s_waitcnt"},
+    {"gfx900", LOAD("v0") "s_cbranch_scc0 on\n" LOAD("v1") "on: s_waitcnt vmcnt(1)\n" USE,
+     "missing s_waitcnt"},
     {"gfx900", LOAD("v0") "s_cbranch_scc0 on\n s_waitcnt vmcnt(0)\n on:" USE, "missing s_waitcnt"},
     {"gfx900", "top:" USE LOAD("v0") "s_cbranch_scc0 top", "missing s_waitcnt"},
-    {"gfx900", LOAD("v0") "s_getpc_b64 vcc\n from: s_add_u32 vcc_lo, vcc_lo, on - from\n s_addc_u32 vcc_hi, vcc_hi, 0\n s_setpc_b64 vcc\n on:" USE, "missing s_waitcnt"},
-    {"gfx900", "s_load_dword s0, s[4:5], 0\n s_load_dword s1, s[4:5], 4\n s_waitcnt lgkmcnt(1)\n s_mov_b32 s2, s0", "missing s_waitcnt lgkmcnt"},
+    {"gfx900",
+     LOAD("v0") "s_getpc_b64 vcc\n from: s_add_u32 vcc_lo, vcc_lo, on - from\n s_addc_u32 vcc_hi, "
+                "vcc_hi, 0\n s_setpc_b64 vcc\n on:" USE,
+     "missing s_waitcnt"},
+    {"gfx900",
+     "s_load_dword s0, s[4:5], 0\n s_load_dword s1, s[4:5], 4\n s_waitcnt lgkmcnt(1)\n s_mov_b32 "
+     "s2, s0",
+     "missing s_waitcnt lgkmcnt"},
     {"gfx900", "ds_read_b32 v0, v8\n ds_read_b32 v1, v8\n s_waitcnt lgkmcnt(1)\n" USE, NULL},
-    {"gfx900", "flat_load_dword v0, v[8:9]\n s_waitcnt vmcnt(0)\n" USE, "missing s_waitcnt vmcnt lgkmcnt"},
+    {"gfx900", "flat_load_dword v0, v[8:9]\n s_waitcnt vmcnt(0)\n" USE,
+     "missing s_waitcnt vmcnt lgkmcnt"},
     {"gfx1100", LOAD("v1") "v_dual_mov_b32 v2, v4 :: v_dual_mov_b32 v3, v1", "missing s_waitcnt"},
     {"gfx900:xnack+", LOAD("v0") LOAD("v8"), "may be replayed"},
     {"gfx900:xnack-", LOAD("v0") LOAD("v8"), NULL},
-    {"gfx90a", MFMA "a[16:31]\n s_nop 15\n s_nop 1\n v_accvgpr_read_b32 v0, a15", "the result of an MFMA is read after too few wait states"},
+    {"gfx90a", MFMA "a[16:31]\n s_nop 15\n s_nop 1\n v_accvgpr_read_b32 v0, a15",
+     "the result of an MFMA is read after too few wait states"},
     {"gfx90a", MFMA "a[16:31]\n s_nop 15\n s_nop 2\n v_accvgpr_read_b32 v0, a15", NULL},
-    {"gfx90a", ".long 0xd3c48000, 0x04220300", "'v_mfma_f32_32x32x2f32 a[0:15], v0, v1, a[8:23]': source 2 of an MFMA partially overlaps"},
+    {"gfx90a", ".long 0xd3c48000, 0x04220300",
+     "'v_mfma_f32_32x32x2f32 a[0:15], v0, v1, a[8:23]': source 2 of an MFMA partially overlaps"},
     {"gfx90a", "v_mfma_f32_4x4x1f32 a[0:3], v0, v1, a[2:5]", NULL},
     {"gfx90a", ".long 0xd3c48000, 0x04020200", "sources of an MFMA are vector registers"},
     {"gfx90a", ".long 0xd3d84000, 0x18000000", "must be an accumulation register"},
@@ -123,7 +201,8 @@ static const struct {
     {"gfx1100", ".long 0xd6fe7c00, 0x02020700", "overlaps a source"},
     {"gfx1100", ".long 0xca100101, 0x00020105", "one VGPR bank"},
     {"gfx1100", ".long 0xca520201, 0x00020402", "at most two SGPRs"},
-    {"gfx1100", "v_sqrt_f32 v0, v1\n s_cbranch_scc0 on\n s_waitcnt_depctr 0xfff\n on:" USE, "transcendental"},
+    {"gfx1100", "v_sqrt_f32 v0, v1\n s_cbranch_scc0 on\n s_waitcnt_depctr 0xfff\n on:" USE,
+     "transcendental"},
     {"gfx1100", "v_sqrt_f32 v0, v1\n s_waitcnt_depctr 0xfff\n" USE, NULL},
     {"gfx1100", "v_cmpx_eq_u32 v0, v1\n v_nop\n v_permlane16_b32 v0, v1, s0, s0", "after v_cmpx"},
 };
@@ -131,7 +210,9 @@ static const struct {
 START_TEST(waits_and_hazards_are_checked_on_every_path) {
   const char *target = listings[_i].target;
   write_file("k.s", listings[_i].code);
-  EXPECT_SUCCESS(run("clang-22 --target=amdgcn-amd-amdhsa -mcpu=%s -c k.s && llvm-objcopy-22 -O binary --only-section=.text k.o code", target));
+  EXPECT_SUCCESS(run("clang-22 --target=amdgcn-amd-amdhsa -mcpu=%s -c k.s && llvm-objcopy-22 -O "
+                     "binary --only-section=.text k.o code",
+                     target));
   expect_verdict(run("cruller check k.o"), listings[_i].rule);
   expect_verdict(run("cruller check -t %s code", target), listings[_i].rule);
 }
@@ -143,14 +224,16 @@ static const struct {
   const char *rule;
 } wide_listings[] = {
     {".long 0xca100101, 0x00020106", "only wave32"},
-    {"v_mov_b32 v0, 0\n s_mov_b64 exec, -1\n v_mov_b32 v1, 0\n v_add_f32 v2, v0, v1", "a change of EXEC"},
+    {"v_mov_b32 v0, 0\n s_mov_b64 exec, -1\n v_mov_b32 v1, 0\n v_add_f32 v2, v0, v1",
+     "a change of EXEC"},
     {SELECT "s_mov_b32 s0, s2", "read as a lane mask, written and read again"},
     {SELECT "s_waitcnt_depctr 0xfffe\n s_mov_b32 s0, s2", NULL},
 };
 
 START_TEST(wave64_has_rules_of_its_own) {
   write_file("k.s", wide_listings[_i].code);
-  EXPECT_SUCCESS(run("llvm-mc-22 -triple=amdgcn -mcpu=gfx1100 -mattr=+wavefrontsize64 -filetype=obj k.s -o k.o"));
+  EXPECT_SUCCESS(run(
+      "llvm-mc-22 -triple=amdgcn -mcpu=gfx1100 -mattr=+wavefrontsize64 -filetype=obj k.s -o k.o"));
   expect_verdict(run("cruller check --wave 64 k.o"), wide_listings[_i].rule);
 }
 
@@ -163,15 +246,16 @@ static const struct {
   const char *rule;
 } gen_listings[] = {
     {READ COPY "{$1.dst}\n" END("r127"), NULL},
-    {READ COPY "\n", "offset 16: 'mov (8|M0) r30.0<1>:d r10.0<8;8,1>:d' breaks a hardware rule: the scoreboard mark lacks $1.dst"},
+    {READ COPY "\n", "offset 16: 'mov (8|M0) r30.0<1>:d r10.0<8;8,1>:d' breaks a hardware rule: "
+                     "the scoreboard mark lacks $1.dst"},
     {READ "mov (8|M0) r20.0<1>:d 0:w\n", "lacks $1.src"},
     {READ "(W&f0.0) jmpi on\n sync.nop null {$1.dst}\n on:\n" COPY "\n", "lacks $1.dst"},
-    {"top:\n" COPY "\n send.dc1 (8|M0) r10 r20 null 0x0 0x02106E00 {@1,$1}\n (W&f0.0) jmpi top\n", "lacks $1.dst"},
+    {"top:\n" COPY "\n send.dc1 (8|M0) r10 r20 null 0x0 0x02106E00 {@1,$1}\n (W&f0.0) jmpi top\n",
+     "lacks $1.dst"},
     {"mov (8|M0) r10.0<1>:d 0:w\n" COPY "\n", "lacks @1"},
     {END("r3"), "r112"},
-    {"mov (16|M0) r2.0<1>:d r10.0<16;8,2>:d\n", "two registers"},
+    {"mov (16|M0) r2.0<1>:d r10.0<16;8,2>:d\n", "a row of a region must not cross"},
     {"add (8|M0) r2.0<1>:f r10.0<8;8,1>:f r11.0<8;8,1>:d\n", "float"},
-    {"(W) jmpi 400\n", "no instruction starts at its target"},
 };
 
 START_TEST(gen_code_is_checked) {
@@ -180,9 +264,19 @@ START_TEST(gen_code_is_checked) {
   expect_verdict(run("cruller check -t tgllp code"), gen_listings[_i].rule);
 }
 
+START_TEST(a_gen_jump_stays_in_the_code) {
+  write_file("k.s", "(W) jmpi on\n nop\n nop\n on:\n nop\n");
+  expect_verdict(run("iga64 -a -p=9 k.s -o code && head -c 32 code | cruller check -t skl -"),
+                 "no instruction starts at its target");
+}
+
 START_TEST(each_file_is_named_and_bad_input_is_explained) {
-  EXPECT_SUCCESS(run("for t in skl tgllp ivb gfx1100; do cruller compile -t $t -o $t \"$SOURCE/kernels/saxpy.cl\" || exit; done; cruller check skl tgllp ivb gfx1100"));
-  EXPECT(run("echo text >text; head -c 900 gfx1100 >cut; cruller check text cut skl"), 1, "", "text: error: not a compiled program; to check bare machine code, name its target\ncut: error:");
+  EXPECT_SUCCESS(
+      run("for t in skl tgllp ivb gfx1100; do cruller compile -t $t -o $t "
+          "\"$SOURCE/kernels/saxpy.cl\" || exit; done; cruller check skl tgllp ivb gfx1100"));
+  EXPECT(run("echo text >text; head -c 900 gfx1100 >cut; cruller check text cut skl"), 1, "",
+         "text: error: not a compiled program; to check bare machine code, name its target\ncut: "
+         "error:");
   EXPECT(run("cruller check -t gfx900 gfx1100"), 2, "", "the binary is for gfx1100, not gfx900");
   EXPECT(run("cruller check -t gfx900 --wave 32 text"), 2, "", "gfx900 has no waves of 32 lanes");
   EXPECT(run("cruller check -t gfx900 /dev/null"), 1, "", "empty");
@@ -192,8 +286,10 @@ START_TEST(each_file_is_named_and_bad_input_is_explained) {
 void add_tests(TCase *tests) {
   use_temporary_folders(tests);
   tcase_add_loop_test(tests, descriptors_are_checked, 0, ARRAY_LENGTH(kernels));
-  tcase_add_loop_test(tests, waits_and_hazards_are_checked_on_every_path, 0, ARRAY_LENGTH(listings));
+  tcase_add_loop_test(tests, waits_and_hazards_are_checked_on_every_path, 0,
+                      ARRAY_LENGTH(listings));
   tcase_add_loop_test(tests, wave64_has_rules_of_its_own, 0, ARRAY_LENGTH(wide_listings));
   tcase_add_loop_test(tests, gen_code_is_checked, 0, ARRAY_LENGTH(gen_listings));
+  tcase_add_test(tests, a_gen_jump_stays_in_the_code);
   tcase_add_test(tests, each_file_is_named_and_bad_input_is_explained);
 }

@@ -9,9 +9,11 @@
 // In LLVM's machine IR, but that #a4:16 stands for 16 accumulation registers from a4 on.
 #define EXEC ", implicit $exec"
 #define MODE ", implicit $mode" EXEC
-#define MFMA(result, name, factors, addend) result " = V_MFMA_" name " " factors ", " addend ", 0, 0, 0" MODE
+#define MFMA(result, name, factors, addend)                                                        \
+  result " = V_MFMA_" name " " factors ", " addend ", 0, 0, 0" MODE
 #define MOVE(to, from) to " = V_MOV_B32_e32 " from EXEC
-#define DOT(name, to, factor, addend) to " = V_DOT4_" name " 8, " factor ", 8, #v9:1, 8, " addend ", 0, 0, 0, 0, 0" EXEC
+#define DOT(name, to, factor, addend)                                                              \
+  to " = V_DOT4_" name " 8, " factor ", 8, #v9:1, 8, " addend ", 0, 0, 0" EXEC
 
 static const char *const matrix_list[] = {
     MFMA("#v0:4", "F32_4X4X1F32_vgprcd_e64", "#v40:1, #v41:1", "#v0:4"),
@@ -78,8 +80,9 @@ static const struct {
   const char *const *list;
   unsigned least_found;
 } cases[] = {
-    {"gfx90a", 64, matrix_list, 100},       {"gfx900:xnack+", 64, replay_list, 4}, {"gfx900", 64, replay_list, 0},
-    {"gfx1030", 64, forwarding_list, 0},    {"gfx1100", 32, forwarding_list, 4},   {"gfx1100", 64, forwarding_list, 8},
+    {"gfx90a", 64, matrix_list, 100},    {"gfx900:xnack+", 64, replay_list, 4},
+    {"gfx900", 64, replay_list, 0},      {"gfx1030", 64, forwarding_list, 0},
+    {"gfx1100", 32, forwarding_list, 4}, {"gfx1100", 64, forwarding_list, 8},
 };
 
 static void append_expanded(struct text *text, const char *line) {
@@ -99,17 +102,21 @@ static void append_expanded(struct text *text, const char *line) {
 }
 
 // Reads one function as steps, with LLVM's remedies in the place of ours. Returns their number.
-static uint32_t read_function(const struct target *target, struct text code, size_t *offset, struct amdgpu_step *steps) {
+static uint32_t read_function(const struct target *target, struct text code, size_t *offset,
+                              struct amdgpu_step *steps) {
   uint32_t count = 0;
-  for (struct amdgpu_step step = {0}; count == 0 || steps[count - 1].instruction.opcode != AMDGPU_S_ENDPGM;) {
+  for (struct amdgpu_step step = {0};
+       count == 0 || steps[count - 1].instruction.opcode != AMDGPU_S_ENDPGM;) {
     struct amdgpu_instruction *instruction = &step.instruction;
-    ck_assert(amdgpu_decode(target, (const uint8_t *)code.bytes + *offset, code.length - *offset, instruction));
+    ck_assert(amdgpu_decode(target, (const uint8_t *)code.bytes + *offset, code.length - *offset,
+                            instruction));
     *offset += instruction->size;
     if (instruction->opcode == AMDGPU_S_NOP) {
       step.missing += count ? instruction->immediate + 1 : 0;
     } else if (instruction->opcode == AMDGPU_S_WAITCNT_DEPCTR) {
       step.dependencies = amdgpu_dependencies_met(&step);
-    } else if (instruction->opcode == AMDGPU_V_MOV_B32 && instruction->destination.code == instruction->sources[0].code) {
+    } else if (instruction->opcode == AMDGPU_V_MOV_B32 &&
+               instruction->destination.code == instruction->sources[0].code) {
       step.dependencies |= AMDGPU_ON_ANY_VECTOR_ALU;
     } else if (instruction->opcode != AMDGPU_S_DELAY_ALU) {
       step.branch_target = AMDGPU_NO_STEP;
@@ -123,13 +130,15 @@ static uint32_t read_function(const struct target *target, struct text code, siz
 START_TEST(remedies_are_llvms) {
   struct context context;
   context_initialize(&context);
-  const struct target *target = target_with_wave_size(target_find(cases[_i].target), cases[_i].wave_size);
+  const struct target *target =
+      target_with_wave_size(target_find(cases[_i].target), cases[_i].wave_size);
   const char *const *list = cases[_i].list;
   struct text source = {.arena = &context.arena};
   VECTOR(const char *) functions = {0};
   for (size_t first = 0; list[first]; first++) {
     for (size_t second = 0; list[second]; second++) {
-      const char *both = arena_format(&context.arena, "%s" THEN "%s" THEN "S_ENDPGM 0", list[first], list[second]);
+      const char *both =
+          arena_format(&context.arena, "%s" THEN "%s" THEN "S_ENDPGM 0", list[first], list[second]);
       if (target->wave_size == 64 || !(strstr(both, "#s2:2") || strstr(both, "$exec ="))) {
         text_format(&source, "---\nname: f%u\nbody: |\n  bb.0:\n", functions.count);
         append_expanded(&source, both);
@@ -137,9 +146,14 @@ START_TEST(remedies_are_llvms) {
       }
     }
   }
-  const char *command = arena_format(&context.arena, "llc-22 -mtriple=amdgcn -mcpu=%s -mattr=+wavefrontsize%u%s -start-before=post-RA-hazard-rec -filetype=obj -o - -x mir",
-      target->processor, target->wave_size, target->xnack == TARGET_FEATURE_OFF ? ",-xnack" : "");
-  struct text code = run_filter(&context, command, "| llvm-objcopy-22 -O binary --only-section=.text - -", source.bytes, source.length);
+  const char *command = arena_format(&context.arena,
+                                     "llc-22 -mtriple=amdgcn -mcpu=%s -mattr=+wavefrontsize%u%s "
+                                     "-start-before=post-RA-hazard-rec -filetype=obj -o - -x mir",
+                                     target->processor, target->wave_size,
+                                     target->xnack == TARGET_FEATURE_OFF ? ",-xnack" : "");
+  struct text code =
+      run_filter(&context, command, "| llvm-objcopy-22 -O binary --only-section=.text - -",
+                 source.bytes, source.length);
   size_t offset = 0;
   unsigned found = 0;
   VECTOR_EACH (function, &functions) {
@@ -149,8 +163,11 @@ START_TEST(remedies_are_llvms) {
     memcpy(ours, theirs, count * sizeof *ours);
     amdgpu_find_hazards(target, ours, count);
     for (uint32_t index = 0; index < count; index++) {
-      ck_assert_msg(ours[index].missing == theirs[index].missing && ours[index].dependencies == theirs[index].dependencies,
-                    "%s\nbefore step %u we have %u and 0x%x, LLVM %u and 0x%x", *function, index, ours[index].missing, ours[index].dependencies, theirs[index].missing, theirs[index].dependencies);
+      ck_assert_msg(ours[index].missing == theirs[index].missing &&
+                        ours[index].dependencies == theirs[index].dependencies,
+                    "%s\nbefore step %u we have %u and 0x%x, LLVM %u and 0x%x", *function, index,
+                    ours[index].missing, ours[index].dependencies, theirs[index].missing,
+                    theirs[index].dependencies);
       found += ours[index].missing || ours[index].dependencies;
     }
   }
