@@ -92,14 +92,40 @@ static void follow(struct proof *proof, const struct sim_gen_operation *operatio
   VECTOR_PUSH(proof->arena, &proof->pending, visit);
 }
 
+// A result that only the active channels get is needed only where one of them goes, which is all
+// that Intel's compiler marks. Returns false for an instruction that treats all channels alike.
+static bool follow_channel(struct proof *proof, const struct sim_gen_operation *operation,
+                           struct visit visit) {
+  const struct gen_instruction *instruction = operation->instruction;
+  enum gen_opcode opcode = instruction->opcode;
+  bool meets = opcode == GEN_JOIN || opcode == GEN_ENDIF;
+  bool leaves = opcode == GEN_GOTO || opcode == GEN_ELSE || opcode == GEN_BREAK ||
+                opcode == GEN_CONT || opcode == GEN_HALT;
+  if (meets || (leaves && instruction->predicate)) {
+    follow(proof, operation + 1, visit);
+  }
+  if (leaves) {
+    const struct sim_gen_operation *rejoin =
+        sim_gen_operation_at(proof->code, (int64_t)operation->offset + instruction->rejoin);
+    follow(proof, rejoin + (opcode == GEN_BREAK && rejoin->instruction->opcode == GEN_WHILE),
+           visit);
+  }
+  return meets || leaves;
+}
+
 // Returns false for a jump to a computed place.
 static bool follow_edges(struct proof *proof, const struct sim_gen_operation *operation,
                          struct visit visit) {
   const struct gen_instruction *instruction = operation->instruction;
   enum gen_form form = gen_opcodes[instruction->opcode].form;
-  // Intel's compiler marks nothing between the two sides of an `if`, whose channels differ.
-  bool changes_side = proof->name && instruction->opcode == GEN_ELSE && visit.is_masked_write;
-  if (falls_through(instruction) && !always_leaves(proof, instruction) && !changes_side) {
+  if (proof->name && visit.is_masked_write && follow_channel(proof, operation, visit)) {
+    return true;
+  }
+  if (proof->name && instruction->opcode == GEN_WHILE && !instruction->predicate) {
+    follow(proof, operation->branch.rejoin, visit); // only a break leaves this loop
+    return true;
+  }
+  if (falls_through(instruction) && !always_leaves(proof, instruction)) {
     follow(proof, operation + 1, visit);
   }
   if (instruction->opcode == GEN_RET) {

@@ -252,6 +252,15 @@ static const struct {
     {READ "(W&f0.0) jmpi on\n sync.nop null {$1.dst}\n on:\n" COPY "\n", "lacks $1.dst"},
     {"top:\n" COPY "\n send.dc1 (8|M0) r10 r20 null 0x0 0x02106E00 {@1,$1}\n (W&f0.0) jmpi top\n",
      "lacks $1.dst"},
+    {READ "(f0.0) if (8|M0) out out\n sync.nop null {$1.dst}\n out:\n endif (8|M0) on\n on:\n" COPY
+          "\n",
+     "lacks $1.dst"},
+    {READ "(f0.0) goto (8|M0) out out\n sync.nop null {$1.dst}\n out:\n join (8|M0) on\n on:\n" COPY
+          "\n",
+     "lacks $1.dst"},
+    {"(f0.0) if (8|M0) other out\n" READ "else (8|M0) out out\n other:\n" COPY
+     "\n out:\n endif (8|M0) on\n on:\n" END("r127"),
+     NULL},
     {"mov (8|M0) r10.0<1>:d 0:w\n" COPY "\n", "lacks @1"},
     {END("r3"), "r112"},
     {"mov (16|M0) r2.0<1>:d r10.0<16;8,2>:d\n", "a row of a region must not cross"},
