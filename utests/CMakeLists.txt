@@ -54,6 +54,8 @@ cruller_add_suites(library Cruller::cruller Threads::Threads m)
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples examples)
 add_test(NAME library_installed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/library/installed.sh
                                         ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+add_test(NAME library_division_long COMMAND library_division_test CONFIGURATIONS full)
+set_tests_properties(library_division_long PROPERTIES ENVIRONMENT DIVISION_PAIRS=10000000)
 add_test(NAME library_endurance_long COMMAND library_endurance_test CONFIGURATIONS full)
 add_test(NAME library_thread_sanitizer CONFIGURATIONS full
          COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${PROJECT_SOURCE_DIR} thread_sanitizer

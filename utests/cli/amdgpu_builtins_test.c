@@ -115,6 +115,44 @@ START_TEST(a_matrix_product_is_the_hosts) {
   expect_clang_passes("gfx90a", 64, summary);
 }
 
+// Doubles, bfloat16, the broadcast controls, and several products that share an addend, in nested
+// loops.
+static const char other_products[] =
+    "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
+    "#define M(name) __builtin_amdgcn_mfma_##name\n"
+    "kernel void k(global float16 *out, int n) {\n"
+    "  int lane = __builtin_amdgcn_workitem_id_x();\n"
+    "  float a = lane % 7 - 3, b = lane % 11 - 4;\n"
+    "  short2 top = (short2)(as_int(a) >> 16, as_int(b) >> 16);\n"
+    "  float16 first = a, second = b;\n"
+    "  double4 wide = a;\n"
+    "  double narrow = 1;\n"
+    "  for (int i = 0; i < n; i++) {\n"
+    "    for (int j = 0; j < n; j++) {\n"
+    "      second = M(f32_16x16x1f32)(a + j, b, first, 2, 3, 1);\n"
+    "      first = M(f32_16x16x1f32)(b, a + i, first, 1, 1, 6);\n"
+    "    }\n"
+    "    first += (float16)M(f32_16x16x2bf16)(top, top, second, 0, 0, 0);\n"
+    "    wide = M(f64_16x16x4f64)(a, narrow, wide, 0, 0, 0);\n"
+    "    narrow = M(f64_4x4x4f64)(b, a, narrow, 0, 0, 0);\n"
+    "    out[64 + lane].s0 = fma(narrow, wide.x, wide.y) + wide.w;\n"
+    "  }\n"
+    "  out[lane] = first - second;\n"
+    "}\n";
+
+START_TEST(other_products_agree_with_clang) {
+  write_file("k.cl", other_products);
+  EXPECT_SUCCESS(run("clang-22 --target=amdgcn-amd-amdhsa -mcpu=gfx90a -mcode-object-version=5 "
+                     "-nogpulib -O2 -Dfma=__builtin_fma k.cl -o theirs && "
+                     "cruller compile -t gfx90a --verify k.cl -o ours && cruller compile -t gfx90a "
+                     "--force-spill --verify k.cl -o spilled && "
+                     "for side in ours spilled theirs; do cruller check $side && "
+                     "cruller run $side k --global 64 --local 64 zeros:128 3 --save $side.raw "
+                     ">/dev/null || exit; done; "
+                     "cmp ours.raw theirs.raw && cmp spilled.raw theirs.raw && ! cmp -s -n 4096 "
+                     "ours.raw /dev/zero"));
+}
+
 static uint32_t at(unsigned lane) {
   return 1000 + 7 * lane;
 }
@@ -243,6 +281,7 @@ START_TEST(a_target_without_one_says_so) {
 void add_tests(TCase *tests) {
   use_temporary_folders(tests);
   tcase_add_test(tests, a_matrix_product_is_the_hosts);
+  tcase_add_test(tests, other_products_agree_with_clang);
   tcase_add_loop_test(tests, moves_across_lanes_are_the_hosts, 0, ARRAY_LENGTH(variants));
   tcase_add_loop_test(tests, a_target_without_one_says_so, 0, ARRAY_LENGTH(refusals));
 }
