@@ -194,12 +194,14 @@ struct machine_function {
 // The body may remove the instruction, or insert next to it; what it inserts is not visited.
 #define MACHINE_EACH_INSTRUCTION(instruction, block)                                               \
   for (struct machine_instruction * (instruction) = (block)->first, *instruction##_next;           \
-       (instruction) && (instruction##_next = (instruction)->next, true);                          \
+       (instruction) &&                                                                            \
+       (instruction##_next = (instruction)->next, arena_prefetch(instruction, 1), true);           \
        (instruction) = instruction##_next)
 
 #define MACHINE_EACH_INSTRUCTION_BACKWARD(instruction, block)                                      \
   for (struct machine_instruction * (instruction) = (block)->last, *instruction##_next;            \
-       (instruction) && (instruction##_next = (instruction)->previous, true);                      \
+       (instruction) &&                                                                            \
+       (instruction##_next = (instruction)->previous, arena_prefetch(instruction, -1), true);      \
        (instruction) = instruction##_next)
 
 static inline struct machine_block *machine_block_at(const struct machine_function *function,

@@ -279,11 +279,13 @@ struct ir_module {
 // The body may remove or replace the instruction, or insert before it.
 #define IR_EACH_INSTRUCTION(value, block)                                                          \
   for (struct ir_value * (value) = (block)->first, *value##_next;                                  \
-       (value) && (value##_next = (value)->next, true); (value) = value##_next)
+       (value) && (value##_next = (value)->next, arena_prefetch(value, 1), true);                  \
+       (value) = value##_next)
 
 #define IR_EACH_INSTRUCTION_BACKWARD(value, block)                                                 \
   for (struct ir_value * (value) = (block)->last, *value##_next;                                   \
-       (value) && (value##_next = (value)->previous, true); (value) = value##_next)
+       (value) && (value##_next = (value)->previous, arena_prefetch(value, -1), true);             \
+       (value) = value##_next)
 
 #define IR_EACH_PHI(value, block)                                                                  \
   for (struct ir_value * (value) = (block)->first, *value##_next;                                  \

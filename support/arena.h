@@ -62,4 +62,15 @@ void arena_rewind(struct arena *arena, struct arena_mark mark);
 void arena_adopt(struct arena *arena, struct arena *other);
 void arena_release(struct arena *arena);
 
+// For a walk along a list whose items were mostly allocated in its order, forward (1) or backward
+// (-1). Their spacing is too uneven for the processor to see that, so a list that outgrows the
+// cache would wait for each.
+static inline void arena_prefetch(const void *item, int direction) {
+  enum { DISTANCE = 5120, LINE = 64 };
+  const char *ahead = (const char *)item + direction * DISTANCE;
+  __builtin_prefetch(ahead);
+  __builtin_prefetch(ahead + LINE);
+  __builtin_prefetch(ahead + 2 * LINE);
+}
+
 #endif
