@@ -37,7 +37,7 @@ static inline __attribute__((always_inline)) double sim_exp2(float power) {
   int32_t half = (int32_t)whole / 2;
   sum *= (double)float_from_bits((half + 127) << 23) *
          float_from_bits(((int32_t)whole - half + 127) << 23);
-  return sum + (isnan(power) | (power == INFINITY) ? power : 0);
+  return sum + (power < INFINITY ? 0 : power);
 }
 
 static inline __attribute__((always_inline)) double sim_log2(float value) {

@@ -95,8 +95,8 @@ static uint64_t combine_floats(enum sim_atomic operation, unsigned size, uint64_
   }
 }
 
-static uint64_t combine(enum sim_atomic operation, unsigned size, uint64_t old, uint64_t operand,
-                        uint64_t expected) {
+static inline uint64_t combine(enum sim_atomic operation, unsigned size, uint64_t old,
+                               uint64_t operand, uint64_t expected) {
   switch (operation) {
   case SIM_ATOMIC_ADD:
     return old + operand;
@@ -147,6 +147,18 @@ uint64_t sim_atomic(void *bytes, unsigned size, enum sim_atomic operation, uint6
     UPDATE(uint32_t);
   }
   UPDATE(uint64_t);
+}
+
+uint64_t sim_unshared_atomic(void *bytes, unsigned size, enum sim_atomic operation,
+                             uint64_t operand, uint64_t expected) {
+  if (size == sizeof(uint32_t)) {
+    uint32_t old = *(uint32_t *)bytes;
+    *(uint32_t *)bytes = combine(operation, size, old, (uint32_t)operand, (uint32_t)expected);
+    return old;
+  }
+  uint64_t old = *(uint64_t *)bytes;
+  *(uint64_t *)bytes = combine(operation, size, old, operand, expected);
+  return old;
 }
 
 void sim_fill_with_garbage(void *bytes, size_t size) {

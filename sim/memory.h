@@ -85,6 +85,9 @@ enum sim_atomic {
 // Updates 4 or 8 aligned bytes, atomically across host threads, and returns the old value.
 uint64_t sim_atomic(void *bytes, unsigned size, enum sim_atomic operation, uint64_t operand,
                     uint64_t expected);
+// The same, and faster, for memory that only one host thread sees.
+uint64_t sim_unshared_atomic(void *bytes, unsigned size, enum sim_atomic operation,
+                             uint64_t operand, uint64_t expected);
 
 // The same pattern each time, of values that are unlikely to be right by accident.
 void sim_fill_with_garbage(void *bytes, size_t size);

@@ -1,12 +1,13 @@
 // How each format of vector memory instruction forms its addresses.
 #include "sim/amdgpu/descriptors.h"
+#include "sim/amdgpu/masks.h"
 #include "sim/amdgpu/transfer.h"
 
 static uint32_t *rows_or_null(const struct wave *wave, struct amdgpu_operand operand) {
   return operand.size ? vector_row(wave, operand.code) : NULL;
 }
 
-static struct access begin_access(struct wave *wave, const struct operation *operation) {
+ALWAYS_INLINE struct access begin_access(struct wave *wave, const struct operation *operation) {
   const struct amdgpu_instruction *instruction = &operation->instruction;
   const struct transfer *transfer = &operation->transfer;
   struct access access = {
@@ -32,43 +33,61 @@ static struct access begin_access(struct wave *wave, const struct operation *ope
   return access;
 }
 
-// The sum wraps at 32 bits before the base is added. Without a row, it is the offset alone.
-SIM_VECTORIZED static void add_32(uint64_t base, const uint32_t *restrict row, uint32_t offset,
-                                  uint64_t *restrict addresses) {
+// The sum wraps at 32 bits. Without a row, it is the offset alone.
+ALWAYS_INLINE void add_offset(const struct wave *wave, const uint32_t *row, uint32_t offset,
+                              uint32_t *offsets) {
   static const lane_row zeros;
   row = row ? row : zeros;
-  EVERY_LANE (lane) {
-    addresses[lane] = base + (uint32_t)(row[lane] + offset);
+  for (size_t first = 0; first < wave->lane_count; first += HALF_WAVE) {
+    FIRST_LANES (lane, HALF_WAVE) {
+      offsets[first + lane] = row[first + lane] + offset;
+    }
   }
 }
 
-SIM_VECTORIZED static void add_64(const uint32_t *restrict rows, int64_t offset,
-                                  uint64_t *restrict addresses) {
-  EVERY_LANE (lane) {
-    addresses[lane] = lane_pair(rows, lane) + offset;
+// Takes 64-bit addresses in batches, of those that lie within 2 GiB of one of them.
+ALWAYS_INLINE void access_by_pairs(size_t count, struct wave *wave, const struct access *access,
+                                   const uint32_t *rows, int64_t offset, uint64_t lanes) {
+  while (lanes) {
+    uint64_t base = lane_pair(rows, __builtin_ctzll(lanes)) - (UINT64_C(1) << 31);
+    lane_row offsets;
+    lane_row are_near;
+    FIRST_LANES (lane, count) {
+      offsets[lane] = rows[lane] - (uint32_t)base;
+      are_near[lane] =
+          rows[lane + WAVE_LANES] - (rows[lane] < (uint32_t)base) == (uint32_t)(base >> 32);
+    }
+    uint64_t near = gather_mask(count, are_near) & lanes;
+    sim_amdgpu_access_global(wave, access, base + offset, offsets, near);
+    lanes &= ~near;
   }
+}
+
+SIM_VECTORIZED static void access_anywhere(struct wave *wave, const struct access *access,
+                                           const uint32_t *rows, int64_t offset, uint64_t lanes) {
+  FOR_WAVE_SIZE(wave, access_by_pairs, wave, access, rows, offset, lanes);
 }
 
 static const uint32_t *address_rows(const struct wave *wave, const struct operation *operation) {
   return rows_or_null(wave, operation->instruction.sources[AMDGPU_ADDRESS]);
 }
 
-void sim_amdgpu_execute_local(struct wave *wave, const struct operation *operation) {
+SIM_VECTORIZED static void execute_local(struct wave *wave, const struct operation *operation) {
   const struct amdgpu_instruction *instruction = &operation->instruction;
   struct access access = begin_access(wave, operation);
   const uint32_t *row = address_rows(wave, operation);
   uint32_t scale = operation->transfer.offset_scale * operation->transfer.size;
   uint32_t offsets = instruction->immediate & 0xffff;
   uint64_t lanes = active_lanes(wave);
-  uint64_t first[WAVE_LANES];
+  lane_row first;
   if (!scale) {
-    add_32(0, row, offsets, first);
+    add_offset(wave, row, offsets, first);
     sim_amdgpu_access_local(wave, &access, first, lanes);
     return;
   }
-  uint64_t second[WAVE_LANES];
-  add_32(0, row, (offsets & 0xff) * scale, first);
-  add_32(0, row, (offsets >> 8) * scale, second);
+  lane_row second;
+  add_offset(wave, row, (offsets & 0xff) * scale, first);
+  add_offset(wave, row, (offsets >> 8) * scale, second);
   sim_amdgpu_access_local(wave, &access, first, lanes);
   access.data = rows_or_null(wave, instruction->sources[AMDGPU_SECOND_DATA]);
   if (access.result) {
@@ -79,35 +98,41 @@ void sim_amdgpu_execute_local(struct wave *wave, const struct operation *operati
   wave->thread->is_at_second_address = false;
 }
 
+void sim_amdgpu_execute_local(struct wave *wave, const struct operation *operation) {
+  execute_local(wave, operation);
+}
+
 void sim_amdgpu_execute_global(struct wave *wave, const struct operation *operation) {
   const struct amdgpu_instruction *instruction = &operation->instruction;
   struct access access = begin_access(wave, operation);
-  uint64_t addresses[WAVE_LANES];
-  if (instruction->sources[AMDGPU_BASE].size) {
-    add_32(source_64(wave, &operation->sources[AMDGPU_BASE]) + instruction->immediate,
-           address_rows(wave, operation), 0, addresses);
-  } else {
-    add_64(address_rows(wave, operation), instruction->immediate, addresses);
+  if (!instruction->sources[AMDGPU_BASE].size) {
+    access_anywhere(wave, &access, address_rows(wave, operation), instruction->immediate,
+                    active_lanes(wave));
+    return;
   }
-  sim_amdgpu_access_global(wave, &access, addresses, active_lanes(wave));
+  lane_row offsets;
+  add_offset(wave, address_rows(wave, operation), 0, offsets);
+  sim_amdgpu_access_global(
+      wave, &access, source_64(wave, &operation->sources[AMDGPU_BASE]) + instruction->immediate,
+      offsets, active_lanes(wave));
 }
 
 // Turns offsets from `base`, a swizzled address, into offsets in a lane's private memory.
 static void access_scratch(struct wave *wave, const struct access *access, uint64_t base,
-                           uint64_t *offsets, uint64_t lanes, const char *base_name) {
+                           uint32_t *offsets, uint64_t lanes, const char *base_name) {
   uint64_t distance = base - SCRATCH_BASE - wave->scratch_offset;
-  if (lanes && (distance % (wave->lane_count * sizeof(uint32_t)) != 0 ||
-                distance / wave->lane_count > wave->private_size)) {
+  if (lanes && (distance & (wave->lane_count * sizeof(uint32_t) - 1) ||
+                distance > (uint64_t)wave->private_size * wave->lane_count)) {
     sim_fault(wave->thread, SIM_NO_LANE, "%s 0x%llx does not point into this wave's private memory",
               base_name, (unsigned long long)base);
   }
-  EACH_LANE_OF (lane, distance ? lanes : 0) {
-    offsets[lane] = (uint32_t)(offsets[lane] + distance / wave->lane_count);
+  if (distance) {
+    add_offset(wave, offsets, distance / wave->lane_count, offsets);
   }
   sim_amdgpu_access_private(wave, access, offsets, lanes);
 }
 
-static void access_flat_scratch(struct wave *wave, const struct access *access, uint64_t *offsets,
+static void access_flat_scratch(struct wave *wave, const struct access *access, uint32_t *offsets,
                                 uint64_t lanes) {
   access_scratch(wave, access, scalar_pair(wave, wave->kernel->flat_scratch), offsets, lanes,
                  "FLAT_SCRATCH");
@@ -121,7 +146,7 @@ static void check_scratch_sum(const struct wave *wave, const struct operation *o
   int64_t uniform =
       (int64_t)source_32(wave, &operation->sources[AMDGPU_BASE]) + instruction->immediate;
   bool has_both = row && instruction->sources[AMDGPU_BASE].size;
-  EACH_LANE_OF (lane, active_lanes(wave)) {
+  EACH_LANE_OF (lane, row ? active_lanes(wave) : active_lanes(wave) & -active_lanes(wave)) {
     uint32_t own = row ? row[lane] : 0;
     bool wraps = uniform + own > UINT32_MAX;
     if (wraps || (has_both && (uniform & 3) + (own & 3) > 3)) {
@@ -137,10 +162,10 @@ void sim_amdgpu_execute_scratch(struct wave *wave, const struct operation *opera
   if (amdgpu_is_rdna3(wave->kernel->target)) {
     check_scratch_sum(wave, operation);
   }
-  uint64_t offsets[WAVE_LANES];
-  add_32(0, address_rows(wave, operation),
-         source_32(wave, &operation->sources[AMDGPU_BASE]) + operation->instruction.immediate,
-         offsets);
+  lane_row offsets;
+  add_offset(wave, address_rows(wave, operation),
+             source_32(wave, &operation->sources[AMDGPU_BASE]) + operation->instruction.immediate,
+             offsets);
   access_flat_scratch(wave, &access, offsets, active_lanes(wave));
 }
 
@@ -149,22 +174,18 @@ void sim_amdgpu_execute_flat(struct wave *wave, const struct operation *operatio
   struct access access = begin_access(wave, operation);
   const uint32_t *rows = address_rows(wave, operation);
   uint64_t lanes = active_lanes(wave);
-  uint64_t addresses[WAVE_LANES];
-  add_64(rows, operation->instruction.immediate, addresses);
+  lane_row offsets;
+  add_offset(wave, rows, operation->instruction.immediate, offsets);
   uint64_t local = 0;
   uint64_t private = 0;
   EACH_LANE_OF (lane, lanes) {
     uint32_t aperture = rows[WAVE_LANES + lane];
-    if (aperture == LOCAL_APERTURE >> 32 || aperture == PRIVATE_APERTURE >> 32) {
-      *(aperture == LOCAL_APERTURE >> 32 ? &local : &private) |= UINT64_C(1) << lane;
-      addresses[lane] = (uint32_t)addresses[lane];
-    }
+    local |= (uint64_t)(aperture == LOCAL_APERTURE >> 32) << lane;
+    private |= (uint64_t)(aperture == PRIVATE_APERTURE >> 32) << lane;
   }
-  sim_amdgpu_access_global(wave, &access, addresses, lanes & ~local & ~private);
-  if (local) {
-    sim_amdgpu_access_local(wave, &access, addresses, local);
-  }
-  access_flat_scratch(wave, &access, addresses, private);
+  access_anywhere(wave, &access, rows, operation->instruction.immediate, lanes & ~local & ~private);
+  sim_amdgpu_access_local(wave, &access, offsets, local);
+  access_flat_scratch(wave, &access, offsets, private);
 }
 
 static bool is_inside(struct buffer_descriptor buffer, uint32_t index, uint64_t end) {
@@ -186,8 +207,9 @@ void sim_amdgpu_execute_buffer(struct wave *wave, const struct operation *operat
   bool has_index = instruction->flags & AMDGPU_INDEX_ENABLE;
   bool has_offset = instruction->flags & AMDGPU_OFFSET_ENABLE;
   uint64_t lanes = active_lanes(wave);
-  uint64_t addresses[WAVE_LANES];
-  add_32(0, has_offset ? rows + has_index * WAVE_LANES : NULL, instruction->immediate, addresses);
+  uint32_t addresses[2 * WAVE_LANES];
+  add_offset(wave, has_offset ? rows + has_index * WAVE_LANES : NULL, instruction->immediate,
+             addresses);
   if (lanes && (buffer.is_swizzled || buffer.adds_lane)) {
     if (!buffer.is_swizzled || !buffer.adds_lane || buffer.index_stride != wave->lane_count ||
         has_index) {
@@ -209,11 +231,12 @@ void sim_amdgpu_execute_buffer(struct wave *wave, const struct operation *operat
   }
   EACH_LANE_OF (lane, lanes) {
     if (!is_inside(buffer, has_index ? rows[lane] : 0,
-                   addresses[lane] + operation->transfer.size)) {
+                   (uint64_t)addresses[lane] + operation->transfer.size)) {
       sim_fault(wave->thread, (int)lane, "'%s' reaches past the %u records of its descriptor",
                 sim_amdgpu_describe(wave, operation), buffer.record_count);
     }
-    addresses[lane] += base + (has_index ? (uint64_t)rows[lane] * buffer.stride : 0);
+    set_lane_pair(addresses, lane,
+                  base + addresses[lane] + (has_index ? (uint64_t)rows[lane] * buffer.stride : 0));
   }
-  sim_amdgpu_access_global(wave, &access, addresses, lanes);
+  access_anywhere(wave, &access, addresses, 0, lanes);
 }

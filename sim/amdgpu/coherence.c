@@ -29,7 +29,7 @@ void sim_amdgpu_release_stores(struct wave *wave, const struct operation *operat
 }
 
 void sim_amdgpu_check_visible(const struct wave *wave, const struct operation *operation,
-                              const uint64_t *addresses, uint64_t lanes) {
+                              uint64_t base, const uint32_t *offsets, uint64_t lanes) {
   const struct sampled_stores *sampled = wave->group_stores;
   for (uint32_t index = 0; index < MIN(sampled->count, SAMPLED_STORES); index++) {
     const struct sampled_store *store = &sampled->stores[index];
@@ -41,7 +41,7 @@ void sim_amdgpu_check_visible(const struct wave *wave, const struct operation *o
       continue;
     }
     EACH_LANE_OF (lane, lanes) {
-      if (addresses[lane] == store->address) {
+      if (base + offsets[lane] == store->address) {
         sim_fault(
             wave->thread, (int)lane,
             "'%s' may read stale data: another wave wrote address 0x%llx before a barrier that "

@@ -194,8 +194,10 @@ struct operation sim_amdgpu_apply_index(struct wave *wave, const struct operatio
                   enabled >> (index == 2 && accumulates ? 3 : index) & 1);
     if (amdgpu_is_vgpr(indexed.sources[index].code)) {
       indexed.sources[index].code = instruction->sources[index].code;
+      indexed.sources[index].row = row_offset(instruction->sources[index].code);
     }
   }
+  sim_amdgpu_note_touched(wave->kernel->target, &indexed);
   sim_amdgpu_check_operands(wave, &indexed);
   return indexed;
 }

@@ -138,6 +138,10 @@ static void prepare(struct context *context, struct sim_dispatch *dispatch) {
   sim_fill_with_garbage(state->garbage, garbage_size);
   sim_fill_with_garbage(state->first_scalars, AMDGPU_ZERO * sizeof(uint32_t));
   set_user_inputs(context, dispatch, state);
+  for (enum hsa_input input = HSA_FIRST_SYSTEM_INPUT; input < HSA_INPUT_COUNT; input++) {
+    state->input_places[input] =
+        hsa->inputs[input] ? hsa_input_register(hsa, input) : DISCARDED_SCALARS;
+  }
   sim_amdgpu_bind_images(context, dispatch, state);
   sim_amdgpu_open_printf_buffer(context, dispatch);
   dispatch->core_state = state;
@@ -147,19 +151,19 @@ static void *create_thread(struct sim_thread *thread) {
   struct arena *arena = &thread->group->context->arena;
   const struct sim_dispatch *dispatch = thread->group->dispatch;
   const struct launch_state *state = dispatch->core_state;
-  struct wave *wave = arena_allocate_aligned(arena, sizeof *wave, alignof(struct wave));
+  const struct decoded_kernel *kernel = dispatch->code;
+  // A register's row is found from its operand code, so the accumulators lie after a gap.
+  uint32_t row_count = kernel->accumulator_count ? AMDGPU_VGPR_COUNT + kernel->accumulator_count
+                                                 : kernel->vector_count;
+  struct wave *wave =
+      arena_allocate_aligned(arena, sizeof *wave + row_count * ROW_BYTES, alignof(struct wave));
   wave->thread = thread;
-  wave->kernel = dispatch->code;
+  wave->kernel = kernel;
   wave->lane_count = dispatch->kernel->lane_count;
   wave->all_lanes = low_bits(wave->lane_count);
   wave->group_stores = thread->index
                            ? ((struct wave *)(thread - thread->index)->state)->group_stores
                            : &wave->own_stores;
-  // A register's row is found from its operand code, so the accumulators lie after a gap.
-  uint32_t row_count = wave->kernel->accumulator_count
-                           ? AMDGPU_VGPR_COUNT + wave->kernel->accumulator_count
-                           : wave->kernel->vector_count;
-  wave->vectors = arena_allocate_aligned(arena, row_count * ROW_BYTES, alignof(struct wave));
   size_t scratch_size = state->private_size * WAVE_LANES;
   wave->scratch = arena_allocate_aligned(arena, scratch_size, alignof(struct wave));
   wave->private_size = wave->dirty_size = state->private_size;
@@ -210,16 +214,17 @@ static void start_thread(struct sim_thread *thread) {
   wave->dirty_size = 0;
   set_local_ids(wave, hsa->local_id_count);
 
-  memcpy(wave->scalars, state->first_scalars, sizeof wave->scalars);
+  memcpy(wave->scalars, state->first_scalars, sizeof state->first_scalars);
+  const uint8_t *places = state->input_places;
   for (unsigned dimension = 0; dimension < 3; dimension++) {
-    set_input(wave->scalars, hsa, HSA_INPUT_GROUP_ID_X + dimension, group->id[dimension]);
+    wave->scalars[places[HSA_INPUT_GROUP_ID_X + dimension]] = group->id[dimension];
   }
-  set_input(wave->scalars, hsa, HSA_INPUT_GROUP_INFO,
-            (uint32_t)(thread->index == 0) << 31 | group->thread_count);
+  wave->scalars[places[HSA_INPUT_GROUP_INFO]] =
+      (uint32_t)(thread->index == 0) << 31 | group->thread_count;
   if (hsa_has_architected_scratch(kernel->target)) {
     set_scalar_pair(wave, kernel->flat_scratch, SCRATCH_BASE + wave->scratch_offset);
   } else {
-    set_input(wave->scalars, hsa, HSA_INPUT_SCRATCH_WAVE_OFFSET, wave->scratch_offset);
+    wave->scalars[places[HSA_INPUT_SCRATCH_WAVE_OFFSET]] = wave->scratch_offset;
   }
   if (hsa->preload_count) {
     memcpy(&wave->scalars[hsa_implied_user_registers(hsa) - hsa->preload_count],
@@ -231,19 +236,19 @@ static void start_thread(struct sim_thread *thread) {
   wave->mode = state->first_mode;
   wave->resume = wave->kernel->entry;
 
-  memset(&wave->outstanding, 0, offsetof(struct outstanding, results));
+  memset(&wave->outstanding, 0, offsetof(struct outstanding, loads));
   wave->has_stored = false;
   wave->time = wave->acquire_time = wave->own_stores.count = 0;
 }
 
-static enum sim_stop run_thread(struct sim_thread *thread) {
+ALWAYS_INLINE void run(struct sim_thread *thread, bool is_timed) {
   struct wave *wave = thread->state;
-  bool is_timed = thread->timing;
   for (const struct operation *operation = wave->resume; operation; operation = wave->next) {
-    wave->next = operation + 1;
+    size_t step = is_timed ? 1 : 1 + operation->padding_count;
+    wave->next = operation + step;
     thread->code_offset = operation->offset;
-    thread->statistics.instructions++;
-    thread->statistics.cycles += operation->cycles;
+    thread->statistics.instructions += step;
+    thread->statistics.cycles += is_timed ? operation->cycles : operation->step_cycles;
     if (is_timed) {
       sim_amdgpu_time(wave, operation);
     }
@@ -253,7 +258,15 @@ static enum sim_stop run_thread(struct sim_thread *thread) {
     }
     operation->execute(wave, operation);
   }
-  return wave->stop;
+}
+
+static enum sim_stop run_thread(struct sim_thread *thread) {
+  if (thread->timing) {
+    run(thread, true);
+  } else {
+    run(thread, false);
+  }
+  return ((const struct wave *)thread->state)->stop;
 }
 
 const struct sim_core sim_amdgpu_core = {

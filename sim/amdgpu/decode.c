@@ -291,6 +291,37 @@ static void link_branches(struct decoder *decoder) {
   }
 }
 
+static void fold_padding(struct decoder *decoder) {
+  enum { MOST_FOLDED = 16 };
+  VECTOR_EACH (operation, &decoder->operations) {
+    enum amdgpu_format format = operation->instruction.format;
+    operation->step_cycles = operation->cycles;
+    // The others may jump, stop or read the clock. A guard ends each run of code.
+    bool goes_on = operation->execute != complain &&
+                   (format == AMDGPU_SOP2 || format == AMDGPU_SOPC || format > AMDGPU_SMEM ||
+                    operation->execute == sim_amdgpu_wait);
+    while (goes_on && operation->padding_count < MOST_FOLDED &&
+           operation[operation->padding_count + 1].execute == sim_amdgpu_do_nothing &&
+           !operation[operation->padding_count + 1].touched_vectors) {
+      operation->step_cycles += operation[++operation->padding_count].cycles;
+    }
+  }
+}
+
+// Past this, a store need not be remembered for the scalar cache's sake.
+static uint32_t find_scalar_loads_end(const struct decoder *decoder) {
+  uint32_t end = decoder->jumps_indirectly ? UINT32_MAX : 0;
+  VECTOR_EACH (operation, &decoder->operations) {
+    bool goes_back = operation->execute != complain &&
+                     amdgpu_has(operation->instruction.opcode, AMDGPU_BRANCHES) &&
+                     operation->target->offset < end;
+    if (goes_back || operation->instruction.format == AMDGPU_SMEM) {
+      end = MAX(end, operation->offset + 1);
+    }
+  }
+  return end;
+}
+
 const void *sim_amdgpu_decode(struct context *context, const struct sim_program *program,
                               const struct object_kernel *kernel) {
   const struct sim_segment *segment = &program->segments[kernel->code_segment];
@@ -336,5 +367,7 @@ const void *sim_amdgpu_decode(struct context *context, const struct sim_program 
     context_fail(context, NO_LOCATION, "kernel '%s' lies inside another", kernel->name);
   }
   link_branches(&decoder);
+  fold_padding(&decoder);
+  decoded->scalar_loads_end = find_scalar_loads_end(&decoder);
   return decoded;
 }

@@ -94,7 +94,9 @@ typedef double lane_f64;
 // The two ways to run a body: on every lane, for what the host can vectorise, or on the active
 // ones.
 #define PREFIX_VECTOR SIM_VECTORIZED
-#define LOOP_VECTOR SIM_INDEPENDENT_LANES for (size_t lane = 0; lane < lane_count; lane++)
+#define LOOP_VECTOR                                                                                \
+  for (size_t start = 0; start < lane_count; start += HALF_WAVE)                                   \
+  SIM_INDEPENDENT_LANES for (size_t step = 0, lane = start; step < HALF_WAVE; step++, lane++)
 #define PREFIX_SINGLE
 #define LOOP_SINGLE EACH_LANE_OF (lane, lanes->active)
 

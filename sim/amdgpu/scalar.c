@@ -102,6 +102,7 @@ static void move_relative(struct wave *wave, const struct operation *operation) 
   } else {
     moved.destination = code;
   }
+  sim_amdgpu_note_touched(wave->kernel->target, &moved);
   sim_amdgpu_check_operands(wave, &moved);
   (operand->size == 2 ? execute_S_MOV_B64 : execute_S_MOV_B32)(wave, &moved);
 }

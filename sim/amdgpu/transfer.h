@@ -15,13 +15,14 @@ struct access {
   uint32_t *result;         // NULL if there is none
 };
 
-// The addresses are device addresses, or offsets in local or in a lane's private memory.
-void sim_amdgpu_access_global(struct wave *wave, const struct access *access,
-                              const uint64_t *addresses, uint64_t lanes);
-void sim_amdgpu_access_local(struct wave *wave, const struct access *access,
-                             const uint64_t *addresses, uint64_t lanes);
-void sim_amdgpu_access_private(struct wave *wave, const struct access *access,
-                               const uint64_t *addresses, uint64_t lanes);
+// A lane's address is `base` plus its offset: a device address, or an offset in local or in the
+// lane's private memory. The offsets are a copy, which these may change.
+void sim_amdgpu_access_global(struct wave *wave, const struct access *access, uint64_t base,
+                              uint32_t *offsets, uint64_t lanes);
+void sim_amdgpu_access_local(struct wave *wave, const struct access *access, uint32_t *offsets,
+                             uint64_t lanes);
+void sim_amdgpu_access_private(struct wave *wave, const struct access *access, uint32_t *offsets,
+                               uint64_t lanes);
 
 static inline uint64_t *remembered_store(struct wave *wave, uint64_t address) {
   return &wave->stored_dwords[address / sizeof(uint32_t) % REMEMBERED_STORES];

@@ -4,6 +4,7 @@
 // a constant in each function that these are inlined into.
 #include "sim/amdgpu/integers.h"
 #include "sim/amdgpu/lanes.h"
+#include "sim/amdgpu/masks.h"
 #include "sim/floats.h"
 
 #include <fenv.h>
@@ -43,34 +44,6 @@ ALWAYS_INLINE unsigned rows_of(enum amdgpu_type type) {
   return type == AMDGPU_TYPE_B64 || type == AMDGPU_TYPE_F64 || type == AMDGPU_TYPE_F32X2 ? 2 : 1;
 }
 
-static const uint32_t lane_bits[HALF_WAVE] = {
-#define FOUR_BITS(first) 1U << (first), 2U << (first), 4U << (first), 8U << (first)
-    FOUR_BITS(0),  FOUR_BITS(4),  FOUR_BITS(8),  FOUR_BITS(12),
-    FOUR_BITS(16), FOUR_BITS(20), FOUR_BITS(24), FOUR_BITS(28),
-#undef FOUR_BITS
-};
-
-ALWAYS_INLINE void expand_mask(size_t count, uint64_t mask, uint32_t if_set,
-                               uint32_t *restrict row) {
-  for (size_t first = 0; first < count; first += HALF_WAVE) {
-    FIRST_LANES (lane, HALF_WAVE) {
-      row[first + lane] = (uint32_t)(mask >> first) & lane_bits[lane] ? if_set : 0;
-    }
-  }
-}
-
-ALWAYS_INLINE uint64_t gather_mask(size_t count, const uint32_t *row) {
-  uint64_t mask = 0;
-  for (size_t first = 0; first < count; first += HALF_WAVE) {
-    uint32_t half = 0;
-    for (size_t lane = 0; lane < HALF_WAVE; lane++) {
-      half |= -row[first + lane] & lane_bits[lane];
-    }
-    mask |= (uint64_t)half << first;
-  }
-  return mask;
-}
-
 ALWAYS_INLINE void broadcast(size_t count, uint32_t value, uint32_t *row) {
   FIRST_LANES (lane, count) {
     row[lane] = value;
@@ -79,14 +52,11 @@ ALWAYS_INLINE void broadcast(size_t count, uint32_t value, uint32_t *row) {
 
 ALWAYS_INLINE void write_rows(size_t count, struct wave *wave, unsigned code, const uint32_t *rows,
                               unsigned row_count, uint64_t lanes) {
-  if (wave->enabled_lanes != lanes) {
-    wave->enabled_lanes = lanes;
-    expand_mask(count, lanes, UINT32_MAX, wave->enabled);
-  }
+  const uint32_t *enabled = enabled_row(count, wave, lanes);
   for (unsigned index = 0; index < row_count; index++, rows += WAVE_LANES) {
     uint32_t *row = vector_row(wave, code + index);
     FIRST_LANES (lane, count) {
-      row[lane] ^= (row[lane] ^ rows[lane]) & wave->enabled[lane];
+      row[lane] ^= (row[lane] ^ rows[lane]) & enabled[lane];
     }
   }
 }
@@ -94,11 +64,7 @@ ALWAYS_INLINE void write_rows(size_t count, struct wave *wave, unsigned code, co
 SIM_VECTORIZED static void write_rows_of_lanes(struct wave *wave, unsigned code,
                                                const uint32_t *rows, unsigned count,
                                                uint64_t lanes) {
-  if (wave->lane_count == WAVE_LANES) {
-    write_rows(WAVE_LANES, wave, code, rows, count, lanes);
-  } else {
-    write_rows(HALF_WAVE, wave, code, rows, count, lanes);
-  }
+  FOR_WAVE_SIZE(wave, write_rows, wave, code, rows, count, lanes);
 }
 
 void sim_amdgpu_write_rows(struct wave *wave, unsigned code, const uint32_t *rows, unsigned count,
@@ -106,25 +72,22 @@ void sim_amdgpu_write_rows(struct wave *wave, unsigned code, const uint32_t *row
   write_rows_of_lanes(wave, code, rows, count, lanes);
 }
 
-ALWAYS_INLINE const uint32_t *fetch(size_t count, struct wave *wave,
-                                    const struct operation *operation, unsigned index) {
-  const struct source *source = &operation->sources[index];
-  if (amdgpu_is_vgpr(source->code)) {
-    return vector_row(wave, source->code);
-  }
-  uint32_t *staged = wave->staged[index];
-  if (source->type == AMDGPU_TYPE_NONE) {
-    return staged;
-  }
+ALWAYS_INLINE void stage(size_t count, const struct wave *wave, const struct source *source,
+                         uint32_t *staged) {
   if (source->type == AMDGPU_TYPE_MASK) {
-    expand_mask(count, source_64(wave, source), 1, staged);
-  } else {
-    broadcast(count, source_32(wave, source), staged);
-    if (rows_of(source->type) == 2) {
-      broadcast(count, source_64(wave, source) >> 32, staged + WAVE_LANES);
-    }
+    expand_mask(count, count == WAVE_LANES ? source_64(wave, source) : source_32(wave, source), 1,
+                staged);
+    return;
   }
-  return staged;
+  broadcast(count, source_32(wave, source), staged);
+  if (rows_of(source->type) == 2) {
+    broadcast(count, wave->scalars[source->code + 1] | source->constant >> 32, staged + WAVE_LANES);
+  }
+}
+
+ALWAYS_INLINE const uint32_t *fetch(const struct wave *wave, const struct operation *operation,
+                                    unsigned index) {
+  return (const uint32_t *)((const uint8_t *)wave + operation->sources[index].row);
 }
 
 // Inactive lanes give zeros.
@@ -143,9 +106,12 @@ ALWAYS_INLINE struct lanes begin_lanes(size_t count, struct wave *wave,
                                        const struct operation *operation) {
   uint64_t active =
       count == WAVE_LANES ? scalar_pair(wave, AMDGPU_EXEC) : wave->scalars[AMDGPU_EXEC];
+  for (unsigned left = operation->arithmetic.staged_sources; left; left &= left - 1) {
+    stage(count, wave, &operation->sources[__builtin_ctz(left)], wave->staged[__builtin_ctz(left)]);
+  }
   return (struct lanes){
-      .sources = {fetch(count, wave, operation, 0), fetch(count, wave, operation, 1),
-                  fetch(count, wave, operation, 2), fetch(count, wave, operation, 3)},
+      .sources = {fetch(wave, operation, 0), fetch(wave, operation, 1), fetch(wave, operation, 2),
+                  fetch(wave, operation, 3)},
       .result = wave->results,
       .flags = wave->flags,
       .active = active,
@@ -440,11 +406,7 @@ SIM_VECTORIZED static void execute_in_full(struct wave *wave, const struct opera
     indexed = sim_amdgpu_apply_index(wave, operation);
     operation = &indexed;
   }
-  if (wave->lane_count == WAVE_LANES) {
-    execute_modified(WAVE_LANES, wave, operation);
-  } else {
-    execute_modified(HALF_WAVE, wave, operation);
-  }
+  FOR_WAVE_SIZE(wave, execute_modified, wave, operation);
 }
 
 ALWAYS_INLINE void execute_plain(size_t count, struct wave *wave,

@@ -194,6 +194,17 @@ static void select_parts(const struct target *target, struct operation *operatio
   arithmetic->has_modifiers |= arithmetic->result_select != AMDGPU_DWORD;
 }
 
+static void select_rows(struct operation *operation) {
+  for (unsigned index = 0; index < VECTOR_SOURCES; index++) {
+    struct source *source = &operation->sources[index];
+    bool is_staged = !amdgpu_is_vgpr(source->code);
+    source->row = is_staged ? offsetof(struct wave, staged) + index * 2 * ROW_BYTES
+                            : row_offset(source->code);
+    operation->arithmetic.staged_sources |= (is_staged && source->type != AMDGPU_TYPE_NONE)
+                                            << index;
+  }
+}
+
 operation_function *sim_amdgpu_select_vector(const struct target *target,
                                              struct operation *operation) {
   const struct amdgpu_instruction *instruction = &operation->instruction;
@@ -226,6 +237,7 @@ operation_function *sim_amdgpu_select_vector(const struct target *target,
     return NULL;
   }
   select_parts(target, operation);
+  select_rows(operation);
   arithmetic->has_modifiers |= clamps || instruction->output_scale != AMDGPU_TIMES_1 ||
                                arithmetic->denormal_rule == DENORMALS_FLUSHED ||
                                instruction->format == AMDGPU_DPP || arithmetic->form != FORM_WHOLE;

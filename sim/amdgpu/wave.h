@@ -20,12 +20,20 @@ enum {
   VECTOR_SOURCES = 4,
   REMEMBERED_STORES = 256,
   SAMPLED_STORES = 8,
+  RESULT_COUNTERS = AMDGPU_VS_COUNTER, // those before it
+  // More than there are registers and counts: a load has its own of one or the other.
+  MOST_PENDING_LOADS = AMDGPU_CODE_COUNT + 2 * 64,
 };
 
 // Places among a wave's scalars that no operand code names. Each is a pair.
 enum { DISCARDED_SCALARS = AMDGPU_ZERO + 2, RDNA_FLAT_SCRATCH = AMDGPU_ZERO + 4 };
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+// Calls an inline function whose first argument is the wave's size, as a constant.
+#define FOR_WAVE_SIZE(wave, function, ...)                                                         \
+  ((wave)->lane_count == WAVE_LANES ? function(WAVE_LANES, __VA_ARGS__)                            \
+                                    : function(HALF_WAVE, __VA_ARGS__))
 
 typedef uint32_t lane_row[WAVE_LANES];
 
@@ -61,6 +69,7 @@ struct source {
   uint16_t code;
   uint8_t type;      // enum amdgpu_type
   uint8_t modifiers; // of vector arithmetic
+  uint32_t row;      // where vector arithmetic finds it, in bytes from the start of the wave
 };
 
 // How the sources of a vector instruction make up those of its arithmetic.
@@ -79,7 +88,8 @@ struct arithmetic {
   uint16_t mask_code;   // where a comparison or a carry goes
   uint8_t result_type;  // enum amdgpu_type; NONE for a comparison
   bool gives_mask;
-  uint8_t form; // enum source_form
+  uint8_t staged_sources; // a bit for each that is not in a vector register
+  uint8_t form;           // enum source_form
   uint8_t variant;
   uint8_t rounding_shift;
   uint8_t denormal_rule;    // enum denormal_rule
@@ -108,6 +118,7 @@ struct transfer {
   uint8_t offset_scale; // of the two offsets that some DS instructions have, in units of `size`
   uint8_t channel_mask; // of a texel
   struct amdgpu_counter_use counter_use;
+  uint64_t filled; // its destination, folded like the touched registers
 };
 
 struct operation {
@@ -117,6 +128,9 @@ struct operation {
   uint64_t touched_vectors;
   uint32_t offset; // in the code segment
   uint16_t cycles;
+  // A launch that is not timed takes the padding after an operation in the same step.
+  uint16_t step_cycles;
+  uint8_t padding_count;
   uint16_t destination; // the instruction's, with a place for what NULL discards
   struct source sources[VECTOR_SOURCES];
   union {
@@ -135,6 +149,7 @@ struct decoded_kernel {
   uint64_t segment_address;
   const struct operation *operations; // by offset; each run of code ends in one that faults
   uint32_t operation_count;
+  uint32_t scalar_loads_end; // the offset from which no scalar load can be reached
   const struct operation *entry;
   uint32_t vector_count;      // registers
   uint32_t accumulator_count; // 0 if the code names none
@@ -149,25 +164,26 @@ struct bound_image {
 
 struct launch_state {
   uint32_t private_size;
-  uint32_t first_scalars[AMDGPU_VGPR0]; // as far as every wave's are the same
+  uint32_t first_scalars[RDNA_FLAT_SCRATCH + 2]; // as far as every wave's are the same
   uint32_t first_mode;
-  void *garbage; // enough for the vector registers and for scratch
+  uint8_t input_places[HSA_INPUT_COUNT]; // among the scalars
+  void *garbage;                         // enough for the vector registers and for scratch
   VECTOR(struct bound_image) images;
 };
 
-struct pending_result {
-  uint32_t tickets[AMDGPU_COUNTER_COUNT]; // `issued` just after its instruction
-  struct amdgpu_counter_use use;
-  uint32_t offset; // of that instruction
+struct pending_load {
+  const struct operation *operation;
+  uint32_t tickets[RESULT_COUNTERS]; // `issued` just after it
+  uint8_t counters;                  // those that have yet to show it done
 };
 
-// The registers that memory has yet to fill, by operand code.
+// The loads whose registers memory has yet to fill, oldest first.
 struct outstanding {
-  uint64_t scalars; // `registers`, folded like an operation's touched registers
+  uint64_t scalars; // their registers, folded like an operation's touched ones
   uint64_t vectors;
-  uint64_t registers[AMDGPU_CODE_COUNT / 64];
-  uint32_t issued[AMDGPU_COUNTER_COUNT]; // operations that finish in order
-  struct pending_result results[AMDGPU_CODE_COUNT];
+  uint32_t issued[RESULT_COUNTERS]; // operations that finish in order
+  uint32_t count;
+  struct pending_load loads[MOST_PENDING_LOADS];
 };
 
 // One lane's address from a store to global memory. Times count the barriers passed.
@@ -192,7 +208,6 @@ struct wave {
   lane_row enabled; // `enabled_lanes` as all-ones and zeros
   uint64_t enabled_lanes;
 
-  uint32_t *vectors;
   uint32_t scalars[AMDGPU_VGPR0]; // by operand code, SCC among them
   uint32_t mode;
   uint32_t lane_count;
@@ -217,6 +232,7 @@ struct wave {
   struct outstanding outstanding;
   bool has_stored;                           // since stored_dwords was cleared
   uint64_t stored_dwords[REMEMBERED_STORES]; // a cache of the addresses that it last stored to
+  alignas(64) uint32_t vectors[];
 };
 
 #define EVERY_LANE(lane) SIM_INDEPENDENT_LANES for (size_t lane = 0; (lane) < WAVE_LANES; (lane)++)
@@ -244,7 +260,9 @@ static inline uint64_t source_64(const struct wave *wave, const struct source *s
 }
 
 static inline uint64_t active_lanes(const struct wave *wave) {
-  return scalar_pair(wave, AMDGPU_EXEC) & wave->all_lanes;
+  // Reading a pair just after half of it was written would stall the host.
+  return wave->lane_count == WAVE_LANES ? scalar_pair(wave, AMDGPU_EXEC)
+                                        : wave->scalars[AMDGPU_EXEC];
 }
 
 static inline bool is_allocated_vector(const struct decoded_kernel *kernel, uint64_t code,
@@ -256,8 +274,12 @@ static inline uint16_t place_of_result(struct amdgpu_operand operand) {
   return operand.code == AMDGPU_NULL ? DISCARDED_SCALARS : operand.code;
 }
 
+static inline uint32_t row_offset(unsigned code) {
+  return offsetof(struct wave, vectors) + (code - AMDGPU_VGPR0) * ROW_BYTES;
+}
+
 static inline uint32_t *vector_row(const struct wave *wave, unsigned code) {
-  return wave->vectors + (size_t)(code - AMDGPU_VGPR0) * WAVE_LANES;
+  return (uint32_t *)wave->vectors + (size_t)(code - AMDGPU_VGPR0) * WAVE_LANES;
 }
 
 static inline uint64_t lane_pair(const uint32_t *rows, size_t lane) {
@@ -321,6 +343,6 @@ void sim_amdgpu_wait(struct wave *wave, const struct operation *operation);
 void sim_amdgpu_sample_store(struct wave *wave, uint64_t address);
 void sim_amdgpu_release_stores(struct wave *wave, const struct operation *operation);
 void sim_amdgpu_check_visible(const struct wave *wave, const struct operation *operation,
-                              const uint64_t *addresses, uint64_t lanes);
+                              uint64_t base, const uint32_t *offsets, uint64_t lanes);
 
 #endif
