@@ -47,6 +47,7 @@ void gen_describe(const struct target *target, struct ir_capabilities *capabilit
               [IR_COUNT_TRAILING_ZEROS] = 32,
               [IR_COUNT_ONES] = 32,
               [IR_REVERSE_BITS] = 32,
+              [IR_REVERSE_BYTES] = 32,
               [IR_COMPARE_SIGNED] = ANY,
               [IR_COMPARE_UNSIGNED] = ANY,
               [IR_COMPARE_FLOAT] = 16 | WIDE,
@@ -102,6 +103,9 @@ void gen_describe(const struct target *target, struct ir_capabilities *capabilit
       capabilities->widths[opcode] &= ~16;
     }
   }
+  // As in Intel's compiler. Gen7's divider would flush the reciprocal of a large divisor.
+  capabilities->has_relaxed_divide = target->generation < 120 && !gen_is_gen7(target);
+  capabilities->estimates_keep_denormals = true;
   capabilities->has_rotation = target->generation >= gen_opcodes[GEN_ROR].first_generation;
   capabilities->local_memory_size = target->local_memory_size;
   capabilities->largest_work_group = target->largest_work_group;

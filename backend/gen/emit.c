@@ -46,7 +46,10 @@ static void synchronize(struct gen_emitter *emitter, struct gen_instruction *ins
   }
   struct gen_waits waits;
   gen_mark(&emitter->scoreboard, instruction,
-           (struct gen_position){emitter->may_lack_lanes, leaves_order}, &waits);
+           (struct gen_position){emitter->may_lack_lanes &&
+                                     !emitter->kernel->description.zebin->needs_unfused_units,
+                                 leaves_order},
+           &waits);
   for (unsigned index = 0; index < waits.count; index++) {
     append(emitter, &waits.items[index]);
   }
@@ -69,10 +72,25 @@ static void adapt_to_gen7(const struct gen_emitter *emitter, struct gen_instruct
   }
 }
 
+// Broadwell's manual forbids a result of two registers right after fdiv, and Mesa found the same on
+// Gen9.
+static void separate_from_divide(struct gen_emitter *emitter,
+                                 const struct gen_instruction *instruction) {
+  struct gen_operand result = instruction->destination;
+  if (emitter->follows_divide &&
+      (gen_is_send(instruction) ||
+       result.offset + (instruction->execution_size * result.stride * gen_types[result.type].size) >
+           GEN_REGISTER_SIZE)) {
+    append(emitter, &(struct gen_instruction){GEN_NOP, .execution_size = 1});
+  }
+  emitter->follows_divide = instruction->function == GEN_MATH_FDIV;
+}
+
 static void write_marked(struct gen_emitter *emitter, struct gen_instruction *instruction) {
   if (gen_is_gen7(emitter->target)) {
     adapt_to_gen7(emitter, instruction);
   }
+  separate_from_divide(emitter, instruction);
   synchronize(emitter, instruction, instruction->opcode == GEN_RET);
   append(emitter, instruction);
 }

@@ -19,6 +19,7 @@ struct gen_emitter {
   bool has_guard_flag;   // f1 holds the active lanes
   bool has_parked_lanes; // on Gen7, in a block under divergent control flow
   bool masks;            // gen_write predicates masked instructions on the lane mask
+  bool follows_divide;
   bool needs_long_jumps;
   bool has_long_jumps;
 };

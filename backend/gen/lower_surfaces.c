@@ -21,7 +21,7 @@ static bool is_buffer(const struct ir_argument *argument) {
 // A check must see an offset that does not fit.
 bool gen_binds_buffers(const struct backend_options *options, const struct ir_function *kernel) {
   return object_is_gen7(options->target) ||
-         (!kernel->kernel->has_large_buffers && !options->checks && !options->emits_visa &&
+         (!kernel->kernel->has_large_buffers && !options->checks &&
           kernel->kernel->arguments.count <= GEN_MOST_SURFACES);
 }
 

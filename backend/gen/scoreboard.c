@@ -23,6 +23,15 @@ static gen_register_set registers_of(struct gen_operand operand, unsigned last_b
              : 0;
 }
 
+static struct gen_span bytes_of(struct gen_operand operand, unsigned last_byte) {
+  unsigned start = operand.number * GEN_REGISTER_SIZE;
+  if (operand.file == GEN_FILE_GENERAL) {
+    return (struct gen_span){start + operand.offset,
+                             start + last_byte + gen_types[operand.type].size};
+  }
+  return (struct gen_span){.end = operand.file == GEN_FILE_INDIRECT ? UINT16_MAX : 0};
+}
+
 static struct gen_footprint footprint_of(const struct gen_instruction *instruction) {
   struct gen_footprint footprint = {.is_unmasked = instruction->no_mask};
   const struct gen_operand *sources = instruction->sources;
@@ -40,12 +49,15 @@ static struct gen_footprint footprint_of(const struct gen_instruction *instructi
   unsigned last = is_branch ? 0 : instruction->execution_size - 1;
   for (unsigned index = 0; index < ARRAY_LENGTH(instruction->sources); index++) {
     if (sources[index].width) {
-      footprint.reads |= registers_of(sources[index], gen_source_byte(sources[index], last));
+      unsigned last_byte = gen_source_byte(sources[index], last);
+      footprint.reads |= registers_of(sources[index], last_byte);
+      footprint.read_bytes[index] = bytes_of(sources[index], last_byte);
     }
   }
-  footprint.writes =
-      registers_of(destination, destination.offset +
-                                    (last * destination.stride * gen_types[destination.type].size));
+  unsigned last_byte =
+      destination.offset + (last * destination.stride * gen_types[destination.type].size);
+  footprint.writes = registers_of(destination, last_byte);
+  footprint.written_bytes = bytes_of(destination, last_byte);
   return footprint;
 }
 
@@ -66,17 +78,28 @@ struct dependencies {
   bool is_on_unmasked;
 };
 
-// In-order instructions read their sources in order, so only another kind can overtake a read.
+static bool reads_result(const struct gen_footprint *reader, const struct gen_footprint *writer) {
+  bool reads = false;
+  for (size_t index = 0; index < ARRAY_LENGTH(reader->read_bytes); index++) {
+    reads |= reader->read_bytes[index].start < writer->written_bytes.end &&
+             writer->written_bytes.start < reader->read_bytes[index].end;
+  }
+  return reads;
+}
+
+// In-order instructions read and write in order, so only another kind can overtake them.
 static void find_in_pipeline(const struct gen_scoreboard *scoreboard,
                              const struct gen_instruction *instruction, struct gen_footprint own,
                              struct dependencies *found) {
-  gen_register_set overtaken = gen_is_out_of_order(instruction) ? own.writes : 0;
+  bool may_overtake = gen_is_out_of_order(instruction);
   bool drains =
       scoreboard->must_drain || is_branch(instruction) || writes_untracked_register(instruction);
   for (unsigned distance = scoreboard->unfinished; distance; distance--) {
     const struct gen_footprint *earlier =
         &scoreboard->pipeline[(scoreboard->issued - distance) % GEN_PIPELINE_DEPTH];
-    if (drains || earlier->writes & (own.reads | own.writes) || earlier->reads & overtaken) {
+    if (drains ||
+        (may_overtake ? earlier->writes & (own.reads | own.writes) || earlier->reads & own.writes
+                      : earlier->writes & own.reads && reads_result(&own, earlier))) {
       found->distance = MIN(distance, GEN_LARGEST_DISTANCE);
       found->is_on_unmasked |= earlier->is_unmasked;
     }

@@ -16,12 +16,20 @@ struct gen_tokens {
 
 enum { GEN_PIPELINE_DEPTH = 10 };
 
+struct gen_span {
+  uint16_t start; // in bytes of the register file
+  uint16_t end;
+};
+
 struct gen_scoreboard {
   struct gen_tokens tokens;
   // The in-order instructions that may be unfinished, as a ring.
   struct gen_footprint {
     gen_register_set reads;
     gen_register_set writes;
+    // Many uniform values share a register, so arithmetic is also followed by bytes.
+    struct gen_span read_bytes[3];
+    struct gen_span written_bytes;
     bool is_unmasked;
   } pipeline[GEN_PIPELINE_DEPTH];
   uint32_t issued;

@@ -17,6 +17,7 @@ static const struct float_rule float_rules[IR_OPCODE_COUNT] = {
     [IR_ROUND_UP] = {.opcode = GEN_RNDU},
     [IR_ROUND_TO_ZERO] = {.opcode = GEN_RNDZ},
     [IR_ROUND_TO_EVEN] = {.opcode = GEN_RNDE},
+    [IR_FLOAT_DIVIDE] = {GEN_MATH, .function = GEN_MATH_FDIV},
     [IR_ESTIMATE_RECIPROCAL] = {GEN_MATH, .function = GEN_MATH_INV},
     [IR_ESTIMATE_SQUARE_ROOT] = {GEN_MATH, .function = GEN_MATH_SQRT},
     [IR_ESTIMATE_RECIPROCAL_ROOT] = {GEN_MATH, .function = GEN_MATH_RSQRT},
@@ -51,7 +52,9 @@ static void select_by_rule(struct gen_selector *selector, const struct ir_value 
           ? plain_source(selector, value, 0)
           : gen_in_register(selector, gen_source(selector, ir_operand(value, exchanges), type));
   if (value->operand_count == 2) {
-    operation.sources[1] = gen_source(selector, ir_operand(value, !exchanges), type);
+    operation.sources[1] = rule.opcode == GEN_MATH
+                               ? plain_source(selector, value, 1)
+                               : gen_source(selector, ir_operand(value, !exchanges), type);
   }
   operation.result = gen_result(selector, value, type);
   gen_emit(selector, &operation);

@@ -229,6 +229,25 @@ static void select_rotation(struct gen_selector *selector, const struct ir_value
                                    .sources = {low, count}});
 }
 
+// The first instruction puts one or two bytes in their places, and moves fetch the others.
+static void select_byte_reversal(struct gen_selector *selector, const struct ir_value *value) {
+  bool rotates = selector->shared.source->module->capabilities->has_rotation;
+  struct machine_operand source =
+      gen_in_register(selector, gen_source(selector, ir_operand(value, 0), GEN_TYPE_UD));
+  struct machine_operand result = gen_result(selector, value, GEN_TYPE_UD);
+  selector->shared.cursor.function->values.items[result.value].is_variable = true;
+  gen_emit(selector, &(struct gen_operation){
+                         rotates ? GEN_ROL : GEN_SHR, result,
+                         .sources = {source, gen_immediate(GEN_TYPE_UD, rotates ? 8 : 24)}});
+  result.flags = MACHINE_UPDATES;
+  for (unsigned byte = 1; byte < 4; byte += 1 + rotates) {
+    struct machine_operand from = gen_retype(source, GEN_TYPE_UB);
+    from.immediate += 3 - byte;
+    result.immediate = byte;
+    gen_emit_move(selector, gen_retype(result, GEN_TYPE_UB), from);
+  }
+}
+
 bool gen_select_integer(struct gen_selector *selector, const struct ir_value *value) {
   struct machine_operand field;
   unsigned shift;
@@ -267,6 +286,9 @@ bool gen_select_integer(struct gen_selector *selector, const struct ir_value *va
     break;
   case IR_COUNT_ONES:
     select_unary(selector, value, GEN_CBIT, GEN_TYPE_UD);
+    break;
+  case IR_REVERSE_BYTES:
+    select_byte_reversal(selector, value);
     break;
   case IR_REVERSE_BITS:
     select_unary(selector, value, GEN_BFREV, GEN_TYPE_UD);

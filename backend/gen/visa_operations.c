@@ -13,6 +13,7 @@ static const char *mnemonic_of(struct gen_visa_writer *writer, enum gen_opcode o
       [GEN_MATH_INV] = "inv",   [GEN_MATH_LOG] = "log",      [GEN_MATH_EXP] = "exp",
       [GEN_MATH_SQRT] = "sqrt", [GEN_MATH_RSQRT] = "rsqrt",  [GEN_MATH_SIN] = "sin",
       [GEN_MATH_COS] = "cos",   [GEN_MATH_QUOTIENT] = "div", [GEN_MATH_REMAINDER] = "mod",
+      [GEN_MATH_FDIV] = "div",
   };
   static const char *const comparisons[GEN_CONDITION_UNORDERED + 1] = {
       [GEN_CONDITION_EQUAL] = "cmp.eq",   [GEN_CONDITION_NOT_EQUAL] = "cmp.ne",
@@ -159,6 +160,9 @@ void gen_visa_operate(struct gen_visa_writer *writer, enum gen_opcode opcode,
   if (model.results[0].kind == GEN_NULL) {
     write_comparison(writer, opcode, details, model);
     return;
+  }
+  if (opcode == GEN_CMP) {
+    write_comparison(writer, opcode, details, model); // it sets the flag besides its result
   }
   const char *predicate = gen_visa_predicate(writer, details.test);
   if (model.results[0].kind != GEN_FLAG) {

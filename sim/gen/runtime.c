@@ -31,6 +31,12 @@ static void bind(struct context *context, const struct sim_dispatch *dispatch,
     const struct sim_argument *argument = &dispatch->arguments[binding->argument];
     enum object_argument_kind kind = kernel->arguments.items[binding->argument].kind;
     if (kind == OBJECT_ARGUMENT_GLOBAL || kind == OBJECT_ARGUMENT_CONSTANT) {
+      if (argument->size > UINT64_C(1) << 32) {
+        context_fail(context, NO_LOCATION,
+                     "argument %u of kernel '%s' has more than the 4 GiB of a surface; from Gen9 "
+                     "on, build it with -cl-intel-greater-than-4GB-buffer-required",
+                     binding->argument, kernel->name);
+      }
       launch->surfaces[binding->index] =
           sim_gen_buffer_surface(dispatch, argument->address, argument->size);
     } else if (kind == OBJECT_ARGUMENT_IMAGE) {

@@ -17,6 +17,7 @@ struct job {
   const char *source;
   uint32_t simd_width;
   const char *target; // skl if NULL
+  const char *option;
   bool is_binary;
   struct text assembly;
 };
@@ -28,7 +29,9 @@ static void compile_job(struct context *job_context, void *data) {
       &(struct api_build){.request = {.target = target_find(job->target ? job->target : "skl"),
                                       .name = "test.cl",
                                       .source = job->source,
-                                      .source_length = strlen(job->source)},
+                                      .source_length = strlen(job->source),
+                                      .options = &job->option,
+                                      .option_count = job->option != NULL},
                           .settings = {.simd_width = job->simd_width, .verifies = true},
                           .output = job->is_binary ? API_OUTPUT_BINARY : API_OUTPUT_ASSEMBLY});
 }
@@ -89,6 +92,11 @@ static const struct shape shapes[] = {
     {"f[i] = fma(-f[x], fabs(f[i]), 2.0f);", "(abs)", 1},
     {"f[i] = fma(-f[x], fabs(f[i]), 2.0f);", "xor", 0},
     {"f[i] = clamp(f[i] * f[x], 0.0f, 1.0f);", "mul (16|M0) (sat)", 1},
+    {"out[i] = in[x + n] + in[x - n];", ":q", 0},
+    {"out[i] = in[x + n] + in[x - n];", "shl (16|", 2},
+    {"out[i] = (x > n ? in : out)[x];", "5EFF", 1},
+    {"out[i] = ((x >> 8) & 255) + n;", ".1<4;1,0>:ub", 1},
+    {"f[i] = f[i] / f[x];", "math.fdiv", 1},
     {"out[i] = x;", "cr0", 0},
     {"out[i] = x; barrier(CLK_LOCAL_MEM_FENCE);", "0x0219E000", 0},
     {"out[i] = x; barrier(CLK_GLOBAL_MEM_FENCE);", "0x0219E000", 1},
@@ -101,6 +109,8 @@ static const struct shape gen12_shapes[] = {
     {"out[i] = x; barrier(CLK_LOCAL_MEM_FENCE);", "0x0219E000", 0},
     {"out[i] = x; barrier(CLK_GLOBAL_MEM_FENCE);", "0x0219E0FE", 0},
     {"out[i] = x; barrier(CLK_GLOBAL_MEM_FENCE);", "sync.bar", 1},
+    {"out[i] = rotate(x, n);", "ror", 1},
+    {"out[i] = x * (n & 0xfff);", "mach", 0},
     {"out[i] = in[n];", "f1.0", 0},
     {"if (x) out[i] = in[n];", "(W&f1.0.any16h) send", 1},
     {"if (x) out[i] = in[n];", "(~f0.0) goto", 1},
@@ -120,8 +130,8 @@ START_TEST(selects_the_form_of_gen12) {
   check_shape("tgllp", gen12_shapes[_i]);
 }
 
-START_TEST(asks_for_unfused_units_only_to_branch) {
-  const char *bodies[] = {"out[i] = x;", "if (n) out[i] = x;"};
+START_TEST(asks_for_unfused_units_only_to_jump) {
+  const char *bodies[] = {"if (x) out[i] = n;", "if (n) out[i] = x;"};
   for (unsigned branches = 0; branches < 2; branches++) {
     struct job job = {kernel_around("", bodies[branches]), .target = "tgllp", .is_binary = true};
     ck_assert_int_eq(context_run(&context, compile_job, &job), STATUS_SUCCESS);
@@ -146,7 +156,9 @@ static const struct {
     {"", KEEP_ALIVE(40), 0, "16 lanes"},
     {"", KEEP_ALIVE(80), 0, " 8 lanes"},
     {"", KEEP_ALIVE(80), 32, "32 lanes"},
-    {"", "while (x > 0) x = in[x]; out[i] = x;", 0, "16 lanes"},
+    {"", "while (x > 0) x = in[x]; out[i] = x;", 0, "32 lanes"},
+    {"__attribute__((reqd_work_group_size(64, 1, 1)))",
+     "local int a[2048]; a[x] = n; out[i] = a[n];", 0, "16 lanes"},
     {"", "int a[40000]; a[x] = n; out[i] = a[n];", 32, " 8 lanes"},
     {"", "__gen_ocl_force_simd8(); out[i] = x;", 32, " 8 lanes"},
     {"__attribute__((reqd_work_group_size(4, 2, 1)))", "out[i] = x;", 0, " 8 lanes"},
@@ -178,6 +190,13 @@ START_TEST(refuses_what_cannot_run) {
   ck_assert_int_eq(context_run(&context, compile_job, &job), STATUS_BAD_INPUT);
   const char *log = context_messages(&context);
   ck_assert_msg(strstr(log, "test.cl:1:") && strstr(log, refusals[_i].message), "%s", log);
+}
+
+START_TEST(large_buffers_keep_64_bit_addresses) {
+  struct job job = {kernel_around("", "out[i] = x;"), 16,
+                    .option = "-cl-intel-greater-than-4GB-buffer-required"};
+  ck_assert_int_eq(context_run(&context, compile_job, &job), STATUS_SUCCESS);
+  ck_assert_uint_eq(count_of(text_string(&job.assembly), "5EFF"), 2);
 }
 
 START_TEST(gen7_finds_surfaces_when_it_can) {
@@ -213,8 +232,9 @@ void add_tests(TCase *tests) {
   tcase_add_checked_fixture(tests, set_up, tear_down);
   tcase_add_loop_test(tests, selects_the_cheap_form, 0, ARRAY_LENGTH(shapes));
   tcase_add_loop_test(tests, selects_the_form_of_gen12, 0, ARRAY_LENGTH(gen12_shapes));
-  tcase_add_test(tests, asks_for_unfused_units_only_to_branch);
+  tcase_add_test(tests, asks_for_unfused_units_only_to_jump);
   tcase_add_loop_test(tests, chooses_the_width, 0, ARRAY_LENGTH(widths));
+  tcase_add_test(tests, large_buffers_keep_64_bit_addresses);
   tcase_add_test(tests, gen7_finds_surfaces_when_it_can);
   tcase_add_loop_test(tests, gen7_refuses_what_it_lacks, 0, ARRAY_LENGTH(gen7_refusals));
   tcase_add_test(tests, packs_narrow_arguments);
