@@ -103,6 +103,7 @@ def check(target: str, binary: Path) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--intel-runtime", metavar="PROGRAM", help="also run this on Gen binaries")
+    parser.add_argument("--cruller", metavar="PROGRAM", help="also require its `check` to pass them")
     parser.add_argument("target")
     parser.add_argument("places", nargs="+", type=Path, help="binaries, or folders of .bin files")
     arguments = parser.parse_args()
@@ -115,6 +116,10 @@ def main() -> int:
         except Mismatch as mismatch:
             print(f"FAIL {binary}: {mismatch}", flush=True)
             failed += 1
+    if arguments.cruller and subprocess.run([arguments.cruller, "check", *binaries],
+                                            check=False).returncode != 0:
+        print("FAIL some break the hardware's rules")
+        return 1
     if arguments.intel_runtime and vendor.is_gen(arguments.target) and \
             arguments.target not in BEFORE_INTEL_RUNTIME:
         if subprocess.run([arguments.intel_runtime, *binaries], check=False).returncode != 0:
