@@ -17,7 +17,7 @@ function(cruller_add_keeping_test name target)
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/${name})
   cruller_add_test(${name} ${test_UNPARSED_ARGUMENTS} COMMAND ${test_COMMAND} --keep=${folder})
   cruller_add_test(${name}_oracles ${test_UNPARSED_ARGUMENTS}
-                   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/round_trip.py
+                   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/round_trip.py --cruller $<TARGET_FILE:cruller>
                            --intel-runtime $<TARGET_FILE:intel_runtime_load> ${target} ${folder})
   set_tests_properties(${name} PROPERTIES FIXTURES_SETUP ${name})
   set_tests_properties(${name}_oracles PROPERTIES FIXTURES_REQUIRED ${name})
@@ -261,3 +261,10 @@ foreach(target gfx900 gfx1100)
 endforeach()
 cruller_add_application(gfx1100 clblast-gemv 1296,432,0 FULL OPTIONS --check=all)
 cruller_add_application(skl clblast-gemm 3468,4212,0 FULL OPTIONS --check=all)
+
+foreach(target skl tgllp gfx900 gfx90a gfx1030 gfx1100)
+  cruller_add_test(${target}_programs_vendor_check FULL
+                   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_vendors.py --build ${PROJECT_BINARY_DIR}
+                           --expect 49 ${target})
+  set_tests_properties(${target}_programs_vendor_check PROPERTIES RESOURCE_LOCK "hashcat;darktable")
+endforeach()
