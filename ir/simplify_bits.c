@@ -269,7 +269,7 @@ static struct ir_value *logic_of_alike(const struct ir_rewrite *rewrite) {
     }
     return ir_make(rewrite, &merged);
   }
-  return NULL;
+  return rewrite->opcode == IR_OR ? ir_merge_nan_test(rewrite, left, right) : NULL;
 }
 
 static bool has_free_halves(const struct ir_value *value) {

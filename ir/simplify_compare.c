@@ -229,6 +229,12 @@ struct ir_value *ir_simplify_select(const struct ir_rewrite *rewrite) {
     return ir_make_unary(rewrite, ir_equals_constant(if_true, 1) ? IR_ZERO_EXTEND : IR_SIGN_EXTEND,
                          rewrite->bits, condition);
   }
+  struct ir_value *either = if_false->opcode == IR_SELECT && ir_operand(if_false, 1) == if_true
+                                ? ir_merge_nan_test(rewrite, condition, ir_operand(if_false, 0))
+                                : NULL;
+  if (either) {
+    return make_select(rewrite, either, if_true, ir_operand(if_false, 2));
+  }
   bool is_compared =
       condition->opcode >= IR_COMPARE_SIGNED && condition->opcode <= IR_COMPARE_FLOAT;
   return is_compared ? select_compared(rewrite) : NULL;

@@ -197,3 +197,31 @@ struct ir_value *ir_simplify_float_compare(const struct ir_rewrite *rewrite) {
   }
   return on_singles(rewrite, rewrite->model);
 }
+
+static bool is_nan_test(const struct ir_value *value) {
+  return value->opcode == IR_COMPARE_FLOAT && ir_operand(value, 0) == ir_operand(value, 1) &&
+         (value->attributes.index & (IR_EQUAL | IR_UNORDERED)) == IR_UNORDERED;
+}
+
+struct ir_value *ir_merge_nan_test(const struct ir_rewrite *rewrite, const struct ir_value *first,
+                                   const struct ir_value *second) {
+  const struct ir_value *test = is_nan_test(first) ? first : second;
+  const struct ir_value *other = test == first ? second : first;
+  if (!is_nan_test(test) || other->opcode != IR_COMPARE_FLOAT ||
+      isnan(number_of(ir_operand(other, 1)))) {
+    return NULL;
+  }
+  const struct ir_value *compared = ir_operand(other, 0);
+  if ((compared->opcode == IR_FLOAT_ABSOLUTE ? ir_operand(compared, 0) : compared) !=
+      ir_operand(test, 0)) {
+    return NULL;
+  }
+  struct ir_value merged = *other;
+  merged.flags = 0;
+  merged.attributes.index |= IR_UNORDERED;
+  // Nothing is above infinity, and saying so makes this the inverse of a plain comparison.
+  if (number_of(ir_operand(other, 1)) == INFINITY && merged.attributes.index & IR_EQUAL) {
+    merged.attributes.index |= IR_GREATER;
+  }
+  return ir_make(rewrite, &merged);
+}

@@ -48,6 +48,11 @@ struct ir_value *ir_try_binary(const struct ir_rewrite *rewrite, enum ir_opcode 
 struct ir_value *ir_try_flagged(const struct ir_rewrite *rewrite, enum ir_opcode opcode,
                                 unsigned flags, struct ir_value *left, struct ir_value *right);
 
+// `first` or `second` as one comparison, if one only tests for NaN what the other compares; or
+// NULL.
+struct ir_value *ir_merge_nan_test(const struct ir_rewrite *rewrite, const struct ir_value *first,
+                                   const struct ir_value *second);
+
 // The bits that are not plainly always zero.
 uint64_t ir_possible_ones(const struct ir_value *value);
 // A value that is no more work and has the same `demanded` bits, perhaps `value` itself.

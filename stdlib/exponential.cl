@@ -19,33 +19,51 @@ static float scale_moderately(float x, int exponent) {
   return x * as_float(as_uint(1.0f) + first) * as_float(as_uint(1.0f) + ((uint)exponent << 23) - first);
 }
 
-// e to the `rest`, which is within ln(2) / 2 of zero, times 2 to the `whole`.
-static float scaled_exponential(float rest, float whole) {
-  float sum = fused(0x1.6a4efp-10f, rest, 0x1.123982p-7f);
-  sum = fused(sum, rest, 0x1.5558aep-5f);
-  sum = fused(sum, rest, 0x1.555492p-3f);
-  sum = fused(sum, rest, 0x1.fffffcp-2f);
-  sum = fused(sum, rest, 1.0f);
-  return scale_moderately(fused(sum, rest, 1.0f), (int)whole);
+// x as a whole number of steps, each of which doubles the result, and what is left of it.
+typedef struct {
+  float bounded;
+  float whole;
+  float factors[2]; // normal, and together 2 to the `whole`
+} steps;
+
+// Adding a large number rounds, and leaves a biased exponent in the sum's low bits. The second factor
+// also brings back a NaN, which the bounds drop.
+static steps count_steps(float x, float limit, float steps_per_unit) {
+  float bounded = smaller(larger(x, -limit), limit);
+  float shifter = x < 0 ? 0x1.8p23f + 127 + 64 : 0x1.8p23f + 127 - 64;
+  float shifted = fused(bounded, steps_per_unit, shifter);
+  return (steps){.bounded = bounded,
+                 .whole = shifted - shifter,
+                 .factors = {as_float(as_uint(shifted) << 23), x < 0 ? 0x1p-64f : x + 0x1p64f}};
+}
+
+// e to the `rest` times `unit`, which is within ln(2) / 2 of zero, times the steps.
+static float scaled_exponential(float rest, double unit, steps taken) {
+  double square = unit * unit;
+  float sum = fused((float)(0x1.6a4efp-10 * square * square * square), rest,
+                    (float)(0x1.123982p-7 * square * square * unit));
+  sum = fused(sum, rest, (float)(0x1.5558aep-5 * square * square));
+  sum = fused(sum, rest, (float)(0x1.555492p-3 * square * unit));
+  sum = fused(sum, rest, (float)(0x1.fffffcp-2 * square));
+  sum = fused(sum, rest, (float)unit);
+  return fused(sum, rest, 1.0f) * taken.factors[0] * taken.factors[1];
 }
 
 float TYPED(exp, float)(float x) {
-  x = bound(x, 110);
-  float whole = round_to_even(x * M_LOG2E_F);
-  return scaled_exponential(fused(whole, -TAIL(M_LN2), fused(whole, -HEAD(M_LN2), x)), whole);
+  steps taken = count_steps(x, 110, M_LOG2E_F);
+  float rest = fused(taken.whole, -TAIL(M_LN2), fused(taken.whole, -HEAD(M_LN2), taken.bounded));
+  return scaled_exponential(rest, 1, taken);
 }
 
 float TYPED(exp10, float)(float x) {
-  x = bound(x, 48);
-  float whole = round_to_even(x * HEAD(LOG2_10));
-  float rest = fused(whole, -TAIL(LOG10_2), fused(whole, -HEAD(LOG10_2), x));
-  return scaled_exponential(rest * M_LN10_F, whole);
+  steps taken = count_steps(x, 48, HEAD(LOG2_10));
+  float rest = fused(taken.whole, -TAIL(LOG10_2), fused(taken.whole, -HEAD(LOG10_2), taken.bounded));
+  return scaled_exponential(rest, M_LN10, taken);
 }
 
 float TYPED(exp2, float)(float x) {
-  x = bound(x, 160);
-  float whole = round_to_even(x);
-  return scaled_exponential((x - whole) * M_LN2_F, whole);
+  steps taken = count_steps(x, 160, 1);
+  return scaled_exponential(taken.bounded - taken.whole, M_LN2, taken);
 }
 
 float TYPED(estimated_exp2, float)(float x) {

@@ -126,6 +126,20 @@ static const struct pass_test rows[] = {
     BECOMES("%a = float_multiply.32 %x, 3.0 reassociate\n"
             "%r = float_multiply.32 %a, 5.0 reassociate\n",
             "%r = float_multiply.32 %x, 15.0 reassociate\n", "%r"),
+    // isnan and isinf are one test.
+    BECOMES("%a = compare_float unordered %x, %x\n"
+            "%b = float_absolute.32 %x\n"
+            "%c = compare_float equal %b, 0x7f800000:32\n"
+            "%d = select.32 %c, %y, %x\n"
+            "%r = select.32 %a, %y, %d\n",
+            "%b = float_absolute.32 %x\n"
+            "%c = compare_float unordered_or_greater_or_equal %b, 0x7f800000:32\n"
+            "%r = select.32 %c, %y, %x\n",
+            "%r"),
+    // But not of two values.
+    STAYS("%a = compare_float unordered %x, %x\n"
+          "%b = compare_float equal %y, 1.0\n"
+          "%r = or.1 %a, %b\n"),
     // A choice of floats is no minimum, for NaN.
     STAYS("%a = compare_float less %x, %y\n"
           "%r = select.32 %a, %x, %y\n"),
