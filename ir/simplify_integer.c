@@ -109,9 +109,22 @@ struct ir_value *ir_simplify_subtract(const struct ir_rewrite *rewrite) {
   return other ? ir_try_binary(rewrite, IR_ADD, left, other) : NULL;
 }
 
+// x * (a < b), which kernels write to avoid a branch.
+static struct ir_value *multiply_by_truth(const struct ir_rewrite *rewrite,
+                                          const struct ir_value *truth, struct ir_value *other) {
+  if (truth->opcode != IR_ZERO_EXTEND || ir_operand(truth, 0)->bits != 1) {
+    return NULL;
+  }
+  return ir_make(rewrite, &(struct ir_value){.opcode = IR_SELECT,
+                                             .bits = rewrite->bits,
+                                             IR_OPERANDS(ir_operand(truth, 0), other,
+                                                         ir_make_constant(rewrite, 0))});
+}
+
 struct ir_value *ir_simplify_multiply(const struct ir_rewrite *rewrite) {
   if (!ir_is_constant(rewrite->right)) {
-    return NULL;
+    struct ir_value *choice = multiply_by_truth(rewrite, rewrite->right, rewrite->left);
+    return choice ? choice : multiply_by_truth(rewrite, rewrite->left, rewrite->right);
   }
   struct ir_value *left = rewrite->left;
   uint64_t factor = rewrite->right->attributes.constant;

@@ -16,6 +16,12 @@ static const struct form {
     {AMDGPU_DS_WRITE_B64, {AMDGPU_DS_WRITE2_B64, AMDGPU_DS_WRITE2ST64_B64}, 2},
 };
 
+struct merger {
+  const struct amdgpu_compilation *compilation;
+  struct machine_instruction *sum; // the latest that `rebase` made
+  const struct machine_instruction *last_user;
+};
+
 // A volatile access counts as both a read and a write.
 static const struct form *form_of(const struct machine_instruction *instruction) {
   bool is_plain =
@@ -29,11 +35,9 @@ static const struct form *form_of(const struct machine_instruction *instruction)
 }
 
 // Sets the opcode and the offsets, if both can be encoded.
-static bool encode_offsets(const struct form *form, const struct machine_instruction *first,
-                           const struct machine_instruction *second,
+static bool encode_offsets(const struct form *form, const int32_t offsets[2],
                            struct machine_instruction *pair) {
-  struct amdgpu_details details = amdgpu_details_of(first);
-  int32_t offsets[] = {details.immediate, amdgpu_details_of(second).immediate};
+  struct amdgpu_details details = amdgpu_details_of(pair);
   for (unsigned is_long = 0; is_long < 2 && offsets[0] != offsets[1]; is_long++) {
     int32_t unit = 4 * form->dwords * (is_long ? LONG_STRIDE : 1);
     if (offsets[0] % unit == 0 && offsets[1] % unit == 0 &&
@@ -47,8 +51,38 @@ static bool encode_offsets(const struct form *form, const struct machine_instruc
   return false;
 }
 
-static void join_loads(const struct target *target, struct machine_cursor *cursor,
-                       struct machine_instruction *pair, const struct machine_instruction *second) {
+// The address plus `amount`, for an instruction at the cursor.
+static struct machine_operand rebase(struct merger *merger, struct machine_cursor *cursor,
+                                     struct machine_operand address, int32_t amount) {
+  struct machine_instruction *sum = merger->sum;
+  // The last one can be shared if it is above the cursor, and not far.
+  const struct machine_instruction *above = cursor->next;
+  for (unsigned steps = 0;
+       sum && above && above != sum && above != merger->last_user && steps < 4 * REACH; steps++) {
+    above = above->previous;
+  }
+  if (!sum || (above != sum && above != merger->last_user) ||
+      sum->sources[0].immediate != (uint32_t)amount || sum->sources[1].value != address.value ||
+      sum->sources[1].part != address.part) {
+    struct machine_shape shape = {.file = AMDGPU_VECTOR_FILE, .size = 1, .alignment = 1};
+    sum = merger->sum = machine_emit(
+        cursor, &(struct machine_instruction){
+                    .opcode = MACHINE_FIRST_TARGET_OPCODE + AMDGPU_V_ADD_U32,
+                    .reads = MACHINE_ACTIVE_LANES,
+                    MACHINE_RESULTS({.value = machine_new_value(cursor->function, shape),
+                                     .kind = AMDGPU_VECTOR_FILE}),
+                    MACHINE_SOURCES({.kind = AMDGPU_KIND_LITERAL, .size = 1, .immediate = amount},
+                                    address)});
+    memcpy(&sum->details, &(struct amdgpu_details){.format = AMDGPU_VOP2},
+           sizeof(struct amdgpu_details));
+  }
+  return sum->results[0];
+}
+
+static struct machine_instruction *join_loads(const struct target *target,
+                                              struct machine_cursor *cursor,
+                                              struct machine_instruction *pair,
+                                              const struct machine_instruction *second) {
   struct machine_operand parts[] = {pair->results[0], second->results[0]};
   struct machine_shape shape = {.file = AMDGPU_VECTOR_FILE,
                                 .size = 2 * parts[0].size,
@@ -56,48 +90,61 @@ static void join_loads(const struct target *target, struct machine_cursor *curso
   struct machine_operand both = {.value = machine_new_value(cursor->function, shape),
                                  .kind = AMDGPU_VECTOR_FILE};
   pair->results = &both;
-  machine_emit(cursor, pair);
+  struct machine_instruction *load = machine_emit(cursor, pair);
   machine_emit(cursor, &(struct machine_instruction){.opcode = MACHINE_SPLIT,
                                                      .results = parts,
                                                      .result_count = 2,
                                                      MACHINE_SOURCES(both)});
+  return load;
 }
 
 // `second` is the later one. Returns whether it is gone.
-static bool try_join(const struct amdgpu_compilation *compilation, struct machine_cursor cursor,
-                     const struct form *form, struct machine_instruction *first,
-                     struct machine_instruction *second) {
-  struct machine_instruction pair = *first;
-  const struct machine_operand *address = &first->sources[AMDGPU_ADDRESS];
+static bool try_join(struct merger *merger, struct machine_cursor cursor, const struct form *form,
+                     struct machine_instruction *first, struct machine_instruction *second) {
+  const struct amdgpu_compilation *compilation = merger->compilation;
+  struct machine_operand address = second->sources[AMDGPU_ADDRESS];
   if (first->opcode != second->opcode || !form_of(first) ||
-      address->value != second->sources[AMDGPU_ADDRESS].value ||
-      address->part != second->sources[AMDGPU_ADDRESS].part ||
-      !encode_offsets(form, first, second, &pair)) {
+      first->sources[AMDGPU_ADDRESS].value != address.value ||
+      first->sources[AMDGPU_ADDRESS].part != address.part) {
     return false;
   }
+  struct machine_instruction pair = *first;
+  int32_t offsets[] = {amdgpu_details_of(first).immediate, amdgpu_details_of(second).immediate};
+  int32_t page_size = 4 * form->dwords * (LARGEST_OFFSET + 1);
+  int32_t page = 0;
+  if (!encode_offsets(form, offsets, &pair)) {
+    page = MIN(offsets[0], offsets[1]) / page_size * page_size;
+    if (cursor.function->values.items[address.value].is_variable ||
+        !encode_offsets(form, (int32_t[]){offsets[0] - page, offsets[1] - page}, &pair)) {
+      return false;
+    }
+  }
   cursor.next = first->result_count ? first : second;
+  cursor.location = first->location;
+  struct machine_operand sources[3] = {page ? rebase(merger, &cursor, address, page) : address};
+  pair.sources = sources;
+  if (!first->result_count) {
+    sources[AMDGPU_DATA] = first->sources[AMDGPU_DATA];
+    sources[AMDGPU_SECOND_DATA] = second->sources[AMDGPU_DATA];
+    pair.source_count = ARRAY_LENGTH(sources);
+  }
   cursor.location =
       backend_pair_accesses(compilation->kernel->debug, first->location, second->location);
-  if (first->result_count) {
-    join_loads(compilation->target, &cursor, &pair, second);
-  } else {
-    struct machine_operand sources[] = {*address, first->sources[AMDGPU_DATA],
-                                        second->sources[AMDGPU_DATA]};
-    pair.sources = sources;
-    pair.source_count = ARRAY_LENGTH(sources);
-    machine_emit(&cursor, &pair);
-  }
+  const struct machine_instruction *joined =
+      first->result_count ? join_loads(compilation->target, &cursor, &pair, second)
+                          : machine_emit(&cursor, &pair);
+  merger->last_user = page ? joined : merger->last_user;
   machine_remove(cursor.block, first);
   machine_remove(cursor.block, second);
   return true;
 }
 
-static void find_partner(const struct amdgpu_compilation *compilation, struct machine_cursor cursor,
+static void find_partner(struct merger *merger, struct machine_cursor cursor,
                          const struct form *form, struct machine_instruction *second) {
   unsigned conflicts = second->result_count ? 0 : MACHINE_LOCAL_MEMORY;
   struct machine_instruction *first = second->previous;
   for (unsigned steps = 0; first && steps < REACH; first = first->previous, steps++) {
-    if (try_join(compilation, cursor, form, first, second) || (first->reads & conflicts) ||
+    if (try_join(merger, cursor, form, first, second) || (first->reads & conflicts) ||
         (first->writes & (MACHINE_LOCAL_MEMORY | MACHINE_ACTIVE_LANES))) {
       return;
     }
@@ -113,11 +160,12 @@ static void find_partner(const struct amdgpu_compilation *compilation, struct ma
 void amdgpu_merge_local_accesses(const struct amdgpu_compilation *compilation,
                                  struct machine_function *function) {
   MACHINE_EACH_BLOCK (block, function) {
+    struct merger merger = {.compilation = compilation};
     MACHINE_EACH_INSTRUCTION (instruction, block) {
       const struct form *form = form_of(instruction);
       if (form) {
-        find_partner(compilation, (struct machine_cursor){.function = function, .block = block},
-                     form, instruction);
+        find_partner(&merger, (struct machine_cursor){.function = function, .block = block}, form,
+                     instruction);
       }
     }
   }

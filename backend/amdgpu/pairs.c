@@ -93,9 +93,10 @@ static bool join(const struct amdgpu_compilation *compilation, struct amdgpu_ins
          ((commute(&halves[0]) || commute(&halves[1])) && amdgpu_join_dual(target, halves, upper));
 }
 
-// Memory instructions stop the search, since a partner would bring its wait up past them.
+// Loads from beyond LDS stop the search, since a partner would bring its wait up past them.
 static bool can_be_passed(const struct amdgpu_instruction *instruction) {
-  return (amdgpu_is_vector_alu(instruction->format) || instruction->format < AMDGPU_SOPP) &&
+  return (amdgpu_is_vector_alu(instruction->format) || instruction->format < AMDGPU_SOPP ||
+          instruction->format == AMDGPU_DS) &&
          instruction->format != AMDGPU_VOPD && instruction->opcode != AMDGPU_V_SWAP_B32 &&
          instruction->destination.code != AMDGPU_EXEC &&
          !amdgpu_has(instruction->opcode,

@@ -72,6 +72,7 @@ void amdgpu_select_call(struct amdgpu_selector *selector, const struct ir_value 
   VECTOR_PUSH(&selector->context->arena, &selector->routine->calls, call);
   // A copy that crossed the call would take a register that the callee cannot use.
   memset(selector->copies, 0, sizeof selector->copies);
+  memset(selector->sums, 0, sizeof selector->sums);
   selector->tuple.block = NULL;
 }
 

@@ -304,14 +304,16 @@ static bool select_fused(struct amdgpu_selector *selector, const struct ir_value
 static bool select_bit_field(struct amdgpu_selector *selector, const struct ir_value *value) {
   const struct ir_value *inner = ir_operand(value, 0);
   bool masks = value->opcode == IR_AND;
+  bool masks_signed = masks && inner->opcode == IR_SHIFT_RIGHT_SIGNED;
   if (!ir_is_constant(ir_operand(value, 1)) ||
-      inner->opcode != (masks ? IR_SHIFT_RIGHT_UNSIGNED : IR_SHIFT_LEFT) ||
+      (inner->opcode != (masks ? IR_SHIFT_RIGHT_UNSIGNED : IR_SHIFT_LEFT) && !masks_signed) ||
       !ir_is_constant(ir_operand(inner, 1))) {
     return false;
   }
   uint64_t outer = ir_operand(value, 1)->attributes.constant;
   unsigned count = ir_operand(inner, 1)->attributes.constant % 32;
-  if (masks ? !is_power_of_two(outer + 1) : outer % 32 < count) {
+  if ((masks ? !is_power_of_two(outer + 1) : outer % 32 < count) ||
+      (masks_signed && outer << count > UINT32_MAX)) {
     return false;
   }
   amdgpu_define(selector, value,
@@ -344,20 +346,33 @@ static bool select_small_product(struct amdgpu_selector *selector, const struct 
   return true;
 }
 
-// A per-lane value plus a constant, times a uniform value.
+// (index + base + addend) * factor.
 struct stride {
   const struct ir_value *index;
+  const struct ir_value *base; // may be NULL
   const struct ir_value *factor;
   uint32_t addend;
 };
 
+static const struct ir_value *without_addend(const struct ir_value *value, uint32_t *addend) {
+  if (value->opcode != IR_ADD || !ir_is_constant(ir_operand(value, 1))) {
+    return value;
+  }
+  *addend += ir_operand(value, 1)->attributes.constant;
+  return ir_operand(value, 0);
+}
+
 static struct stride stride_of(struct amdgpu_selector *selector, const struct ir_value *product) {
   unsigned side = amdgpu_is_scalar(selector, ir_operand(product, 0));
-  const struct ir_value *index = ir_operand(product, side);
-  bool has_addend = index->opcode == IR_ADD && ir_is_constant(ir_operand(index, 1));
-  return (struct stride){.index = has_addend ? ir_operand(index, 0) : index,
-                         .factor = ir_operand(product, 1 - side),
-                         .addend = has_addend ? ir_operand(index, 1)->attributes.constant : 0};
+  struct stride stride = {.factor = ir_operand(product, 1 - side)};
+  const struct ir_value *sum = without_addend(ir_operand(product, side), &stride.addend);
+  stride.index = sum;
+  if (sum->opcode == IR_ADD) {
+    side = !ir_operand(sum, 0)->is_divergent;
+    stride.index = without_addend(ir_operand(sum, side), &stride.addend);
+    stride.base = without_addend(ir_operand(sum, 1 - side), &stride.addend);
+  }
+  return stride;
 }
 
 // The rows of a matrix: (x + b) * y is (x + a) * y, which is at hand, plus (b - a) * y.
@@ -373,7 +388,7 @@ static bool select_neighbouring_product(struct amdgpu_selector *selector,
   for (size_t index = 0; index < ARRAY_LENGTH(selector->products); index++) {
     const struct ir_value *earlier = selector->products[index];
     struct stride other = earlier ? stride_of(selector, earlier) : (struct stride){0};
-    if (other.index == own.index && other.factor == own.factor &&
+    if (other.index == own.index && other.base == own.base && other.factor == own.factor &&
         earlier->block->loop == value->block->loop &&
         selector->position - selector->places[earlier->id].position <= LIFETIME &&
         ir_dominates(earlier->block, value->block)) {

@@ -9,6 +9,8 @@ enum { GLOBAL_LATENCY = 320, LOCAL_LATENCY = 64, SCALAR_LATENCY = 48 };
 // The widths of the instructions' offset fields, without any sign bit.
 enum { LOCAL_OFFSET_BITS = 16, SCALAR_OFFSET_BITS = 20 };
 
+enum { SUM_LIFETIME = 64 }; // in IR instructions
+
 static unsigned state_of(enum ir_space space) {
   return space == IR_SPACE_LOCAL     ? MACHINE_LOCAL_MEMORY
          : space == IR_SPACE_PRIVATE ? MACHINE_PRIVATE_MEMORY
@@ -27,6 +29,23 @@ static struct amdgpu_source add_wide(struct amdgpu_selector *selector, struct am
                         (struct amdgpu_source[]){sum.low, sum.high}, 2);
 }
 
+static struct amdgpu_source shared_sum(struct amdgpu_selector *selector, struct amdgpu_source base,
+                                       int64_t amount) {
+  struct amdgpu_recent_sum *recent = &selector->sums[base.value % ARRAY_LENGTH(selector->sums)];
+  if (recent->block != selector->base.cursor.block ||
+      selector->position - recent->position > SUM_LIFETIME || recent->amount != amount ||
+      !amdgpu_is_same(recent->base, base)) {
+    *recent = (struct amdgpu_recent_sum){
+        .base = base,
+        .amount = amount,
+        .block = selector->base.cursor.block,
+        .sum = base.size == 2 ? add_wide(selector, base, amount)
+                              : amdgpu_integer(selector, IR_ADD, base, amdgpu_constant(amount))};
+  }
+  recent->position = selector->position;
+  return recent->sum;
+}
+
 // Adds part of the offset to the registers.
 static void absorb(struct amdgpu_selector *selector, struct amdgpu_address *address,
                    int64_t amount) {
@@ -38,8 +57,7 @@ static void absorb(struct amdgpu_selector *selector, struct amdgpu_address *addr
   if (amdgpu_is_constant(*base)) {
     base->constant = (base->constant + amount) & low_bits(32 * base->size);
   } else {
-    *base = base->size == 2 ? add_wide(selector, *base, amount)
-                            : amdgpu_integer(selector, IR_ADD, *base, amdgpu_constant(amount));
+    *base = shared_sum(selector, *base, amount);
   }
 }
 
@@ -47,23 +65,26 @@ static void absorb(struct amdgpu_selector *selector, struct amdgpu_address *addr
 static void limit_offset(struct amdgpu_selector *selector, struct amdgpu_address *address,
                          unsigned bits) {
   bool is_wide = ir_address_bits(address->space) == 64;
+  // A local address may wrap, so neighbours below it can share the lowest inline constant.
+  enum { LOWEST_INLINE = -16 };
+  bool is_just_below = address->space == IR_SPACE_LOCAL && address->offset >= LOWEST_INLINE;
   absorb(selector, address,
-         address->offset < 0 && !is_wide ? address->offset
-                                         : (int64_t)(address->offset & ~low_bits(bits)));
+         address->offset >= 0 || is_wide ? (int64_t)(address->offset & ~low_bits(bits))
+         : is_just_below                 ? LOWEST_INLINE
+                                         : address->offset);
 }
 
 // A scratch address is unsigned and its sum with the offset does not wrap, so a pointer that may be
 // negative takes in the offset. Later accesses at higher offsets start from that sum.
 static void rebase_on_anchor(struct amdgpu_selector *selector, const struct ir_value *access,
                              struct amdgpu_address *address) {
-  enum { LIFETIME = 64 };
   const struct ir_value *pointer = ir_operand(access, 0);
   struct amdgpu_anchor *anchor = pointer->block ? selector->places[pointer->id].anchor : NULL;
   struct amdgpu_source *base = address->scalar.size ? &address->scalar : &address->vector;
   bool is_near =
       anchor && (anchor->offset == 0 ? ir_dominates(anchor->block, access->block)
                                      : anchor->block == access->block &&
-                                           selector->position - anchor->position <= LIFETIME);
+                                           selector->position - anchor->position <= SUM_LIFETIME);
   if (is_near && address->offset >= anchor->offset) {
     *base = anchor->sum;
     address->offset -= anchor->offset;

@@ -60,6 +60,15 @@ struct amdgpu_recent_tuple {
   uint32_t position;
 };
 
+// An address plus what an instruction's offset could not hold.
+struct amdgpu_recent_sum {
+  struct amdgpu_source base;
+  int64_t amount;
+  struct amdgpu_source sum;
+  const struct machine_block *block;
+  uint32_t position;
+};
+
 // How many more registers may hold copies that are made before a loop and kept throughout it.
 struct amdgpu_loop {
   uint8_t room[AMDGPU_FILE_COUNT];
@@ -81,6 +90,7 @@ struct amdgpu_selector {
   uint32_t first_fresh_value; // machine values from here on were made for the current IR value
   struct amdgpu_recent_copy copies[AMDGPU_FILE_COUNT][64];
   struct amdgpu_recent_tuple tuple;
+  struct amdgpu_recent_sum sums[16];
   const struct ir_value *products[4]; // recent ones of a per-lane and a uniform factor
   unsigned product_count;
 
