@@ -207,15 +207,15 @@ static void fuse_bounds(struct amdgpu_selector *selector, const struct ir_value 
                   !amdgpu_can_fold(selector, ir_operand(value, 0), opposite);
   const struct ir_value *inner = ir_operand(value, side);
   const struct ir_value *high = ir_operand(value, 1 - side);
+  bool is_opposite = amdgpu_can_fold(selector, inner, opposite);
   if (amdgpu_can_fold(selector, inner, value->opcode)) {
     operation->opcode = is_minimum ? AMDGPU_V_MIN3_F32 : AMDGPU_V_MAX3_F32;
-  } else if (!amdgpu_can_fold(selector, inner, opposite)) {
-    return;
-  } else if (is_minimum && ir_is_constant(high) && ir_is_constant(ir_operand(inner, 1)) &&
+  } else if (is_opposite && is_minimum && ir_is_constant(high) &&
+             ir_is_constant(ir_operand(inner, 1)) &&
              float_from_bits(ir_operand(inner, 1)->attributes.constant) <
                  float_from_bits(high->attributes.constant)) {
     operation->opcode = AMDGPU_V_MED3_F32;
-  } else if (amdgpu_offers(selector->target, AMDGPU_V_MAXMIN_F32)) {
+  } else if (is_opposite && amdgpu_offers(selector->target, AMDGPU_V_MAXMIN_F32)) {
     operation->opcode = is_minimum ? AMDGPU_V_MAXMIN_F32 : AMDGPU_V_MINMAX_F32;
   } else {
     return;

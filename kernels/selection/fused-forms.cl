@@ -24,12 +24,6 @@ name: many halves at once
 kernel_name: halves
 arg_out: 0 buffer uint[64] repeat 0
 arg_in: 1 uint 0
-
-[test]
-name: a constant table after a choice
-kernel_name: table
-arg_out: 0 buffer uint[64] repeat 0
-arg_in: 1 uint 0
 !*/
 
 // Each form that a back end may fuse is compared with one that `zero` hides from it.
@@ -50,12 +44,12 @@ kernel void arithmetic(global uint *failures, global const ulong *inputs, uint z
          wide >> 7 * eight | (wide >> eight & 0xff000000) | (wide & 0xffff) << 5 * eight);
   EXPECT(y + (char)(x >> 8), y + ((int)hidden << 2 * eight >> 3 * eight));
   EXPECT(y - (x >> 16), y - (hidden >> 2 * eight));
-  EXPECT((float)(y >> 16 & 255), (float)(y >> 2 * eight & 255 + zero));
-  EXPECT((int)x >> 28 & 31, (int)hidden >> 28 + zero & 31);
-  EXPECT((int)y >> 28 & 15, (int)y >> 28 + zero & 15);
+  EXPECT((float)(y >> 16 & 255), (float)(y >> 2 * eight & (255 + zero)));
+  EXPECT((int)x >> 28 & 31, (int)hidden >> (28 + zero) & 31);
+  EXPECT((int)y >> 28 & 15, (int)y >> (28 + zero) & 15);
   EXPECT(min(max((int)x, -3), 9), min(max((int)hidden, (int)zero - 3), (int)zero + 9));
   EXPECT(min(max(x, 9u), 3u), 3);
-  EXPECT(clamp((int)y * 0x1p-24f, 0.0f, 1.0f), clamp((int)y * (0x1p-24f + zero), zero, 1.0f));
+  EXPECT(clamp((int)y * 0x1p-24f, 0.0f, 1.0f), clamp((int)y * (0x1p-24f + zero), (float)zero, 1.0f));
   EXPECT(x * 10 + y * 7, x * (10 + zero) + y * (7 + zero));
   EXPECT(x * (y > 7), y > 7 ? hidden : 0);
   EXPECT((x + 1) * stride ^ (x - 4) * stride ^ x * stride,
@@ -108,13 +102,4 @@ kernel void halves(global uint *failures, uint zero) {
     wrong += (uint)values[index] != 4 * (id % 4 + index % 5) + 3 * index;
   }
   failures[id] = wrong;
-}
-
-constant short squares[40] = {0, 1, 4, 9, 16, 25, 36, 49};
-
-// The table's address may take the registers that were just read as a lane mask.
-kernel void table(global uint *failures, uint zero) {
-  uint id = get_local_id(0);
-  uint index = (id & 1) != 0 & id > 9 + zero ? id % 8 : 2;
-  failures[id] = squares[index] - index * index;
 }

@@ -32,8 +32,8 @@ MODES = ["skl", "skl --simd=8", "skl --simd=16", "skl --simd=32", "skl --force-s
          "skl --simd=32 --force-spill", "tgllp", "tgllp --simd=8 --force-spill",
          "tgllp --simd=32 --force-spill", "ivb", "ivb --simd=8 --force-spill", "hsw --simd=8",
          "hsw --simd=16 --force-spill", "gfx900", "gfx900 --force-spill", "gfx90a",
-         "gfx90a --force-spill", "gfx1030 --force-spill", "gfx1030 --wave=64", "gfx1100",
-         "gfx1100 --wave=64 --force-spill"]
+         "gfx90a --force-spill", "gfx1030", "gfx1030 --wave=64 --force-spill", "gfx1100",
+         "gfx1100 --wave=64"]
 WITHOUT_DOUBLE = {"tgllp", "ivb", "hsw"}
 
 
