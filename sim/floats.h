@@ -107,12 +107,11 @@ static inline __attribute__((always_inline)) float sim_approximate_float(double 
 uint16_t sim_approximate_half(double exact);
 
 // `exact` with an error below `error`. For a relative bound, pass a multiple of fabs(exact).
-static inline double sim_approximate_within(double exact, double error) {
-  if ((float)exact == exact || !isfinite(exact)) {
-    return exact;
-  }
-  double result = exact + copysign(error, exact) * ((sim_noise(exact) + 0.5) * 0x1p-31 - 1);
-  return isfinite(result) ? result : exact;
+static inline __attribute__((always_inline)) double sim_approximate_within(double exact,
+                                                                           double error) {
+  double noise = (int32_t)(sim_noise(exact) ^ 1U << 31) + 0.5;
+  double result = exact + copysign(error, exact) * (noise * 0x1p-31);
+  return (((float)exact != exact) & (fabs(result) < INFINITY)) ? result : exact;
 }
 
 #endif

@@ -2,6 +2,7 @@
 // does, whose mode vector.c sets.
 #include "sim/amdgpu/integers.h"
 #include "sim/amdgpu/lanes.h"
+#include "sim/amdgpu/masks.h"
 #include "sim/amdgpu/special_functions.h"
 #include "sim/floats.h"
 
@@ -62,7 +63,7 @@ static inline uint32_t flush_halves(uint32_t pair) {
 }
 
 static inline double power_of_two(int32_t exponent) {
-  return double_from_bits((uint64_t)(exponent + DBL_MAX_EXP - 1) << (DBL_MANT_DIG - 1));
+  return double_from_bits(((uint64_t)exponent + DBL_MAX_EXP - 1) << (DBL_MANT_DIG - 1));
 }
 
 static int exponent_of(double value) {
@@ -130,9 +131,35 @@ ALWAYS_INLINE float approximate_f32(double exact) {
   return sim_approximate_float(exact, 1);
 }
 
-static double approximate_f64(double exact) {
+ALWAYS_INLINE double approximate_f64(double exact) {
   return sim_approximate_within(exact, fabs(exact) * 0x1p-24);
 }
+
+// Of `turns` whole turns and `quarters` quarter turns. The manual states no accuracy. The error
+// here is absolute, as it is from an interpolated table.
+ALWAYS_INLINE double sine(float turns, int quarters, bool takes_any_angle) {
+  float largest = takes_any_angle ? INFINITY : 256;
+  // Infinities become NaN.
+  float part = fabsf(turns) > largest ? turns * 0 + 0
+               : turns == 0           ? turns
+                                      : turns - nearest_even_float(turns);
+  double reduced = quarters            ? 0.25 - fabs(part)
+                   : fabs(part) > 0.25 ? copysign(0.5, part) - part
+                                       : part;
+  double angle = reduced * (2 * M_PI);
+  double sum = 1;
+#pragma GCC unroll 8
+  for (int term = 16; term > 0; term -= 2) {
+    sum = 1 - sum * (angle * angle * (1.0 / term / (term + 1)));
+  }
+  double result =
+      sim_approximate_within(fabs(reduced) == 0.25 ? reduced * 4 : angle * sum, 0x1p-22);
+  return fabs(result) > 1 ? copysign(1.0, result) : result;
+}
+
+// Far enough from the ends of its format that no step of a division by another such is special.
+#define IS_TAME_f32(value) ((fabs(value) > 0x1p-40F) & (fabs(value) < 0x1p40F))
+#define IS_TAME_f64(value) ((fabs(value) > 0x1p-300) & (fabs(value) < 0x1p300))
 
 // Newton-Raphson steps must reach the correctly rounded reciprocal, which not every estimate of
 // that accuracy allows where the fraction is all ones. The manual promises it of one step for
@@ -141,7 +168,7 @@ static double approximate_f64(double exact) {
   ALWAYS_INLINE real reciprocal_##type(real value) {                                               \
     real estimate = approximate_##type(1.0 / value);                                               \
     real refined = estimate;                                                                       \
-    for (int step = 0; step < (step_count); step++) {                                              \
+    _Pragma("GCC unroll 2") for (int step = 0; step < (step_count); step++) {                      \
       refined = fma(refined, fma(-value, refined, (real)1), refined);                              \
     }                                                                                              \
     return refined == 1 / value ? estimate : 1 / value;                                            \
@@ -149,18 +176,33 @@ static double approximate_f64(double exact) {
 DEFINE_RECIPROCAL(f32, float, 1)
 DEFINE_RECIPROCAL(f64, double, 2)
 
+SIM_VECTORIZED static bool has_any_flag(const struct lanes *lanes) {
+  return (gather_mask(WAVE_LANES, lanes->flags) & lanes->active) != 0;
+}
+
 #define X(name, way, kind, first, second, third, value)                                            \
   DEFINE_LANES(compute_##name, way, first, second, third, WRITE_##kind(value))
+#define USUALLY(name, kind, first, second, third, is_usual, usual_value, value)                    \
+  X(name##_always, SINGLE, kind, first, second, third, value)                                      \
+  X(name##_usually, VECTOR, kind, first, second, third, usual_value)                               \
+  DEFINE_LANES(test_##name, VECTOR, first, second, third, WRITE_flag(!(is_usual)))                 \
+  static void compute_##name(const struct lanes *lanes) {                                          \
+    test_##name(lanes);                                                                            \
+    (has_any_flag(lanes) ? compute_##name##_always : compute_##name##_usually)(lanes);             \
+  }
 #include "sim/amdgpu/float.def"
 #undef X
+#undef USUALLY
 
 lane_function *sim_amdgpu_float_function(enum amdgpu_opcode opcode) {
   switch (opcode) {
 #define X(name, ...)                                                                               \
   case AMDGPU_##name:                                                                              \
     return compute_##name;
+#define USUALLY X
 #include "sim/amdgpu/float.def"
 #undef X
+#undef USUALLY
   default:
     return NULL;
   }

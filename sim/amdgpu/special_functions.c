@@ -96,20 +96,6 @@ double sim_amdgpu_fix_quotient(double quotient, double denominator, double numer
   return (numerator < 0) != (denominator < 0) ? -magnitude : magnitude;
 }
 
-// The manual states no accuracy. The error here is absolute, as it is from an interpolated table.
-double sim_amdgpu_sine(double turns, unsigned quarters, bool takes_any_angle) {
-  enum { LARGEST_TURNS = 256 };
-  if (!isfinite(turns)) {
-    return turns * 0;
-  }
-  if ((fabs(turns) > LARGEST_TURNS && !takes_any_angle) || turns == 0) {
-    return quarters ? 1 : turns == 0 ? turns : 0;
-  }
-  double reduced = remainder(remainder(turns, 1.0) + quarters * 0.25, 1.0);
-  double exact = fabs(reduced) == 0.5 ? 0 : sin(reduced * 2 * M_PI);
-  return fmax(-1.0, fmin(sim_approximate_within(exact, 0x1p-22), 1.0));
-}
-
 double sim_amdgpu_two_over_pi(double angle, unsigned segment) {
   enum { SEGMENT_BITS = 53, FIRST_SKIPPING_EXPONENT = 1077, FIRST_SCALED_EXPONENT = 1968 };
   // The first 1201 bits after the point.

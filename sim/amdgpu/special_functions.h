@@ -2,7 +2,6 @@
 #ifndef SIM_AMDGPU_SPECIAL_FUNCTIONS_H
 #define SIM_AMDGPU_SPECIAL_FUNCTIONS_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 // v_div_scale: scales one operand of a division, and says whether that changes the quotient.
@@ -16,8 +15,6 @@ double sim_amdgpu_unscale_f64(double left, double right, double quotient);
 double sim_amdgpu_fix_quotient(double quotient, double denominator, double numerator,
                                int underflow);
 
-// The sine of `turns` whole turns and `quarters` quarter turns.
-double sim_amdgpu_sine(double turns, unsigned quarters, bool takes_any_angle);
 // v_trig_preop: a segment of the bits of 2 / pi that matter when they are multiplied by `angle`.
 double sim_amdgpu_two_over_pi(double angle, unsigned segment);
 

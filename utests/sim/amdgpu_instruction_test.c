@@ -55,7 +55,7 @@ static const struct example examples[] = {
     ROW(MASK("v_cmp_nge_f32 vcc, v4, v5"), 0x7fc00000, 0, 0, UINT64_MAX),
     ROW(MASK("v_cmp_class_f32 vcc, v4, v5"), 0x80000001, 1 << 4, 0, UINT64_MAX),
     ROW(MASK("v_cmp_class_f16 vcc, v4, v5"), 0x7d00, 0x3fe, 0, 0),
-    IN_LANE(3, "v_cmpx_gt_u32 vcc, 3, v0\n v_mov_b32 v2, 9", 0),
+    IN_LANE(3, "v_cmpx_gt_u32 vcc, 3, v0\n v_mov_b32 v2, 9\n s_nop 4", 0),
     IN_LANE(40, "v_mbcnt_lo_u32_b32 v2, -1, 0\n v_mbcnt_hi_u32_b32 v2, -1, v2", 40),
 
     ROW("v_mov_b32 v2, v6\n v_add_u16 v2, v4, v5", 0xffff, 3, 0x12345678, 2),
@@ -215,6 +215,16 @@ static const struct {
     {APERTURE("src_shared_base") "flat_load_dword v2, v[8:9]\n s_waitcnt vmcnt(0)",
      "missing s_waitcnt lgkmcnt"},
     {"global_store_dword v3, v3, s[10:11]" WAIT "s_load_dword s16, s[10:11], 0", "stale data"},
+    {"0: s_load_dword s16, s[10:11], 0" WAIT "global_store_dword v3, v3, s[10:11]\n s_branch 0b",
+     "stale data"},
+    {"s_movk_i32 s16, 2000\n 0:" LOAD_V7
+     "s_sub_u32 s16, s16, 1\n s_cbranch_scc0 0b\n v_mov_b32 v2, v7",
+     "reads v7 before"},
+    {"v_lshlrev_b32 v7, 2, v0\n v_sub_u32 v7, 256, v7\n ds_write_b32 v7, v0",
+     "offset 256 of local memory"},
+    {"v_mov_b32 v8, s10\n v_mov_b32 v9, s11\n v_cmp_eq_u32 vcc, 9, v0\n s_nop 1\n v_addc_co_u32 "
+     "v9, vcc, 0, v9, vcc\n global_load_dword v7, v[8:9], off",
+     "offset 4294967296"},
     {"s_load_dword s16, s[10:11], 2", "multiples of 4"},
     {"s_mov_b64 exec, 0\n s_mov_b64 s[16:17], 0\n s_load_dword s18, s[16:17], 0", "null"},
     {"global_load_dword v7, v3, s[10:11] offset:-4", "read of 4 bytes"},
