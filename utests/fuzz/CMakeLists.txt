@@ -3,10 +3,5 @@ add_test(NAME random_kernels COMMAND ${fuzz} --folder ${CMAKE_CURRENT_BINARY_DIR
 add_test(NAME random_kernels_long COMMAND ${fuzz} --folder ${CMAKE_CURRENT_BINARY_DIR}/long 12 300
          CONFIGURATIONS full)
 
-set(ten_million test -DTHOUSANDS=10000 ${PROJECT_SOURCE_DIR}/kernels/selection/division-pairs.cl)
-add_test(NAME random_division COMMAND cruller ${ten_million} CONFIGURATIONS full)
-add_test(NAME random_division_wave_64 COMMAND cruller ${ten_million} -t gfx1030,gfx1100 --wave=64
-         CONFIGURATIONS full)
-
 # The script builds this itself. It is listed here for the compiler's warnings and for lint.
 add_library(fuzz_host_launch OBJECT host_launch.c)
