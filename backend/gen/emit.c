@@ -316,10 +316,12 @@ static const struct machine_block *write_terminator(struct gen_emitter *emitter,
   struct pending_branch branch = {gen_start_instruction(opcode, details, emitter->frame.width),
                                   .jump = block->edges[MACHINE_LINEAR].successors[1]};
   bool jumps_to_next = branch.jump && branch.jump->index == block->index + 1;
-  if (opcode == GEN_JMPI && jumps_to_next) {
+  // A loop repeats by one jump, wherever its exit is.
+  if (opcode == GEN_JMPI && (jumps_to_next || next->index <= block->index)) {
+    const struct machine_block *other = branch.jump;
     branch.instruction.invert_predicate ^= true;
     branch.jump = next;
-    next = NULL;
+    next = other;
   } else if (opcode == GEN_GOTO) {
     // Before Gen11, the lanes whose predicate is false are the ones that a goto parks.
     bool parks_false = emitter->target->generation < 110;
