@@ -94,7 +94,7 @@ void sim_end_probes(const struct sim_thread *threads) {
   }
 }
 
-// The hardware needs no barrier in a work-group of one thread, so only this sees those.
+// Counted here too, so that the race detector knows when all have come.
 static void arrive(const struct sim_thread *thread, uint32_t item,
                    const struct object_probe *probe) {
   struct sim_probes *probes = thread->group->probes;

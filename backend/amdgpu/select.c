@@ -147,6 +147,7 @@ void amdgpu_select(struct amdgpu_compilation *compilation, struct amdgpu_routine
   struct amdgpu_selector selector = {
       .base = {.cursor.function = routine->function, .source = source},
       .context = context,
+      .lanes = lanes,
       .target = compilation->target,
       .kernel = &compilation->kernel->description,
       .wave_size = compilation->target->wave_size,

@@ -416,7 +416,9 @@ static void select_fence(struct amdgpu_selector *selector, const struct ir_value
   unsigned fence = value->attributes.index;
   bool orders_memory = fence & (IR_FENCE_GLOBAL | IR_FENCE_IMAGE);
   bool has_other_waves = selector->kernel->largest_work_group > selector->wave_size;
-  bool has_barrier = value->opcode == IR_BARRIER && has_other_waves;
+  // One that some lanes may miss stays, so that the simulator can report it if they do.
+  bool may_lack_lanes = selector->lanes[value->block->index].waiting != NULL;
+  bool has_barrier = value->opcode == IR_BARRIER && (has_other_waves || may_lack_lanes);
   bool reaches_device = (fence & IR_FENCE_DEVICE) && orders_memory;
   bool leaves_unit = reaches_device || (amdgpu_is_rdna(target) && orders_memory && has_other_waves);
   // The texture unit may let a read pass an earlier write. A barrier before CDNA2 cannot back off

@@ -76,6 +76,7 @@ struct amdgpu_loop {
 
 struct amdgpu_selector {
   struct machine_selector base;
+  const struct ir_block_lanes *lanes; // by block
   struct context *context;
   struct amdgpu_compilation *compilation;
   struct amdgpu_routine *routine;

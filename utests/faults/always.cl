@@ -196,3 +196,9 @@ KERNEL(barrier_in_an_uneven_loop) {
 KERNEL(never_ends) {
   while (((volatile global const int *)in)[0] == 0) {} // error: runaway kernel: not finished after 1000000 instructions
 }
+
+__attribute__((reqd_work_group_size(8, 1, 1))) KERNEL(barrier_in_one_thread) {
+  if (LOCAL_ID < 3) {
+    barrier(CLK_LOCAL_MEM_FENCE); // error: only 3 of the work-group's 8 work-items
+  }
+}

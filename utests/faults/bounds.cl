@@ -69,9 +69,3 @@ KERNEL(misaligned_and_unused) {
   int *second = a + 1;
   int4 four = *(int4 *)second; // error: misaligned access: read of 16 bytes at offset 4
 }
-
-__attribute__((reqd_work_group_size(8, 1, 1))) KERNEL(barrier_in_one_thread) {
-  if (LOCAL_ID < 3) {
-    barrier(CLK_LOCAL_MEM_FENCE); // error: only 3 of the work-group's 8 work-items
-  }
-}

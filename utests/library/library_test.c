@@ -241,7 +241,42 @@ START_TEST(the_host_keeps_its_signals_and_its_rounding_mode) {
 }
 END_TEST
 
+static void expect_log(const struct cru_program *program, const char *suppressions,
+                       const char *log) {
+  int value = 0;
+  const struct cru_result *result = cru_launch(
+      program, &(struct cru_request){
+                   .kernel = "k",
+                   .arguments = &(struct cru_argument){.data = &value, .size = sizeof value},
+                   .argument_count = 1,
+                   .global_size = {1},
+                   .suppressions = suppressions});
+  ck_assert_int_eq(result->status == CRU_SUCCESS, *log == '\0');
+  ck_assert_msg(strncmp(result->log, log, strlen(log)) == 0, "%s", result->log);
+  cru_free_result(result);
+}
+
+START_TEST(faults_name_lines_that_the_binary_need_not_hold) {
+  for (int keeps_lines = 0; keeps_lines < 2; keeps_lines++) {
+    const struct cru_program *program = compile(
+        (struct cru_build){.target = targets[_i], .keeps_lines = keeps_lines}, KERNEL("out[1]"));
+    expect_log(program, NULL, "k.cl:1:41: error: out-of-bounds read");
+    const struct cru_program *loaded = cru_load(program->binary);
+    expect_log(loaded, NULL, keeps_lines ? "k.cl:1:41: error: out-of" : "error: out-of");
+    cru_free_program(loaded);
+    cru_free_program(program);
+  }
+  const struct cru_program *checked =
+      compile((struct cru_build){.target = targets[_i], .checks = "uninit"},
+              "kernel void k(global int *out) { int x; *out = x; }");
+  expect_log(checked, NULL, "k.cl:1:46: error: an uninitialised value from private variable 'x'");
+  expect_log(checked, "k.cl:1", "");
+  cru_free_program(checked);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+  tcase_add_loop_test(tests, faults_name_lines_that_the_binary_need_not_hold, 0, TARGET_COUNT);
   tcase_add_loop_test(tests, objects_link_and_binaries_load, 0, TARGET_COUNT);
   tcase_add_loop_test(tests, a_program_describes_what_a_driver_needs, 0, TARGET_COUNT);
   tcase_add_loop_test(tests, variables_last_and_output_is_returned, 0, TARGET_COUNT);
