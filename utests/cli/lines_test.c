@@ -32,7 +32,8 @@ START_TEST(lines_never_change_the_code) {
       "  cruller compile -w -cl-std=CL3.0 -t $t -o plain $k 2>refusal || continue;"
       "  cruller compile -w -cl-std=CL3.0 -t $t -o lines -g $k;"
       "  if cmp -s plain lines; then echo $k has no lines on $t; fi;"
-      "  cruller disasm plain >plain.s; cruller disasm lines | cmp - plain.s; echo $t;"
+      "  cruller disasm plain >plain.s; cruller disasm lines | grep -v '^// .*:[0-9]' | cmp - "
+      "plain.s; echo $t;"
       "done >done; grep -vx $t done >&2 || test $(wc -l <done) -ge 3")));
 }
 END_TEST
