@@ -1,6 +1,7 @@
 // The lines, sections and keys of a test file.
 #include "api/test_file.h"
 
+#include "llvm_bridge/limits.h"
 #include "support/bits.h"
 #include "support/file.h"
 
@@ -301,7 +302,7 @@ static bool find_comment(struct parser *parser) {
 
 struct api_test_file *api_test_file_read(struct context *context, const char *path) {
   static const char byte_order_mark[] = "\xef\xbb\xbf";
-  struct text contents = file_read(context, path);
+  struct text contents = file_read_at_most(context, path, BRIDGE_MOST_SOURCE_BYTES);
   for (size_t index = 0; index < contents.length; index++) {
     // A carriage return alone ends a line too, as it does for the compiler.
     if (contents.bytes[index] == '\r' && contents.bytes[index + 1] != '\n') {

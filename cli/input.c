@@ -1,6 +1,7 @@
 // From the files on the command line to builds and programs.
 #include "cli/input.h"
 
+#include "llvm_bridge/limits.h"
 #include "object/beignet.h"
 #include "support/bits.h"
 #include "support/file.h"
@@ -15,7 +16,8 @@ const struct bridge_file *cli_read_inputs(struct context *context, const char *c
   struct bridge_file *inputs = ARENA_ARRAY(&context->arena, struct bridge_file, count);
   for (size_t index = 0; index < count; index++) {
     bool is_standard_input = strcmp(paths[index], "-") == 0;
-    struct text contents = file_read(context, is_standard_input ? "/dev/stdin" : paths[index]);
+    struct text contents = file_read_at_most(
+        context, is_standard_input ? "/dev/stdin" : paths[index], BRIDGE_MOST_SOURCE_BYTES);
     inputs[index] = (struct bridge_file){.name = is_standard_input ? "<stdin>" : paths[index],
                                          .bytes = text_string(&contents),
                                          .size = contents.length};

@@ -4,6 +4,7 @@
 
 #include "llvm_bridge/clang.h"
 #include "llvm_bridge/library.h"
+#include "llvm_bridge/limits.h"
 #include "llvm_bridge/options.h"
 #include "llvm_bridge/translator.h"
 
@@ -17,7 +18,7 @@
 #endif
 
 // Clang recurses once for each term of a sum and each `else if`. Untouched pages cost nothing.
-enum { STACK_SIZE = 1 << 30, GUARD_SIZE = 1 << 20 };
+enum { STACK_SIZE = BRIDGE_STACK_BYTES, GUARD_SIZE = 1 << 20 };
 
 enum product { PRODUCT_IR, PRODUCT_TEXT, PRODUCT_BITCODE };
 
@@ -62,7 +63,11 @@ static int compare_files(const void *left, const void *right) {
                 ((const struct bridge_file *)right)->name);
 }
 
-static struct bridge_clang_file for_clang(struct bridge_file file) {
+static struct bridge_clang_file for_clang(struct context *context, struct bridge_file file) {
+  if (file.size > BRIDGE_MOST_SOURCE_BYTES) {
+    context_fail(context, NO_LOCATION, "a source of %zu bytes is over the limit of %d", file.size,
+                 BRIDGE_MOST_SOURCE_BYTES);
+  }
   // Clang would read "-" from standard input.
   bool has_name = file.name && *file.name && strcmp(file.name, "-") != 0;
   return (struct bridge_clang_file){.name = has_name ? file.name : "<source>",
@@ -77,7 +82,7 @@ static struct bridge_clang_file *list_units(struct context *context,
   struct bridge_file source = {
       .name = request->name, .bytes = request->source, .size = request->source_length};
   for (size_t index = 0; index <= request->further_input_count; index++) {
-    units[index] = for_clang(index == 0 ? source : request->further_inputs[index - 1]);
+    units[index] = for_clang(context, index == 0 ? source : request->further_inputs[index - 1]);
     static const uint8_t spir_v[] = {0x03, 0x02, 0x23, 0x07};
     if (units[index].size >= sizeof spir_v && !memcmp(units[index].bytes, spir_v, sizeof spir_v)) {
       context_fail(context, NO_LOCATION, "SPIR-V input is not supported");
@@ -98,7 +103,7 @@ const char *bridge_source_text(struct context *context, const struct bridge_requ
     }
   }
   for (size_t index = 0; index < request->header_count; index++) {
-    struct bridge_clang_file header = for_clang(request->headers[index]);
+    struct bridge_clang_file header = for_clang(context, request->headers[index]);
     if (!strcmp(name, arena_format(&context->arena, BRIDGE_HEADER_FOLDER "/%s", header.name))) {
       return arena_copy_string(&context->arena, header.bytes, header.size);
     }
@@ -112,7 +117,7 @@ static void run_clang(struct context *context, struct job *job) {
   struct bridge_clang_file *headers =
       ARENA_ARRAY(&context->arena, struct bridge_clang_file, request->header_count);
   for (size_t index = 0; index < request->header_count; index++) {
-    headers[index] = for_clang(request->headers[index]);
+    headers[index] = for_clang(context, request->headers[index]);
   }
   struct bridge_clang_input input = {
       .arguments = arguments.items,
@@ -172,7 +177,7 @@ static void run_job(unsigned low, unsigned high) {
                                  .target = job->request->target,
                                  .resolves_type_names = job->request->resolves_type_names,
                                  .awaits_checks = job->request->awaits_checks,
-.arena = {.context = job->context},
+                                 .arena = {.context = job->context},
                                  .function_arena = {.context = job->context}};
   context_run(job->context, compile, job);
   arena_release(&job->translator.arena);

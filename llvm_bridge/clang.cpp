@@ -3,6 +3,8 @@
 // modules are here too, since the C API aborts on a broken one.
 #include "llvm_bridge/clang.h"
 
+#include "llvm_bridge/clang_guard.h"
+
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
 #include <clang/Basic/Stack.h>
@@ -40,8 +42,10 @@ class ReachableCode : public clang::ASTConsumer {
 public:
   ReachableCode(clang::CompilerInstance &compiler, llvm::LLVMContext &llvm,
                 const bridge_clang_input &input, Module &result)
-      : compiler(compiler), generator(clang::CreateLLVMCodeGen(compiler, "program", llvm)),
-        input(input), is_whole(input.is_whole && input.unit_count == 1), result(result) {
+      : compiler(compiler),
+        guard(bridge_guard(compiler.getPreprocessor(), compiler.getPreprocessorOpts())),
+        generator(clang::CreateLLVMCodeGen(compiler, "program", llvm)), input(input),
+        is_whole(input.is_whole && input.unit_count == 1), result(result) {
   }
 
   void Initialize(clang::ASTContext &context) override {
@@ -49,6 +53,7 @@ public:
   }
 
   bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
+    guard->HandleTopLevelDecl(group);
     declarations.insert(declarations.end(), group.begin(), group.end());
     for (clang::Decl *declaration : group) {
       keep_builtins_visible(declaration);
@@ -65,6 +70,7 @@ public:
   // In registers, Clang passes a union as one of its members, and loses what lies in that one's
   // padding.
   void HandleTagDeclDefinition(clang::TagDecl *tag) override {
+    guard->HandleTagDeclDefinition(tag);
     auto *record = llvm::dyn_cast<clang::RecordDecl>(tag);
     auto holds_union = [](const clang::FieldDecl *field) {
       const auto *member = field->getType()->getBaseElementTypeUnsafe()->getAsRecordDecl();
@@ -181,6 +187,7 @@ private:
 
   clang::CompilerInstance &compiler;
   llvm::SmallPtrSet<const clang::IdentifierInfo *, 8> overloaded;
+  std::unique_ptr<clang::ASTConsumer> guard;
   std::unique_ptr<clang::CodeGenerator> generator;
   const bridge_clang_input &input;
   bool is_whole;
