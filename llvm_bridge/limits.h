@@ -5,15 +5,15 @@
 enum {
   BRIDGE_MOST_SOURCE_BYTES = 64 << 20, // with each file as often as it is included
   BRIDGE_MOST_TOKENS = 8000000,        // after preprocessing
-  BRIDGE_MOST_MACRO_TOKENS = 20000000, // that expansions copy, at every level
+  BRIDGE_MOST_MACRO_TOKENS = 10000000, // that expansions copy, at every level
   // Clang parses a long sum in a loop, but then recurses once for each term.
   BRIDGE_MOST_STATEMENT_TOKENS = 400000,
   // It also recurses along a chain of functions, constants or types that each name the last.
   BRIDGE_MOST_DECLARATIONS = 100000,
   BRIDGE_MOST_MEMBERS = 1000000, // of a struct, with those of the structs in it
   // Generating code takes a few times the stack that parsing it did.
-  BRIDGE_PARSER_STACK_BYTES = 64 << 20,
-  BRIDGE_STACK_BYTES = 512 << 20,
+  BRIDGE_PARSER_STACK_BYTES = 24 << 20,
+  BRIDGE_STACK_BYTES = 384 << 20,
 };
 
 #endif

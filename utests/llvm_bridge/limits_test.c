@@ -21,7 +21,7 @@ static const struct growth {
     {OPEN "int x = *p;", "if (x == @) p[1] = $; else\n", 10000, "; }", NULL},
     {OPEN "*p = ", "!", 300000, "*p; }", "nested too deeply"},
     {OPEN "*p = ", "(", 100000, "1; }", "bracket nesting level exceeded"},
-    {"#define A0\n", "#define A$ A@ A@\n", 60, "A60", "20000000 tokens from macros"},
+    {"#define A0\n", "#define A$ A@ A@\n", 60, "A60", "10000000 tokens from macros"},
     {"#define D(x) x x\n#define A0 ;\n", "#define A$ D(A@)\n", 60, "A60", "tokens from macros"},
     {"#define C(x) x##x\n#define D(x) C(x)\n#define A0 a\n", "#define A$ D(A@)\n", 60, "A60",
      "tokens from macros"},

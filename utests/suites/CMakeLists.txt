@@ -268,3 +268,6 @@ foreach(target skl tgllp gfx900 gfx90a gfx1030 gfx1100)
                            --expect 49 ${target})
   set_tests_properties(${target}_programs_vendor_check PROPERTIES RESOURCE_LOCK "hashcat;darktable")
 endforeach()
+
+cruller_add_test(limits_under_a_memory_cap FULL
+                 COMMAND ${PROJECT_SOURCE_DIR}/bench/limits.py --cruller $<TARGET_FILE:cruller>)
