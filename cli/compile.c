@@ -12,6 +12,7 @@ struct compilation {
   const char **paths; // by target
   struct text *results;
   bridge_file_vector included_files;
+  struct bridge_parses parses;
 };
 
 int cli_stem_length(const char *path) {
@@ -75,6 +76,7 @@ static void compile_for(struct context *context, uint32_t index, void *data) {
     build.request.option_count = words.count;
   }
   build.request.included_files = options->lists_dependencies ? &compilation->included_files : NULL;
+  build.request.parses = options->targets.count > 1 ? &compilation->parses : NULL;
   context->subject = compilation->inputs->name;
   compilation->results[index] = api_compile(context, &build);
 }
@@ -165,6 +167,7 @@ void cli_compile(struct context *context, const struct cli_options *options) {
     cli_start_pass_times(context);
   }
   cli_for_each_target(context, options->targets, compile_for, &compilation);
+  bridge_release_parses(&compilation.parses);
   context_propagate(context);
   if (rule_path) {
     struct text rule = list_dependencies(context, &compilation);

@@ -5,7 +5,7 @@
 #include "llvm_bridge/clang.h"
 #include "llvm_bridge/library.h"
 #include "llvm_bridge/limits.h"
-#include "llvm_bridge/options.h"
+#include "llvm_bridge/parses.h"
 #include "llvm_bridge/translator.h"
 
 #include <llvm-c/BitWriter.h>
@@ -30,7 +30,7 @@ struct job {
   struct bridge_translator translator;
   struct bridge_clang_file included; // the one being noted
 
-  LLVMContextRef llvm;
+  LLVMContextRef llvm; // NULL while the job owns neither it nor the log
   struct bridge_clang_output clang;
   char *printed;
   LLVMMemoryBufferRef bitcode;
@@ -111,6 +111,26 @@ const char *bridge_source_text(struct context *context, const struct bridge_requ
   return NULL;
 }
 
+static void parse(struct context *context, struct job *job, const struct bridge_clang_input *input,
+                  bridge_word_vector arguments) {
+  struct bridge_parses *parses = job->product == PRODUCT_IR ? job->request->parses : NULL;
+  const struct bridge_parse *earlier =
+      parses ? bridge_find_parse(context, parses, arguments) : NULL;
+  if (earlier) {
+    job->clang = earlier->output;
+    return;
+  }
+  job->llvm = LLVMContextCreate();
+  LLVMContextSetDiscardValueNames(job->llvm, true);
+  job->clang = bridge_run_clang(job->llvm, input);
+  if (parses) {
+    struct bridge_parse kept = {
+        .arguments = arguments, .llvm = job->llvm, .output = job->clang, .next = parses->first};
+    parses->first = arena_copy(&context->arena, &kept, sizeof kept);
+    job->llvm = NULL;
+  }
+}
+
 static void run_clang(struct context *context, struct job *job) {
   const struct bridge_request *request = job->request;
   bridge_word_vector arguments = bridge_clang_arguments(context, request);
@@ -130,10 +150,12 @@ static void run_clang(struct context *context, struct job *job) {
       .names_scalars = request->awaits_checks,
       .is_whole = job->product == PRODUCT_IR,
       .note_file = request->included_files ? note_included : NULL,
+      .watched_macro = request->parses ? BRIDGE_VARYING_MACRO : NULL,
+      .watched_text = BRIDGE_VARYING_BUILT_INS,
       .is_cancelled = is_cancelled,
       .data = job,
   };
-  job->clang = bridge_run_clang(job->llvm, &input);
+  parse(context, job, &input, arguments);
   job->translator.first_file = context_add_file(context, input.units[0].name);
   context_check_cancellation(context);
   if (!job->clang.log) {
@@ -170,8 +192,6 @@ static void run_job(unsigned low, unsigned high) {
   uintptr_t address = (uintptr_t)((uint64_t)high << 32 | low);
   struct job *job;
   memcpy(&job, &address, sizeof job);
-  job->llvm = LLVMContextCreate();
-  LLVMContextSetDiscardValueNames(job->llvm, true);
   job->translator =
       (struct bridge_translator){.context = job->context,
                                  .target = job->request->target,
@@ -184,8 +204,10 @@ static void run_job(unsigned low, unsigned high) {
   arena_release(&job->translator.function_arena);
   LLVMDisposeMessage(job->printed);
   LLVMDisposeMemoryBuffer(job->bitcode);
-  free(job->clang.log);
-  LLVMContextDispose(job->llvm);
+  if (job->llvm) {
+    free(job->clang.log);
+    LLVMContextDispose(job->llvm);
+  }
 }
 
 // ThreadSanitizer follows setjmp by the stack pointer, so it has to be told of the change.

@@ -14,6 +14,14 @@ struct bridge_file {
 
 typedef VECTOR(struct bridge_file) bridge_file_vector;
 
+// Lets requests that differ only in their target share Clang's work, where its result would be the
+// same. They must have one context. Start with zeros.
+struct bridge_parses {
+  struct bridge_parse *first;
+};
+
+void bridge_release_parses(struct bridge_parses *parses);
+
 // The source, and each further input, is OpenCL C or else what bridge_emit_llvm or
 // bridge_emit_bitcode gave. All are linked into one program.
 struct bridge_request {
@@ -32,6 +40,7 @@ struct bridge_request {
   // Unless NULL, gets each file that was read from disk, as it was read, and with NULL `bytes` each
   // path that was looked for in vain. They are sorted by name.
   bridge_file_vector *included_files;
+  struct bridge_parses *parses; // or NULL
 };
 
 // These put Clang's diagnostics in the context's log, and their results in its arena. They unwind

@@ -314,8 +314,32 @@ void note_files(const clang::SourceManager &sources, const bridge_clang_input &i
   }
 }
 
-Module compile(llvm::LLVMContext &llvm, const bridge_clang_input &input,
-               const bridge_clang_file &source, llvm::raw_ostream &log) {
+// A macro is of no consequence if the program never names it, or the command line alone does.
+bool uses_macro(clang::Preprocessor &preprocessor, const char *name) {
+  const clang::IdentifierTable &identifiers = preprocessor.getIdentifierTable();
+  auto found = identifiers.find(name);
+  if (found == identifiers.end()) {
+    return false;
+  }
+  const clang::MacroDirective *last = preprocessor.getLocalMacroDirectiveHistory(found->second);
+  return !last || last->getPrevious() || !last->isDefined() || last->getMacroInfo()->isUsed() ||
+         !preprocessor.getSourceManager().isWrittenInCommandLineFile(last->getLocation());
+}
+
+// The buffers include the one where pasted tokens are spelled.
+bool holds_text(const clang::SourceManager &sources, const char *text) {
+  llvm::SmallPtrSet<const void *, 32> searched;
+  for (unsigned index = 0; index < sources.local_sloc_entry_size(); index++) {
+    const clang::SrcMgr::SLocEntry &entry = sources.getLocalSLocEntry(index);
+    if (entry.isFile() && searched.insert(&entry.getFile().getContentCache()).second &&
+        entry.getFile().getContentCache().getBufferDataIfLoaded().value_or("").contains(text)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+Module compile(llvm::LLVMContext &llvm, const bridge_clang_input &input, const bridge_clang_file &source, llvm::raw_ostream &log, bridge_clang_output &output) {
   auto invocation = std::make_shared<clang::CompilerInvocation>();
   clang::DiagnosticOptions plain;
   clang::DiagnosticsEngine option_errors(clang::DiagnosticIDs::create(), plain,
@@ -337,6 +361,7 @@ Module compile(llvm::LLVMContext &llvm, const bridge_clang_input &input,
     if (input.note_file) {
       note_files(compiler.getSourceManager(), input);
     }
+    output.uses_watched |= input.watched_macro && (uses_macro(compiler.getPreprocessor(), input.watched_macro) || holds_text(compiler.getSourceManager(), input.watched_text));
     action.EndSourceFile();
   }
   return compiler.getDiagnostics().hasErrorOccurred() ? nullptr : std::move(action.module);
@@ -381,12 +406,11 @@ llvm::Error read_text(llvm::LLVMContext &llvm, const bridge_clang_file &file, Mo
   return verify(*module);
 }
 
-Module load(llvm::LLVMContext &llvm, const bridge_clang_input &input, const bridge_clang_file &unit,
-            llvm::raw_ostream &log) {
+Module load(llvm::LLVMContext &llvm, const bridge_clang_input &input, const bridge_clang_file &unit, llvm::raw_ostream &log, bridge_clang_output &output) {
   llvm::StringRef bytes(unit.bytes, unit.size);
   bool is_bitcode = bytes.starts_with("BC\xc0\xde");
   if (!is_bitcode && !bytes.starts_with("; ModuleID")) {
-    return compile(llvm, input, unit, log);
+    return compile(llvm, input, unit, log, output);
   }
   Module module;
   if (llvm::Error error = (is_bitcode ? read_bitcode : read_text)(llvm, unit, module)) {
@@ -404,10 +428,10 @@ void log_diagnostic(const llvm::DiagnosticInfo *diagnostic, void *log) {
   printer << '\n';
 }
 
-Module load_all(llvm::LLVMContext &llvm, const bridge_clang_input &input, llvm::raw_ostream &log) {
-  Module program = load(llvm, input, input.units[0], log);
+Module load_all(llvm::LLVMContext &llvm, const bridge_clang_input &input, llvm::raw_ostream &log, bridge_clang_output &output) {
+  Module program = load(llvm, input, input.units[0], log, output);
   for (size_t index = 1; program && index < input.unit_count; index++) {
-    Module module = load(llvm, input, input.units[index], log);
+    Module module = load(llvm, input, input.units[index], log, output);
     if (!module || llvm::Linker::linkModules(*program, std::move(module))) {
       return nullptr;
     }
@@ -433,7 +457,9 @@ bridge_clang_output bridge_run_clang(LLVMContextRef llvm, const bridge_clang_inp
   llvm::raw_string_ostream stream(log);
   llvm::LLVMContext &context = *llvm::unwrap(llvm);
   context.setDiagnosticHandlerCallBack(log_diagnostic, static_cast<llvm::raw_ostream *>(&stream));
-  Module module = load_all(context, *input, stream);
+  bridge_clang_output output = {};
+  output.module = llvm::wrap(load_all(context, *input, stream, output).release());
   context.setDiagnosticHandlerCallBack([](const llvm::DiagnosticInfo *, void *) {});
-  return {llvm::wrap(module.release()), strdup(log.c_str())};
+  output.log = strdup(log.c_str());
+  return output;
 }

@@ -33,6 +33,9 @@ struct bridge_clang_input {
   const char *prelude; // read before each source
   bool names_scalars;  // as arrays and structs always are
   bool is_whole;       // nothing will be linked later
+  // Unless NULL, the output says whether the program has to do with this macro, or holds this text.
+  const char *watched_macro;
+  const char *watched_text;
   // Unless NULL, is told of each file read from disk, or with no bytes of one that is not there.
   void (*note_file)(void *data, struct bridge_clang_file file);
   bool (*is_cancelled)(void *data);
@@ -42,6 +45,7 @@ struct bridge_clang_input {
 struct bridge_clang_output {
   LLVMModuleRef module; // freed with `llvm`; NULL after an error
   char *log;            // from malloc
+  bool uses_watched;
 };
 
 // Compiles and links the units. Never unwinds.

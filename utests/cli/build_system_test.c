@@ -6,6 +6,8 @@ static const char kernel[] = "kernel void k(global float *x) { *x = *x * 0.1 + V
 START_TEST(several_targets_get_what_each_would_alone) {
   static const char *const preludes[] = {
       "#define VALUE 1\n",
+      "#define JOIN(a, b) a##b\n#define HAS(name) __has_builtin(name)\n#define VALUE "
+      "HAS(JOIN(__builtin_, amdgcn_permlanex16))\n",
       "#define JOIN(a, b) a##b\n#if JOIN(cl_intel_required, _subgroup_size)\n#define VALUE "
       "1\n#else\n#define VALUE 2\n#endif\n",
   };
@@ -17,6 +19,14 @@ START_TEST(several_targets_get_what_each_would_alone) {
           "cruller compile -g -w -t $(echo \"$all\" | tac | paste -sd,) -o {target}.out k.cl && "
           "for t in $all; do cruller compile -g -w -t $t k.cl && cmp k.bin k.$t.bin && cmp k.bin "
           "$t.out || exit; done"));
+}
+END_TEST
+
+// A header that is a pipe can be read only once.
+START_TEST(targets_that_agree_share_one_parse) {
+  write_file("k.cl", "#include \"/dev/stdin\"\nkernel void k(global int *x) { *x = VALUE; }");
+  EXPECT_SUCCESS(run("echo '#define VALUE 1' | cruller compile -t skl,gfx900,gfx1100 k.cl"));
+  EXPECT(run("echo '#define VALUE 1' | cruller compile -t skl,tgllp k.cl"), 1, "", "On tgllp:");
 }
 END_TEST
 
@@ -89,7 +99,8 @@ END_TEST
 
 void add_tests(TCase *tests) {
   use_temporary_folders(tests);
-  tcase_add_loop_test(tests, several_targets_get_what_each_would_alone, 0, 2);
+  tcase_add_loop_test(tests, several_targets_get_what_each_would_alone, 0, 3);
+  tcase_add_test(tests, targets_that_agree_share_one_parse);
   tcase_add_test(tests, one_failed_target_leaves_no_output);
   tcase_add_test(tests, dependencies_are_those_that_clang_lists);
   tcase_add_test(tests, response_files_nest_and_quote);

@@ -14,7 +14,8 @@ END_TEST
 
 START_TEST(each_example_in_the_help_works) {
   EXPECT_SUCCESS(
-      run("cp \"$SOURCE/kernels/saxpy.cl\" . && "
+      run("cp \"$SOURCE/kernels/saxpy.cl\" . && echo nop >code.s && iga64 -a -p=12p1 code.s -o "
+          "code.bin && "
           "for command in $(cruller --help | sed -n 's/^  cruller \\([a-z][a-z]*\\).*/\\1/p'); do "
           "cruller help $command | sed '1,/^Examples:/d' | grep . >>examples || exit; done; sh -e "
           "examples"));
