@@ -33,6 +33,9 @@ struct machine_allocation machine_allocate(struct machine_function *function, un
     allocation = machine_insert_spills(&liveness, needs_slot);
     liveness = machine_compute_liveness(function, file, false);
     REQUIRE(function->context, liveness.demand.most <= limit);
+    if (function->files[file].reloads_slowly) {
+      machine_start_reloads_early(&liveness, limit);
+    }
   }
   allocation.unit_count = machine_assign(&liveness, limit);
   if (options->validates) {

@@ -28,6 +28,9 @@ const bool *machine_insert_reloads(const struct machine_liveness *liveness, uint
 struct machine_allocation machine_insert_spills(const struct machine_liveness *liveness,
                                                 const bool *needs_slot);
 
+// Keeps the demand within `limit`, and liveness up to date.
+void machine_start_reloads_early(const struct machine_liveness *liveness, uint32_t limit);
+
 // Sets each operand's `assigned` and inserts moves. Returns the highest unit used, plus one.
 // Copies stay, with their sources already moved to where their results are.
 uint32_t machine_assign(const struct machine_liveness *liveness, uint32_t limit);

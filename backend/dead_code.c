@@ -32,15 +32,6 @@ static void count_sources(const struct machine_instruction *instruction, uint32_
   }
 }
 
-static bool mentions(const struct machine_instruction *instruction, uint32_t value) {
-  for (uint32_t index = 0; index < machine_operand_count(instruction); index++) {
-    if (instruction->results[index].value == value) {
-      return true;
-    }
-  }
-  return false;
-}
-
 static void fold_merge(struct machine_function *function, struct machine_block *block,
                        struct machine_instruction *merge, const uint32_t *uses) {
   const struct machine_operand *variable = &merge->results[0];
@@ -58,7 +49,7 @@ static void fold_merge(struct machine_function *function, struct machine_block *
   for (unsigned steps = 0; between != producer; steps++) {
     between = between->previous;
     if (!between || steps == MERGE_REACH || (between->writes & MACHINE_ACTIVE_LANES) ||
-        mentions(between, variable->value)) {
+        machine_mentions(between, variable->value)) {
       return;
     }
   }

@@ -117,21 +117,12 @@ static void add_operands(struct builder *builder, const struct machine_instructi
   }
 }
 
-// Copies do not say that they depend on the active lanes, so nothing passes a change of those.
-static bool is_wall(const struct machine_instruction *instruction) {
-  static const uint16_t none[MACHINE_MOST_FILES];
-  return (instruction->flags & MACHINE_TERMINATOR) ||
-         (instruction->writes & (MACHINE_ACTIVE_LANES | MACHINE_MODE)) ||
-         memcmp(instruction->clobbered, none, sizeof none) != 0 ||
-         (machine_operand_count(instruction) && (instruction->results[0].flags & MACHINE_FIXED));
-}
-
 static void add_states(struct builder *builder, const struct machine_instruction *instruction) {
   bool has_effect = (instruction->flags & MACHINE_EFFECT) ||
                     (instruction->writes & MACHINE_LASTING_STATE) ||
                     (!instruction->result_count && !instruction->writes);
   unsigned writes = (instruction->writes & MACHINE_LASTING_STATE) | (has_effect ? EFFECTS : 0) |
-                    (is_wall(instruction) ? WALLS : 0);
+                    (machine_is_wall(instruction) ? WALLS : 0);
   unsigned reads = instruction->reads & MACHINE_LASTING_STATE;
   reads = (reads & ~(MACHINE_ACTIVE_LANES | MACHINE_MODE)) | WALLS;
   for (unsigned states = reads | writes; states; states &= states - 1) {

@@ -83,3 +83,21 @@ struct machine_cursor machine_cursor_at_end(struct machine_function *function,
                                  .next = has_terminator ? block->last : NULL,
                                  .location = block->source->last->location};
 }
+
+// Copies do not say that they depend on the active lanes, so nothing passes a change of those.
+bool machine_is_wall(const struct machine_instruction *instruction) {
+  static const uint16_t none[MACHINE_MOST_FILES];
+  return (instruction->flags & MACHINE_TERMINATOR) ||
+         (instruction->writes & (MACHINE_ACTIVE_LANES | MACHINE_MODE)) ||
+         memcmp(instruction->clobbered, none, sizeof none) != 0 ||
+         (machine_operand_count(instruction) && (instruction->results[0].flags & MACHINE_FIXED));
+}
+
+bool machine_mentions(const struct machine_instruction *instruction, uint32_t value) {
+  for (uint32_t index = 0; index < machine_operand_count(instruction); index++) {
+    if (instruction->results[index].value == value) {
+      return true;
+    }
+  }
+  return false;
+}

@@ -27,6 +27,7 @@ struct machine_file {
   uint8_t widest_move; // in units, a power of two
   // Memory instructions go on reading their sources after they issue, and a write has to wait.
   bool is_read_late;
+  bool reloads_slowly; // and the thread goes on meanwhile
 };
 
 // In units of its file. The size is a multiple of the alignment, which is a power of two.
@@ -269,6 +270,10 @@ void machine_remove(struct machine_block *block, struct machine_instruction *ins
 // Before the block's terminator, if it has one.
 struct machine_cursor machine_cursor_at_end(struct machine_function *function,
                                             struct machine_block *block);
+
+// Whether no instruction may be moved past this one.
+bool machine_is_wall(const struct machine_instruction *instruction);
+bool machine_mentions(const struct machine_instruction *instruction, uint32_t value);
 
 // For finding faults. `name_of` names one of the target's own opcodes.
 void machine_print(struct text *text, const struct machine_function *function,

@@ -5,7 +5,10 @@
 
 static const struct machine_file files[AMDGPU_FILE_COUNT] = {
     [AMDGPU_SCALAR_FILE] = {.name = "s", .graph = MACHINE_LINEAR, .widest_move = 2},
-    [AMDGPU_VECTOR_FILE] = {.name = "v", .graph = MACHINE_LOGICAL, .widest_move = 1},
+    [AMDGPU_VECTOR_FILE] = {.name = "v",
+                            .graph = MACHINE_LOGICAL,
+                            .widest_move = 1,
+                            .reloads_slowly = true},
     [AMDGPU_ACCUMULATOR_FILE] = {.name = "a", .graph = MACHINE_LOGICAL, .widest_move = 1},
 };
 

@@ -20,7 +20,8 @@ enum {
 
 static const struct machine_file files[] = {
     [GEN_UNIFORM] = {"uniform", MACHINE_LINEAR, .widest_move = GEN_DWORDS_PER_REGISTER},
-    [GEN_PER_LANE] = {"per-lane", MACHINE_LINEAR, .widest_move = 2, .is_read_late = true},
+    [GEN_PER_LANE] = {"per-lane", MACHINE_LINEAR, .widest_move = 2, .is_read_late = true,
+                      .reloads_slowly = true},
 };
 
 struct needs {

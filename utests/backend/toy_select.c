@@ -190,8 +190,11 @@ struct machine_function *toy_select(struct ir_function *source, enum machine_gra
   struct machine_file *files =
       ARENA_ARRAY(&source->context->arena, struct machine_file, TOY_FILE_COUNT);
   files[TOY_UNIFORM] = (struct machine_file){.name = "uniform", .widest_move = 2};
-  files[TOY_PER_LANE] =
-      (struct machine_file){.name = "per-lane", .graph = per_lane_graph, .widest_move = 4};
+  files[TOY_PER_LANE] = (struct machine_file){.name = "per-lane",
+                                              .graph = per_lane_graph,
+                                              .widest_move = 4,
+                                              .is_read_late = true,
+                                              .reloads_slowly = true};
   struct machine_selector selector = {
       .cursor.function = machine_create_function(source->context, files, TOY_FILE_COUNT),
       .source = source,
