@@ -88,6 +88,21 @@ static bool is_index(const struct ir_value *value) {
   return ir_is_extension(value);
 }
 
+static bool is_sum(const struct ir_value *value) {
+  return value->opcode == IR_ADD || value->opcode == IR_SUBTRACT;
+}
+
+// Part of a regrouped sum may lie any distance from its buffer, until the rest is added.
+static bool may_be_partial_sum(const struct ir_value *pointer) {
+  bool is_choice = pointer->opcode == IR_PHI || pointer->opcode == IR_SELECT;
+  for (uint32_t index = 0; is_choice && index < pointer->operand_count; index++) {
+    if (is_sum(ir_operand(pointer, index))) {
+      return true;
+    }
+  }
+  return is_sum(pointer);
+}
+
 // An index does not change the surface, which is then uniform wherever the pointer is. A pointer
 // that lies before its buffer has borrowed from its surface.
 static void keep_surface_of_pointer(struct ir_builder *builder, struct ir_bases *bases,
@@ -99,6 +114,9 @@ static void keep_surface_of_pointer(struct ir_builder *builder, struct ir_bases 
   }
   unsigned side = is_index(ir_operand(address, 1));
   struct ir_value *pointer = ir_operand(address, !side);
+  if (may_be_partial_sum(pointer)) {
+    return;
+  }
   struct ir_value *offset =
       BINARY(ADD, LOW(pointer), ir_offset_of(bases, ir_operand(address, side)));
   access->operands[0] =

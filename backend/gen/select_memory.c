@@ -28,25 +28,39 @@ struct access {
   unsigned element_count; // a 64-bit value is two dwords where there is no message for qwords
 };
 
-// A pointer that lies before its buffer, until the access's offset is added, has borrowed from its
-// surface. No buffer has more than 2 GiB.
+static struct machine_operand add_to_surfaces(struct gen_selector *selector,
+                                              const struct ir_value *address,
+                                              struct machine_operand surfaces,
+                                              struct machine_operand addend) {
+  struct machine_operand sum = gen_temporary(selector, address->is_divergent, GEN_TYPE_UD);
+  gen_emit(selector,
+           &(struct gen_operation){GEN_ADD, .result = sum, .sources = {surfaces, addend}});
+  return sum;
+}
+
+// The high half of the address plus the access's offset. No buffer has more than 2 GiB, so the low
+// halves carry exactly if either has its top bit set.
 static struct machine_operand surfaces_of(struct gen_selector *selector,
                                           const struct ir_value *value) {
   const struct ir_value *address = ir_operand(value, 0);
+  uint64_t offset = value->attributes.offset;
+  bool offset_carries = offset >> 31 & 1;
+  uint32_t known = (offset >> 32) + offset_carries;
   struct machine_operand high = gen_in_register(selector, gen_half_of(selector, address, 1));
-  if (!value->attributes.offset || !address->block) {
+  if (known) {
+    high = add_to_surfaces(selector, address, high, gen_immediate(GEN_TYPE_UD, known));
+  }
+  if (!(uint32_t)offset || offset_carries || !address->block) {
     return high;
   }
-  struct machine_operand borrow = gen_temporary(selector, address->is_divergent, GEN_TYPE_UD);
-  struct machine_operand sum = gen_temporary(selector, address->is_divergent, GEN_TYPE_UD);
+  struct machine_operand carry = gen_temporary(selector, address->is_divergent, GEN_TYPE_UD);
   gen_emit(selector,
            &(struct gen_operation){
-               GEN_SHR, .result = borrow,
+               GEN_SHR, .result = carry,
                .sources = {gen_in_register(selector, gen_retype(gen_half_of(selector, address, 0),
                                                                 GEN_TYPE_UD)),
                            gen_immediate(GEN_TYPE_UD, 31)}});
-  gen_emit(selector, &(struct gen_operation){GEN_ADD, .result = sum, .sources = {high, borrow}});
-  return sum;
+  return add_to_surfaces(selector, address, high, carry);
 }
 
 static struct access describe_place(struct gen_selector *selector, const struct ir_value *value) {
