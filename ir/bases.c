@@ -25,7 +25,8 @@ static bool is_based(const struct ir_value *state) {
 static bool is_same(const struct ir_value *first, const struct ir_value *second) {
   return first == second ||
          (is_based(first) && is_based(second) && first->opcode == second->opcode &&
-          first->attributes.index == second->attributes.index && first->attributes.object == second->attributes.object);
+          first->attributes.index == second->attributes.index &&
+          first->attributes.object == second->attributes.object);
 }
 
 static const struct ir_value *either(const struct ir_value *first, const struct ir_value *second) {
@@ -37,16 +38,13 @@ static const struct ir_value *state_of(const struct ir_bases *bases, const struc
                                                                        : &plain;
 }
 
-static bool is_null(const struct ir_value *value) {
-  return value->opcode == IR_UNDEFINED || ir_equals_constant(value, 0);
-}
-
+// Null is plain like any number: where it is chosen, what is added to it may be the pointer.
 static const struct ir_value *state_of_choice(const struct ir_bases *bases,
                                               const struct ir_value *value) {
   const struct ir_value *state = NULL;
   for (uint32_t index = value->opcode == IR_SELECT; index < value->operand_count; index++) {
     const struct ir_value *operand = ir_operand(value, index);
-    state = is_null(operand) ? state : either(state, state_of(bases, operand));
+    state = operand->opcode == IR_UNDEFINED ? state : either(state, state_of(bases, operand));
   }
   return state;
 }

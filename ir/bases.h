@@ -17,7 +17,7 @@ struct ir_bases {
 struct ir_bases ir_analyze_bases(struct ir_function *function);
 
 // A kernel's pointer parameter, an object's address or the printf buffer, if `address` is that
-// plus integers on every path where it is not null. Otherwise NULL.
+// plus integers on every path. Otherwise NULL.
 const struct ir_value *ir_root_of(const struct ir_bases *bases, const struct ir_value *address);
 
 // Builds the low 32 bits of the distance from its root to an address that has one, with no 64-bit

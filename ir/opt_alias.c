@@ -5,6 +5,8 @@
 enum { MOST_HOPEFUL_SWEEPS = 3, DEEPEST_NEW_VALUE = 4, MOST_SEPARATE_PARAMETERS = 64 };
 
 #define UNVISITED UINT32_MAX
+// Added to a label within this file, where the value may come from null instead.
+#define OR_NULL (UINT32_C(1) << 31)
 
 static uint32_t origin_within(const struct ir_origins *origins, const struct ir_value *value,
                               unsigned depth);
@@ -13,17 +15,21 @@ static uint32_t origin_within(const struct ir_origins *origins, const struct ir_
 static uint32_t merge_origins(const struct ir_origins *origins, const struct ir_value *value,
                               unsigned depth) {
   uint32_t merged = UNVISITED;
+  uint32_t or_null = 0;
   for (uint32_t index = value->opcode == IR_SELECT; index < value->operand_count; index++) {
     const struct ir_value *operand = ir_operand(value, index);
     if (operand->opcode == IR_UNDEFINED || (value->bits == 64 && ir_equals_constant(operand, 0))) {
+      or_null |= ir_is_constant(operand) ? OR_NULL : 0;
       continue;
     }
     uint32_t origin = origin_within(origins, operand, depth);
     if (origin != UNVISITED) {
+      or_null |= origin & OR_NULL;
+      origin &= ~OR_NULL;
       merged = merged == UNVISITED || merged == origin ? origin : IR_MIXED_ORIGIN;
     }
   }
-  return merged == UNVISITED ? IR_NO_ORIGIN : merged;
+  return merged == UNVISITED ? IR_NO_ORIGIN : merged | (merged >= IR_FIRST_ORIGIN ? or_null : 0);
 }
 
 // No pointer is made in these ways.
@@ -42,6 +48,13 @@ static bool is_plainly_offset(const struct ir_value *value) {
   }
 }
 
+// What is added to null may be the pointer, as in `a * choice + b * (1 - choice)`.
+static uint32_t origin_of_sum(uint32_t origin, const struct ir_value *addend) {
+  bool is_offset = is_plainly_offset(addend) &&
+                   (addend->opcode != IR_MULTIPLY || ir_is_constant(ir_operand(addend, 1)));
+  return origin != UNVISITED && origin & OR_NULL && !is_offset ? IR_MIXED_ORIGIN : origin;
+}
+
 static uint32_t derive_origin(const struct ir_origins *origins, const struct ir_value *value,
                               unsigned depth) {
   if (value->opcode == IR_PHI || value->opcode == IR_SELECT) {
@@ -57,9 +70,11 @@ static uint32_t derive_origin(const struct ir_origins *origins, const struct ir_
   if (right == IR_NO_ORIGIN) {
     bool may_be_distance = value->opcode == IR_SUBTRACT && left != IR_NO_ORIGIN &&
                            !is_plainly_offset(ir_operand(value, 1));
-    return may_be_distance ? IR_MIXED_ORIGIN : left;
+    return may_be_distance ? IR_MIXED_ORIGIN : origin_of_sum(left, ir_operand(value, 1));
   }
-  return left == IR_NO_ORIGIN && value->opcode == IR_ADD ? right : IR_MIXED_ORIGIN;
+  return left == IR_NO_ORIGIN && value->opcode == IR_ADD
+             ? origin_of_sum(right, ir_operand(value, 0))
+             : IR_MIXED_ORIGIN;
 }
 
 static uint32_t origin_within(const struct ir_origins *origins, const struct ir_value *value,
@@ -75,7 +90,7 @@ static uint32_t origin_within(const struct ir_origins *origins, const struct ir_
 }
 
 uint32_t ir_origin_of(const struct ir_origins *origins, const struct ir_value *value) {
-  return origin_within(origins, value, DEEPEST_NEW_VALUE);
+  return origin_within(origins, value, DEEPEST_NEW_VALUE) & ~OR_NULL;
 }
 
 // Says whether the loops' phis were right to assume what they did.
