@@ -18,7 +18,7 @@ kernel_name: regrouped
 arg_out: 0 buffer int[4] 3 5 7 9
 arg_in: 1 buffer int[8] 1 2 3 4 5 0 0 0
 arg_in: 2 buffer int[8] 5 6 7 8 9 0 0 0
-arg_in: 3 buffer uint[4] 4000000000 4000000001 4000000002 4000000003
+arg_in: 3 buffer uint[5] 4000000000 4000000001 4000000002 4000000003 4000000004
 arg_in: 4 long -4000000000
 arg_in: 5 int 2
 !*/
@@ -39,7 +39,7 @@ kernel void regrouped(global int *out, global const int *first, global const int
   global const int *in = count == 2 ? first : second;
   int sum = 0;
   for (int step = 0; step < count; step++) {
-    sum += in[back + step + indices[id]];
+    sum += ((global const char *)in)[indices[id + step] * 4L + back * 4];
   }
   out[id] = sum;
 }
