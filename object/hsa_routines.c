@@ -78,10 +78,19 @@ static void read_descriptor(struct reader *reader, const struct object_elf_symbo
                       : (struct object_kernel){
                             .name = name, .hsa = ARENA_NEW(&context->arena, struct hsa_kernel)};
   uint64_t offset = symbol->value - reader->elf->sections.items[symbol->section].address;
-  hsa_decode_descriptor(context, reader->target,
-                        object_elf_bytes(context, reader->elf, symbol->section, offset,
-                                         HSA_DESCRIPTOR_SIZE, "a kernel descriptor"),
-                        kernel);
+  uint64_t entry =
+      symbol->value +
+      hsa_decode_descriptor(context, reader->target,
+                            object_elf_bytes(context, reader->elf, symbol->section, offset,
+                                             HSA_DESCRIPTOR_SIZE, "a kernel descriptor"),
+                            kernel);
+  // Until the file is linked, a relocation stands for the entry.
+  if (reader->elf->type != ET_REL && entry != label->address) {
+    context_error(
+        context, NO_LOCATION,
+        "the descriptor of kernel '%s' gives its entry as 0x%llx, but its code is at 0x%llx", name,
+        (unsigned long long)entry, (unsigned long long)label->address);
+  }
   if (label->address % HSA_ENTRY_ALIGNMENT || symbol->value % HSA_DESCRIPTOR_SIZE) {
     context_error(context, NO_LOCATION,
                   "kernel '%s' is misaligned: its entry must be at a multiple of 256 bytes, and "

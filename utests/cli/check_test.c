@@ -18,6 +18,12 @@ static void expect_verdict(struct outcome outcome, const char *rule) {
 #define RESOURCES_1 48
 #define RESOURCES_2 52
 #define RESOURCES_3 44
+#define ENTRY_OFFSET 16
+#define PROPERTIES 56
+#define PRELOAD(count)                                                                             \
+  CDNA(8, 8)                                                                                       \
+  ".amdhsa_user_sgpr_kernarg_segment_ptr 1\n .amdhsa_kernarg_size 8\n .amdhsa_user_sgpr_count "    \
+  "8\n .amdhsa_user_sgpr_kernarg_preload_length " #count
 #define CALL                                                                                       \
   "s_getpc_b64 s[4:5]\n s_add_u32 s4, s4, f@rel32@lo+4\n s_addc_u32 s5, s5, f@rel32@hi+12\n "      \
   "s_swappc_b64 s[6:7], s[4:5]\n s_endpgm\n .type f,@function\n f: "
@@ -27,6 +33,10 @@ static const struct kernel {
   const char *code;
   const char *descriptor;
   const char *rule;
+  const char *before_code;
+  const char *before_descriptor;
+  unsigned largest_work_group; // with this, it has metadata too
+  unsigned declared_vgprs;
   unsigned word;
   uint32_t flipped;
 } kernels[] = {
@@ -102,16 +112,82 @@ static const struct kernel {
     {.target = "gfx900",
      .code = "",
      .descriptor = USUAL,
-     .word = 56,
+     .word = PROPERTIES,
      .flipped = 1 << 10,
      .rule = "a wave size that the target lacks"},
     {.target = "gfx1030", .code = "v_cmp_eq_u32 s1, v0, v0", .descriptor = USUAL},
     {.target = "gfx1030",
      .code = "v_cmp_eq_u32 s1, v0, v0",
      .descriptor = USUAL,
-     .word = 56,
+     .word = PROPERTIES,
      .flipped = 1 << 10,
      .rule = "SGPR tuple is misaligned"},
+    {.target = "gfx900", .code = "", .descriptor = VGPRS(64) SGPRS(16), .largest_work_group = 1024},
+    {.target = "gfx900", .code = "", .descriptor = VGPRS(65) SGPRS(16), .largest_work_group = 768},
+    {.target = "gfx900",
+     .code = "",
+     .descriptor = VGPRS(65) SGPRS(16),
+     .largest_work_group = 769,
+     .rule = "its largest work-group does not fit"},
+    {.target = "gfx900",
+     .code = "",
+     .descriptor = USUAL,
+     .largest_work_group = 64,
+     .declared_vgprs = 9,
+     .rule = "fewer registers than the metadata counts"},
+    {.target = "gfx900",
+     .code = "v_mov_b32 v6, 0",
+     .descriptor = USUAL,
+     .largest_work_group = 64,
+     .declared_vgprs = 6,
+     .rule = "a VGPR lies past"},
+    {.target = "gfx900",
+     .code = "",
+     .descriptor = USUAL,
+     .before_code = "s_endpgm",
+     .rule = "kernel 'k' is misaligned"},
+    {.target = "gfx900",
+     .code = "",
+     .descriptor = USUAL,
+     .before_descriptor = ".zero 32",
+     .rule = "kernel 'k' is misaligned"},
+    {.target = "gfx900",
+     .code = "",
+     .descriptor = USUAL,
+     .word = ENTRY_OFFSET,
+     .flipped = 256,
+     .rule = "gives its entry as"},
+    {.target = "gfx90a", .code = "", .descriptor = PRELOAD(2)},
+    {.target = "gfx90a",
+     .code = "",
+     .descriptor = PRELOAD(2),
+     .word = PROPERTIES,
+     .flipped = 1 << 23,
+     .rule = "preloads arguments"},
+    {.target = "gfx900",
+     .code = "",
+     .descriptor = USUAL ".amdhsa_kernarg_size 8\n .amdhsa_user_sgpr_count 8",
+     .word = PROPERTIES,
+     .flipped = 1 << 16,
+     .rule = "preloads arguments"},
+    {.target = "gfx1101",
+     .code = "",
+     .descriptor = USUAL ".amdhsa_user_sgpr_count 8",
+     .word = PROPERTIES,
+     .flipped = 1,
+     .rule = "scratch inputs"},
+    {.target = "gfx1101",
+     .code = "",
+     .descriptor = USUAL ".amdhsa_user_sgpr_count 8",
+     .word = PROPERTIES,
+     .flipped = 1 << 5,
+     .rule = "scratch inputs"},
+    {.target = "gfx900",
+     .code = "",
+     .descriptor = USUAL,
+     .word = RESOURCES_2,
+     .flipped = 3 << 11,
+     .rule = "four work-item ids"},
 };
 
 // The descriptor is all of .rodata.
@@ -126,13 +202,27 @@ static void patch_descriptor(const struct kernel *kernel) {
   EXPECT_SUCCESS(run("llvm-objcopy-22 --update-section .rodata=descriptor k.co"));
 }
 
+static void append_metadata(char *end, size_t room, const struct kernel *kernel) {
+  snprintf(end, room,
+           ".amdgpu_metadata\n{amdhsa.version: [1, 2], amdhsa.kernels: [{.name: k, .symbol: k.kd, "
+           ".kernarg_segment_size: 0, .kernarg_segment_align: 4, .group_segment_fixed_size: 0, "
+           ".private_segment_fixed_size: 0, .wavefront_size: 64, .sgpr_count: 16, .vgpr_count: %u, "
+           ".max_flat_workgroup_size: %u}]}\n.end_amdgpu_metadata\n",
+           kernel->declared_vgprs, kernel->largest_work_group);
+}
+
 START_TEST(descriptors_are_checked) {
   const struct kernel *kernel = &kernels[_i];
-  char source[1024];
-  snprintf(source, sizeof source,
-           ".globl k\n .p2align 8\n .type k,@function\n k: %s\n s_endpgm\n .rodata\n .p2align 6\n "
-           ".amdhsa_kernel k\n%s\n .end_amdhsa_kernel\n",
-           kernel->code, kernel->descriptor);
+  char source[2048];
+  size_t length = snprintf(
+      source, sizeof source,
+      ".globl k\n .p2align 8\n %s\n .type k,@function\n k: %s\n s_endpgm\n .rodata\n .p2align 6\n "
+      "%s\n .amdhsa_kernel k\n%s\n .end_amdhsa_kernel\n",
+      kernel->before_code ? kernel->before_code : "", kernel->code,
+      kernel->before_descriptor ? kernel->before_descriptor : "", kernel->descriptor);
+  if (kernel->largest_work_group) {
+    append_metadata(source + length, sizeof source - length, kernel);
+  }
   write_file("k.s", source);
   EXPECT_SUCCESS(run("llvm-mc-22 -triple=amdgcn-amd-amdhsa -mcpu=%s -filetype=obj k.s -o k.o && "
                      "ld.lld-22 -shared k.o -o k.co",
