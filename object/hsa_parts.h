@@ -11,6 +11,7 @@
 enum {
   HSA_OS_ABI = 64,
   HSA_ABI_VERSION_5 = 3,
+  HSA_ABI_VERSION_6 = 4,   // adds only generic processors, which have machine codes of their own
   HSA_MACHINE_MASK = 0xff, // of e_flags
   HSA_XNACK_SHIFT = 8,
   HSA_SRAMECC_SHIFT = 10,

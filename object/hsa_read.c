@@ -23,8 +23,8 @@ static const struct target *read_target(struct context *context, const struct ob
   if (elf->os_abi != HSA_OS_ABI) {
     context_fail(context, NO_LOCATION, "the binary is AMDGPU code, but not for the HSA runtime");
   }
-  if (elf->abi_version != HSA_ABI_VERSION_5) {
-    context_fail(context, NO_LOCATION, "the code object has version %u; only 5 is supported",
+  if (elf->abi_version != HSA_ABI_VERSION_5 && elf->abi_version != HSA_ABI_VERSION_6) {
+    context_fail(context, NO_LOCATION, "the code object has version %u; only 5 and 6 are supported",
                  elf->abi_version + 2);
   }
   if (elf->type != ET_DYN) {

@@ -11,7 +11,7 @@ static void expect_passes(const char *target, const char *options, const char *s
 
 static void expect_clang_passes(const char *target, unsigned wave_size, const char *summary) {
   EXPECT(run("clang-22 --target=amdgcn-amd-amdhsa -mcpu=%s -m%swavefrontsize64 "
-             "-mcode-object-version=5 -nogpulib -O2 -w k.cl -o theirs && cruller check theirs && "
+             "-nogpulib -O2 -w k.cl -o theirs && cruller check theirs && "
              "cruller test --binary theirs k.cl",
              target, wave_size == 64 ? "" : "no-"),
          0, summary, "");
