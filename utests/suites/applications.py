@@ -95,10 +95,12 @@ def piglit(wants_programs: bool, platform: Platform) -> Iterator[Result]:
         outcome = next((report["result"] for report in reports if "result" in report), "crash")
         failed = [name for report in reports for name, result in report.get("subtest", {}).items()
                   if result == "fail"]
-        if outcome in ("pass", "skip") and status == 0:
+        # It also says "skip" when the loader cannot open the driver, as while that is being linked.
+        if "Could not get number of platforms" in output:
+            yield Result("FAIL", file, "no platform", output)
+        elif outcome in ("pass", "skip") and status == 0:
             yield Result(outcome.upper(), file)
         else:
-            # "warn" is what it says when it finds no platform.
             for name in failed or ["build" if wants_programs and outcome == "fail" else outcome]:
                 yield Result("FAIL", file, name, output)
 
