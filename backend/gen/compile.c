@@ -147,6 +147,9 @@ static void lower(struct ir_function *function, const struct backend_options *op
   bool is_gen7 = gen_is_gen7(options->target);
   gen_lower_images(function, options->target);
   gen_lower_to_surfaces(function, options);
+  if (options->emits_visa) {
+    gen_visa_copy_tables(function);
+  }
   if (size && (size < 8 || size > gen_widest_simd(options->target) || !is_power_of_two(size))) {
     context_fail(function->context, function->location,
                  "kernel '%s' requires sub-groups of %u, but %s", function->name, size,
@@ -188,6 +191,9 @@ static void clobber_what_callees_use(struct gen_function *function, unsigned fil
 static struct machine_demand measure_demand(struct gen_functions functions, unsigned file) {
   struct machine_demand total = {0};
   VECTOR_EACH (function, &functions) {
+    VECTOR_EACH (call, &function->calls) {
+      (*call)->clobbered[file] = file == GEN_UNIFORM ? GEN_RETURN_ADDRESS_SIZE : 0;
+    }
     struct machine_demand demand = machine_measure_demand(function->code, file);
     if (function->calls.count) {
       clobber_what_callees_use(function, file);

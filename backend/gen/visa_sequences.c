@@ -183,7 +183,7 @@ void gen_visa_write_sequence(struct gen_visa_writer *writer,
   case GEN_SEQUENCE_OBJECT_ADDRESS:
     context_fail(writer->context, instruction->location,
                  "kernel '%s' needs the address of '%s', but vISA output has no "
-                 "program-scope data or printf",
+                 "program-scope data or printf, only loads from one known table of up to 8 KiB",
                  writer->source->name, details.object->name);
   case GEN_SEQUENCE_LANE_ID:
     write_lane_multiples(writer, instruction->results[0], details.number);

@@ -222,6 +222,24 @@ START_TEST(gen7_refuses_what_it_lacks) {
   ck_assert_msg(strstr(log, "test.cl:1:") && strstr(log, gen7_refusals[_i].message), "%s", log);
 }
 
+// f spills and g can be reordered, after which the demand is measured again.
+START_TEST(a_callee_that_spills_fits_at_any_width) {
+  const char *source = "__attribute__((noinline)) void f(volatile global int16 *p) {\n"
+                       "  int16 v[9];\n"
+                       "  for (int i = 0; i < 9; i++) v[i] = p[i];\n"
+                       "  for (int i = 0; i < 9; i++) p[i] = v[8 - i]; }\n"
+                       "__attribute__((noinline)) void g(global long16 *p) {\n"
+                       "  p[2] = p[0] * p[1].sfedcba9876543210; }\n"
+                       "kernel void k(global int16 *p) {\n"
+                       "  p += 9 * get_global_id(0); f(p); g((global long16 *)p); }\n";
+  ck_assert_ptr_nonnull(strstr(assembly_of(source, 8 << _i), "call"));
+}
+
+START_TEST(gen7_keeps_the_atomics_of_int) {
+  const char *source = kernel_around("", "atom_add(out, 1L); atom_inc((global uint *)in);");
+  ck_assert_ptr_nonnull(strstr(assembly_for("hsw", source, 0), "{EOT}"));
+}
+
 START_TEST(packs_narrow_arguments) {
   const char *source = "struct bytes { uchar at[2000]; };\n"
                        "kernel void k(global int *out, struct bytes in) { *out = in.at[*out]; }\n";
@@ -237,6 +255,8 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, large_buffers_keep_64_bit_addresses);
   tcase_add_test(tests, gen7_finds_surfaces_when_it_can);
   tcase_add_loop_test(tests, gen7_refuses_what_it_lacks, 0, ARRAY_LENGTH(gen7_refusals));
+  tcase_add_loop_test(tests, a_callee_that_spills_fits_at_any_width, 0, 3);
+  tcase_add_test(tests, gen7_keeps_the_atomics_of_int);
   tcase_add_test(tests, packs_narrow_arguments);
   tcase_add_loop_test(tests, refuses_what_cannot_run, 0, ARRAY_LENGTH(refusals));
 }

@@ -55,6 +55,7 @@ static void finalize(struct object_program *program, struct object_kernel *kerne
   // The instruction cache reads ahead.
   text_append_zeros(&output, 128);
   struct object_segment *segment = &program->segments.items[kernel->code_segment];
+  segment->relocations.count = 0;
   segment->bytes = (const uint8_t *)output.bytes + line_length + 1;
   kernel->code_size = segment->size = segment->stored_size = output.length - line_length - 1;
 }
@@ -118,7 +119,7 @@ static const struct {
 } suites[] = {
     {"kernels/hard/*.cl", 20},           {"kernels/intrinsics/*.cl", 25},
     {"kernels/selection/[cms]*.cl", 12}, {"kernels/selection/long-atomics.cl", 1},
-    {"utests/api/visa_moves.cl", 2},
+    {"utests/api/visa_moves.cl", 2},     {"utests/api/visa_tables.cl", 2},
 };
 
 START_TEST(finalized_code_passes_the_same_tests) {
@@ -154,7 +155,7 @@ static const struct {
     {"skl", "int f(void) { return 1; }", "no kernel"},
     {"skl",
      "constant int table[] = {3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8, 9, 7, 9, 3, 2, 3};\n"
-     "kernel void k(global int *p) { *p = table[*p]; }",
+     "kernel void k(global int *p, constant int *q) { *p = (p[1] ? table : q)[*p]; }",
      "needs the address of 'table'"},
     {"skl", "kernel void k(int n) { printf(\"%d\", n); }", "no program-scope data or printf"},
     {"skl",
