@@ -296,6 +296,9 @@ static struct cli_array read_file(struct context *context, const char *path, str
     struct cli_array scalars = cli_read_npy(context, path);
     return convert(context, &scalars, wish, 1);
   }
+  if (cli_has_extension(path, ".npz")) {
+    context_fail(context, NO_LOCATION, "'%s' is an archive; save one array with numpy.save", path);
+  }
   if (cli_has_extension(path, ".png")) {
     return read_picture(context, path, &wish, picture);
   }

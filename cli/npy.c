@@ -23,10 +23,10 @@ static const char *value_of(const char *header, const char *key) {
 static struct api_type read_type(struct context *context, const char *path, const char *text) {
   bool has_form = strlen(text) > 4 && *text == '\'' && text[4] == '\'';
   const char *kind = has_form ? strchr(kind_letters, text[2] == 'b' ? 'u' : text[2]) : NULL;
-  if (!kind || !strchr(*kind == 'f' ? "248" : "1248", text[3]) || !strchr("<|=", text[1])) {
-    context_fail(context, NO_LOCATION,
-                 "'%s' holds %.*s, and only little-endian integers and floats can be read", path,
-                 (int)strcspn(text, ","), text);
+  if (!kind || !strchr(*kind == 'f' ? "248" : "1248", text[3]) || !strchr("<>|=", text[1])) {
+    context_fail(
+        context, NO_LOCATION, "'%s' holds %s, and only integers and floats can be read", path,
+        *text == '[' ? "records" : arena_copy_string(&context->arena, text, strcspn(text, ",")));
   }
   return (struct api_type){
       .number = kind - kind_letters, .size = text[3] - '0', .length = 1, .stride = 1};
@@ -45,6 +45,31 @@ static bool read_shape(const char *text, struct cli_shape *shape) {
     *shape = (struct cli_shape){.dimension_count = 1, .size = {1}};
   }
   return *text == ')';
+}
+
+static void swap_bytes(const struct cli_array *array) {
+  for (uint64_t offset = 0; offset < array->size; offset += array->type.size) {
+    uint64_t value = 0;
+    memcpy(&value, array->bytes + offset, array->type.size);
+    value = __builtin_bswap64(value) >> (64 - 8 * array->type.size);
+    memcpy(array->bytes + offset, &value, array->type.size);
+  }
+}
+
+// In Fortran's order, which NumPy keeps for a transposed array, the outermost index runs fastest.
+static uint8_t *in_row_order(struct context *context, const struct cli_array *array) {
+  uint8_t *bytes = ARENA_ARRAY(&context->arena, uint8_t, array->size);
+  uint32_t size = array->type.size;
+  for (uint64_t index = 0; index < array->size / size; index++) {
+    uint64_t rest = index;
+    uint64_t source = 0;
+    for (uint32_t dimension = 0; dimension < array->shape.dimension_count; dimension++) {
+      source = source * array->shape.size[dimension] + rest % array->shape.size[dimension];
+      rest /= array->shape.size[dimension];
+    }
+    memcpy(bytes + index * size, array->bytes + source * size, size);
+  }
+  return bytes;
 }
 
 struct cli_array cli_read_npy(struct context *context, const char *path) {
@@ -68,9 +93,11 @@ struct cli_array cli_read_npy(struct context *context, const char *path) {
       cli_element_count(&array.shape) != array.size / array.type.size) {
     context_fail(context, NO_LOCATION, "'%s' is damaged: its data do not have its shape", path);
   }
-  if (*value_of(header, "'fortran_order'") == 'T' && array.shape.dimension_count > 1) {
-    context_fail(context, NO_LOCATION,
-                 "'%s' is in Fortran's order; save numpy.ascontiguousarray of it", path);
+  if (value_of(header, "'descr'")[1] == '>') {
+    swap_bytes(&array);
+  }
+  if (*value_of(header, "'fortran_order'") == 'T') {
+    array.bytes = in_row_order(context, &array);
   }
   return array;
 }

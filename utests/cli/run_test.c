@@ -127,7 +127,8 @@ END_TEST
 
 START_TEST(numpy_reads_and_writes_the_same_files) {
   EXPECT_SUCCESS(
-      PYTHON("a = n.arange(12).reshape(2, 2, 3) / 2; n.save(\"a\", a); n.save(\"f\", a.T)\n"
+      PYTHON("a = n.arange(12).reshape(2, 2, 3) / 2; n.save(\"a\", a); n.savez(\"z\", a)\n"
+             "n.save(\"f\", a.T.astype(\">f8\"))\n"
              "n.save(\"c\", a + 1j); n.arange(3, dtype=\"i4\").tofile(\"raw\")"));
   EXPECT_SUCCESS(run_kernel("triples @a.npy -o b.npy --save x=b.csv"));
   EXPECT(PYTHON("b = n.load(\"b.npy\"); print(b.dtype, n.array_equal(b, n.load(\"a.npy\")))"), 0,
@@ -137,7 +138,9 @@ START_TEST(numpy_reads_and_writes_the_same_files) {
   EXPECT(run_kernel("ints raw --print x -o copy && cmp raw copy"), 0, "x = 0 1 2\n", "");
   EXPECT(run_kernel("longs raw"), 1, "", "12 bytes, which do not make whole elements of ulong");
   EXPECT(run_kernel("ints a.npy"), 2, "", "0.5 is not a value of int");
-  EXPECT(run_kernel("reals f.npy"), 1, "", "Fortran's order");
+  EXPECT(run_kernel("reals f.npy"), 0,
+         "x =\n  0 3\n  1.5 4.5\n  0.5 3.5\n  2 5\n  1 4\n  2.5 5.5\n", "");
+  EXPECT(run_kernel("reals z.npz"), 1, "", "is an archive");
   EXPECT(run_kernel("reals c.npy"), 1, "", "holds '<c16'");
   EXPECT_SUCCESS(run("head -c 130 a.npy >cut.npy"));
   EXPECT(run_kernel("reals cut.npy"), 1, "", "'cut.npy' is damaged");
