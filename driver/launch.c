@@ -135,11 +135,12 @@ static void report_fault(cl_kernel kernel, const char *message) {
 }
 
 // GPUs do not enforce CL_MEM_READ_ONLY, and hashcat clears such buffers with a kernel. So a write
-// is a fault only where the kernel too has declared that it makes none.
+// is a fault only where the kernel too has declared that it makes none, or checks are asked for.
 static bool is_read_only(cl_mem memory, const struct cru_parameter *parameter) {
   const char *qualifiers = parameter->type_qualifiers;
   return (memory->flags & CL_MEM_READ_ONLY) &&
-         (parameter->kind != CRU_PARAMETER_GLOBAL || (qualifiers && strstr(qualifiers, "const")));
+         (driver_platform()->checks || parameter->kind != CRU_PARAMETER_GLOBAL ||
+          (qualifiers && strstr(qualifiers, "const")));
 }
 
 static cl_int run(void *data) {

@@ -48,7 +48,7 @@ static void add_named_device(const char *start, size_t length) {
 
 static char *text_setting(const char *name) {
   const char *text = getenv(name);
-  return text ? strdup(text) : NULL;
+  return text && *text ? strdup(text) : NULL;
 }
 
 static char *find_cache_folder(void) {

@@ -214,6 +214,18 @@ START_TEST(a_program_can_be_rebuilt_while_its_launch_waits) {
 }
 END_TEST
 
+START_TEST(checks_find_a_write_to_a_read_only_buffer) {
+  setenv("CRULLER_CHECK", "bounds", 1);
+  struct session session = open_session(0);
+  cl_program program = build_program(&session, "kernel void k(global int *p) { *p = 1; }", NULL);
+  cl_mem buffer = clCreateBuffer(session.context, CL_MEM_READ_ONLY, sizeof(int), NULL, NULL);
+  cl_kernel kernel = clCreateKernel(program, "k", NULL);
+  OK(clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer));
+  OK(clEnqueueTask(session.queue, kernel, 0, NULL, NULL));
+  ck_assert_int_eq(clFinish(session.queue), CL_OUT_OF_RESOURCES);
+}
+END_TEST
+
 START_TEST(a_kernel_gives_its_attributes) {
   struct session session = open_session(_i);
   cl_program program =
@@ -239,6 +251,7 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, a_bad_launch_gets_its_error, 0, DEVICE_COUNT);
   tcase_add_test(tests, rectangles_move_and_overlap_is_exact);
   tcase_add_test(tests, images_of_different_shapes_are_filled_and_copied);
+  tcase_add_test(tests, checks_find_a_write_to_a_read_only_buffer);
   tcase_add_test(tests, memory_is_bounded_and_given_back);
   tcase_add_loop_test(tests, a_vendors_binary_runs_and_another_targets_is_refused, 0, DEVICE_COUNT);
 }
