@@ -147,7 +147,7 @@ static void run_clang(struct context *context, struct job *job) {
       .headers = headers,
       .header_count = request->header_count,
       .prelude = bridge_prelude,
-      .names_scalars = request->awaits_checks,
+      .awaits_checks = request->awaits_checks,
       .is_whole = job->product == PRODUCT_IR,
       .note_file = request->included_files ? note_included : NULL,
       .watched_macro = request->parses ? BRIDGE_VARYING_MACRO : NULL,

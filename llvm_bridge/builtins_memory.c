@@ -151,6 +151,16 @@ static struct bridge_value *transfer_block(const struct bridge_call *call) {
   return NULL;
 }
 
+// A kernel that does not wait for a copy mostly uses the element at its own local id. For the race
+// check to see that, another work-item must have moved it.
+static struct ir_value *rotate_work_items(struct ir_builder *builder, struct ir_value *item,
+                                          struct ir_value *count) {
+  struct ir_value *quarter = ir_binary_constant(builder, IR_SHIFT_RIGHT_UNSIGNED, count, 2);
+  item = ir_binary(builder, IR_ADD, item, ir_binary_constant(builder, IR_OR, quarter, 1));
+  return ir_select(builder, ir_compare(builder, IR_COMPARE_UNSIGNED, IR_LESS, item, count), item,
+                   ir_binary(builder, IR_SUBTRACT, item, count));
+}
+
 // The work-items take the elements in turn, and wait_group_events is a barrier.
 static struct bridge_value *copy_for_group(const struct bridge_call *call) {
   struct ir_builder *builder = call->builder;
@@ -163,6 +173,9 @@ static struct bridge_value *copy_for_group(const struct bridge_call *call) {
   struct ir_value *count = ir_convert(builder, IR_TRUNCATE, 32, bridge_scalar_argument(call, 2));
   struct ir_value *first = bridge_ask_library(call, "get_local_linear_id");
   struct ir_value *step = bridge_ask_library(call, "get_local_linear_size");
+  if (call->translator->awaits_checks) {
+    first = rotate_work_items(builder, first, step);
+  }
   struct bridge_loop loop = bridge_begin_loop(call->translator, first, count);
   struct ir_value *strided = ir_convert(builder, IR_ZERO_EXTEND, 64, loop.counter);
   if (call->detail) {

@@ -92,6 +92,7 @@ public:
     for (clang::Decl *declaration : declarations) {
       hide(declaration);
       name_variables(declaration);
+      trust_casts(declaration);
     }
     for (clang::Decl *declaration : declarations) {
       generator->HandleTopLevelDecl(clang::DeclGroupRef(declaration));
@@ -161,10 +162,31 @@ private:
     for (clang::Decl *inner : function->decls()) {
       auto *variable = llvm::dyn_cast<clang::VarDecl>(inner);
       if (variable && variable->isLocalVarDecl() && variable->hasLocalStorage() &&
-          (input.names_scalars || variable->getType()->isArrayType() ||
+          (input.awaits_checks || variable->getType()->isArrayType() ||
            variable->getType()->isRecordType())) {
         variable->addAttr(clang::AnnotateAttr::CreateImplicit(variable->getASTContext(),
                                                               variable->getName(), nullptr, 0));
+      }
+    }
+  }
+
+  // Clang gives `*(float4 *)(array + i)` the array's alignment, so the access would be split and
+  // never be misaligned. Behind a unary plus it does not see the array, and uses the type's.
+  void trust_casts(clang::Decl *declaration) const {
+    std::vector<clang::Stmt *> pending = {input.awaits_checks ? declaration->getBody() : nullptr};
+    while (!pending.empty()) {
+      clang::Stmt *statement = pending.back();
+      pending.pop_back();
+      if (!statement) {
+        continue;
+      }
+      pending.insert(pending.end(), statement->child_begin(), statement->child_end());
+      auto *cast = llvm::dyn_cast<clang::CStyleCastExpr>(statement);
+      clang::Expr *pointer = cast ? cast->getSubExpr() : nullptr;
+      if (pointer && pointer->getType()->isPointerType() && cast->getType()->isPointerType()) {
+        cast->setSubExpr(clang::UnaryOperator::Create(
+            declaration->getASTContext(), pointer, clang::UO_Plus, pointer->getType(),
+            clang::VK_PRValue, clang::OK_Ordinary, pointer->getBeginLoc(), false, {}));
       }
     }
   }
@@ -339,7 +361,9 @@ bool holds_text(const clang::SourceManager &sources, const char *text) {
   return false;
 }
 
-Module compile(llvm::LLVMContext &llvm, const bridge_clang_input &input, const bridge_clang_file &source, llvm::raw_ostream &log, bridge_clang_output &output) {
+Module compile(llvm::LLVMContext &llvm, const bridge_clang_input &input,
+               const bridge_clang_file &source, llvm::raw_ostream &log,
+               bridge_clang_output &output) {
   auto invocation = std::make_shared<clang::CompilerInvocation>();
   clang::DiagnosticOptions plain;
   clang::DiagnosticsEngine option_errors(clang::DiagnosticIDs::create(), plain,
@@ -361,7 +385,9 @@ Module compile(llvm::LLVMContext &llvm, const bridge_clang_input &input, const b
     if (input.note_file) {
       note_files(compiler.getSourceManager(), input);
     }
-    output.uses_watched |= input.watched_macro && (uses_macro(compiler.getPreprocessor(), input.watched_macro) || holds_text(compiler.getSourceManager(), input.watched_text));
+    output.uses_watched |=
+        input.watched_macro && (uses_macro(compiler.getPreprocessor(), input.watched_macro) ||
+                                holds_text(compiler.getSourceManager(), input.watched_text));
     action.EndSourceFile();
   }
   return compiler.getDiagnostics().hasErrorOccurred() ? nullptr : std::move(action.module);
@@ -406,7 +432,8 @@ llvm::Error read_text(llvm::LLVMContext &llvm, const bridge_clang_file &file, Mo
   return verify(*module);
 }
 
-Module load(llvm::LLVMContext &llvm, const bridge_clang_input &input, const bridge_clang_file &unit, llvm::raw_ostream &log, bridge_clang_output &output) {
+Module load(llvm::LLVMContext &llvm, const bridge_clang_input &input, const bridge_clang_file &unit,
+            llvm::raw_ostream &log, bridge_clang_output &output) {
   llvm::StringRef bytes(unit.bytes, unit.size);
   bool is_bitcode = bytes.starts_with("BC\xc0\xde");
   if (!is_bitcode && !bytes.starts_with("; ModuleID")) {
@@ -428,7 +455,8 @@ void log_diagnostic(const llvm::DiagnosticInfo *diagnostic, void *log) {
   printer << '\n';
 }
 
-Module load_all(llvm::LLVMContext &llvm, const bridge_clang_input &input, llvm::raw_ostream &log, bridge_clang_output &output) {
+Module load_all(llvm::LLVMContext &llvm, const bridge_clang_input &input, llvm::raw_ostream &log,
+                bridge_clang_output &output) {
   Module program = load(llvm, input, input.units[0], log, output);
   for (size_t index = 1; program && index < input.unit_count; index++) {
     Module module = load(llvm, input, input.units[index], log, output);

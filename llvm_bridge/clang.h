@@ -31,7 +31,7 @@ struct bridge_clang_input {
   const struct bridge_clang_file *headers;
   size_t header_count;
   const char *prelude; // read before each source
-  bool names_scalars;  // as arrays and structs always are
+  bool awaits_checks;  // names scalars too, and takes each cast's word for an alignment
   bool is_whole;       // nothing will be linked later
   // Unless NULL, the output says whether the program has to do with this macro, or holds this text.
   const char *watched_macro;

@@ -104,6 +104,11 @@ struct sim_touch {
   enum sim_access access;
 };
 
+// An access of the source that a thread makes only once stands for that of each active lane.
+static inline int sim_blamed_lane(const struct sim_thread *thread, uint64_t active) {
+  return active && sim_source_access(thread) ? __builtin_ctzll(active) : SIM_NO_LANE;
+}
+
 // Reports what is wrong with an access, and says whether the core may carry it out.
 bool sim_vet(const struct sim_thread *thread, const struct sim_extent *extent,
              struct sim_touch touch);

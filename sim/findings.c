@@ -122,9 +122,14 @@ void sim_fault_at(const struct sim_thread *thread, int lane, struct location loc
 }
 
 // `entry` is FILE, FILE:LINE or FILE:FIRST-LAST. The file's name may lack its first folders, or be
-// empty for any file.
+// empty for any file. A column may follow the line, as in a report, and means nothing.
 static bool covers(const char *entry, size_t length, const char *file, uint32_t line) {
   const char *colon = memrchr(entry, ':', length);
+  const char *earlier = colon ? memrchr(entry, ':', colon - entry) : NULL;
+  if (earlier && earlier + 1 + strspn(earlier + 1, "0123456789") == colon) {
+    length = colon - entry;
+    colon = earlier;
+  }
   if (colon) {
     char *end;
     unsigned long first = strtoul(colon + 1, &end, 10);

@@ -3,6 +3,7 @@
 #include "sim/image.h"
 
 #include "sim/access.h"
+#include "sim/findings.h"
 #include "sim/vectorize.h"
 #include "support/bits.h"
 
@@ -111,6 +112,34 @@ INLINE void store_texel(uint8_t *bytes, size_t size, size_t lane, sim_texel_rows
   }
 }
 
+// The hardware drops such a write, but OpenCL leaves it undefined.
+static void report_stray_write(const struct view *view, size_t lane) {
+  const struct sim_thread *thread = view->thread;
+  const struct sim_dispatch *dispatch = thread->group->dispatch;
+  const struct object_debug *debug = dispatch->kernel->debug;
+  if (!debug || !(debug->frame.checks & OBJECT_CHECK_BOUNDS) ||
+      !sim_is_new(thread, (struct sim_place){.location = sim_location(thread)})) {
+    return;
+  }
+  struct context *context = thread->group->context;
+  const char *name = "an image";
+  for (uint32_t index = 0; index < dispatch->kernel->arguments.count; index++) {
+    const struct sim_image *image = dispatch->arguments[index].image;
+    if (image && image->address == view->image->address) {
+      name = sim_argument_name(context, dispatch->kernel, index);
+    }
+  }
+  struct text place = {.arena = &context->arena};
+  struct text size = {.arena = &context->arena};
+  for (unsigned axis = 0; axis < axis_count(view->image); axis++) {
+    text_format(&place, "%s%d", axis ? ", " : "", (int32_t)view->lanes->coordinates[axis][lane]);
+    text_format(&size, "%s%u", axis ? " x " : "", axis_size(view->image, axis));
+  }
+  sim_report(thread, view->lanes->first_lane + (int)lane,
+             "out-of-bounds write at (%s) of %s, which has %s texels", text_string(&place), name,
+             text_string(&size));
+}
+
 INLINE void move_sized(const struct view *view, const struct places *places, size_t size,
                        sim_texel_rows words) {
   uint8_t *image = view->bytes;
@@ -130,6 +159,8 @@ INLINE void move_sized(const struct view *view, const struct places *places, siz
       } else {
         store_texel(bytes, size, lane, words);
       }
+    } else if (view->access == SIM_WRITE) {
+      report_stray_write(view, lane);
     }
   }
 }

@@ -20,15 +20,14 @@ static void check_fresh(struct wave *wave, const struct operation *operation, ui
 
 // There is no load of less than a dword, so a compiler widens one that is aligned. That cannot
 // reach another page, and what lies past the buffer is garbage.
-static void load_with_care(const struct sim_thread *thread, const struct sim_extent *extent,
+static void load_with_care(const struct wave *wave, const struct sim_extent *extent,
                            uint64_t address, uint32_t size, uint32_t *registers) {
   uint64_t room = extent->start + extent->size - address;
   uint32_t kept = room < size && room + 3 >= size ? room : size;
   sim_fill_with_garbage(registers, size);
-  memcpy(
-      registers,
-      sim_reach(thread, extent, (struct sim_touch){SIM_NO_LANE, address, kept, .access = SIM_READ}),
-      kept);
+  struct sim_touch touch = {sim_blamed_lane(wave->thread, active_lanes(wave)), address, kept,
+                            .access = SIM_READ};
+  memcpy(registers, sim_reach(wave->thread, extent, touch), kept);
 }
 
 void sim_amdgpu_execute_scalar_load(struct wave *wave, const struct operation *operation) {
@@ -58,7 +57,7 @@ void sim_amdgpu_execute_scalar_load(struct wave *wave, const struct operation *o
   if (sim_window_holds(sim_allowed(wave->thread, &extent, size, SIM_READ), address, size)) {
     memcpy(registers, extent.bytes + (address - extent.start), size);
   } else {
-    load_with_care(wave->thread, &extent, address, size, registers);
+    load_with_care(wave, &extent, address, size, registers);
   }
   check_fresh(wave, operation, address, size);
   wave->thread->statistics.memory_requests++;

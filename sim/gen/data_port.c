@@ -199,6 +199,9 @@ static __attribute__((noinline)) uint8_t *locate_elsewhere(const struct access *
                           (uintptr_t)surface.bytes % 4 == 0 && contains(&surface, address, 1) &&
                           address + access->size == surface.start + align_up(surface.size, 4);
   struct sim_touch touch = {channel, address, access->size, access->alignment, access->kind};
+  if (channel == SIM_NO_LANE) {
+    touch.lane = sim_blamed_lane(machine->thread, sim_gen_active_lanes(machine));
+  }
   if (reads_last_dword) {
     touch.size = surface.start + surface.size - address;
   }

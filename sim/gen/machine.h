@@ -338,6 +338,14 @@ static inline void sim_gen_set_flags(struct sim_gen_machine *machine,
   sim_gen_store(machine->registers + SIM_GEN_FLAGS, sizeof flags, flags);
 }
 
+// The work-items that are at the running instruction. Our Gen7 code keeps them in a flag register.
+static inline uint32_t sim_gen_active_lanes(const struct sim_gen_machine *machine) {
+  const struct object_debug *debug = machine->thread->group->dispatch->kernel->debug;
+  return debug && debug->frame.has_lanes_in_flag
+             ? sim_gen_dword(machine->registers + SIM_GEN_FLAGS, 1)
+             : machine->enabled;
+}
+
 // The work-item's lane, for a fault.
 static inline int sim_gen_channel(const struct sim_gen_operation *operation, unsigned lane) {
   return operation->forced ? SIM_NO_LANE : (int)(operation->first_channel + lane);

@@ -85,10 +85,7 @@ const struct sim_gen_operation *sim_gen_run_wait(struct sim_gen_machine *machine
     sim_fault(machine->thread, SIM_NO_LANE, "a wait that no barrier message would end");
   }
   machine->has_signalled_barrier = false;
-  const struct object_debug *debug = machine->thread->group->dispatch->kernel->debug;
-  machine->thread->barrier_lanes = debug && debug->frame.has_lanes_in_flag
-                                       ? sim_gen_dword(machine->registers + SIM_GEN_FLAGS, 1)
-                                       : machine->enabled;
+  machine->thread->barrier_lanes = sim_gen_active_lanes(machine);
   machine->stop = SIM_STOP_BARRIER;
   machine->resume = operation + 1;
   return NULL;

@@ -32,11 +32,25 @@ START_TEST(faults_are_suppressed_by_file_and_line) {
   EXPECT(run(RUN "--check all --suppress k.cl:3"), 1, "", "k.cl:2:10: error: data race");
   EXPECT(run(RUN "--check all --suppress k.cl:2,older/k.cl,.cl"), 1, "",
          "k.cl:3:30: error: out-of");
-  static const char *const lists[] = {"folder/k.cl", "k.cl:2-3", ":2,:3",
+  static const char *const lists[] = {"folder/k.cl", "k.cl:2-3", ":2,:3", "k.cl:2:10,k.cl:3:30",
                                       "k.cl:3 --suppress k.cl:2"};
   for (size_t index = 0; index < ARRAY_LENGTH(lists); index++) {
     EXPECT(run(RUN "--check all --suppress %s", lists[index]), 0, "out = 63 0", "");
   }
+}
+END_TEST
+
+START_TEST(a_write_outside_an_image_is_found_by_the_bounds_check) {
+  write_file("k.cl", "kernel void k(write_only image2d_t out) {\n"
+                     "  write_imagef(out, (int2)(get_global_id(0), 1), (float4)1);\n"
+                     "}\n");
+  static const char *const targets[] = {"hsw", "skl", "tgllp", "gfx900", "gfx1100"};
+  for (size_t index = 0; index < ARRAY_LENGTH(targets); index++) {
+    EXPECT(run("cruller run -t %s --check bounds k.cl --global 32 21x2", targets[index]), 1, "",
+           "k.cl:2:3: error: out-of-bounds write at (21, 1) of argument 0 'out', which has 21 x 2 "
+           "texels, in kernel 'k', by work-item (21)");
+  }
+  EXPECT_SUCCESS(run("cruller run --check bounds k.cl --global 21 21x2"));
 }
 END_TEST
 
@@ -108,6 +122,7 @@ void add_tests(TCase *tests) {
   use_temporary_folders(tests);
   tcase_add_test(tests, repeats_are_folded_whatever_the_host_threads);
   tcase_add_test(tests, faults_are_suppressed_by_file_and_line);
+  tcase_add_test(tests, a_write_outside_an_image_is_found_by_the_bounds_check);
   tcase_add_test(tests, a_seed_gives_one_order_of_its_own);
   tcase_add_test(tests, the_instruction_limit_can_be_changed);
   tcase_add_test(tests, misuse_is_named);

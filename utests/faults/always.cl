@@ -202,3 +202,15 @@ __attribute__((reqd_work_group_size(8, 1, 1))) KERNEL(barrier_in_one_thread) {
     barrier(CLK_LOCAL_MEM_FENCE); // error: only 3 of the work-group's 8 work-items
   }
 }
+
+KERNEL(uniform_write_by_one_work_item) {
+  if (ID == 3) {
+    out[256] = 1; // error: by work-item (3)
+  }
+}
+
+KERNEL(uniform_read_by_one_work_item) {
+  if (ID == 5) {
+    out[ID] = fixed[256]; // error: by work-item (5)
+  }
+}

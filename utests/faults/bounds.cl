@@ -69,3 +69,13 @@ KERNEL(misaligned_and_unused) {
   int *second = a + 1;
   int4 four = *(int4 *)second; // error: misaligned access: read of 16 bytes at offset 4
 }
+
+KERNEL(misaligned_cast_of_a_local_array) {
+  local int tile[136];
+  *(local int4 *)(tile + in[LOCAL_ID]) = 1; // error: misaligned access: write of 16 bytes at offset 4
+}
+
+KERNEL(misaligned_cast_of_a_private_array) {
+  int a[8] = {0}; // note: it is declared here
+  out[ID] = *(int *)&((char *)a)[in[2]]; // error: misaligned access: read of 4 bytes at offset 2
+}

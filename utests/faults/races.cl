@@ -100,3 +100,9 @@ KERNEL(copy_that_is_not_awaited) {
   async_work_group_copy(scratch, in, 128, 0); // note: write
   out[ID] = scratch[LOCAL_ID ^ 1]; // error: data race: read
 }
+
+KERNEL(own_element_of_a_copy_that_is_not_yet_awaited) {
+  event_t copy = async_work_group_copy(scratch, in, 128, 0); // note: write
+  out[ID] = scratch[LOCAL_ID]; // error: data race: read
+  wait_group_events(1, &copy);
+}
