@@ -10,12 +10,14 @@ import re
 import subprocess
 import sys
 import tempfile
+from itertools import groupby, islice
 from pathlib import Path
 
 import gen4_tools
 import vendor
 
 IGA_PLATFORMS = {"hsw": "7p5", "skl": "9", "tgllp": "12p1"}
+BATCH_SIZE = 40
 BEFORE_INTEL_RUNTIME = {"ivb", "hsw"}
 ALLOWED_WARNING = re.compile(r"math\.(invm|rsqtm)|\bshr\b")
 
@@ -31,11 +33,11 @@ def tool(*command: str | Path) -> subprocess.CompletedProcess[str]:
     return result
 
 
-def code_sections(binary: Path) -> list[bytes]:
-    listing = json.loads(tool("llvm-readobj-22", "--elf-output-style=JSON", "-S", binary).stdout)
-    contents = binary.read_bytes()
+def code_sections(*binaries: Path) -> list[bytes]:
+    listing = json.loads(tool("llvm-readobj-22", "--elf-output-style=JSON", "-S", *binaries).stdout)
     return [contents[section["Offset"]:section["Offset"] + section["Size"]]
-            for section in (entry["Section"] for entry in listing[0]["Sections"])
+            for file, contents in zip(listing, map(Path.read_bytes, binaries), strict=True)
+            for section in (entry["Section"] for entry in file["Sections"])
             if section["Name"]["Name"].startswith(".text")]
 
 
@@ -48,9 +50,9 @@ def without_padding(code: bytes) -> bytes:
     return code[:end]
 
 
-def through_iga(target: str, binary: Path, folder: Path) -> tuple[bytes, bytes]:
+def through_iga(target: str, binaries: list[Path], folder: Path) -> tuple[bytes, bytes]:
     # Jumps are relative, so one run can take all the kernels.
-    code = b"".join(without_padding(section) for section in code_sections(binary))
+    code = b"".join(without_padding(section) for section in code_sections(*binaries))
     if not code:
         return code, code
     platform = f"-p={IGA_PLATFORMS[target]}"
@@ -63,19 +65,23 @@ def through_iga(target: str, binary: Path, folder: Path) -> tuple[bytes, bytes]:
     return code, (folder / "again").read_bytes()
 
 
-def through_gen4_tools(_: str, binary: Path, folder: Path) -> tuple[bytes, bytes]:
-    code = b"".join(without_padding(section) for section in code_sections(binary))
+def through_gen4_tools(_: str, binaries: list[Path], folder: Path) -> tuple[bytes, bytes]:
+    code = b"".join(without_padding(section) for section in code_sections(*binaries))
     try:
         return gen4_tools.round_trip(code, folder) if code else (code, code)
     except ValueError as error:
         raise Mismatch(error) from error
 
 
-def through_llvm(target: str, binary: Path, folder: Path) -> tuple[bytes, bytes]:
+def wave_option(binary: Path) -> tuple[str, ...]:
     # In the metadata, a small number is the byte after its key.
     sizes = {size[0] for size in re.findall(rb"\.wavefront_size(.)", binary.read_bytes())}
-    wave = [f"--mattr=+wavefrontsize{size}" for size in sizes if len(sizes) == 1]
-    listing = tool("llvm-objdump-22", "-d", "-z", *wave, binary).stdout
+    return tuple(f"--mattr=+wavefrontsize{size}" for size in sizes if len(sizes) == 1)
+
+
+def through_llvm(target: str, binaries: list[Path], folder: Path) -> tuple[bytes, bytes]:
+    wave = wave_option(binaries[0])
+    listing = tool("llvm-objdump-22", "-d", "-z", *wave, *binaries).stdout
     lines = [line.split("//")[0] for line in listing.splitlines() if line.startswith("\t")]
     if unknown := [line for line in lines if line.lstrip().startswith(".")]:
         raise Mismatch(f"llvm-objdump cannot decode {unknown[0].strip()}")
@@ -85,19 +91,31 @@ def through_llvm(target: str, binary: Path, folder: Path) -> tuple[bytes, bytes]
                   *wave, folder / "text", "-o", folder / "again")
     if result.stderr:
         raise Mismatch(f"llvm-mc says: {result.stderr[:600]}")
-    return b"".join(code_sections(binary)), b"".join(code_sections(folder / "again"))
+    return b"".join(code_sections(*binaries)), b"".join(code_sections(folder / "again"))
 
 
-def check(target: str, binary: Path) -> None:
+def check(target: str, binaries: list[Path]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         through = (through_gen4_tools if target == "ivb" else
                    through_iga if vendor.is_gen(target) else through_llvm)
-        code, again = through(target, binary, Path(folder))
+        code, again = through(target, binaries, Path(folder))
     if code != again:
         offset = next((index for index, pair in enumerate(zip(code, again)) if pair[0] != pair[1]),
                       min(len(code), len(again))) // 8 * 8
         raise Mismatch(f"at offset {offset:#x}, {code[offset:offset + 16].hex()} "
                        f"comes back as {again[offset:offset + 16].hex()}")
+
+
+def count_failures(target: str, binaries: list[Path]) -> int:
+    """Starting the tools takes longer than their work, so only a batch that fails is taken apart."""
+    try:
+        check(target, binaries)
+        return 0
+    except Mismatch as mismatch:
+        if len(binaries) == 1:
+            print(f"FAIL {binaries[0]}: {mismatch}", flush=True)
+            return 1
+    return sum(count_failures(target, [binary]) for binary in binaries)
 
 
 def main() -> int:
@@ -110,12 +128,9 @@ def main() -> int:
     binaries = [binary for place in arguments.places
                 for binary in (sorted(place.rglob("*.bin")) if place.is_dir() else [place])]
     failed = 0
-    for binary in binaries:
-        try:
-            check(arguments.target, binary)
-        except Mismatch as mismatch:
-            print(f"FAIL {binary}: {mismatch}", flush=True)
-            failed += 1
+    for _, group in groupby(sorted(binaries, key=wave_option), wave_option):
+        while batch := list(islice(group, BATCH_SIZE)):
+            failed += count_failures(arguments.target, batch)
     if arguments.cruller and subprocess.run([arguments.cruller, "check", *binaries],
                                             check=False).returncode != 0:
         print("FAIL some break the hardware's rules")
