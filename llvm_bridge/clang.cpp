@@ -22,6 +22,8 @@
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Linker/Linker.h>
@@ -103,6 +105,7 @@ public:
     generator->HandleTranslationUnit(context);
     if (llvm::Module *module = generator->GetModule()) {
       mark_undefined(*module);
+      align_variables(*module);
       module->getOrInsertNamedMetadata(marker);
     }
     result = generator->ReleaseModule();
@@ -187,6 +190,32 @@ private:
         cast->setSubExpr(clang::UnaryOperator::Create(
             declaration->getASTContext(), pointer, clang::UO_Plus, pointer->getType(),
             clang::VK_PRValue, clang::OK_Ordinary, pointer->getBeginLoc(), false, {}));
+      }
+    }
+  }
+
+  // Whether an access is misaligned must depend on its offset in its variable, and not on where a
+  // target happens to put that.
+  void align_variables(llvm::Module &module) const {
+    if (!input.awaits_checks) {
+      return;
+    }
+    auto widest_access = [&](llvm::Type *type) {
+      const uint64_t largest_type = 128;
+      uint64_t size =
+          type->isSized() ? module.getDataLayout().getTypeAllocSize(type).getFixedValue() : 1;
+      return llvm::Align(llvm::bit_floor(std::clamp<uint64_t>(size, 1, largest_type)));
+    };
+    for (llvm::GlobalVariable &variable : module.globals()) {
+      variable.setAlignment(
+          std::max(variable.getAlign().valueOrOne(), widest_access(variable.getValueType())));
+    }
+    for (llvm::Function &function : module) {
+      for (llvm::Instruction &instruction : llvm::instructions(function)) {
+        if (auto *variable = llvm::dyn_cast<llvm::AllocaInst>(&instruction)) {
+          variable->setAlignment(
+              std::max(variable->getAlign(), widest_access(variable->getAllocatedType())));
+        }
       }
     }
   }

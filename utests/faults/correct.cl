@@ -112,3 +112,16 @@ KERNEL(skips_a_barrier_together) {
   }
   out[ID] = work_group_reduce_add(ID);
 }
+
+KERNEL(arrays_of_bytes_read_as_words) {
+  uchar odd[3] = {ID, 1, 2};
+  uchar bytes[8] = {1, 2, 3, 4, 5, 6, 7, ID};
+  local uchar flags[3];
+  local uchar tile[16];
+  if (LOCAL_ID == 0) {
+    flags[in[0]] = 1;
+    *(local uint4 *)tile = in[1];
+  }
+  barrier(BOTH);
+  out[ID] = odd[ID % 3] + ((uint *)bytes)[ID & 1] + flags[in[0]] + tile[ID % 16];
+}
