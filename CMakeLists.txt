@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
-project(Cruller VERSION 0.1.0 LANGUAGES C CXX)
+project(Cruller VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "OpenCL C compiler and simulators for Intel Gen and AMDGPU")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -24,6 +25,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 include(GNUInstallDirs)
 include(cmake/folder.cmake)
+include(cmake/CrullerKernels.cmake)
 
 # For all that uses OpenCL's headers.
 set(OPENCL_DEFINITIONS CL_TARGET_OPENCL_VERSION=300)
@@ -31,10 +33,8 @@ foreach(version 1_0 1_1 1_2 2_0 2_1 2_2)
   list(APPEND OPENCL_DEFINITIONS CL_USE_DEPRECATED_OPENCL_${version}_APIS)
 endforeach()
 
-foreach(folder support isa object sim ir backend stdlib llvm_bridge api driver cli bench)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+foreach(folder support isa object sim ir backend stdlib llvm_bridge api driver cli bench packaging)
+  add_subdirectory(${folder})
 endforeach()
 
 include(CTest)

@@ -301,8 +301,7 @@ static bool find_comment(struct parser *parser) {
 }
 
 struct api_test_file *api_test_file_read(struct context *context, const char *path) {
-  static const char byte_order_mark[] = "\xef\xbb\xbf";
-  struct text contents = file_read_at_most(context, path, BRIDGE_MOST_SOURCE_BYTES);
+  struct text contents = file_read_text_at_most(context, path, BRIDGE_MOST_SOURCE_BYTES);
   for (size_t index = 0; index < contents.length; index++) {
     // A carriage return alone ends a line too, as it does for the compiler.
     if (contents.bytes[index] == '\r' && contents.bytes[index + 1] != '\n') {
@@ -320,9 +319,6 @@ struct api_test_file *api_test_file_read(struct context *context, const char *pa
       .end = text_string(&contents) + contents.length,
       .location = {.file = context_add_file(context, path)},
   };
-  if (strncmp(parser.cursor, byte_order_mark, strlen(byte_order_mark)) == 0) {
-    parser.cursor += strlen(byte_order_mark);
-  }
   const char *extension = strrchr(path, '.');
   bool is_source = !extension || strcasecmp(extension, ".program_test") != 0;
   if (is_source) {

@@ -1,22 +1,22 @@
 // Matches the words of `cruller run` with a kernel's parameters, and reads each by its kind.
 #include "cli/argument.h"
 
-#include "sim/image.h"
 #include "support/bits.h"
 #include "support/spelling.h"
 
+#include <CL/cl.h>
 #include <ctype.h>
 #include <strings.h>
 
 // The first row of a type is the channel type that it stands for.
 static const struct channel_row {
   const char *name;
-  enum sim_channel_type channel_type;
+  cl_channel_type channel_type;
   enum api_number number;
   uint8_t size;
   uint32_t white;
 } channel_rows[] = {
-#define ROW(type, number, size, white) {#type, SIM_TYPE_##type, API_##number, size, white}
+#define ROW(type, number, size, white) {#type, CL_##type, API_##number, size, white}
     ROW(UNORM_INT8, UNSIGNED, 1, UINT8_MAX),
     ROW(UNORM_INT16, UNSIGNED, 2, UINT16_MAX),
     ROW(SNORM_INT8, SIGNED, 1, INT8_MAX),
@@ -34,9 +34,9 @@ static const struct channel_row {
 
 static const struct order_row {
   const char *name;
-  enum sim_channel_order order;
+  cl_channel_order order;
   uint8_t length;
-} order_rows[] = {{"R", SIM_ORDER_R, 1}, {"RG", SIM_ORDER_RG, 2}, {"RGBA", SIM_ORDER_RGBA, 4}};
+} order_rows[] = {{"R", CL_R, 1}, {"RG", CL_RG, 2}, {"RGBA", CL_RGBA, 4}};
 
 struct reader {
   struct context *context;
@@ -310,7 +310,7 @@ static void read_image(struct reader *reader) {
     image->size[dimension] = shape->size[dimension];
   }
   if (is_depth && array->type.length == 1) {
-    image->format.order = SIM_ORDER_DEPTH;
+    image->format.order = CL_DEPTH;
   }
 }
 

@@ -302,8 +302,8 @@ static struct cli_array read_file(struct context *context, const char *path, str
   if (cli_has_extension(path, ".png")) {
     return read_picture(context, path, &wish, picture);
   }
-  struct text file = file_read(context, path);
   if (cli_is_text_file(path)) {
+    struct text file = file_read_text(context, path);
     if (wish.type.length == 0 || walk_list(context, text_string(&file), NULL) == 0) {
       context_fail_usage(context,
                          wish.type.length ? "'%s' is not a list of numbers"
@@ -312,6 +312,7 @@ static struct cli_array read_file(struct context *context, const char *path, str
     }
     return read_list(context, file.bytes, &wish);
   }
+  struct text file = file_read(context, path);
   wish.type = wish.type.length ? wish.type : byte_type;
   uint32_t element_size = api_element_size(wish.type);
   if (file.length % element_size != 0) {

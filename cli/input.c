@@ -1,12 +1,9 @@
 // From the files on the command line to builds and programs.
 #include "cli/input.h"
 
-#include "llvm_bridge/limits.h"
-#include "object/beignet.h"
+#include "api/input.h"
+#include "cli/crash.h"
 #include "support/bits.h"
-#include "support/file.h"
-
-#include <elf.h>
 
 const struct bridge_file *cli_read_inputs(struct context *context, const char *const *paths,
                                           size_t count) {
@@ -16,11 +13,11 @@ const struct bridge_file *cli_read_inputs(struct context *context, const char *c
   struct bridge_file *inputs = ARENA_ARRAY(&context->arena, struct bridge_file, count);
   for (size_t index = 0; index < count; index++) {
     bool is_standard_input = strcmp(paths[index], "-") == 0;
-    struct text contents = file_read_at_most(
-        context, is_standard_input ? "/dev/stdin" : paths[index], BRIDGE_MOST_SOURCE_BYTES);
-    inputs[index] = (struct bridge_file){.name = is_standard_input ? "<stdin>" : paths[index],
-                                         .bytes = text_string(&contents),
-                                         .size = contents.length};
+    inputs[index] = api_read_input(context, is_standard_input ? "/dev/stdin" : paths[index]);
+    if (is_standard_input) {
+      inputs[index].name = "<stdin>";
+      cli_remember_standard_input(inputs[index].bytes, inputs[index].size);
+    }
   }
   return inputs;
 }
@@ -44,16 +41,11 @@ struct api_build cli_make_build(const struct cli_options *options, const struct 
   };
 }
 
-static bool is_binary(const struct bridge_file *input) {
-  return (input->size >= SELFMAG && memcmp(input->bytes, ELFMAG, SELFMAG) == 0) ||
-         object_is_beignet(input->bytes, input->size);
-}
-
 cli_target_vector cli_binary_targets(struct context *context, const struct cli_options *options,
                                      const struct bridge_file *binary) {
   const char *subject = context->subject;
   context->subject = binary->name;
-  const struct target *target = object_read(context, binary->bytes, binary->size)->target;
+  const struct target *target = api_binary_target(context, binary);
   VECTOR_EACH (wanted, &options->targets) {
     if (!target_shares_binaries(*wanted, target)) {
       context_fail_usage(context, "the binary is for %s, not %s", target->name, (*wanted)->name);
@@ -67,7 +59,7 @@ cli_target_vector cli_binary_targets(struct context *context, const struct cli_o
 
 cli_target_vector cli_choose_targets(struct context *context, const struct cli_options *options,
                                      const struct bridge_file *input) {
-  if (input && is_binary(input)) {
+  if (input && api_is_binary(input)) {
     return cli_binary_targets(context, options, input);
   }
   cli_target_vector targets = options->targets;
@@ -92,15 +84,15 @@ const struct cru_program *cli_load_program(struct context *context,
                                            const struct target *target,
                                            const struct bridge_file *input) {
   struct cru_bytes binary = {.data = input->bytes, .size = input->size};
-  if (is_binary(input) && options->build_options.count) {
+  if (api_is_binary(input) && options->build_options.count) {
     context_fail_usage(context, "'%s' is already compiled, so '%s' would have no effect",
                        input->name, options->build_options.items[0]);
   }
-  if (is_binary(input) && options->check_list) {
+  if (api_is_binary(input) && options->check_list) {
     context_fail_usage(context, "'%s' is already compiled, and --check needs the source",
                        input->name);
   }
-  if (!is_binary(input)) {
+  if (!api_is_binary(input)) {
     const char *subject = context->subject;
     context->subject = input->name;
     struct api_build build = cli_make_build(options, target, input, 1);

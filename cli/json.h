@@ -2,7 +2,7 @@
 #ifndef CLI_JSON_H
 #define CLI_JSON_H
 
-#include "sim/launch.h"
+#include "api/test.h"
 
 #include <jansson.h>
 

@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include "cli/crash.h"
 #include "cli/terminal.h"
 #include "support/bits.h"
 #include "support/spelling.h"
@@ -157,6 +158,7 @@ static void run(struct context *context, void *data) {
   api_word_vector words =
       cli_expand_response_files(context, (api_word_vector){.items = (const char **)line->words + 1,
                                                            .count = MAX(line->count - 1, 0)});
+  cli_remember_words(words);
   const char *first = words.count ? words.items[0] : NULL;
   if (!first) {
     print_overview(stderr);
@@ -181,6 +183,7 @@ static void run(struct context *context, void *data) {
 int main(int count, char **words) {
   // A limit on file size then fails a write, which is cleaned up after.
   signal(SIGXFSZ, SIG_IGN);
+  cli_catch_crashes();
   struct context context;
   context_initialize(&context);
   context.subject = "cruller";

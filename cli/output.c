@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -61,10 +62,8 @@ static const char *follow_links(struct context *context, const char *path) {
   return path;
 }
 
-static int replace(struct context *context, const char *path, mode_t mode,
-                   const struct text *contents) {
-  path = follow_links(context, path);
-  char *temporary = (char *)beside(context, path, ".cruller-XXXXXX");
+static int replace_through(char *temporary, const char *path, mode_t mode,
+                           const struct text *contents) {
   int descriptor = mkostemp(temporary, O_CLOEXEC);
   if (descriptor < 0) {
     return errno;
@@ -77,6 +76,20 @@ static int replace(struct context *context, const char *path, mode_t mode,
   if (error != 0) {
     unlink(temporary);
   }
+  return error;
+}
+
+static int replace(struct context *context, const char *path, mode_t mode,
+                   const struct text *contents) {
+  path = follow_links(context, path);
+  char *temporary = (char *)beside(context, path, ".cruller-XXXXXX");
+  // An interrupt waits until the temporary file is gone.
+  sigset_t all;
+  sigset_t original;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &original);
+  int error = replace_through(temporary, path, mode, contents);
+  pthread_sigmask(SIG_SETMASK, &original, NULL);
   return error;
 }
 

@@ -8,5 +8,3 @@ target_link_options(cruller_opencl PRIVATE LINKER:-Bsymbolic,-z,nodelete
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(cruller_opencl PROPERTIES OUTPUT_NAME cruller-opencl INSTALL_RPATH $ORIGIN
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-# No .icd file is installed: applications would quietly pick a simulated GPU.
-install(TARGETS cruller_opencl LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

@@ -12,3 +12,5 @@ target_link_libraries(build_step PRIVATE Cruller::cruller)
 
 add_executable(kernel_test kernel_test.c)
 target_link_libraries(kernel_test PRIVATE Cruller::cruller PkgConfig::CHECK)
+
+add_subdirectory(embedded)

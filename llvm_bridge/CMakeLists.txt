@@ -22,7 +22,7 @@ execute_process(
 separate_arguments(llvm_archives)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_library(cruller_llvm_bridge STATIC ${sources} clang.cpp clang_guard.cpp library_data.c)
+add_library(cruller_llvm_bridge STATIC ${sources} clang.cpp clang_guard.cpp fatal.cpp library_data.c)
 target_include_directories(cruller_llvm_bridge SYSTEM PRIVATE ${llvm}/include)
 set_source_files_properties(clang.cpp PROPERTIES COMPILE_OPTIONS "-O1;-fno-exceptions")
 set_source_files_properties(clang_guard.cpp PROPERTIES COMPILE_OPTIONS -fno-exceptions)

@@ -3,6 +3,7 @@
 #include "llvm_bridge/clang_guard.h"
 
 #include "llvm_bridge/limits.h"
+#include "support/encoding.h"
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/Decl.h>
@@ -47,7 +48,7 @@ public:
     count_bytes(start, std::max<size_t>(text.size(), least_file_bytes));
     // Clang would only warn, and read on.
     size_t nul = text.find('\0');
-    if (nul < 2 && text.size() > 3 && text[nul + 2] == '\0') {
+    if (encoding_is_wide(text.data(), text.size())) {
       refuse(start, "the file seems to be UTF-16 or UTF-32; save it as UTF-8");
     } else if (nul != llvm::StringRef::npos) {
       refuse(start.getLocWithOffset(nul), "a NUL byte is not allowed in a source file");

@@ -1,5 +1,7 @@
 #include "support/file.h"
 
+#include "support/encoding.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -48,4 +50,36 @@ struct text file_read_at_most(struct context *context, const char *path, size_t 
 
 struct text file_read(struct context *context, const char *path) {
   return file_read_at_most(context, path, LARGEST_FILE);
+}
+
+static noreturn void fail_at_nul(struct context *context, const char *path, struct text contents) {
+  size_t nul = strlen(contents.bytes);
+  struct location location = {.line = 1, .column = 1, .file = context_add_file(context, path)};
+  if (encoding_is_wide(contents.bytes, contents.length)) {
+    context_fail(context, location, "the file seems to be UTF-16 or UTF-32; save it as UTF-8");
+  }
+  for (size_t index = 0; index < nul; index++) {
+    bool ends_line = contents.bytes[index] == '\n';
+    location.line += ends_line;
+    location.column = ends_line ? 1 : location.column + 1;
+  }
+  context_fail(context, location, "a NUL byte is not allowed in a source file or other text");
+}
+
+struct text file_read_text_at_most(struct context *context, const char *path, size_t limit) {
+  static const char byte_order_mark[] = "\xef\xbb\xbf";
+  const size_t mark_length = sizeof byte_order_mark - 1;
+  struct text contents = file_read_at_most(context, path, limit);
+  if (strlen(text_string(&contents)) != contents.length) {
+    fail_at_nul(context, path, contents);
+  }
+  if (strncmp(text_string(&contents), byte_order_mark, mark_length) == 0) {
+    contents.length -= mark_length;
+    memmove(contents.bytes, contents.bytes + mark_length, contents.length + 1);
+  }
+  return contents;
+}
+
+struct text file_read_text(struct context *context, const char *path) {
+  return file_read_text_at_most(context, path, LARGEST_FILE);
 }

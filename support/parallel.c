@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdatomic.h>
 
 struct outcome {
@@ -39,8 +40,7 @@ static void run_job(struct context *context, void *data) {
 }
 
 // Jobs start in order and a started job ends, so every job before a failed one has run.
-static void *work(void *data) {
-  struct worker *worker = data;
+static void work(struct worker *worker) {
   struct pool *pool = worker->pool;
   struct context *context = &worker->context;
   while (!pool->has_failed && (worker->job = pool->next_job++) < pool->job_count) {
@@ -51,6 +51,15 @@ static void *work(void *data) {
     pool->outcomes[worker->job] = (struct outcome){
         .log = context->log, .status = context->status, .out_of_memory = context->out_of_memory};
   }
+}
+
+// A handler that the program has for an overflowing stack needs another stack in each thread.
+static void *work_on_new_thread(void *data) {
+  char signal_stack[PARALLEL_SIGNAL_STACK_BYTES];
+  stack_t previous = {.ss_flags = SS_DISABLE};
+  sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, &previous);
+  work(data);
+  sigaltstack(&previous, NULL);
   return NULL;
 }
 
@@ -81,7 +90,7 @@ void parallel_run(struct context *context, uint32_t job_count, uint32_t thread_c
     worker->context.watch = context->watch;
     worker->pool = &pool;
     // Without another thread, those that there are do its share.
-    if (started != 0 && pthread_create(&worker->thread, NULL, work, worker) != 0) {
+    if (started != 0 && pthread_create(&worker->thread, NULL, work_on_new_thread, worker) != 0) {
       break;
     }
   }

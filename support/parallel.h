@@ -4,6 +4,8 @@
 
 #include "support/context.h"
 
+enum { PARALLEL_SIGNAL_STACK_BYTES = 64 << 10 };
+
 // The processors that this process may use.
 uint32_t parallel_processor_count(void);
 

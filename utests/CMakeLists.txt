@@ -45,6 +45,10 @@ cruller_add_suites(cli cruller_support)
 target_compile_definitions(utest_cli_helpers PUBLIC CRULLER_COMMAND="$<TARGET_FILE:cruller>")
 add_dependencies(utest_cli_helpers cruller cruller_opencl)
 add_test(NAME docs_sessions COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/sessions.py --build ${PROJECT_BINARY_DIR})
+add_test(NAME docs_folders COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/folders.py)
+
+# This one has the command's handlers in it too, for the crashes that no input is known to cause.
+cruller_add_suites(crash utest_cli_helpers cruller_crash)
 
 # These reach the driver through the system's loader, and the library through its header.
 cruller_add_suites(driver utest_cli_helpers OpenCL)
@@ -52,8 +56,6 @@ target_compile_definitions(utest_driver_helpers PUBLIC ${OPENCL_DEFINITIONS}
                            CRULLER_DRIVER="$<TARGET_FILE:cruller_opencl>")
 cruller_add_suites(library Cruller::cruller Threads::Threads m)
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples examples)
-add_test(NAME library_installed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/library/installed.sh
-                                        ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 add_test(NAME library_division_long COMMAND library_division_test CONFIGURATIONS full)
 set_tests_properties(library_division_long PROPERTIES ENVIRONMENT DIVISION_PAIRS=10000000)
 add_test(NAME library_endurance_long COMMAND library_endurance_test CONFIGURATIONS full)
@@ -68,4 +70,5 @@ set_tests_properties(library_endurance_long library_thread_sanitizer PROPERTIES 
 add_subdirectory(fuzz)
 add_subdirectory(intel_runtime)
 add_subdirectory(compare)
+add_subdirectory(packaging)
 add_subdirectory(suites)

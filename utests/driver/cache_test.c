@@ -1,6 +1,11 @@
 #include "utests/driver/session.h"
 
+#include "utests/cli/writes.h"
+
+#include <signal.h>
 #include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define KERNEL(value) "kernel void k(global int *out) { *out = " value "; }"
 
@@ -94,8 +99,67 @@ START_TEST(a_cache_that_cannot_be_written_is_no_error) {
 }
 END_TEST
 
+// Another process, which builds and runs a series of programs.
+static pid_t start_builder(int count) {
+  pid_t child = fork();
+  if (child == 0) {
+    struct session session = open_session(0);
+    for (int index = 0; index < count; index++) {
+      char options[32];
+      snprintf(options, sizeof options, "-DA=%d", index);
+      ck_assert_int_eq(build_and_run(&session, KERNEL("A"), options), index);
+    }
+    _exit(EXIT_SUCCESS);
+  }
+  return child;
+}
+
+static pid_t start_builder_with(enum write_fault fault) {
+  pid_t child = fork();
+  if (child == 0) {
+    struct session session = open_session(0);
+    const char *source = KERNEL("A");
+    cl_program program = clCreateProgramWithSource(session.context, 1, &source, NULL, NULL);
+    break_writes(fault);
+    _exit(clBuildProgram(program, 0, NULL, "-DA=0", NULL, NULL) != CL_SUCCESS);
+  }
+  return child;
+}
+
+static int status_of(pid_t child) {
+  int status;
+  ck_assert_int_eq(waitpid(child, &status, 0), child);
+  return status;
+}
+
+START_TEST(a_full_disk_or_a_kill_leaves_no_entry) {
+  ck_assert_int_eq(status_of(start_builder_with(WRITE_FINDS_DISK_FULL)), 0);
+  ck_assert_str_eq(entries(), "");
+  ck_assert_int_eq(WTERMSIG(status_of(start_builder_with(WRITE_IS_KILLED))), SIGSYS);
+  ck_assert_str_eq(run("ls cache/cruller | tr -cd .").output, "."); // its temporary file
+  ck_assert_int_eq(status_of(start_builder(1)), 0);
+  ck_assert_str_eq(run("ls cache/cruller | grep -cvF .").output, "1\n");
+}
+END_TEST
+
+// There is room for eight entries, so each also evicts what the others read and write.
+START_TEST(processes_share_a_cache) {
+  setenv("CRULLER_CACHE_MIB", "1", 1);
+  pid_t builders[4];
+  for (size_t index = 0; index < ARRAY_LENGTH(builders); index++) {
+    builders[index] = start_builder(20);
+  }
+  for (size_t index = 0; index < ARRAY_LENGTH(builders); index++) {
+    ck_assert_int_eq(status_of(builders[index]), 0);
+  }
+  EXPECT_SUCCESS(run("cd cache/cruller && test $(ls | wc -l) -le 8 && ! ls | grep -F ."));
+}
+END_TEST
+
 void add_tests(TCase *tests) {
   use_temporary_folders(tests);
+  tcase_add_test(tests, a_full_disk_or_a_kill_leaves_no_entry);
+  tcase_add_test(tests, processes_share_a_cache);
   tcase_add_loop_test(tests, a_second_build_is_a_hit_with_the_same_log, 0, DEVICE_COUNT);
   tcase_add_test(tests, a_header_that_changes_comes_or_goes_is_a_miss);
   tcase_add_loop_test(tests, a_damaged_entry_is_rebuilt, 0, ARRAY_LENGTH(damages));
