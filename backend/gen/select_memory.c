@@ -231,10 +231,11 @@ static void emit_send(const struct access *access, struct gen_message message,
     selector->function->uses_lane_mask = true;
   }
   bool is_volatile = value->flags & IR_VOLATILE;
-  bool is_invariant = (space == IR_SPACE_CONSTANT || value->flags & IR_INVARIANT) && !is_volatile;
+  // IR_INVARIANT is not enough: it speaks only of earlier writes, and a load may also move down.
+  bool is_constant = space == IR_SPACE_CONSTANT && !is_volatile;
   send.opcode = GEN_SEND;
   send.details.message = arena_copy(&selector->context->arena, &message, sizeof message);
-  send.reads = message.is_write || is_invariant ? 0 : memory_state(space);
+  send.reads = message.is_write || is_constant ? 0 : memory_state(space);
   send.writes = is_volatile || ir_has_property(value, IR_EFFECT) ? memory_state(space) : 0;
   if (!send.writes) {
     send.latency = space == IR_SPACE_LOCAL ? LOCAL_LATENCY : GLOBAL_LATENCY;
