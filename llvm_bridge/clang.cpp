@@ -29,6 +29,7 @@
 #include <llvm/Linker/Linker.h>
 #include <llvm/Support/SourceMgr.h>
 
+#include <algorithm>
 #include <alloca.h>
 #include <cstring>
 
@@ -128,6 +129,13 @@ private:
       return;
     }
     clang::Sema &sema = compiler.getSema();
+    // Where the prelude declares the name, it declares every overload.
+    if (std::any_of(sema.IdResolver.begin(own->getDeclName()), sema.IdResolver.end(),
+                    [](const clang::NamedDecl *other) {
+                      return !other->isImplicit() && is_builtin(*other);
+                    })) {
+      return;
+    }
     clang::LookupResult builtins(sema, own->getDeclName(), own->getLocation(),
                                  clang::Sema::LookupOrdinaryName);
     sema.LookupBuiltin(builtins);

@@ -33,6 +33,7 @@ add_custom_command(
 set(prelude_parts ${CMAKE_CURRENT_SOURCE_DIR}/intrinsics.clh
                   ${llvm}/lib/clang/22/include/opencl-c-base.h
                   ${CMAKE_CURRENT_SOURCE_DIR}/intel_sub_groups.clh
+                  ${CMAKE_CURRENT_SOURCE_DIR}/long_atomics.clh
                   ${CMAKE_CURRENT_SOURCE_DIR}/storage_classes.clh)
 add_custom_command(
   OUTPUT ${prelude}

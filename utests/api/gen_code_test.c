@@ -213,6 +213,8 @@ static const struct {
 } gen7_refusals[] = {
     {"__attribute__((intel_reqd_sub_group_size(32))) kernel void k(void) {}", "Gen7 has 8 and 16"},
     {"kernel void k(global long *p) { __sync_fetch_and_add(p, 1); }", "no 64-bit atomics"},
+    {"kernel void k(global long *p) { atom_add(p, 1); }", "no 64-bit atomics"},
+    {"kernel void k(local ulong *p) { atom_cmpxchg(p, 1u, 2u); }", "no 64-bit atomics"},
 };
 
 START_TEST(gen7_refuses_what_it_lacks) {
@@ -236,7 +238,9 @@ START_TEST(a_callee_that_spills_fits_at_any_width) {
 }
 
 START_TEST(gen7_keeps_the_atomics_of_int) {
-  const char *source = kernel_around("", "atom_add(out, 1L); atom_inc((global uint *)in);");
+  const char *source =
+      kernel_around("__attribute__((overloadable)) void atom_add(global float *p) { ++*p; }",
+                    "atom_add(out, 1L); atom_inc((global uint *)in); atom_add(f);");
   ck_assert_ptr_nonnull(strstr(assembly_for("hsw", source, 0), "{EOT}"));
 }
 
