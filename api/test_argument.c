@@ -133,8 +133,8 @@ static void read_data(struct api_test_words *words, struct api_test_argument *ar
   if (!argument->is_output && argument->kind != API_TEST_IMAGE && api_test_accept(words, "NULL")) {
     return;
   }
-  argument->bytes = arena_allocate(&words->context->arena, argument->size);
   if (!argument->is_output && api_test_accept(words, "random")) {
+    argument->bytes = arena_allocate(&words->context->arena, argument->size);
     sim_fill_with_garbage(argument->bytes, argument->size);
     return;
   }
@@ -148,6 +148,8 @@ static void read_data(struct api_test_words *words, struct api_test_argument *ar
     FAIL(words, "argument %u has %u values, but its type holds %llu", argument->index, values.count,
          (unsigned long long)count);
   }
+  // Only now, so that a mistyped length costs no memory.
+  argument->bytes = arena_allocate(&words->context->arena, argument->size);
   for (uint64_t index = 0; index < count; index++) {
     memcpy(argument->bytes + api_component_offset(type, index), &values.items[index % values.count],
            type.size);

@@ -2,7 +2,7 @@
 
 #include "support/bits.h"
 
-#include <libelf.h>
+#include <gelf.h>
 
 struct reader {
   Elf *handle;
@@ -37,32 +37,33 @@ static const char *string_at(struct context *context, const struct object_elf *e
   return bytes + offset;
 }
 
-static const Elf64_Shdr *section_header(struct context *context, Elf *handle, size_t index) {
-  const Elf64_Shdr *header = elf64_getshdr(elf_getscn(handle, index));
-  if (!header) {
+// A copy, since libelf points into the file, where the table may be unaligned.
+static Elf64_Shdr section_header(struct context *context, Elf *handle, size_t index) {
+  Elf64_Shdr header;
+  if (!gelf_getshdr(elf_getscn(handle, index), &header)) {
     fail_damaged(context, "a section header cannot be read");
   }
   return header;
 }
 
 static void read_section(struct context *context, struct reader *reader, size_t index) {
-  const Elf64_Shdr *header = section_header(context, reader->handle, index);
-  bool is_stored = index != 0 && header->sh_type != SHT_NOBITS;
-  if (is_stored && !lies_inside(header->sh_offset, header->sh_size, reader->size)) {
+  Elf64_Shdr header = section_header(context, reader->handle, index);
+  bool is_stored = index != 0 && header.sh_type != SHT_NOBITS;
+  if (is_stored && !lies_inside(header.sh_offset, header.sh_size, reader->size)) {
     fail_damaged(context, "a section lies past the end of the file");
   }
   VECTOR_PUSH(&context->arena, &reader->elf->sections,
               (struct object_elf_section){
                   .name = "",
-                  .type = header->sh_type,
-                  .flags = header->sh_flags,
-                  .address = header->sh_addr,
-                  .alignment = header->sh_addralign,
-                  .link = header->sh_link,
-                  .info = header->sh_info,
-                  .entry_size = header->sh_entsize,
-                  .bytes = is_stored ? reader->bytes + header->sh_offset : NULL,
-                  .size = header->sh_size,
+                  .type = header.sh_type,
+                  .flags = header.sh_flags,
+                  .address = header.sh_addr,
+                  .alignment = header.sh_addralign,
+                  .link = header.sh_link,
+                  .info = header.sh_info,
+                  .entry_size = header.sh_entsize,
+                  .bytes = is_stored ? reader->bytes + header.sh_offset : NULL,
+                  .size = header.sh_size,
               });
 }
 
@@ -91,7 +92,7 @@ static void read_file(struct context *context, void *data) {
   }
   for (size_t index = 1; index < count; index++) {
     reader->elf->sections.items[index].name = string_at(
-        context, reader->elf, names, section_header(context, reader->handle, index)->sh_name);
+        context, reader->elf, names, section_header(context, reader->handle, index).sh_name);
   }
 }
 

@@ -229,8 +229,51 @@ static void read_root(struct context *context, void *data) {
   }
 }
 
+// Moves past the head of an array or a map, and gives the number of objects in it.
+static bool skip_container_head(const uint8_t *bytes, size_t size, size_t *offset,
+                                uint64_t *count) {
+  enum { FIXED_MAP = 0x80, FIXED_ARRAY = 0x90, FIXED_COUNT = 0x0f };
+  enum { ARRAY_16 = 0xdc, ARRAY_32, MAP_16, MAP_32 };
+  uint8_t head = bytes[*offset];
+  bool is_fixed = head >= FIXED_MAP && head <= (FIXED_ARRAY | FIXED_COUNT);
+  if (!is_fixed && (head < ARRAY_16 || head > MAP_32)) {
+    return false;
+  }
+  *count = is_fixed ? head & FIXED_COUNT : 0;
+  size_t end = *offset + 1 + (is_fixed ? 0 : head == ARRAY_16 || head == MAP_16 ? 2 : 4);
+  for (++*offset; *offset < MIN(end, size); ++*offset) {
+    *count = *count << 8 | bytes[*offset];
+  }
+  *count *= head < FIXED_ARRAY || head >= MAP_16 ? 2 : 1;
+  return true;
+}
+
+// msgpack-c allocates whatever a container's head asks for. Each object takes at least a byte.
+static bool promises_too_much(const void *bytes, size_t size) {
+  msgpack_unpacked scalar;
+  msgpack_unpacked_init(&scalar);
+  size_t offset = 0;
+  uint64_t awaited = 1;
+  while (awaited && awaited <= size - offset) {
+    uint64_t count = 0;
+    if (!skip_container_head(bytes, size, &offset, &count) &&
+        msgpack_unpack_next(&scalar, bytes, size, &offset) != MSGPACK_UNPACK_SUCCESS) {
+      awaited = 0; // the full parse stops here too
+      break;
+    }
+    awaited += count - 1;
+  }
+  msgpack_unpacked_destroy(&scalar);
+  return awaited != 0;
+}
+
 hsa_symbol_names hsa_read_metadata(struct context *context, const void *bytes, size_t size,
                                    struct object_program *program) {
+  if (promises_too_much(bytes, size)) {
+    context_fail(
+        context, NO_LOCATION,
+        "the code object's metadata is not valid MessagePack: it counts more than it holds");
+  }
   msgpack_unpacked unpacked;
   msgpack_unpacked_init(&unpacked);
   size_t offset = 0;
