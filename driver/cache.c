@@ -4,6 +4,8 @@
 //
 // An entry is a checksum of the rest, then pieces, each after its size: the log, the binary, and
 // a name and a hash for each dependency.
+#include "driver/cache.h"
+
 #include "driver/driver.h"
 
 #include <dirent.h>
@@ -17,6 +19,8 @@
 
 // A small entry is charged this much, which keeps the folder short enough to scan on each write.
 enum { SMALLEST_CHARGE = 128 << 10 };
+
+_Static_assert(sizeof(XXH128_hash_t) == DRIVER_CHECKSUM_SIZE, "the checksum is one hash");
 
 struct buffer {
   char *bytes; // to be freed; NULL if there was no such file
@@ -105,25 +109,31 @@ static bool dependencies_hold(struct cru_bytes rest) {
   return hold;
 }
 
+const struct cru_program *driver_load_entry(struct cru_bytes pieces, char **log) {
+  struct cru_bytes messages = take_piece(&pieces);
+  struct cru_bytes binary = take_piece(&pieces);
+  const struct cru_program *program = dependencies_hold(pieces) ? cru_load(binary) : NULL;
+  if (!program || program->status != CRU_SUCCESS) {
+    cru_free_program(program);
+    return NULL;
+  }
+  *log = driver_copy(messages.data, messages.size);
+  return program;
+}
+
 static const struct cru_program *look_up(const char *path, char **log) {
   struct buffer entry = read_file(path);
   const struct cru_program *program = NULL;
-  if (entry.bytes && entry.size > sizeof(XXH128_hash_t)) {
-    struct cru_bytes rest = {.data = entry.bytes + sizeof(XXH128_hash_t),
-                             .size = entry.size - sizeof(XXH128_hash_t)};
-    XXH128_hash_t checksum = hash_of(rest.data, rest.size);
-    struct cru_bytes messages = take_piece(&rest);
-    struct cru_bytes binary = take_piece(&rest);
-    if (memcmp(entry.bytes, &checksum, sizeof checksum) == 0 && dependencies_hold(rest)) {
-      program = cru_load(binary);
+  if (entry.bytes && entry.size > DRIVER_CHECKSUM_SIZE) {
+    struct cru_bytes pieces = {.data = entry.bytes + DRIVER_CHECKSUM_SIZE,
+                               .size = entry.size - DRIVER_CHECKSUM_SIZE};
+    XXH128_hash_t checksum = hash_of(pieces.data, pieces.size);
+    if (memcmp(entry.bytes, &checksum, sizeof checksum) == 0) {
+      program = driver_load_entry(pieces, log);
     }
-    if (program && program->status == CRU_SUCCESS) {
-      *log = driver_copy(messages.data, messages.size);
-      utimensat(AT_FDCWD, path, NULL, 0); // marks it as recently used
-    } else {
-      cru_free_program(program);
-      program = NULL;
-    }
+  }
+  if (program) {
+    utimensat(AT_FDCWD, path, NULL, 0); // marks it as recently used
   }
   free(entry.bytes);
   return program;
@@ -134,11 +144,11 @@ static void put_piece(FILE *stream, const void *bytes, size_t size) {
   fwrite(bytes, 1, size, stream);
 }
 
-static struct buffer make_entry(const struct cru_program *program) {
+struct cru_bytes driver_make_entry(const struct cru_program *program) {
   struct buffer entry = {0};
   FILE *stream = open_memstream(&entry.bytes, &entry.size);
   if (!stream) {
-    return entry;
+    return (struct cru_bytes){0};
   }
   XXH128_hash_t hash = {0};
   fwrite(&hash, sizeof hash, 1, stream);
@@ -153,11 +163,11 @@ static struct buffer make_entry(const struct cru_program *program) {
   bool has_failed = ferror(stream);
   if (fclose(stream) != 0 || has_failed) {
     free(entry.bytes);
-    return (struct buffer){0};
+    return (struct cru_bytes){0};
   }
   hash = hash_of(entry.bytes + sizeof hash, entry.size - sizeof hash);
   memcpy(entry.bytes, &hash, sizeof hash);
-  return entry;
+  return (struct cru_bytes){.data = entry.bytes, .size = entry.size};
 }
 
 // Makes the folders that lead to a file.
@@ -169,7 +179,7 @@ static void make_folders(char *path) {
   }
 }
 
-static void store(char *path, struct buffer entry) {
+static void store(char *path, struct cru_bytes entry) {
   char *temporary;
   if (asprintf(&temporary, "%s.XXXXXX", path) < 0) {
     return;
@@ -177,7 +187,7 @@ static void store(char *path, struct buffer entry) {
   make_folders(path);
   int descriptor = mkostemp(temporary, O_CLOEXEC);
   if (descriptor >= 0) {
-    bool is_whole = write(descriptor, entry.bytes, entry.size) == (ssize_t)entry.size;
+    bool is_whole = write(descriptor, entry.data, entry.size) == (ssize_t)entry.size;
     if (close(descriptor) != 0 || !is_whole || rename(temporary, path) != 0) {
       unlink(temporary);
     }
@@ -262,14 +272,14 @@ const struct cru_program *driver_compile_cached(const struct cru_build *build, c
   if (!program) {
     program = cru_compile(build);
     *log = strdup(program->log);
-    struct buffer entry = path && program->status == CRU_SUCCESS && is_repeatable(build, program)
-                              ? make_entry(program)
-                              : (struct buffer){0};
-    if (entry.bytes) {
+    struct cru_bytes entry = path && program->status == CRU_SUCCESS && is_repeatable(build, program)
+                                 ? driver_make_entry(program)
+                                 : (struct cru_bytes){0};
+    if (entry.data) {
       store(path, entry);
       evict(platform->cache_folder, platform->cache_size);
     }
-    free(entry.bytes);
+    free((void *)entry.data);
   }
   free(path);
   return program;

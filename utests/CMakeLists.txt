@@ -67,6 +67,7 @@ add_test(NAME library_thread_sanitizer CONFIGURATIONS full
                  --test-command utests/library_endurance_test)
 set_tests_properties(library_endurance_long library_thread_sanitizer PROPERTIES ENVIRONMENT BUILD_SCALE=10)
 
+add_subdirectory(parsers)
 add_subdirectory(fuzz)
 add_subdirectory(intel_runtime)
 add_subdirectory(compare)
