@@ -46,6 +46,7 @@ struct text api_compile(struct context *context, const struct api_build *build) 
       .most_waves = build->settings.most_waves,
       .thread_count = build->settings.thread_count,
       .checks = build->settings.checks,
+      .disabled_passes = build->settings.disabled_passes,
       .keeps_lines = keeps_lines &&
                      (build->output == API_OUTPUT_BINARY || build->output == API_OUTPUT_ASSEMBLY),
       .forces_spills = build->settings.forces_spills,

@@ -22,9 +22,10 @@ struct api_settings {
   uint32_t wave_size;   // on RDNA
   uint32_t least_waves; // for each SIMD, on AMDGPU
   uint32_t most_waves;
-  uint32_t thread_count; // 0 for one per processor
-  uint32_t checks;       // a set of object_check, which implies lines
-  bool keeps_lines;      // as -g does
+  uint32_t thread_count;    // 0 for one per processor
+  uint32_t checks;          // a set of object_check, which implies lines
+  uint64_t disabled_passes; // a set of those in backend/optional_passes.h
+  bool keeps_lines;         // as -g does
   bool forces_spills;
   bool verifies; // validates the IR after each pass, and proves the register allocation
 
@@ -52,6 +53,10 @@ const struct target *api_find_target(struct context *context, const char *name);
 api_word_vector api_split_options(struct context *context, const char *options);
 // From a list such as "bounds,races", or NULL, to a set of object_check. Fails as wrong usage.
 uint32_t api_parse_checks(struct context *context, const char *list);
+// From a list such as "schedule,unroll_loops", or "all", to a set. Fails as wrong usage.
+uint64_t api_parse_passes(struct context *context, const char *list);
+// The reverse, for a set that is not empty.
+const char *api_name_passes(struct arena *arena, uint64_t passes);
 // Whether a build option takes the next word as its value.
 bool api_option_takes_value(const char *option);
 bool api_target_offers(const struct target *target, const char *extension);

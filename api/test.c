@@ -181,7 +181,11 @@ static void run_test(struct run *run, const struct api_test *test, const char *b
   struct launch launch = {
       .run = run,
       .test = test,
-      .result = {.name = test->name, .output = {.arena = &context.arena}},
+      .result = {.name = test->name,
+                 .index = test - run->file->tests.items,
+                 .stage = API_STAGE_ARGUMENTS,
+                 .output = {.arena = &context.arena},
+                 .values = {.arena = &context.arena}},
       .build_messages = build_messages,
   };
   launch.result.status = context_run(&context, launch_test, &launch);
@@ -209,6 +213,7 @@ void api_test_run_file(const struct api_test_session *session, const struct api_
       run_test(run, test, messages);
     } else {
       report(run, &(struct api_test_result){.name = test->name,
+                                            .index = index,
                                             .status = status,
                                             .skip_reason = run->skip_reason,
                                             .messages = messages});

@@ -7,16 +7,22 @@
 
 enum api_verdict { API_PASSED, API_FAILED, API_SKIPPED };
 
+// How far a test got. A launch that faults does not reach the comparison.
+enum api_stage { API_STAGE_BUILD, API_STAGE_ARGUMENTS, API_STAGE_LAUNCH, API_STAGE_COMPARISON };
+
 // One [test] section on one target. A file without any counts as one test, of its build.
 struct api_test_result {
   const char *path;
   const char *name;
   const struct target *target; // NULL if the file could not be read
+  uint32_t index;              // among the file's tests
   enum api_verdict verdict;
+  enum api_stage stage;
   enum status status;
   const char *skip_reason;
   const char *messages; // diagnostics; those of the build come with the first test
   struct text output;   // what the kernel printed
+  struct text values;   // the bytes of each arg_out after the launch, if the session keeps them
   const char *kernel;   // NULL unless a launch ran to its end
   struct sim_statistics statistics;
   struct text binary; // with the first test, if the session keeps what it compiles
@@ -33,6 +39,7 @@ struct api_test_session {
   size_t option_count;
   const struct text *binary; // to run in place of compiling, or NULL
   bool keeps_binaries;
+  bool keeps_values;
   bool is_timed; // asks for the estimate in the statistics
   // These are called from any thread, but one call at a time, and must not unwind. Results come in
   // the order of files, targets and tests, and last as long as the context.

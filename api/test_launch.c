@@ -123,11 +123,16 @@ static void run(struct context *context, void *data) {
       .suppressions = launch->session->settings.suppressions,
       .is_timed = launch->session->is_timed,
   };
+  launch->result->stage = API_STAGE_LAUNCH;
   launch->result->statistics = sim_launch(context, launch->program, &request);
+  launch->result->stage = API_STAGE_COMPARISON;
   launch->result->kernel = launch->kernel->name;
   VECTOR_EACH (given, &test->arguments) {
     if ((*given)->is_output) {
       const struct sim_region *region = launch->regions[(*given)->index];
+      if (launch->session->keeps_values) {
+        text_append(&launch->result->values, region->bytes, (*given)->size);
+      }
       api_test_check_output(context, test, *given,
                             sim_argument_name(context, launch->kernel, (*given)->index),
                             region->bytes);

@@ -8,6 +8,8 @@
 // Reports each test of the file, on the calling thread. The results are gone once reported.
 void api_test_run_file(const struct api_test_session *session, const struct api_test_file *file,
                        const struct target *target);
+struct api_test_result api_test_copy_result(struct arena *arena,
+                                            const struct api_test_result *result);
 // Runs one [test] section. Fails unless the test passes. Fills in the result's launch either way,
 // if the kernel ended.
 void api_test_launch(struct context *context, struct sim_program *program,

@@ -67,17 +67,23 @@ static struct text copy_text(struct arena *arena, struct text text) {
                        .length = text.length};
 }
 
+struct api_test_result api_test_copy_result(struct arena *arena,
+                                            const struct api_test_result *result) {
+  struct api_test_result copy = *result;
+  copy.name = copy_string(arena, result->name);
+  copy.skip_reason = copy_string(arena, result->skip_reason);
+  copy.messages = copy_string(arena, result->messages);
+  copy.kernel = copy_string(arena, result->kernel);
+  copy.output = copy_text(arena, result->output);
+  copy.values = copy_text(arena, result->values);
+  copy.binary = copy_text(arena, result->binary);
+  return copy;
+}
+
 static void collect(const struct api_test_result *result, void *data) {
   struct job *job = data;
   struct waiting_result *waiting = ARENA_NEW(job->arena, struct waiting_result);
-  struct api_test_result *copy = &waiting->result;
-  *copy = *result;
-  copy->name = copy_string(job->arena, result->name);
-  copy->skip_reason = copy_string(job->arena, result->skip_reason);
-  copy->messages = copy_string(job->arena, result->messages);
-  copy->kernel = copy_string(job->arena, result->kernel);
-  copy->output = copy_text(job->arena, result->output);
-  copy->binary = copy_text(job->arena, result->binary);
+  waiting->result = api_test_copy_result(job->arena, result);
   pthread_mutex_lock(&job->schedule->lock);
   *(job->first ? &job->last->next : &job->first) = waiting;
   job->last = waiting;

@@ -1,4 +1,5 @@
 #include "backend/allocate.h"
+#include "backend/optional_passes.h"
 
 static void remove_copies(struct machine_function *function, unsigned file) {
   MACHINE_EACH_BLOCK (block, function) {
@@ -33,7 +34,8 @@ struct machine_allocation machine_allocate(struct machine_function *function, un
     allocation = machine_insert_spills(&liveness, needs_slot);
     liveness = machine_compute_liveness(function, file, false);
     REQUIRE(function->context, liveness.demand.most <= limit);
-    if (function->files[file].reloads_slowly) {
+    if (function->files[file].reloads_slowly &&
+        PASS_IS_ON(options->disabled_passes, start_reloads_early)) {
       machine_start_reloads_early(&liveness, limit);
     }
   }

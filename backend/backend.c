@@ -38,7 +38,7 @@ static struct build prepare_module(struct context *context, struct ir_module *mo
   module->awaits_checks = options->checks != 0;
   module->keeps_lines = options->keeps_lines;
   ir_prepare_printf(module);
-  ir_prepare_module(module);
+  ir_prepare_module(module, options->disabled_passes);
   uint64_t value_count = 0;
   VECTOR_EACH (function, &module->functions) {
     value_count += (*function)->value_count;
@@ -50,9 +50,9 @@ static struct build prepare_module(struct context *context, struct ir_module *mo
   return build;
 }
 
-static void lower_function(struct ir_function *function) {
+static void lower_function(struct ir_function *function, const struct backend_options *options) {
   ir_lower(function);
-  ir_clean_up(function);
+  ir_clean_up(function, options->disabled_passes);
   if (function->module->validates_passes) {
     ir_validate_lowered(function, "ir_clean_up");
   }
@@ -66,7 +66,7 @@ static struct ir_function *lower_kernel(struct context *context, const struct bu
     source = backend_instrument(debug, source, build->options->checks);
   }
   struct ir_function *function = ir_instantiate_kernel(context, source);
-  ir_optimize(function);
+  ir_optimize(function, build->options->disabled_passes);
   ir_check_images(function);
   if (debug) {
     backend_number_accesses(debug, function);
@@ -77,9 +77,9 @@ static struct ir_function *lower_kernel(struct context *context, const struct bu
   }
   IR_RUN_PASS(ir_lower_calls, function);
   VECTOR_EACH (callee, &function->kernel->callees) {
-    lower_function(*callee);
+    lower_function(*callee, build->options);
   }
-  lower_function(function);
+  lower_function(function, build->options);
   return function;
 }
 

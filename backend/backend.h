@@ -11,8 +11,9 @@ struct backend_options {
   uint32_t wave_size;   // RDNA: 32 or 64, or 0 for 32. A kernel's own request comes first.
   uint32_t least_waves; // AMDGPU: bounds on the waves of each SIMD, or 0. So does its attribute.
   uint32_t most_waves;
-  uint32_t thread_count; // 0 for one per processor
-  uint32_t checks;       // a set of object_check, for a module that awaits them
+  uint32_t thread_count;    // 0 for one per processor
+  uint32_t checks;          // a set of object_check, for a module that awaits them
+  uint64_t disabled_passes; // a set of those in backend/optional_passes.h
   bool keeps_lines;
   bool forces_spills; // allocates in as few registers as can work, to test rare paths
   bool validates;     // checks the IR after each pass, and each allocation

@@ -9,6 +9,7 @@ typedef VECTOR(const struct target *) cli_target_vector;
 enum cli_subcommand {
   CLI_COMPILE,
   CLI_TEST,
+  CLI_DIAGNOSE,
   CLI_RUN,
   CLI_EXEC,
   CLI_REPORT,
@@ -71,6 +72,7 @@ void cli_check(struct context *context, const struct cli_options *options);
 void cli_report(struct context *context, const struct cli_options *options);
 void cli_run(struct context *context, const struct cli_options *options);
 void cli_exec(struct context *context, const struct cli_options *options);
+void cli_diagnose(struct context *context, const struct cli_options *options);
 void cli_test(struct context *context, const struct cli_options *options);
 
 #endif

@@ -50,6 +50,15 @@ static const struct subcommand {
                   .run = cli_test,
                   .examples = "  cruller test saxpy.cl\n"
                               "  cruller test -t skl,gfx900 --junit results.xml *.cl\n"},
+    [CLI_DIAGNOSE] =
+        {.name = "diagnose",
+         .operands = " [OPTIONS] [BUILD OPTIONS] FILE...",
+         .summary = "Run tests, and say of each failure whether it is the kernel or the compiler",
+         .run = cli_diagnose,
+         .details = "A failing test runs again with all fault checks, with its threads in other "
+                    "orders, with\n"
+                    "optimisations off, together and one by one, and on the other targets.\n",
+         .examples = "  cruller diagnose -t gfx900 saxpy.cl\n"},
     [CLI_RUN] = {.name = "run",
                  .operands =
                      " [OPTIONS] [BUILD OPTIONS] FILE [KERNEL] --global N[,N[,N]] ARGUMENT...",

@@ -11,7 +11,7 @@
 
 enum {
   COMPILE = 1 << CLI_COMPILE,
-  TEST = 1 << CLI_TEST,
+  TEST = 1 << CLI_TEST | 1 << CLI_DIAGNOSE,
   RUN = 1 << CLI_RUN,
   REPORT = 1 << CLI_REPORT,
   EXEC = 1 << CLI_EXEC,
@@ -46,6 +46,7 @@ enum option_code {
   OPTION_WAVE,
   OPTION_WAVES_PER_SIMD,
   OPTION_FORCE_SPILL,
+  OPTION_DISABLE_PASS,
   OPTION_VERIFY,
   OPTION_TIME_PASSES,
   OPTION_THREADS,
@@ -108,6 +109,8 @@ static const struct option_row {
     {OPTION_WAVES_PER_SIMD, BUILDING, "waves-per-simd", "MIN[,MAX]",
      "bounds on the occupancy on AMDGPU"},
     {OPTION_FORCE_SPILL, BUILDING, "force-spill", NULL, "use few registers, to exercise spilling"},
+    {OPTION_DISABLE_PASS, COMPILE | TEST, "disable-pass", "NAME,...",
+     "leave out these optimisations, or all"},
     {OPTION_VERIFY, COMPILE, "verify", NULL,
      "check the IR after each pass, and the register allocation"},
     {OPTION_TIME_PASSES, COMPILE, "time-passes", NULL,
@@ -257,6 +260,9 @@ static void apply(struct context *context, struct cli_options *options, enum opt
     break;
   case OPTION_FORCE_SPILL:
     settings->forces_spills = true;
+    break;
+  case OPTION_DISABLE_PASS:
+    settings->disabled_passes |= api_parse_passes(context, value);
     break;
   case OPTION_VERIFY:
     settings->verifies = true;

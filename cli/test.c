@@ -1,4 +1,5 @@
-// `cruller test`
+// `cruller test` and `cruller diagnose`
+#include "api/diagnose.h"
 #include "cli/input.h"
 #include "cli/json.h"
 #include "cli/junit.h"
@@ -83,9 +84,24 @@ static void report(const struct api_test_result *result, void *data) {
   cli_print_messages(result->messages);
 }
 
-void cli_test(struct context *context, const struct cli_options *options) {
+static void explain_failures(struct context *context, const struct api_test_session *session,
+                             const struct tally *tally) {
+  struct api_reruns reruns = {.context = context, .session = session};
+  VECTOR_EACH (item, &tally->results) {
+    const struct api_test_result *result = *item;
+    if (result->verdict == API_FAILED && result->target) {
+      printf("\n%s %s: %s\n", result->target->name, result->path, result->name);
+      fflush(stdout);
+      fputs(api_diagnose_result(&reruns, result), stdout);
+    }
+  }
+}
+
+static void run_tests(struct context *context, const struct cli_options *options,
+                      enum cli_subcommand subcommand) {
   if (options->files.count == 0) {
-    context_fail_usage(context, "no test file; see `cruller test --help`");
+    context_fail_usage(context, "no test file; see `cruller %s --help`",
+                       subcommand == CLI_TEST ? "test" : "diagnose");
   }
   struct tally tally = {.options = options};
   context_initialize(&tally.context);
@@ -99,6 +115,7 @@ void cli_test(struct context *context, const struct cli_options *options) {
       .report = report,
       .is_timed = options->statistics_path != NULL,
       .keeps_binaries = options->keep_folder != NULL,
+      .keeps_values = subcommand == CLI_DIAGNOSE,
       .show_progress = cli_is_terminal(stderr) ? show_progress : NULL,
       .data = &tally,
   };
@@ -127,5 +144,16 @@ void cli_test(struct context *context, const struct cli_options *options) {
   }
   printf("%u passed, %u failed, %u skipped\n", tally.counts[API_PASSED], tally.counts[API_FAILED],
          tally.counts[API_SKIPPED]);
+  if (subcommand == CLI_DIAGNOSE) {
+    explain_failures(context, &session, &tally);
+  }
   context->status = MAX(tally.status, tally.context.status);
+}
+
+void cli_test(struct context *context, const struct cli_options *options) {
+  run_tests(context, options, CLI_TEST);
+}
+
+void cli_diagnose(struct context *context, const struct cli_options *options) {
+  run_tests(context, options, CLI_DIAGNOSE);
 }

@@ -3,6 +3,7 @@
 #include "ir/opt_alias.h"
 #include "ir/opt_inline.h"
 #include "ir/opt_passes.h"
+#include "ir/optional_passes.h"
 #include "ir/pass.h"
 
 // Each round goes through one more pointer held in memory, or one more level of loops.
@@ -10,6 +11,9 @@ enum { MOST_PROMOTION_ROUNDS = 6, MOST_UNROLLING_ROUNDS = 5 };
 
 static bool run(struct ir_function *function, bool (*pass)(struct ir_function *),
                 const char *name) {
+  if (!pass) {
+    return false;
+  }
   struct arena_mark mark = arena_mark(&function->context->scratch);
   bool has_changed = pass(function);
   ir_finish_pass(function, name, mark);
@@ -17,15 +21,17 @@ static bool run(struct ir_function *function, bool (*pass)(struct ir_function *)
 }
 
 #define RUN(pass) run(function, pass, #pass)
+// For an optional pass.
+#define TRY(name) run(function, PASS_IS_ON(disabled, name) ? ir_##name : NULL, "ir_" #name)
 
-static void tidy(struct ir_function *function) {
-  RUN(ir_number_values);
+static void tidy(struct ir_function *function, uint64_t disabled) {
+  TRY(number_values);
   RUN(ir_remove_dead_code);
   RUN(ir_clean_control_flow);
 }
 
 // Tidies up after each round, and says whether there was any.
-static bool promote(struct ir_function *function) {
+static bool promote(struct ir_function *function, uint64_t disabled) {
   unsigned round = 0;
   for (; round < MOST_PROMOTION_ROUNDS; round++) {
     bool has_inferred = RUN(ir_infer_spaces);
@@ -35,21 +41,21 @@ static bool promote(struct ir_function *function) {
     if (!RUN(ir_promote_objects) && !has_inferred) {
       break;
     }
-    tidy(function);
+    tidy(function, disabled);
   }
   return round != 0;
 }
 
-static void promote_and_thread(struct ir_function *function) {
-  if (!promote(function)) {
-    tidy(function);
+static void promote_and_thread(struct ir_function *function, uint64_t disabled) {
+  if (!promote(function, disabled)) {
+    tidy(function, disabled);
   }
-  if (RUN(ir_thread_jumps)) {
+  if (TRY(thread_jumps)) {
     RUN(ir_clean_control_flow);
   }
 }
 
-static void prepare(struct ir_module *module, struct ir_function *function) {
+static void prepare(struct ir_module *module, struct ir_function *function, uint64_t disabled) {
   function->awaits_lowering = true;
   IR_RUN_PASS(ir_make_reducible, function);
   // The checks must see the user's code as it was written. They inline all of it.
@@ -57,12 +63,14 @@ static void prepare(struct ir_module *module, struct ir_function *function) {
     function->awaits_lowering = false;
     return;
   }
-  RUN(ir_inline_small_calls);
-  promote_and_thread(function);
-  if (RUN(ir_convert_branches)) {
-    tidy(function);
+  TRY(inline_small_calls);
+  promote_and_thread(function, disabled);
+  if (TRY(convert_branches)) {
+    tidy(function, disabled);
   }
-  IR_RUN_PASS(ir_extract_tables, function, module);
+  if (PASS_IS_ON(disabled, extract_tables)) {
+    IR_RUN_PASS(ir_extract_tables, function, module);
+  }
   ir_summarize_function(function);
   function->awaits_lowering = false;
 }
@@ -77,65 +85,66 @@ static void align_local_arrays(const struct ir_module *module) {
   }
 }
 
-void ir_prepare_module(struct ir_module *module) {
+void ir_prepare_module(struct ir_module *module, uint64_t disabled) {
   align_local_arrays(module);
   VECTOR_EACH (function, &module->functions) {
-    prepare(module, *function);
+    prepare(module, *function, disabled);
   }
 }
 
-static void unroll(struct ir_function *function) {
-  for (unsigned round = 0; round < MOST_UNROLLING_ROUNDS && RUN(ir_unroll_loops); round++) {
+static void unroll(struct ir_function *function, uint64_t disabled) {
+  for (unsigned round = 0; round < MOST_UNROLLING_ROUNDS && TRY(unroll_loops); round++) {
     RUN(ir_remove_dead_code);
-    if (!promote(function)) {
-      tidy(function);
+    if (!promote(function, disabled)) {
+      tidy(function, disabled);
     }
   }
 }
 
-static void optimize(struct ir_function *function) {
+static void optimize(struct ir_function *function, uint64_t disabled) {
   function->awaits_lowering = true;
   RUN(ir_remove_dead_code);
-  promote_and_thread(function);
-  unroll(function);
-  bool has_changed = RUN(ir_promote_indexed_objects);
-  if (RUN(ir_unroll_partly)) {
+  promote_and_thread(function, disabled);
+  unroll(function, disabled);
+  bool has_changed = TRY(promote_indexed_objects);
+  if (TRY(unroll_partly)) {
     has_changed = true;
     RUN(ir_clean_control_flow);
-    unroll(function);
+    unroll(function, disabled);
   }
-  has_changed |= RUN(ir_share_objects);
-  has_changed |= RUN(ir_convert_branches);
-  has_changed |= RUN(ir_rotate_loops);
+  has_changed |= TRY(share_objects);
+  has_changed |= TRY(convert_branches);
+  has_changed |= TRY(rotate_loops);
   if (has_changed) {
-    tidy(function);
+    tidy(function, disabled);
   }
-  has_changed = RUN(ir_share_addresses);
-  bool has_narrowed = RUN(ir_apply_ranges);
+  has_changed = TRY(share_addresses);
+  bool has_narrowed = TRY(apply_ranges);
   if (has_narrowed || has_changed) {
-    tidy(function);
+    tidy(function, disabled);
   }
   // An index that was computed in 64 bits and cut short shows its terms only now.
-  if (has_narrowed && RUN(ir_share_addresses)) {
+  if (has_narrowed && TRY(share_addresses)) {
     RUN(ir_remove_dead_code);
   }
-  RUN(ir_mark_invariant_loads);
-  RUN(ir_reassociate_for_hoisting);
-  RUN(ir_hoist_invariants);
-  if (RUN(ir_reduce_strength)) {
+  TRY(mark_invariant_loads);
+  TRY(reassociate_for_hoisting);
+  TRY(hoist_invariants);
+  // It needs the canonical loops that hoisting leaves.
+  if (PASS_IS_ON(disabled, hoist_invariants) && TRY(reduce_strength)) {
     RUN(ir_remove_dead_code);
   }
-  RUN(ir_reassociate);
-  RUN(ir_flatten_joins);
-  RUN(ir_trim_loads);
-  RUN(ir_merge_accesses);
-  RUN(ir_sink_instructions);
+  TRY(reassociate);
+  TRY(flatten_joins);
+  TRY(trim_loads);
+  TRY(merge_accesses);
+  TRY(sink_instructions);
   function->awaits_lowering = false;
 }
 
 // Callers come first, so that no work goes into a callee whose calls were all dead.
-void ir_optimize(struct ir_function *kernel) {
-  optimize(kernel);
+void ir_optimize(struct ir_function *kernel, uint64_t disabled) {
+  optimize(kernel, disabled);
   if (!kernel->kernel || !kernel->kernel->callees.count) {
     return;
   }
@@ -150,7 +159,7 @@ void ir_optimize(struct ir_function *kernel) {
   ir_narrow_separate_parameters(kernel);
   for (uint32_t index = first; index-- > 0;) {
     if (calls[callees[index]->index]) {
-      optimize(callees[index]);
+      optimize(callees[index], disabled);
       ir_narrow_separate_parameters(callees[index]);
       callees[index]->separate_parameters = 0;
       ir_count_calls(callees[index], 1, calls);
@@ -162,12 +171,12 @@ void ir_optimize(struct ir_function *kernel) {
   arena_rewind(&kernel->context->scratch, mark);
 }
 
-void ir_clean_up(struct ir_function *function) {
-  tidy(function);
-  if (RUN(ir_split_into_halves)) {
-    tidy(function);
+void ir_clean_up(struct ir_function *function, uint64_t disabled) {
+  tidy(function, disabled);
+  if (TRY(split_into_halves)) {
+    tidy(function, disabled);
   }
   // An expansion often has a part that depends on one operand alone, such as a divisor's
   // reciprocal.
-  RUN(ir_hoist_invariants);
+  TRY(hoist_invariants);
 }

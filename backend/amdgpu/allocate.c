@@ -2,6 +2,7 @@
 // gain occupancy: only what exceeds the budget. SGPRs spill to lanes of VGPRs, and VGPRs to free
 // accumulation registers or to private memory.
 #include "backend/amdgpu/passes.h"
+#include "backend/optional_passes.h"
 #include "backend/passes.h"
 #include "isa/amdgpu/occupancy.h"
 
@@ -187,13 +188,17 @@ void amdgpu_allocate(struct amdgpu_compilation *compilation,
   struct amdgpu_routine *top = top_of(compilation);
   struct object_kernel *kernel = &compilation->kernel->description;
   measure(compilation);
-  lower_demand(compilation);
+  if (PASS_IS_ON(options->disabled_passes, lower_demand)) {
+    lower_demand(compilation);
+  }
   uint32_t limits[MACHINE_MOST_FILES] = {0};
   find_limits(compilation, choose_waves(compilation), limits);
-  for (struct amdgpu_routine *callee = compilation->routines; callee != top; callee++) {
-    machine_schedule(callee->function, callee->unit_counts);
+  if (PASS_IS_ON(options->disabled_passes, schedule)) {
+    for (struct amdgpu_routine *callee = compilation->routines; callee != top; callee++) {
+      machine_schedule(callee->function, callee->unit_counts);
+    }
+    machine_schedule(top->function, limits);
   }
-  machine_schedule(top->function, limits);
   context_end_step(compilation->context, "register demand and scheduling");
 
   kernel->hsa->scalar_spill_count =

@@ -1,5 +1,6 @@
 #include "backend/amdgpu/image.h"
 #include "backend/amdgpu/passes.h"
+#include "backend/optional_passes.h"
 #include "backend/passes.h"
 #include "isa/amdgpu/occupancy.h"
 #include "isa/amdgpu/rules.h"
@@ -19,7 +20,8 @@ static void describe_kernel(struct amdgpu_compilation *compilation,
       .dx10_clamp = true};
 }
 
-static void select_routines(struct amdgpu_compilation *compilation, struct ir_function *kernel) {
+static void select_routines(struct amdgpu_compilation *compilation, struct ir_function *kernel,
+                            const struct backend_options *options) {
   uint32_t callee_count = kernel->kernel->callees.count;
   compilation->routine_count = callee_count + 1;
   compilation->routines =
@@ -29,8 +31,12 @@ static void select_routines(struct amdgpu_compilation *compilation, struct ir_fu
     routine->source = index < callee_count ? kernel->kernel->callees.items[index] : kernel;
     map_put(&compilation->routine_by_source, (uintptr_t)routine->source, routine);
     amdgpu_select(compilation, routine);
-    amdgpu_combine(compilation->target, routine->function);
-    amdgpu_merge_local_accesses(compilation, routine->function);
+    if (PASS_IS_ON(options->disabled_passes, combine)) {
+      amdgpu_combine(compilation->target, routine->function);
+    }
+    if (PASS_IS_ON(options->disabled_passes, merge_local_accesses)) {
+      amdgpu_merge_local_accesses(compilation, routine->function);
+    }
   }
 }
 
@@ -88,16 +94,20 @@ static void compile(struct ir_function *function, const struct backend_options *
                                            .routine_by_source.arena = &context->arena,
                                            .side_masks.arena = &context->arena};
   describe_kernel(&compilation, function->kernel);
-  select_routines(&compilation, function);
+  select_routines(&compilation, function, options);
   context_end_step(context, "instruction selection");
   amdgpu_allocate(&compilation, options);
   context_end_step(context, "register allocation");
   for (uint32_t index = 0; index < compilation.routine_count; index++) {
     machine_finish_layout(compilation.routines[index].function);
-    amdgpu_simplify_masks(&compilation, compilation.routines[index].function);
+    if (PASS_IS_ON(options->disabled_passes, simplify_masks)) {
+      amdgpu_simplify_masks(&compilation, compilation.routines[index].function);
+    }
   }
   amdgpu_linearize(&compilation);
-  amdgpu_pair_instructions(&compilation);
+  if (PASS_IS_ON(options->disabled_passes, pair_instructions)) {
+    amdgpu_pair_instructions(&compilation);
+  }
   amdgpu_insert_waits(&compilation);
   context_end_step(context, "layout and waits");
   amdgpu_assemble(&compilation);

@@ -5,6 +5,7 @@
 #include "backend/gen/image.h"
 #include "backend/gen/surfaces.h"
 #include "backend/gen/visa.h"
+#include "backend/optional_passes.h"
 #include "ir/lower.h"
 #include "isa/gen/occupancy.h"
 #include "object/gen7.h"
@@ -259,8 +260,11 @@ static struct gen_frame allocate(struct gen_functions functions, struct plan pla
   }
   VECTOR_EACH (function, &functions) {
     function->code->pace = pace_of(options->target, plan.width);
-    machine_schedule(function->code, (uint32_t[MACHINE_MOST_FILES]){
-                                         uniform_limit, lane_limit(plan, plan.uniform_registers)});
+    if (PASS_IS_ON(options->disabled_passes, schedule)) {
+      machine_schedule(
+          function->code,
+          (uint32_t[MACHINE_MOST_FILES]){uniform_limit, lane_limit(plan, plan.uniform_registers)});
+    }
     context_end_step(function->code->context, "scheduling");
   }
   struct machine_allocation uniform = allocate_file(functions, GEN_UNIFORM, uniform_limit, options);
@@ -336,14 +340,17 @@ static void compile(struct ir_function *function, const struct backend_options *
   struct plan plan =
       choose_plan(function, &needs, description->lane_count, preferred_width(options));
   bool is_fixed = description->lane_count || options->simd_width;
-  if (lower_demand(functions, &needs, plan,
+  if (PASS_IS_ON(options->disabled_passes, lower_demand) &&
+      lower_demand(functions, &needs, plan,
                    is_fixed ? plan.width : widest_useful(function, options->target))) {
     needs.uniform = measure_demand(functions, GEN_UNIFORM);
     needs.lanes = measure_demand(functions, GEN_PER_LANE);
     plan = choose_plan(function, &needs, description->lane_count, preferred_width(options));
   }
   description->lane_count = plan.width;
-  keep_local_ids(&plan, &VECTOR_LAST(&functions));
+  if (PASS_IS_ON(options->disabled_passes, keep_local_ids)) {
+    keep_local_ids(&plan, &VECTOR_LAST(&functions));
+  }
   context_end_step(context, "register demand");
 
   struct gen_emitter emitter = {context, options->target,

@@ -6,9 +6,9 @@
 
 // Leaves the optimised copy in the kernel's place.
 static void inline_and_optimize(struct ir_function *kernel) {
-  ir_prepare_module((struct ir_module *)kernel->module);
+  ir_prepare_module((struct ir_module *)kernel->module, 0);
   struct ir_function *copy = ir_instantiate_kernel(kernel->context, kernel);
-  ir_optimize(copy);
+  ir_optimize(copy, 0);
   *kernel = *copy;
 }
 

@@ -13,7 +13,7 @@
 void lower_and_clean_up(struct ir_function *function) {
   ir_lower(function);
   ir_validate_lowered(function, "ir_lower");
-  ir_clean_up(function);
+  ir_clean_up(function, 0);
   ir_validate_lowered(function, "ir_clean_up");
 }
 

@@ -187,16 +187,16 @@ static const struct pass_test rows[] = {
      .input = LOOP("400", "unroll=65535", "store local %i, %i\n"),
      .lacks = {"branch"}},
     // A loop of unknown length makes as many trips at a time as are asked for.
-    {.pass = ir_optimize,
+    {.pass = optimize_fully,
      .input = LOOP("%x", "unroll=3", "store local %i, %i\n"),
      .contains = {"offset=2"},
      .lacks = {"offset=3"}},
     // Not if lanes must make each trip together.
-    {.pass = ir_optimize,
+    {.pass = optimize_fully,
      .input = LOOP("%x", "unroll=3", "store local %i, %i\n barrier index=1\n"),
      .lacks = {"offset"}},
     // Unrolling frees an array.
-    {.pass = ir_optimize,
+    {.pass = optimize_fully,
      .input = LOOP("4", "",
                    "%o = object_address $o\n"
                    "%s = shift_left.32 %i, 2\n"
@@ -216,7 +216,7 @@ static const struct pass_test rows[] = {
                    "store local %i, %v\n"),
      .contains = {"77\n  jump"}},
     // Also after lowering.
-    {.pass = ir_clean_up,
+    {.pass = clean_up_fully,
      .input = LOOP("%x", "",
                    "%v = multiply.32 %x, 77\n"
                    "store local %i, %v\n"),
@@ -228,7 +228,7 @@ static const struct pass_test rows[] = {
                    "store local %i, %v\n"),
      .contains = {"b2:\n  %6 = load"}},
     // An address moves by its stride.
-    {.pass = ir_optimize,
+    {.pass = optimize_fully,
      .input = LOOP("%x", "",
                    "%a = multiply.32 %i, %x no_signed_wrap\n"
                    "%b = sign_extend.64 %a\n"
@@ -237,7 +237,7 @@ static const struct pass_test rows[] = {
      .contains = {"phi.64"},
      .lacks = {"multiply"}},
     // Not if its index may wrap.
-    {.pass = ir_optimize,
+    {.pass = optimize_fully,
      .input = LOOP("%x", "",
                    "%a = multiply.32 %i, %x\n"
                    "%b = sign_extend.64 %a\n"
@@ -268,7 +268,7 @@ static const struct pass_test rows[] = {
                      "return\n"),
      .contains = {"divide_signed.64"}},
     // The work-group's size bounds an id.
-    {.pass = ir_optimize,
+    {.pass = optimize_fully,
      .input = KERNEL("%l = local_id index=0\n"
                      "%a = compare_unsigned less %l, 64\n"
                      "%v = select.32 %a, 1, 77\n"

@@ -44,7 +44,7 @@ static const struct pass_test rows[] = {
                      "return\n"),
      .contains = {"store"}},
     // A pointer that is held in another object is followed.
-    {.pass = ir_optimize,
+    {.pass = optimize_fully,
      .input = KERNEL("%o = object_address $o\n"
                      "%h = object_address $holder\n"
                      "store private %h, %o\n"
@@ -150,7 +150,7 @@ static const struct pass_test rows[] = {
                      "return\n"),
      .contains = {"77"}},
     // A vector's unchanged part is not stored back.
-    {.pass = ir_optimize,
+    {.pass = optimize_fully,
      .input = KERNEL("%v = load.32x2 global %p\n"
                      "%a = extract.32 index=0 %v\n"
                      "store global %p, %a, %x\n"
@@ -221,7 +221,7 @@ static const struct pass_test rows[] = {
      .contains = {"offset=8 align=8"},
      .lacks = {"extract"}},
     // An index's constant joins the offset if the sum cannot wrap.
-    {.pass = ir_optimize,
+    {.pass = optimize_fully,
      .input = KERNEL("%a = add.32 %x, 3 no_signed_wrap\n"
                      "%b = sign_extend.64 %a\n"
                      "%c = multiply.64 %b, 4\n"
@@ -230,7 +230,7 @@ static const struct pass_test rows[] = {
                      "return\n"),
      .contains = {"offset=12"}},
     // Sums that differ by a constant deep inside share one address.
-    {.pass = ir_optimize,
+    {.pass = optimize_fully,
      .input = KERNEL("%y = local_id index=0\n"
                      "%a = add.32 %y, 3 no_signed_wrap\n"
                      "%b = add.32 %x, %a no_signed_wrap\n"
@@ -244,7 +244,7 @@ static const struct pass_test rows[] = {
                      "return\n"),
      .contains = {"offset=-3"}},
     // The next row is a stride further on, with no product of its own.
-    {.pass = ir_optimize,
+    {.pass = optimize_fully,
      .input = KERNEL("%i = local_id index=0\n"
                      "%a = multiply.32 %i, %x no_signed_wrap\n"
                      "%b = sign_extend.64 %a\n"
@@ -259,7 +259,7 @@ static const struct pass_test rows[] = {
      .contains = {"sign_extend.64 %1"},
      .lacks = {"add.32"}},
     // Operands that are the same in all lanes meet first.
-    {.pass = ir_optimize,
+    {.pass = optimize_fully,
      .input = KERNEL("%i = local_id index=0\n"
                      "%a = xor.32 %i, %x\n"
                      "%b = xor.32 %a, 77\n"
@@ -267,7 +267,7 @@ static const struct pass_test rows[] = {
                      "return\n"),
      .contains = {"xor.32 %1, 77"}},
     // A value that comes from memory in dwords, and goes there, is never put together.
-    {.pass = ir_clean_up,
+    {.pass = clean_up_fully,
      .input = KERNEL("%i = local_id index=0\n"
                      "%a = load.64 local %i align=8\n"
                      "%b = not.64 %a\n"
@@ -276,7 +276,7 @@ static const struct pass_test rows[] = {
      .contains = {"load.32x2"},
      .lacks = {"not.64", "pack"}},
     // An index with a stride of 8 chooses among every other dword.
-    {.pass = ir_optimize,
+    {.pass = optimize_fully,
      .input = KERNEL("%o = object_address $o\n"
                      "store private %o, 11:32, 22:32, 33:32, 44:32\n"
                      "%a = shift_left.32 %x, 3\n"
@@ -287,7 +287,7 @@ static const struct pass_test rows[] = {
      .contains = {"44", "22"},
      .lacks = {"33", "load"}},
     // No constant comes out of a sum that may wrap.
-    {.pass = ir_optimize,
+    {.pass = optimize_fully,
      .input = KERNEL("%a = add.32 %x, 3\n"
                      "%b = sign_extend.64 %a\n"
                      "%c = multiply.64 %b, 4\n"
@@ -305,15 +305,15 @@ static const struct pass_test rows[] = {
 
 START_TEST(only_an_image_that_cannot_change_is_read_once) {
   check_pass(&(struct pass_test){
-      .pass = ir_optimize, .input = READ_TWICE("read_only"), .lacks = {"subtract"}});
+      .pass = optimize_fully, .input = READ_TWICE("read_only"), .lacks = {"subtract"}});
   check_pass(&(struct pass_test){
-      .pass = ir_optimize, .input = READ_TWICE("read_write"), .contains = {"subtract"}});
+      .pass = optimize_fully, .input = READ_TWICE("read_write"), .contains = {"subtract"}});
 }
 END_TEST
 
 START_TEST(an_image_that_cannot_change_is_read_only_where_it_is_used) {
   check_pass(&(struct pass_test){
-      .pass = ir_optimize,
+      .pass = optimize_fully,
       .input = "kernel @k {\n argument image image1d read_only\n"
                "entry:\n %i = parameter.64 index=0\n %l = local_id index=0\n"
                "%a = image_read.32x4 image1d float %i, %l\n %x = extract.32 index=0 %a\n"

@@ -50,14 +50,14 @@ static void run_trials(struct trial trial, uint64_t count) {
 
 static struct ir_function *clean_up(struct context *context, struct ir_function *kernel) {
   (void)context;
-  ir_clean_up(kernel);
+  ir_clean_up(kernel, 0);
   return kernel;
 }
 
 static struct ir_function *optimize(struct context *context, struct ir_function *kernel) {
-  ir_prepare_module((struct ir_module *)kernel->module);
+  ir_prepare_module((struct ir_module *)kernel->module, 0);
   kernel = ir_instantiate_kernel(context, kernel);
-  ir_optimize(kernel);
+  ir_optimize(kernel, 0);
   return kernel;
 }
 
@@ -78,7 +78,7 @@ static struct ir_function *lower_with_calls(struct context *context, struct ir_f
     struct ir_function *function =
         index < kernel->kernel->callees.count ? kernel->kernel->callees.items[index] : kernel;
     ir_lower(function);
-    ir_clean_up(function);
+    ir_clean_up(function, 0);
     ir_shape_for_selection(function);
     ir_validate_lowered(function, "lowering");
   }

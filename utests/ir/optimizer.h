@@ -16,6 +16,14 @@
 #define KERNEL(body) KERNEL_WITH("", body)
 #define RESTRICTED_KERNEL(body) KERNEL_WITH("restrict", body)
 
+static inline void optimize_fully(struct ir_function *function) {
+  ir_optimize(function, 0);
+}
+
+static inline void clean_up_fully(struct ir_function *function) {
+  ir_clean_up(function, 0);
+}
+
 // Defines run_PASS, which check_pass takes.
 #define PASS(pass)                                                                                 \
   static void run_##pass(struct ir_function *function) {                                           \

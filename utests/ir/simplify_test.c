@@ -1,5 +1,5 @@
 // Each row is the body of a function of %x and %y, before and after the simplifier.
-#include "ir/optimize.h"
+#include "utests/ir/optimizer.h"
 #include "utests/ir/pass.h"
 #include "utests/suite.h"
 
@@ -172,7 +172,7 @@ static const struct pass_test rows[] = {
 
 START_TEST(a_rule_applies_where_it_should) {
   struct pass_test test = rows[_i];
-  test.pass = ir_clean_up;
+  test.pass = clean_up_fully;
   check_pass(&test);
 }
 END_TEST
@@ -183,7 +183,7 @@ START_TEST(no_operation_that_the_target_lacks_comes_in) {
                                                    "%c = or.32 %a, %b\n"
                                                    "%d = compare_signed less %c, %y\n"
                                                    "%r = select.32 %d, %c, %y\n" RESULT("%r")),
-                                 .pass = ir_clean_up,
+                                 .pass = clean_up_fully,
                                  .capabilities = minimal_capabilities(),
                                  .lacks = {"funnel", "minimum"}});
 }
