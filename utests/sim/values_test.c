@@ -110,7 +110,8 @@ static const struct {
 START_TEST(a_sampler_addresses_and_filters) {
   struct context context;
   context_initialize(&context);
-  struct sim_thread thread = {0};
+  struct sim_dispatch dispatch = {.kernel = &(struct object_kernel){0}};
+  struct sim_thread thread = {.group = &(struct sim_group){.dispatch = &dispatch}};
   struct sim_image image = {
       .format = {SIM_ORDER_R, SIM_TYPE_FLOAT},
       .dimension_count = 2,
