@@ -2,10 +2,12 @@
 #include "cli/cli.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -17,7 +19,9 @@ static const char *find_driver(struct context *context) {
   static const char *const folders[] = {".", PATH_TO_LIBRARIES};
   static const char name[] = "libcruller-opencl.so";
   char command[PATH_MAX];
-  if (realpath("/proc/self/exe", command)) {
+  // A chroot may have no /proc.
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the system gives the address as a number
+  if (realpath("/proc/self/exe", command) || realpath((char *)getauxval(AT_EXECFN), command)) {
     *strrchr(command, '/') = 0;
     for (size_t index = 0; index < sizeof folders / sizeof *folders; index++) {
       const char *path = arena_format(&context->arena, "%s/%s/%s", command, folders[index], name);
@@ -38,7 +42,7 @@ static void set_number(struct context *context, const char *name, unsigned long 
 }
 
 static void set_environment(struct context *context, const struct cli_options *options,
-                            int faults) {
+                            const char *fault_path) {
   struct text targets = {.arena = &context->arena};
   VECTOR_EACH (target, &options->targets) {
     text_format(&targets, "%s%s", targets.length ? "," : "", (*target)->name);
@@ -60,11 +64,28 @@ static void set_environment(struct context *context, const struct cli_options *o
   if (options->settings.suppressions) {
     setenv("CRULLER_SUPPRESS", options->settings.suppressions, true);
   }
-  // By our own name for it, which works in a descendant that has closed its descriptors.
-  setenv("CRULLER_FAULT_FILE", arena_format(&context->arena, "/proc/%d/fd/%d", getpid(), faults),
-         true);
-  setenv("OCL_ICD_VENDORS", find_driver(context), true);
-  unsetenv("OCL_ICD_FILENAMES");
+  setenv("CRULLER_FAULT_FILE", fault_path, true);
+}
+
+// The driver writes to it when a kernel faults.
+struct fault_file {
+  int descriptor;
+  char *path; // works in a descendant that has closed its descriptors
+  bool is_on_disk;
+};
+
+static struct fault_file open_fault_file(struct context *context) {
+  struct fault_file file = {.descriptor = memfd_create("faults", MFD_CLOEXEC)};
+  file.path = arena_format(&context->arena, "/proc/%d/fd/%d", getpid(), file.descriptor);
+  if (access(file.path, W_OK) != 0) {
+    file.path = arena_format(&context->arena, "/tmp/cruller-faults-XXXXXX");
+    file.descriptor = mkostemp(file.path, O_CLOEXEC);
+    file.is_on_disk = true;
+  }
+  if (file.descriptor < 0) {
+    context_fail(context, NO_LOCATION, "cannot write to /proc or /tmp: %s", strerror(errno));
+  }
+  return file;
 }
 
 // Signals that a process sends us go on to the program. The terminal's reach it by themselves.
@@ -86,11 +107,10 @@ void cli_exec(struct context *context, const struct cli_options *options) {
   }
   char **words = ARENA_ARRAY(&context->arena, char *, options->files.count + 1);
   memcpy(words, options->files.items, options->files.count * sizeof *words);
-  int faults = memfd_create("faults", MFD_CLOEXEC);
-  if (faults < 0) {
-    context_fail(context, NO_LOCATION, "cannot run '%s': %s", words[0], strerror(errno));
-  }
-  set_environment(context, options, faults);
+  setenv("OCL_ICD_VENDORS", find_driver(context), true);
+  unsetenv("OCL_ICD_FILENAMES");
+  struct fault_file faults = open_fault_file(context);
+  set_environment(context, options, faults.path);
 
   static const int watched[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
   sigset_t signals;
@@ -108,14 +128,17 @@ void cli_exec(struct context *context, const struct cli_options *options) {
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
   pid_t program;
   int error = posix_spawnp(&program, words[0], NULL, &attributes, words, environ);
+  int status = error ? 0 : wait_for(program, &signals);
+  if (faults.is_on_disk) {
+    unlink(faults.path);
+  }
   if (error) {
     context_fail(context, NO_LOCATION, "cannot run '%s': %s", words[0], strerror(error));
   }
-  int status = wait_for(program, &signals);
   if (status != 0) {
     _Exit(status);
   }
-  if (lseek(faults, 0, SEEK_END) > 0) {
+  if (lseek(faults.descriptor, 0, SEEK_END) > 0) {
     context_fail(context, NO_LOCATION, "a kernel faulted while '%s' ran", words[0]);
   }
 }
