@@ -11,6 +11,7 @@ check_prefix
 expect "cruller $(dpkg-deb --field "$package" Version)" "$prefix/bin/cruller" --version
 expect root/root sh -c "dpkg-deb --contents $package | cut -d ' ' -f 2 | sort -u"
 dpkg-deb --info "$package" postinst | grep ldconfig
+expect "$(du -sk --apparent-size "$prefix" | cut -f 1)" dpkg-deb --field "$package" Installed-Size
 
 # It depends on the packages of the libraries that it loads, and on no others.
 dpkg-deb --field "$package" Depends | tr , '\n' | awk '{ print $1 }' | sort -u >declared
