@@ -81,12 +81,6 @@ const struct target *api_find_target(struct context *context, const char *name) 
   if (!target && target_explain_id(name)) {
     context_fail_usage(context, "invalid target ID '%s': %s", name, target_explain_id(name));
   }
-  if (strcmp(name, "apl") == 0 || strcmp(name, "bxt") == 0 || strcmp(name, "glk") == 0) {
-    context_fail_usage(context,
-                       "target '%s' is not offered: Gen9's low-power parts have stricter rules for "
-                       "64-bit operands than skl's code keeps",
-                       name);
-  }
   if (!target) {
     struct text names = {.arena = &context->arena};
     struct spelling spelling = {.word = name};

@@ -72,6 +72,9 @@ static const struct device {
      "3e90 3e91 3e92 3e93 3e94 3e96 3e98 3e99 3e9a 3e9b 3ea0 3ea1 3ea2 3ea3 3ea4 3ea5 3ea6 3ea7 "
      "3ea8 3ea9 9b21 9b41 9ba0 9ba2 9ba4 9ba5 9ba8 9baa 9bab 9bac 9bc0 9bc2 9bc4 9bc5 9bc6 9bc8 "
      "9bca 9bcb 9bcc 9be6 9bf6"},
+    {"apl", "9.3.0", "0a84 1a84 1a85 5a84 5a85"},
+    {"bxt", "9.3.0", ""},
+    {"glk", "9.4.0", "3184 3185"},
     {"whl", "9.5.0", ""},
     {"aml", "9.6.0", ""},
     {"cml", "9.7.0", ""},

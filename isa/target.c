@@ -11,6 +11,10 @@
 #define GEN9(part, title, code)                                                                    \
   {GEN_PART(part, "Intel Gen9 (" title ")", code), .generation = 90, .has_double = true,           \
    .has_64_bit_atomics = true}
+// These have 64-bit types and products of dwords only in a few regions. Our code does without them.
+#define GEN9LP(part, title, code)                                                                  \
+  {GEN_PART(part, "Intel Gen9LP (" title ")", code), .generation = 90,                             \
+   .lacks_64_bit_integers = true, .has_64_bit_atomics = true}
 #define GEN12LP(part, title, code)                                                                 \
   {GEN_PART(part, "Intel Gen12LP (" title ")", code), .generation = 120,                           \
    .lacks_64_bit_integers = true, .has_64_bit_atomics = true}
@@ -71,14 +75,16 @@ static const struct target targets[] = {
     GFX1100(32),
 };
 
-// Names and product codes are ocloc's. Gen9's low-power parts, apl and glk, are not among them,
-// because they have stricter rules for 64-bit regions.
+// Names and product codes are ocloc's.
 static const struct target other_parts[] = {
     GEN9("kbl", "Kaby Lake", 19),
     GEN9("aml", "Amber Lake", 19),
     GEN9("cfl", "Coffee Lake", 20),
     GEN9("whl", "Whiskey Lake", 20),
     GEN9("cml", "Comet Lake", 20),
+    GEN9LP("apl", "Apollo Lake", 22),
+    GEN9LP("bxt", "Broxton", 22),
+    GEN9LP("glk", "Gemini Lake", 23),
     GEN12LP("rkl", "Rocket Lake", 30),
     GEN12LP("adl-s", "Alder Lake S", 31),
     GEN12LP("adl-p", "Alder Lake P", 32),

@@ -168,7 +168,7 @@ static void select_multiply(struct gen_selector *selector, const struct ir_value
       struct machine_operand word = gen_retype(left, GEN_TYPE_UW);
       left = gen_in_register(selector, right);
       right = word;
-    } else if (gen_is_gen7(selector->target)) {
+    } else if (selector->target->generation < 120) {
       multiply_by_words(selector, value, left, right);
       return;
     } else {

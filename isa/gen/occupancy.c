@@ -4,7 +4,8 @@
 
 // The figures are those of GT2 parts.
 uint32_t gen_most_threads(const struct target *target) {
-  return target->generation == 70 ? 8 : 7;
+  bool is_low_power = target->generation == 90 && target->lacks_64_bit_integers;
+  return target->generation == 70 ? 8 : is_low_power ? 6 : 7;
 }
 
 uint32_t gen_occupancy(const struct target *target, struct gen_resources resources) {

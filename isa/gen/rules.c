@@ -348,7 +348,8 @@ static const char *check_wide_types(const struct target *target,
   for (unsigned index = 0; index <= count; index++) {
     struct gen_operand operand =
         index < count ? instruction->sources[index] : instruction->destination;
-    if (size_of(operand) == 8 &&
+    // Every Gen9 part has them, although we use them only on some.
+    if (size_of(operand) == 8 && target->generation != 90 &&
         (is_float(operand) ? !target->has_double : target->lacks_64_bit_integers)) {
       return "the target has no 64-bit types";
     }

@@ -39,7 +39,6 @@ static const struct {
     {"compile -o out -t gfx9000 k.cl", 2,
      "unknown target 'gfx9000' (did you mean 'gfx900'?); the targets are skl, tgllp, ivb, hsw, "
      "gfx900"},
-    {"compile -o out -t glk k.cl", 2, "target 'glk' is not offered: Gen9's low-power parts"},
     {"compile -o out -t skl", 2, "no input file"},
     {"disasm -o out k.cl k.cl", 2, "disasm takes one file, not 2"},
     {"compile -o out -t gfx900 --wave 16 k.cl", 2, "--wave takes 32 or 64, not '16'"},

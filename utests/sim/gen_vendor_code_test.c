@@ -54,8 +54,8 @@ START_TEST(comes_back_the_same) {
   context_release(&context);
 }
 
-static const char *const parts[] = {"kbl", "aml",   "cfl",   "whl",   "cml",
-                                    "rkl", "adl-s", "adl-p", "adl-n", "dg1"};
+static const char *const parts[] = {"kbl", "aml", "cfl",   "whl",   "cml",   "apl", "bxt",
+                                    "glk", "rkl", "adl-s", "adl-p", "adl-n", "dg1"};
 
 START_TEST(a_part_has_the_code_that_ocloc_gives_it) {
   struct context context;

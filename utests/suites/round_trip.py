@@ -16,7 +16,7 @@ from pathlib import Path
 import gen4_tools
 import vendor
 
-IGA_PLATFORMS = {"hsw": "7p5", "skl": "9", "tgllp": "12p1"}
+IGA_PLATFORMS = {"hsw": "7p5", "skl": "9", "glk": "9", "tgllp": "12p1"}
 BATCH_SIZE = 40
 BEFORE_INTEL_RUNTIME = {"ivb", "hsw"}
 ALLOWED_WARNING = re.compile(r"math\.(invm|rsqtm)|\bshr\b")
