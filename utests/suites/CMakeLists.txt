@@ -105,6 +105,7 @@ cruller_add_test(skl_stateless_vendor FULL
 cruller_add_vendor_suite(tgllp hard 18,0,2)
 cruller_add_vendor_suite(tgllp piglit-execute 1260,1,14 FULL)
 cruller_add_vendor_suite(tgllp piglit-generated 2558,0,63 FULL)
+cruller_add_suite(glk kernels ${kernel_count},0,0)
 cruller_add_suite(tgllp kernels ${kernel_count},0,0)
 cruller_add_suite(tgllp kernels ${kernel_count},0,0 OPTIONS --force-spill)
 cruller_add_suite(tgllp kernels ${kernel_count},0,0 FULL WIDTHS ${widths})
