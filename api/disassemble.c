@@ -57,7 +57,8 @@ static void append_code(struct text *text, struct api_lines *lines,
   const struct target *target = lines->program->target;
   // Functions that stand apart are taken to have the first kernel's wave size.
   if (target->family == TARGET_AMDGPU && lines->program->kernels.count) {
-    target = target_with_wave_size(target, (kernel ? kernel : lines->program->kernels.items)->lane_count);
+    target = target_with_wave_size(target,
+                                   (kernel ? kernel : lines->program->kernels.items)->lane_count);
   }
   struct text listing = list_code(lines->context, target, segment, start, end);
   const char *next = text_string(&listing);

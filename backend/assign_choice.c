@@ -63,7 +63,8 @@ static uint32_t over_preferred_source(const struct search *search,
   for (uint32_t place = 0; place < instruction->source_count; place++) {
     const struct machine_operand *source = &instruction->sources[place];
     uint32_t unit = search->assigner->values[source->value].unit + source->part;
-    if ((source->flags & MACHINE_PREFERRED) && assigner_owns(search->assigner, source) && fits(search, unit)) {
+    if ((source->flags & MACHINE_PREFERRED) && assigner_owns(search->assigner, source) &&
+        fits(search, unit)) {
       return unit;
     }
   }

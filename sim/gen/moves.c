@@ -27,8 +27,12 @@ enum { ONE_ROW = 5, ANY_PITCH = 0 }; // as a width_shift, and as a pitch
 
 #define GATHERED_TYPES(X, bits)                                                                    \
   X(UB, uint8_t, bits)                                                                             \
-  X(B, int8_t, bits) X(UW, uint16_t, bits) X(W, int16_t, bits) X(UD, uint32_t, bits)               \
-      X(D, int32_t, bits) X(UQ, uint64_t, bits)
+  X(B, int8_t, bits)                                                                               \
+  X(UW, uint16_t, bits)                                                                            \
+  X(W, int16_t, bits)                                                                              \
+  X(UD, uint32_t, bits)                                                                            \
+  X(D, int32_t, bits)                                                                              \
+  X(UQ, uint64_t, bits)
 
 // NOLINTBEGIN(bugprone-signed-char-misuse): bytes are extended by their sign on purpose.
 #define X(name, type, bits)                                                                        \

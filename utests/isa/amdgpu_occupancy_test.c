@@ -8,8 +8,9 @@
 static const struct {
   const char *name;
   unsigned wave_size;
-} variants[] = {{"gfx900", 64},  {"gfx906", 64},  {"gfx90a", 64},  {"gfx1030", 32}, {"gfx1030", 64},
-                {"gfx1100", 32}, {"gfx1100", 64}, {"gfx1101", 32}, {"gfx1102", 32}, {"gfx1103", 64}};
+} variants[] = {{"gfx900", 64},  {"gfx906", 64},  {"gfx90a", 64},  {"gfx1030", 32},
+                {"gfx1030", 64}, {"gfx1100", 32}, {"gfx1100", 64}, {"gfx1101", 32},
+                {"gfx1102", 32}, {"gfx1103", 64}};
 
 typedef VECTOR(struct amdgpu_resources) resource_vector;
 
@@ -29,13 +30,17 @@ static resource_vector list_samples(struct arena *arena, const struct target *ta
   for (uint32_t waves = 1; waves <= amdgpu_most_waves(target); waves++) {
     uint32_t most = amdgpu_vgprs_for(target, waves);
     add(arena, &samples, (struct amdgpu_resources){.vgprs = most});
-    add(arena, &samples, (struct amdgpu_resources){.vgprs = MIN(most + 1, amdgpu_vgprs_for(target, 1))});
+    add(arena, &samples,
+        (struct amdgpu_resources){.vgprs = MIN(most + 1, amdgpu_vgprs_for(target, 1))});
   }
   for (size_t index = 0; index < ARRAY_LENGTH(sgprs); index++) {
     add(arena, &samples, (struct amdgpu_resources){.sgprs = sgprs[index]});
   }
   for (size_t index = 0; index < ARRAY_LENGTH(local_sizes) * ARRAY_LENGTH(group_sizes); index++) {
-    add(arena, &samples, (struct amdgpu_resources){.local_size = local_sizes[index / ARRAY_LENGTH(group_sizes)], .work_group_size = group_sizes[index % ARRAY_LENGTH(group_sizes)]});
+    add(arena, &samples,
+        (struct amdgpu_resources){.local_size = local_sizes[index / ARRAY_LENGTH(group_sizes)],
+                                  .work_group_size =
+                                      group_sizes[index % ARRAY_LENGTH(group_sizes)]});
   }
   return samples;
 }
@@ -43,23 +48,31 @@ static resource_vector list_samples(struct arena *arena, const struct target *ta
 START_TEST(occupancy_agrees_with_clang) {
   struct context context;
   context_initialize(&context);
-  const struct target *target = target_with_wave_size(target_find(variants[_i].name), variants[_i].wave_size);
+  const struct target *target =
+      target_with_wave_size(target_find(variants[_i].name), variants[_i].wave_size);
   resource_vector samples = list_samples(&context.arena, target);
   struct text source = {.arena = &context.arena};
   VECTOR_EACH (sample, &samples) {
-    text_format(&source, "kernel __attribute__((reqd_work_group_size(%u, 1, 1))) void k%td(void) {\n"
+    text_format(&source,
+                "kernel __attribute__((reqd_work_group_size(%u, 1, 1))) void k%td(void) {\n"
                 "  local char bytes[%u]; __asm volatile(\"\" :: \"v\"(bytes) : \"v%u\", \"s%u\"",
-                sample->work_group_size, sample - samples.items, MAX(sample->local_size, 1), MIN(sample->vgprs, 256) - 1, sample->sgprs - 1);
+                sample->work_group_size, sample - samples.items, MAX(sample->local_size, 1),
+                MIN(sample->vgprs, 256) - 1, sample->sgprs - 1);
     text_format(&source, sample->vgprs > 256 ? ", \"a%u\");\n}\n" : ");\n}\n", sample->vgprs - 257);
   }
-  const char *command = arena_format(&context.arena, "clang-22 --target=amdgcn-amd-amdhsa -mcpu=%s%s %s -nogpulib -w -O1 -S -x cl",
-       target->name, target->xnack ? ":xnack-" : "", target->wave_size == 64 ? "-mwavefrontsize64" : "");
-  struct text answers = run_filter(&context, command, "-o - | sed -n 's/^; Occupancy: //p'", source.bytes, source.length);
+  const char *command = arena_format(
+      &context.arena, "clang-22 --target=amdgcn-amd-amdhsa -mcpu=%s%s %s -nogpulib -w -O1 -S -x cl",
+      target->name, target->xnack ? ":xnack-" : "",
+      target->wave_size == 64 ? "-mwavefrontsize64" : "");
+  struct text answers = run_filter(&context, command, "-o - | sed -n 's/^; Occupancy: //p'",
+                                   source.bytes, source.length);
   char *answer = (char *)text_string(&answers);
   VECTOR_EACH (sample, &samples) {
     unsigned long theirs = strtoul(answer, &answer, 10);
-    ck_assert_msg(amdgpu_occupancy(target, *sample) == theirs, "%u VGPRs, %u SGPRs, %u bytes for %u work-items: %u waves, and clang has %lu",
-                  sample->vgprs, sample->sgprs, sample->local_size, sample->work_group_size, amdgpu_occupancy(target, *sample), theirs);
+    ck_assert_msg(amdgpu_occupancy(target, *sample) == theirs,
+                  "%u VGPRs, %u SGPRs, %u bytes for %u work-items: %u waves, and clang has %lu",
+                  sample->vgprs, sample->sgprs, sample->local_size, sample->work_group_size,
+                  amdgpu_occupancy(target, *sample), theirs);
   }
   context_release(&context);
 }
