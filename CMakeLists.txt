@@ -21,6 +21,15 @@ add_compile_options(
 add_link_options(-B/usr/lib/llvm-22/bin -fuse-ld=lld LINKER:--gc-sections)
 include_directories(${PROJECT_SOURCE_DIR})
 
+option(CRULLER_SANITIZE "Build with ASan and UBSan" OFF)
+if(CRULLER_SANITIZE)
+  # Not the C++: LLVM's headers would poison memory that its own archives never make usable again.
+  # The checks mislead gcc's warnings.
+  set(CMAKE_C_FLAGS_RELEASE "-O1 -g1 -w -fno-omit-frame-pointer -fno-sanitize-recover=all")
+  string(APPEND CMAKE_C_FLAGS " -fsanitize=address,undefined")
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 include(GNUInstallDirs)

@@ -7,18 +7,10 @@
 #include "llvm_bridge/limits.h"
 #include "llvm_bridge/parses.h"
 #include "llvm_bridge/translator.h"
+#include "support/stack.h"
 
 #include <llvm-c/BitWriter.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <ucontext.h>
-
-#ifdef __SANITIZE_THREAD__
-#include <sanitizer/tsan_interface.h>
-#endif
-
-// Clang recurses once for each term of a sum and each `else if`. Untouched pages cost nothing.
-enum { STACK_SIZE = BRIDGE_STACK_BYTES, GUARD_SIZE = 1 << 20 };
 
 enum product { PRODUCT_IR, PRODUCT_TEXT, PRODUCT_BITCODE };
 
@@ -187,11 +179,8 @@ static void compile(struct context *context, void *data) {
   }
 }
 
-// makecontext passes only ints, so the job's address comes in halves.
-static void run_job(unsigned low, unsigned high) {
-  uintptr_t address = (uintptr_t)((uint64_t)high << 32 | low);
-  struct job *job;
-  memcpy(&job, &address, sizeof job);
+static void run_job(void *data) {
+  struct job *job = data;
   job->translator =
       (struct bridge_translator){.context = job->context,
                                  .target = job->request->target,
@@ -210,40 +199,9 @@ static void run_job(unsigned low, unsigned high) {
   }
 }
 
-// ThreadSanitizer follows setjmp by the stack pointer, so it has to be told of the change.
-static bool switch_stacks(ucontext_t *caller, const ucontext_t *callee) {
-#ifdef __SANITIZE_THREAD__
-  void *own = __tsan_get_current_fiber();
-  void *other = __tsan_create_fiber(0);
-  __tsan_switch_to_fiber(other, 0);
-#endif
-  bool has_run = swapcontext(caller, callee) == 0;
-#ifdef __SANITIZE_THREAD__
-  __tsan_switch_to_fiber(own, 0);
-  __tsan_destroy_fiber(other);
-#endif
-  return has_run;
-}
-
-// A thread would do too, but glibc gives it a heap of its own that grows a system call at a time.
+// Clang recurses once for each term of a sum and each `else if`.
 static void run_on_large_stack(struct job *job) {
-  char *stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE,
-                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
-  if (stack == MAP_FAILED) {
-    context_fail_out_of_memory(job->context);
-  }
-  ucontext_t caller;
-  ucontext_t callee;
-  bool has_run = mprotect(stack, GUARD_SIZE, PROT_NONE) == 0 && getcontext(&callee) == 0;
-  if (has_run) {
-    callee.uc_stack = (stack_t){.ss_sp = stack, .ss_size = STACK_SIZE};
-    callee.uc_link = &caller;
-    uint64_t address = (uintptr_t)job;
-    makecontext(&callee, (void (*)(void))run_job, 2, (unsigned)address, (unsigned)(address >> 32));
-    has_run = switch_stacks(&caller, &callee);
-  }
-  munmap(stack, STACK_SIZE);
-  if (!has_run) {
+  if (!stack_run(BRIDGE_STACK_BYTES, run_job, job)) {
     context_fail_out_of_memory(job->context);
   }
   context_propagate(job->context);

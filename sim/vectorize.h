@@ -5,7 +5,7 @@
 // Before a function with loops over lanes. The x86-64 baseline has no fused multiply-add, per-lane
 // shift or blend, so the function also gets a copy for AVX2, chosen when the program is loaded.
 // ThreadSanitizer is not yet running when that choice is made.
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__)
 #define SIM_VECTORIZED __attribute__((target_clones("arch=x86-64-v3", "default")))
 #else
 #define SIM_VECTORIZED

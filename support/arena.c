@@ -4,9 +4,18 @@
 #include "support/context.h"
 #include "support/text.h"
 
+#include <sanitizer/asan_interface.h>
 #include <stdlib.h>
 
 enum { SMALLEST_CHUNK = 32 << 10, LARGEST_GROWN_CHUNK = 2 << 20 };
+
+// Under ASan, all that is not handed out is poisoned, with a gap after each allocation. The arena
+// then shows no room, so that every allocation comes here.
+#ifdef __SANITIZE_ADDRESS__
+enum { GAP = 16 };
+#else
+enum { GAP = 0 };
+#endif
 
 struct arena_chunk {
   struct arena_chunk *previous;
@@ -38,20 +47,34 @@ static struct arena_chunk *take_chunk(struct arena *arena, size_t size) {
     context_fail_out_of_memory(arena->context);
   }
   chunk->capacity = capacity;
+  ASAN_POISON_MEMORY_REGION(chunk->bytes, capacity);
   return chunk;
+}
+
+static char *end_of(struct arena_chunk *chunk) {
+  return chunk ? chunk->bytes + chunk->capacity : NULL;
+}
+
+static void continue_at(struct arena *arena, char *next) {
+  arena->next = next;
+  arena->end = GAP != 0 ? next : end_of(arena->chunk);
 }
 
 void *arena_allocate_from_new_chunk(struct arena *arena, size_t size) {
   if (size > PTRDIFF_MAX / 2) {
     context_fail_out_of_memory(arena->context);
   }
-  size = align_up(size, ARENA_ALIGNMENT);
-  struct arena_chunk *chunk = take_chunk(arena, size);
-  chunk->previous = arena->chunk;
-  arena->chunk = chunk;
-  arena->next = chunk->bytes + size;
-  arena->end = chunk->bytes + chunk->capacity;
-  return chunk->bytes;
+  size_t taken = align_up(size, ARENA_ALIGNMENT) + GAP;
+  char *memory = arena->next;
+  if (taken >= (size_t)(end_of(arena->chunk) - memory)) {
+    struct arena_chunk *chunk = take_chunk(arena, taken);
+    chunk->previous = arena->chunk;
+    arena->chunk = chunk;
+    memory = chunk->bytes;
+  }
+  continue_at(arena, memory + taken);
+  ASAN_UNPOISON_MEMORY_REGION(memory, size);
+  return memory;
 }
 
 void *arena_allocate_aligned(struct arena *arena, size_t size, size_t alignment) {
@@ -85,12 +108,14 @@ struct arena_mark arena_mark(const struct arena *arena) {
 void arena_rewind(struct arena *arena, struct arena_mark mark) {
   while (arena->chunk != mark.chunk) {
     struct arena_chunk *chunk = arena->chunk;
+    ASAN_POISON_MEMORY_REGION(chunk->bytes, arena->next - chunk->bytes);
     arena->chunk = chunk->previous;
+    arena->next = end_of(arena->chunk);
     chunk->previous = arena->spare;
     arena->spare = chunk;
   }
-  arena->next = mark.next;
-  arena->end = mark.chunk ? mark.chunk->bytes + mark.chunk->capacity : NULL;
+  ASAN_POISON_MEMORY_REGION(mark.next, arena->next - mark.next);
+  continue_at(arena, mark.next);
 }
 
 static void move_chunks(struct arena_chunk **to, struct arena_chunk **from) {
