@@ -5,11 +5,10 @@ compile it, and the rest are listed.
 """
 
 import argparse
-import os
 import shutil
+import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -44,23 +43,24 @@ class Comparison:
     peer: Optional[Cost] = None
 
 
-def measure(command: list[str]) -> Optional[Cost]:
+def measure(arguments: argparse.Namespace, command: list[str]) -> Optional[Cost]:
     """None if the command fails."""
-    silence = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
-    start = time.perf_counter()
-    process = os.posix_spawnp(command[0], command, os.environ, file_actions=silence)
-    _, status, usage = os.wait4(process, 0)
-    return None if status else Cost((time.perf_counter() - start) * 1000, usage.ru_maxrss / 1024)
+    result = subprocess.run([arguments.cruller.with_name("bench_cost"), *command],
+                            stdout=subprocess.PIPE, check=False)
+    if result.returncode:
+        return None
+    seconds, kibibytes = map(float, result.stdout.split())
+    return Cost(seconds * 1000, kibibytes / 1024)
 
 
-def compare(commands: dict[str, list[str]], runs: int,
+def compare(arguments: argparse.Namespace, commands: dict[str, list[str]],
             enough: float = ENOUGH_MILLISECONDS) -> dict[str, Cost] | str:
     """The median cost of each command, or the name of one that fails."""
     samples: dict[str, list[Cost]] = {name: [] for name in commands}
-    for _ in range(runs):
+    for _ in range(arguments.runs):
         for name, command in commands.items():
             if sum(cost.milliseconds for cost in samples[name]) < enough:
-                if not (cost := measure(command)):
+                if not (cost := measure(arguments, command)):
                     return name
                 samples[name].append(cost)
     return {name: Cost(median(cost.milliseconds for cost in costs),
@@ -79,11 +79,10 @@ def measure_program(arguments: argparse.Namespace, target: str, name: str, progr
     ours = [str(arguments.cruller), "compile", "-t", target, *program.options, str(program.path),
             "-o", str(folder / "ours.bin")]
     if target in WITHOUT_PEER:
-        return compare({"ours": ours}, arguments.runs)
+        return compare(arguments, {"ours": ours})
     with tempfile.TemporaryDirectory(dir=folder) as output:
-        costs = compare({"ours": ours, "one_thread": [*ours, "--threads", "1"],
-                         "peer": vendor.vendor_command(target, program, Path(output, "peer.bin"),
-                                                       arguments.rocm)}, arguments.runs)
+        peer = vendor.vendor_command(target, program, Path(output, "peer.bin"), arguments.rocm)
+        costs = compare(arguments, {"ours": ours, "one_thread": [*ours, "--threads", "1"], "peer": peer})
         # The comparison of code quality then has no need to build it.
         kept = quality.vendor_binary(arguments.build, target, name, program)
         if isinstance(costs, dict) and name.startswith(tuple(quality.GROUPS)) and not kept.exists():

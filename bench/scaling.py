@@ -69,7 +69,7 @@ def costs(arguments: argparse.Namespace, target: str, sources: list[str]) -> lis
             path.write_text(source)
             commands[path.name] = [str(arguments.cruller), "compile", "-t", target, "--threads", "1",
                                    str(path), "-o", f"{folder}/out.bin"]
-        found = compile_time.compare(commands, arguments.runs)
+        found = compile_time.compare(arguments, commands, enough=2000)
     if isinstance(found, str):
         sys.exit(f"a generated program does not compile for {target}")
     empty, *rest = found.values()
