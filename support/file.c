@@ -28,10 +28,15 @@ static void read_all(struct context *context, void *data) {
   } while (size > 0 && reader->contents.length <= reader->limit);
 }
 
+// Opening standard input again would fail for a socket, and would rewind a file.
+static int open_to_read(const char *path) {
+  return strcmp(path, "/dev/stdin") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                         : open(path, O_RDONLY | O_CLOEXEC);
+}
+
 struct text file_read_at_most(struct context *context, const char *path, size_t limit) {
-  struct reader reader = {.descriptor = open(path, O_RDONLY | O_CLOEXEC),
-                          .limit = limit,
-                          .contents = {.arena = &context->arena}};
+  struct reader reader = {
+      .descriptor = open_to_read(path), .limit = limit, .contents = {.arena = &context->arena}};
   if (reader.descriptor < 0) {
     reader.error = errno;
   } else {

@@ -86,9 +86,21 @@ START_TEST(text_that_is_not_utf8_or_has_a_nul_is_refused) {
 }
 END_TEST
 
+START_TEST(standard_input_is_read_as_it_is_given) {
+  write_file("k.cl", "not OpenCL\nkernel void k(void) {}\n");
+  EXPECT(run("(read line; cruller compile -t skl --emit asm -) <k.cl"), 0, "// kernel k:", "");
+  EXPECT(run("python3 -c 'import socket, subprocess, sys\n"
+             "ours, theirs = socket.socketpair(); ours.send(b\"kernel void k(void) {}\"); "
+             "ours.close()\n"
+             "subprocess.run(sys.argv[1:], stdin=theirs)' cruller compile -t skl --emit asm -"),
+         0, "// kernel k:", "");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
   use_temporary_folders(tests);
   tcase_add_loop_test(tests, every_subcommand_takes_ordinary_files, 0, ARRAY_LENGTH(ways));
   tcase_add_loop_test(tests, text_that_is_not_utf8_or_has_a_nul_is_refused, 0,
                       ARRAY_LENGTH(refusals));
+  tcase_add_test(tests, standard_input_is_read_as_it_is_given);
 }
