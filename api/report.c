@@ -108,14 +108,10 @@ static void measure_gen(struct context *context, const struct object_program *pr
 }
 
 // Resources are added one by one, and the limit is the last that lowers the occupancy.
-static void measure_amdgpu(struct context *context, const struct object_program *program,
-                           const struct object_kernel *kernel, struct cru_usage *usage) {
+static void measure_amdgpu(const struct object_program *program, const struct object_kernel *kernel,
+                           struct cru_usage *usage) {
   const struct hsa_kernel *hsa = kernel->hsa;
   const struct target *target = target_with_wave_size(program->target, kernel->lane_count);
-  if (!target) {
-    context_fail(context, NO_LOCATION, "%s has no waves of %u lanes", program->target->name,
-                 kernel->lane_count);
-  }
   usage->code_size = kernel->code_size;
   usage->register_count = hsa->vector_register_count;
   usage->scalar_register_count = hsa->scalar_register_count;
@@ -170,7 +166,11 @@ static void measure(struct context *context, void *data) {
                         : MIN(report->work_group_size ? report->work_group_size : USUAL_WORK_GROUP,
                               largest),
     };
-    (kernel->zebin ? measure_gen : measure_amdgpu)(context, program, kernel, &usages[index]);
+    if (kernel->zebin) {
+      measure_gen(context, program, kernel, &usages[index]);
+    } else {
+      measure_amdgpu(program, kernel, &usages[index]);
+    }
     if (kernel->debug) {
       find_spill_lines(context, program, kernel, &usages[index]);
     }

@@ -203,6 +203,11 @@ static void locate_kernel(const struct reader *reader, struct object_kernel *ker
   uint64_t entry =
       symbol->value + hsa_decode_descriptor(reader->context, reader->program->target,
                                             data->bytes + symbol->value - data->address, kernel);
+  if (!target_with_wave_size(reader->program->target, kernel->lane_count)) {
+    context_fail(reader->context, NO_LOCATION,
+                 "the descriptor of kernel '%s' asks for a wave size that the target lacks",
+                 kernel->name);
+  }
   const struct object_segment *code =
       segment_holding(reader, entry, 4, "a kernel's entry lies outside its code");
   if (code->kind != OBJECT_SEGMENT_CODE || entry % HSA_ENTRY_ALIGNMENT != 0 ||

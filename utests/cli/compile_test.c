@@ -162,6 +162,15 @@ START_TEST(the_binary_does_not_depend_on_the_thread_count) {
 }
 END_TEST
 
+START_TEST(a_wave_size_that_the_processor_lacks_is_refused) {
+  // The low byte of e_flags turns gfx1030 into gfx900.
+  EXPECT_SUCCESS(run("cruller compile -t gfx1030 $SOURCE/kernels/saxpy.cl && "
+                     "printf '\\054' | dd of=saxpy.bin bs=1 seek=48 conv=notrunc status=none"));
+  EXPECT(run("cruller disasm saxpy.bin"), 1, "", "a wave size that the target lacks");
+  EXPECT(run("cruller report saxpy.bin"), 1, "", "a wave size that the target lacks");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
   use_temporary_folders(tests);
   tcase_add_loop_test(tests, a_bad_program_is_named_and_spares_the_output, 0,
@@ -176,4 +185,5 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, a_file_saved_another_way_gives_the_same_result, 0,
                       ARRAY_LENGTH(respellings) * TARGET_COUNT);
   tcase_add_loop_test(tests, the_binary_does_not_depend_on_the_thread_count, 0, TARGET_COUNT);
+  tcase_add_test(tests, a_wave_size_that_the_processor_lacks_is_refused);
 }
