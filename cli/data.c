@@ -249,7 +249,8 @@ static struct cli_array convert(struct context *context, const struct cli_array 
     wish.type = scalars->type;
     if (wish.image_rank) {
       wish.type.size = MIN(wish.type.size, 4);
-      wish.type.length = wish.type.stride = has_channels ? MIN(shape.size[0], UINT8_MAX) : 1;
+      wish.type.length = wish.type.stride =
+          has_channels && shape.size[0] ? MIN(shape.size[0], UINT8_MAX) : 1;
     }
   }
   struct api_type type = wish.type;

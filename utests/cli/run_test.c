@@ -142,6 +142,8 @@ START_TEST(numpy_reads_and_writes_the_same_files) {
          "x =\n  0 3\n  1.5 4.5\n  0.5 3.5\n  2 5\n  1 4\n  2.5 5.5\n", "");
   EXPECT(run_kernel("reals z.npz"), 1, "", "is an archive");
   EXPECT(run_kernel("reals c.npy"), 1, "", "holds '<c16'");
+  EXPECT_SUCCESS(PYTHON("n.save(\"empty\", n.zeros((2, 2, 0)))"));
+  EXPECT(run_kernel("copy empty.npy zeros:1x1"), 2, "", "it has no elements");
   EXPECT_SUCCESS(run("head -c 130 a.npy >cut.npy"));
   EXPECT(run_kernel("reals cut.npy"), 1, "", "'cut.npy' is damaged");
 }
