@@ -88,7 +88,10 @@ static void append_element(struct text *output, const struct conversion *convers
   } else if (strchr("ouxX", letter)) {
     APPEND(output, conversion, "ll", letter, (unsigned long long)(bits & low_bits(width)));
   } else if (letter == 'c') {
-    APPEND(output, conversion, "", letter, (int)(uint8_t)bits);
+    // As a string, which leaves a NUL out: it would end the output for those who take that as one.
+    struct conversion whole = *conversion;
+    whole.precision = -1;
+    APPEND(output, &whole, "", 's', ((char[]){(char)bits, 0}));
   } else if (letter == 'p') {
     char pointer[sizeof "0x0123456789abcdef"];
     snprintf(pointer, sizeof pointer, "0x%llx", (unsigned long long)bits);

@@ -63,9 +63,17 @@ START_TEST(a_full_buffer_keeps_whole_records) {
 }
 END_TEST
 
+START_TEST(output_goes_on_after_a_nul) {
+  write_file("k.cl",
+             "kernel void k(int n) { printf(\"a%c%2cb|\", n, n + 'x'); printf(\"later\"); }");
+  EXPECT(run("cruller run -t skl,gfx900 k.cl --global 1 0"), 0, "a xb|later\nThese", "");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
   use_temporary_folders(tests);
   tcase_add_loop_test(tests, every_kind_of_argument_is_printed, 0, ARRAY_LENGTH(targets));
   tcase_add_loop_test(tests, strings_may_come_from_parameters_and_tables, 0, ARRAY_LENGTH(targets));
   tcase_add_loop_test(tests, a_full_buffer_keeps_whole_records, 0, ARRAY_LENGTH(targets));
+  tcase_add_test(tests, output_goes_on_after_a_nul);
 }
