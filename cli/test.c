@@ -97,6 +97,12 @@ static void explain_failures(struct context *context, const struct api_test_sess
   }
 }
 
+static void protect_input(struct context *context, const struct cli_options *options,
+                          const char *path) {
+  cli_protect_input(context, path, options->statistics_path);
+  cli_protect_input(context, path, options->junit_path);
+}
+
 static void run_tests(struct context *context, const struct cli_options *options,
                       enum cli_subcommand subcommand) {
   if (options->files.count == 0) {
@@ -130,9 +136,12 @@ static void run_tests(struct context *context, const struct cli_options *options
   session.targets = targets.items;
   session.target_count = targets.count;
   VECTOR_EACH (path, &options->files) {
-    cli_protect_input(context, *path, options->statistics_path);
-    cli_protect_input(context, *path, options->junit_path);
+    protect_input(context, options, *path);
   }
+  if (options->binary_path) {
+    protect_input(context, options, options->binary_path);
+  }
+
   api_test_run(context, &session);
   erase_progress(&tally);
   cli_print_messages(context_messages(&tally.context));

@@ -56,9 +56,17 @@ START_TEST(a_terminal_gets_progress_and_colour) {
 }
 END_TEST
 
+START_TEST(results_never_replace_the_given_binary) {
+  EXPECT_SUCCESS(run("cp $SOURCE/kernels/saxpy.cl k.cl && cruller compile -t skl k.cl"));
+  EXPECT(run("cruller test --binary k.bin --stats k.bin k.cl"), 2, "", "would overwrite the input");
+  EXPECT(run("cruller test --binary k.bin --junit k.bin k.cl"), 2, "", "would overwrite the input");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
   use_temporary_folders(tests);
   tcase_add_test(tests, output_does_not_depend_on_the_threads);
   tcase_add_test(tests, junit_keeps_text_as_text);
   tcase_add_test(tests, a_terminal_gets_progress_and_colour);
+  tcase_add_test(tests, results_never_replace_the_given_binary);
 }
