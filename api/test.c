@@ -203,7 +203,8 @@ void api_test_run_file(const struct api_test_session *session, const struct api_
   context.subject = run->path;
   enum status status = context_run(&context, load, run);
   const char *messages = context_messages(&context);
-  if (file->expects_build_failure && run->is_building && status != STATUS_INTERNAL_ERROR) {
+  if (file->expects_build_failure && run->is_building && status != STATUS_INTERNAL_ERROR &&
+      !context.out_of_memory) {
     status = STATUS_SUCCESS;
     messages = "";
   }

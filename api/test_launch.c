@@ -1,5 +1,6 @@
 #include "api/test_launch.h"
 
+#include "object/debug.h"
 #include "support/bits.h"
 
 struct launch {
@@ -67,6 +68,13 @@ static void set_argument(struct context *context, struct launch *launch,
   if (!suits(declared->kind, given)) {
     context_fail(context, given->location, "argument %u of kernel '%s' is %s", given->index,
                  kernel->name, kind_names[declared->kind]);
+  }
+  // A vendor's binary may give only the size of the part that the kernel reads.
+  if (declared->kind == OBJECT_ARGUMENT_VALUE && given->size > declared->size && kernel->debug &&
+      kernel->debug->is_ours) {
+    context_fail(context, given->location,
+                 "argument %u of kernel '%s' is a value of %u bytes, not %llu", given->index,
+                 kernel->name, declared->size, (unsigned long long)given->size);
   }
   struct sim_argument *argument = &launch->arguments[given->index];
   if (given->kind == API_TEST_SAMPLER) {

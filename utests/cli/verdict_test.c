@@ -95,10 +95,19 @@ START_TEST(a_kept_binary_runs_in_place_of_compiling) {
 }
 END_TEST
 
+START_TEST(a_value_of_a_wider_type_is_refused) {
+  write_file("k.cl", "/*!\n[config]\nkernel_name: k\n[test]\narg_in: 0 double 2.5\n!*/\n"
+                     "kernel void k(float a) {}\n");
+  EXPECT(run("cruller test k.cl"), 1, "0 passed",
+         "k.cl:5:1: error: argument 0 of kernel 'k' is a value of 4 bytes, not 8");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
   use_temporary_folders(tests);
   tcase_add_loop_test(tests, a_test_gets_its_verdict, 0, ARRAY_LENGTH(verdicts));
   tcase_add_test(tests, statistics_are_a_line_of_json_for_each_launch);
   tcase_add_test(tests, a_file_without_tests_is_a_test_of_its_build);
   tcase_add_test(tests, a_kept_binary_runs_in_place_of_compiling);
+  tcase_add_test(tests, a_value_of_a_wider_type_is_refused);
 }
