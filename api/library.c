@@ -54,9 +54,10 @@ static bool describe_target(const struct target *row, struct cru_target *target)
       .binary_name = target_find_by_code(row->family, row->machine_code)->name,
       .largest_buffer = object_is_gen7(row) ? UINT64_C(1) << 31 : 0,
       .flushes_float_denormals = row->flushes_float_denormals,
-      .sub_group_sizes = object_is_gen7(row)         ? 8 | 16
-                         : row->family == TARGET_GEN ? 8 | 16 | 32
-                                                     : 64,
+      .sub_group_sizes = object_is_gen7(row)              ? 8 | 16
+                         : row->family == TARGET_GEN      ? 8 | 16 | 32
+                         : target_with_wave_size(row, 32) ? 32 | 64
+                                                          : 64,
   };
   return true;
 }

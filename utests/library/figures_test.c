@@ -52,7 +52,21 @@ START_TEST(a_report_of_nothing_is_wrong_usage) {
 }
 END_TEST
 
+START_TEST(a_kernel_has_a_width_that_its_target_lists) {
+  struct cru_target target;
+  for (size_t index = 0; cru_get_target(index, &target); index++) {
+    const struct cru_program *program = cru_compile(
+        &(struct cru_build){.target = target.name,
+                            .inputs = &(struct cru_file){.contents = {source, sizeof source - 1}},
+                            .input_count = 1});
+    ck_assert_msg(program->kernels->simd_width & target.sub_group_sizes, "%s", target.name);
+    cru_free_program(program);
+  }
+}
+END_TEST
+
 void add_tests(TCase *tests) {
   tcase_add_test(tests, each_target_reports_and_profiles);
   tcase_add_test(tests, a_report_of_nothing_is_wrong_usage);
+  tcase_add_test(tests, a_kernel_has_a_width_that_its_target_lists);
 }
