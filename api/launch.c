@@ -99,6 +99,18 @@ static void move_slices(const struct staged_image *staged, enum sim_access direc
   }
 }
 
+// One image that is passed twice has one copy, or the last to go back would undo the other's
+// writes.
+static uint8_t *copy_for(struct context *context, const struct launch *launch,
+                         const struct cru_argument *given) {
+  VECTOR_EACH (staged, &launch->staged_images) {
+    if (staged->given->data == given->data && staged->given->size == given->size) {
+      return staged->copy;
+    }
+  }
+  return arena_allocate(&context->arena, given->size);
+}
+
 static const struct sim_image *lend_image(struct context *context, struct launch *launch,
                                           uint32_t index) {
   const struct cru_argument *given = &launch->request->arguments[index];
@@ -107,7 +119,7 @@ static const struct sim_image *lend_image(struct context *context, struct launch
   if (image->slice_pitch > image->row_pitch * image->size[1] &&
       image->size[2] * image->layer_count > 1) {
     image->slice_pitch = image->row_pitch * image->size[1];
-    lent.data = arena_allocate(&context->arena, given->size);
+    lent.data = copy_for(context, launch, given);
     VECTOR_PUSH(&context->arena, &launch->staged_images,
                 (struct staged_image){.given = given, .image = image, .copy = lent.data});
     move_slices(&VECTOR_LAST(&launch->staged_images), SIM_READ);

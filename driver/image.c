@@ -299,7 +299,9 @@ cl_int clEnqueueFillImage(cl_command_queue queue, cl_mem image, const void *colo
     return error ? error : CL_INVALID_VALUE;
   }
   transfer.pattern_size = cru_texel_size(image->image.format);
-  cru_pack_texel(image->image.format, colour, transfer.pattern);
+  cl_float4 whole = {0};
+  memcpy(&whole, colour, image->image.format.order == CL_DEPTH ? sizeof(cl_float) : sizeof whole);
+  cru_pack_texel(image->image.format, &whole, transfer.pattern);
   return driver_enqueue_transfer(
       queue, (struct driver_command){.type = CL_COMMAND_FILL_IMAGE, .objects = {image}}, &transfer,
       EVENTS);
