@@ -25,6 +25,16 @@ uint32_t machine_new_variable(struct machine_function *function, struct machine_
   return variable;
 }
 
+bool machine_sets_variable(const struct machine_function *function,
+                           const struct machine_instruction *instruction) {
+  for (uint32_t index = 0; index < instruction->result_count; index++) {
+    if (function->values.items[instruction->results[index].value].is_variable) {
+      return true;
+    }
+  }
+  return false;
+}
+
 struct machine_instruction *machine_emit(struct machine_cursor *cursor,
                                          const struct machine_instruction *model) {
   struct machine_function *function = cursor->function;

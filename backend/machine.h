@@ -240,6 +240,9 @@ uint32_t machine_new_value(struct machine_function *function, struct machine_sha
 // A variable may be unset on a path that skips its first definition in block order. One that
 // carries something around a loop needs a definition before the loop, if only MACHINE_UNDEFINED.
 uint32_t machine_new_variable(struct machine_function *function, struct machine_shape shape);
+// Or a register that is no value's.
+bool machine_sets_variable(const struct machine_function *function,
+                           const struct machine_instruction *instruction);
 
 // Where instructions go.
 struct machine_cursor {

@@ -1,6 +1,8 @@
 // The shared passes between selection and emission. A target calls them in this order:
 //
 //   machine_select
+//   its own passes that move a definition, while few values are variables
+//   machine_coalesce
 //   machine_measure_demand, for each file; then it chooses its SIMD width or occupancy
 //   machine_lower_demand, if fewer registers would give a better one; then it measures again
 //   machine_schedule
@@ -12,8 +14,10 @@
 #include "backend/backend.h"
 #include "backend/machine.h"
 
-// Parts of machine_select.
+// Part of machine_select.
 void machine_remove_dead_code(struct machine_function *function);
+
+// Turns most of the values that a phi takes into its variable.
 void machine_coalesce(struct machine_function *function);
 
 struct machine_demand {

@@ -318,5 +318,4 @@ void machine_select(struct machine_selector *selector, const struct machine_hook
     select_block(&walk, block);
   }
   machine_remove_dead_code(walk.function);
-  machine_coalesce(walk.function);
 }

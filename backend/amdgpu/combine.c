@@ -1,6 +1,6 @@
 // Folds an instruction into its only user, or its only user into it, where a modifier does the
 // work: a byte or a word as an SDWA source, and a clamp to [0, 1]. It runs on selected code, so it
-// does not matter which IR the two came from.
+// does not matter which IR the two came from. The write of a variable stays where it is.
 #include "backend/amdgpu/passes.h"
 
 struct value_state {
@@ -89,10 +89,6 @@ static bool can_be_sdwa(const struct target *target,
   return can;
 }
 
-static void set_details(struct machine_instruction *instruction, struct amdgpu_details details) {
-  memcpy(&instruction->details, &details, sizeof details);
-}
-
 static void fold_field(struct combiner *combiner, struct machine_instruction *user,
                        uint32_t index) {
   struct machine_operand *source = &user->sources[index];
@@ -116,7 +112,7 @@ static void fold_field(struct combiner *combiner, struct machine_instruction *us
     source->modifiers = (field.is_signed ? AMDGPU_SIGN_EXTEND : 0) | amdgpu_select_modifier(select);
     struct amdgpu_details details = amdgpu_details_of(user);
     details.format = AMDGPU_SDWA;
-    set_details(user, details);
+    amdgpu_set_details(user, details);
   } else {
     return;
   }
@@ -139,8 +135,9 @@ static bool can_clamp(const struct target *target, const struct machine_instruct
 static void fold_clamp(struct combiner *combiner, struct machine_instruction *median) {
   const struct machine_operand *sources = median->sources;
   struct machine_instruction *producer = own_producer(combiner, &sources[0]);
-  if (!producer || sources[0].modifiers || sources[1].modifiers || sources[2].modifiers ||
-      number_of(&sources[1]) != 0 || sources[2].kind != AMDGPU_KIND_CODE ||
+  if (!producer || machine_sets_variable(combiner->function, median) || sources[0].modifiers ||
+      sources[1].modifiers || sources[2].modifiers || number_of(&sources[1]) != 0 ||
+      sources[2].kind != AMDGPU_KIND_CODE ||
       sources[2].immediate != amdgpu_constant_code(float_to_bits(1), AMDGPU_TYPE_F32) ||
       !can_clamp(combiner->target, producer)) {
     return;
@@ -148,7 +145,7 @@ static void fold_clamp(struct combiner *combiner, struct machine_instruction *me
   struct amdgpu_details details = amdgpu_details_of(producer);
   details.format = AMDGPU_VOP3;
   details.flags |= AMDGPU_CLAMP;
-  set_details(producer, details);
+  amdgpu_set_details(producer, details);
   producer->results[0] = median->results[0];
   combiner->function->values.items[median->results[0].value].definition = producer;
   machine_remove(combiner->block, median);

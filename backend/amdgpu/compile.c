@@ -37,6 +37,7 @@ static void select_routines(struct amdgpu_compilation *compilation, struct ir_fu
     if (PASS_IS_ON(options->disabled_passes, merge_local_accesses)) {
       amdgpu_merge_local_accesses(compilation, routine->function);
     }
+    machine_coalesce(routine->function);
   }
 }
 

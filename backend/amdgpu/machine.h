@@ -76,4 +76,9 @@ amdgpu_details_of(const struct machine_instruction *instruction) {
   return details;
 }
 
+static inline void amdgpu_set_details(struct machine_instruction *instruction,
+                                      struct amdgpu_details details) {
+  memcpy(&instruction->details, &details, sizeof details);
+}
+
 #endif

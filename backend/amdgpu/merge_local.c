@@ -44,7 +44,7 @@ static bool encode_offsets(const struct form *form, const int32_t offsets[2],
         MAX(offsets[0], offsets[1]) / unit <= LARGEST_OFFSET) {
       pair->opcode = MACHINE_FIRST_TARGET_OPCODE + form->pair[is_long];
       details.immediate = offsets[0] / unit | offsets[1] / unit << 8;
-      memcpy(&pair->details, &details, sizeof details);
+      amdgpu_set_details(pair, details);
       return true;
     }
   }
@@ -73,8 +73,7 @@ static struct machine_operand rebase(struct merger *merger, struct machine_curso
                                      .kind = AMDGPU_VECTOR_FILE}),
                     MACHINE_SOURCES({.kind = AMDGPU_KIND_LITERAL, .size = 1, .immediate = amount},
                                     address)});
-    memcpy(&sum->details, &(struct amdgpu_details){.format = AMDGPU_VOP2},
-           sizeof(struct amdgpu_details));
+    amdgpu_set_details(sum, (struct amdgpu_details){.format = AMDGPU_VOP2});
   }
   return sum->results[0];
 }
@@ -144,15 +143,11 @@ static void find_partner(struct merger *merger, struct machine_cursor cursor,
   unsigned conflicts = second->result_count ? 0 : MACHINE_LOCAL_MEMORY;
   struct machine_instruction *first = second->previous;
   for (unsigned steps = 0; first && steps < REACH; first = first->previous, steps++) {
-    if (try_join(merger, cursor, form, first, second) || (first->reads & conflicts) ||
+    // A variable that is set here may be a source of either.
+    if (machine_sets_variable(cursor.function, first) ||
+        try_join(merger, cursor, form, first, second) || (first->reads & conflicts) ||
         (first->writes & (MACHINE_LOCAL_MEMORY | MACHINE_ACTIVE_LANES))) {
       return;
-    }
-    // A variable that is set here may be a source of either.
-    for (uint32_t index = 0; index < first->result_count; index++) {
-      if (cursor.function->values.items[first->results[index].value].is_variable) {
-        return;
-      }
     }
   }
 }
@@ -163,7 +158,7 @@ void amdgpu_merge_local_accesses(const struct amdgpu_compilation *compilation,
     struct merger merger = {.compilation = compilation};
     MACHINE_EACH_INSTRUCTION (instruction, block) {
       const struct form *form = form_of(instruction);
-      if (form) {
+      if (form && !machine_sets_variable(function, instruction)) {
         find_partner(&merger, (struct machine_cursor){.function = function, .block = block}, form,
                      instruction);
       }

@@ -292,7 +292,7 @@ struct amdgpu_source amdgpu_emit(struct amdgpu_selector *selector,
       .latency = operation->latency,
       .results = results,
       .sources = sources};
-  memcpy(&model.details, &operation->details, sizeof operation->details);
+  amdgpu_set_details(&model, operation->details);
   if (destination.size) {
     results[model.result_count++] = operand_for(selector, destination, info->destination);
   }

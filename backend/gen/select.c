@@ -4,6 +4,7 @@
 
 #include "backend/gen/image.h"
 #include "backend/gen/surfaces.h"
+#include "backend/passes.h"
 
 static void select_extract(struct gen_selector *selector, const struct ir_value *value) {
   const struct gen_selected *tuple = gen_selected(selector, ir_operand(value, 0));
@@ -126,6 +127,7 @@ void gen_select(const struct backend_options *options, struct gen_functions func
     uint32_t width = description->lane_count ? description->lane_count : 32;
     function->lanes = ir_analyze_uniformity(function->source, width);
     machine_select(&selector.shared, &hooks, function->lanes);
+    machine_coalesce(function->code);
     map_put(&callees, function->source->index, function);
   }
 }

@@ -1,3 +1,4 @@
+#include "backend/passes.h"
 #include "utests/backend/toy.h"
 
 static struct machine_shape scalar_for(const struct ir_value *value) {
@@ -200,5 +201,6 @@ struct machine_function *toy_select(struct ir_function *source, enum machine_gra
       .source = source,
   };
   machine_select(&selector, &hooks, ir_analyze_uniformity(source, TOY_LANES));
+  machine_coalesce(selector.cursor.function);
   return selector.cursor.function;
 }
