@@ -196,8 +196,9 @@ static void run(struct context *context, void *data) {
   }
   if (wanted->argument_count != kernel->parameter_count ||
       (wanted->argument_count && !wanted->arguments)) {
-    context_fail_usage(context, "kernel '%s' takes %zu arguments, not %zu", kernel->name,
-                       kernel->parameter_count, wanted->arguments ? wanted->argument_count : 0);
+    context_fail_usage(context, "kernel '%s' takes %zu argument%s, not %zu", kernel->name,
+                       kernel->parameter_count, plural(kernel->parameter_count),
+                       wanted->arguments ? wanted->argument_count : 0);
   }
   if (!program->loaded) {
     context_run_within(context, &program->context, load, program);

@@ -145,8 +145,8 @@ static void read_data(struct api_test_words *words, struct api_test_argument *ar
   } while (!is_at_end_of_data(words));
   uint64_t count = argument->element_count * type.length;
   if (!repeats && values.count != count) {
-    FAIL(words, "argument %u has %u values, but its type holds %llu", argument->index, values.count,
-         (unsigned long long)count);
+    FAIL(words, "argument %u has %u value%s, but its type holds %llu", argument->index,
+         values.count, plural(values.count), (unsigned long long)count);
   }
   // Only now, so that a mistyped length costs no memory.
   argument->bytes = arena_allocate(&words->context->arena, argument->size);

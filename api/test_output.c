@@ -85,8 +85,8 @@ void api_test_check_output(struct context *context, const struct api_test *test,
                               ? ""
                               : arena_format(arena, " by more than %Lg%s", output->tolerance,
                                              output->tolerance_is_in_ulps ? " ULP" : "");
-  context_error(context, output->location, "%s differs%s in %llu of %llu values", name, tolerance,
-                (unsigned long long)wrong_count, (unsigned long long)count);
+  context_error(context, output->location, "%s differs%s in %llu of %llu value%s", name, tolerance,
+                (unsigned long long)wrong_count, (unsigned long long)count, plural(count));
   for (uint64_t shown = 0; shown < wrong_count && shown < MOST_MISMATCHES_SHOWN; shown++) {
     text_format(&context->log, "  %s\n", explain(arena, output, actual, initial, wrong[shown]));
   }

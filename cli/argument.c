@@ -196,8 +196,9 @@ static void read_value(struct reader *reader) {
   // A vendor's binary may give no size for an unused value, and 3 components for a vector of 3.
   uint64_t size = declared.length ? api_element_size(declared) : reader->parameter->size;
   if (size && array->size != size) {
-    context_fail_usage(context, "it gives %llu bytes, but the parameter has %llu",
-                       (unsigned long long)array->size, (unsigned long long)size);
+    context_fail_usage(context, "it gives %llu byte%s, but the parameter has %llu",
+                       (unsigned long long)array->size, plural(array->size),
+                       (unsigned long long)size);
   }
 }
 
@@ -400,8 +401,7 @@ static void match_words(struct context *context, void *data) {
   const char *const *end = matching->words + matching->count;
   if (matching->count != kernel->parameter_count) {
     context_fail_usage(context, "kernel '%s' takes %zu argument%s, not %zu", kernel->name,
-                       kernel->parameter_count, kernel->parameter_count == 1 ? "" : "s",
-                       matching->count);
+                       kernel->parameter_count, plural(kernel->parameter_count), matching->count);
   }
   for (const char *const *word = matching->words; word != end; word++) {
     size_t length = cli_name_length(*word);

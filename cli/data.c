@@ -59,8 +59,8 @@ static struct cli_array make_from_components(struct context *context, const stru
   struct arena *arena = &context->arena;
   struct api_type type = wish->type;
   if (count % type.length != 0) {
-    context_fail_usage(context, "%llu numbers do not make whole elements of %s",
-                       (unsigned long long)count, api_type_name(arena, type));
+    context_fail_usage(context, "%llu %s not make whole elements of %s", (unsigned long long)count,
+                       count == 1 ? "number does" : "numbers do", api_type_name(arena, type));
   }
   count /= type.length;
   struct cli_shape shape = wish->shape.dimension_count ? wish->shape
@@ -69,9 +69,9 @@ static struct cli_array make_from_components(struct context *context, const stru
                            : wish->image_rank > 1 ? wish->range
                                                   : line_of(count);
   if (cli_element_count(&shape) != count) {
-    context_fail_usage(context, "it has %llu elements of %s, which do not make %s",
-                       (unsigned long long)count, api_type_name(arena, type),
-                       cli_shape_name(arena, &shape));
+    context_fail_usage(context, "it has %llu element%s of %s, which %s not make %s",
+                       (unsigned long long)count, plural(count), api_type_name(arena, type),
+                       count == 1 ? "does" : "do", cli_shape_name(arena, &shape));
   }
   return cli_make_array(context, type, shape);
 }
@@ -317,8 +317,9 @@ static struct cli_array read_file(struct context *context, const char *path, str
   wish.type = wish.type.length ? wish.type : byte_type;
   uint32_t element_size = api_element_size(wish.type);
   if (file.length % element_size != 0) {
-    context_fail(context, NO_LOCATION, "'%s' has %zu bytes, which do not make whole elements of %s",
-                 path, file.length, api_type_name(&context->arena, wish.type));
+    context_fail(context, NO_LOCATION, "'%s' has %zu %s not make whole elements of %s", path,
+                 file.length, file.length == 1 ? "byte, which does" : "bytes, which do",
+                 api_type_name(&context->arena, wish.type));
   }
   struct cli_array array = make_from_components(
       context, &wish, file.length / element_size * wish.type.length, (struct cli_shape){0});

@@ -144,8 +144,9 @@ static void append_differences(struct text *text, const char *name, const struct
     }
   }
   if (count) {
-    text_format(text, "  %s, in %llu of %llu values:\n%s", name, (unsigned long long)count,
-                (unsigned long long)cli_component_count(first), places.bytes);
+    text_format(text, "  %s, in %llu of %llu value%s:\n%s", name, (unsigned long long)count,
+                (unsigned long long)cli_component_count(first), plural(cli_component_count(first)),
+                places.bytes);
   }
 }
 

@@ -74,8 +74,8 @@ static const char *describe_forms(struct arena *arena, const struct cru_paramete
   switch (parameter->kind) {
   case CRU_PARAMETER_VALUE:
     if (!has_type) {
-      return arena_format(arena, "%u bytes: members such as int:1,float:2.5, or a file",
-                          parameter->size);
+      return arena_format(arena, "%u byte%s: members such as int:1,float:2.5, or a file",
+                          parameter->size, plural(parameter->size));
     }
     if (type.length > 1) {
       return arena_format(arena, "%u numbers with commas between them, or one for all",

@@ -191,7 +191,7 @@ static void parse_object(struct parser *parser, const struct ir_scanner *start) 
     }
   }
   if (object->bytes && byte_count != object->size) {
-    FAIL(start, "the object's size is %" PRIu64 ", but %" PRIu64 " bytes are given", object->size,
+    FAIL(start, "the object's size is %" PRIu64 ", but its bytes number %" PRIu64, object->size,
          byte_count);
   }
   object->location = finish_line(parser, start, 0);

@@ -98,18 +98,20 @@ static void report(const struct sim_thread *thread, const struct misstep *step) 
   const char *verb = touch.access == SIM_WRITE ? "write" : "read";
   const char *name = step->variable ? sim_variable_name(thread, step->variable) : step->name;
   long long offset = (long long)step->offset;
+  const char *ending = plural(touch.size);
   if (!name) {
-    sim_report(thread, touch.lane, "%s of %u bytes at address 0x%llx, %s", verb, touch.size,
-               (unsigned long long)touch.address,
+    sim_report(thread, touch.lane, "%s of %u byte%s at address 0x%llx, %s", verb, touch.size,
+               ending, (unsigned long long)touch.address,
                touch.address >> 32 ? "which is in no buffer"
                                    : "through a null or truncated pointer");
   } else if (!is_inside(step->offset, touch.size, step->room)) {
     sim_report(thread, touch.lane,
-               "out-of-bounds %s of %u bytes at offset %lld of %s, which has %llu bytes", verb,
-               touch.size, offset, name, (unsigned long long)step->room);
+               "out-of-bounds %s of %u byte%s at offset %lld of %s, which has %llu byte%s", verb,
+               touch.size, ending, offset, name, (unsigned long long)step->room,
+               plural(step->room));
   } else if (step->is_read_only && touch.access == SIM_WRITE) {
-    sim_report(thread, touch.lane, "write of %u bytes to read-only memory, at offset %lld of %s",
-               touch.size, offset, name);
+    sim_report(thread, touch.lane, "write of %u byte%s to read-only memory, at offset %lld of %s",
+               touch.size, ending, offset, name);
   } else {
     sim_report(thread, touch.lane,
                "misaligned access: %s of %u bytes at offset %lld of %s, whose address is not a "

@@ -99,15 +99,16 @@ static void check_kernel(struct context *context, const struct object_kernel *ke
 static void check_arguments(struct context *context, const struct sim_request *request) {
   const struct object_kernel *kernel = request->kernel;
   if (request->argument_count != kernel->arguments.count) {
-    REFUSE(context, kernel, "it takes %u arguments, not %u", kernel->arguments.count,
-           request->argument_count);
+    REFUSE(context, kernel, "it takes %u argument%s, not %u", kernel->arguments.count,
+           plural(kernel->arguments.count), request->argument_count);
   }
   for (uint32_t index = 0; index < request->argument_count; index++) {
     const struct object_argument *declared = &kernel->arguments.items[index];
     const struct sim_argument *given = &request->arguments[index];
     if (declared->kind == OBJECT_ARGUMENT_VALUE &&
         (!given->bytes || given->size < declared->size)) {
-      REFUSE(context, kernel, "argument %u is a value of %u bytes", index, declared->size);
+      REFUSE(context, kernel, "argument %u is a value of %u byte%s", index, declared->size,
+             plural(declared->size));
     }
     if (declared->kind == OBJECT_ARGUMENT_LOCAL && given->size == 0) {
       REFUSE(context, kernel, "argument %u needs a size of local memory", index);

@@ -209,8 +209,8 @@ static void report(struct access *access, const struct record *earlier) {
     return;
   }
   sim_report(
-      thread, (int)access->lane, "data race: %s of %u bytes at offset %llu of %s", verb_of(probe),
-      probe->size, (unsigned long long)access->mailbox->offset,
+      thread, (int)access->lane, "data race: %s of %u byte%s at offset %llu of %s", verb_of(probe),
+      probe->size, plural(probe->size), (unsigned long long)access->mailbox->offset,
       sim_variable_name(thread, &races->debug->variables.items[access->mailbox->variable - 1]));
   uint32_t group = (earlier->item - 1) / races->group_size;
   sim_note(thread, other->location, "nothing orders it with this %s, by work-item %s%s",

@@ -5,6 +5,7 @@
 #include "support/arena.h"
 
 #include <stdarg.h>
+#include <stdint.h>
 
 struct text {
   struct arena *arena;
@@ -22,6 +23,11 @@ void text_format_list(struct text *text, const char *format, va_list arguments)
 
 static inline const char *text_string(const struct text *text) {
   return text->bytes ? text->bytes : "";
+}
+
+// The ending of a noun that follows `count`.
+static inline const char *plural(uint64_t count) {
+  return count == 1 ? "" : "s";
 }
 
 #endif

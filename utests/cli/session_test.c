@@ -36,7 +36,7 @@ START_TEST(junit_keeps_text_as_text) {
           "print(case[1].text, root[6][0][0].get(\"message\"))'"),
       0,
       "7 3 0 2 7\nodd <&>.cl (skl)|\"a\" ]]> <b/> &amp; ?? \xc3\xa9|argument 0 'x' differs in 1 "
-      "of 1 values\n</system-out>?\n needs cl_none\n",
+      "of 1 value\n</system-out>?\n needs cl_none\n",
       "");
   EXPECT(run("cruller test --junit slow.cl slow.cl"), 2, "", "would overwrite the input");
 }

@@ -32,7 +32,7 @@ static const struct {
     {COPY(4, "float[1] nan", "float[1] 1 tolerance 16777216 ulp"), ""},
     {COPY(4, "float[1] 0x1.000004p0", "float[1] 1 tolerance 2 ulp"), ""},
     {COPY(4, "float[1] 0x1.000006p0", "float[1] 1 tolerance 2 ulp"),
-     "differs by more than 2 ULP in 1 of 1 values\n  at index 0, expected 1 (0x3f800000) but got "
+     "differs by more than 2 ULP in 1 of 1 value\n  at index 0, expected 1 (0x3f800000) but got "
      "1.0000004 (0x3f800003), 3 ULPs apart\n"},
     {COPY(40, "int[10] repeat 0", "int2[5] repeat 1"),
      "at index 7 (element 3, component 1), expected 1 (0x1) but got 0 (0x0)\n  and 2 more\n"},
@@ -44,7 +44,7 @@ static const struct {
     {COPY(1, "char[1] 1", "char[1] 2\nexpect_test_fail: true"), ""},
     {COPY(1, "char[1] 1", "char[1] 1\nexpect_test_fail: true"), "matches, but expect_test_fail"},
     {COPY(3, "char[3] random", "char[2] 0 0"),
-     "t.program_test:9:23: error: out-of-bounds write of 1 bytes at offset 2 of argument 1 'out', "
+     "t.program_test:9:23: error: out-of-bounds write of 1 byte at offset 2 of argument 1 'out', "
      "which has 2 bytes, in kernel 'copy'"},
     {COPY(1, "char[1] NULL", "char[1] 0"), "null"},
     {COPY(1, "char[1] 0", "char[1] 0\nkernel_name: paste"), "the program has no kernel 'paste'"},

@@ -19,7 +19,7 @@ KERNEL(vector_overhangs) {
 }
 
 KERNEL(single_byte) {
-  ((global char *)out)[ID * 4 + 4] = 1; // error: out-of-bounds write of 1 bytes at offset 1024
+  ((global char *)out)[ID * 4 + 4] = 1; // error: out-of-bounds write of 1 byte at offset 1024
 }
 
 KERNEL(last_of_joined_loads) {

@@ -103,7 +103,7 @@ static const struct pass_test bad_texts[] = {
     {BODY("call @f"), .error = "function 'f' is not defined"},
     {BODY("a: jump b\nb: %p = phi.32 [b 1]"), .error = "block 'b' does not lead here"},
     {BODY("a: jump b\nb: %p = phi.32"), .error = "its block has 1 predecessors"},
-    {"object $a constant size=2 bytes=\"00\"", .error = "size is 2, but 1 bytes are given"},
+    {"object $a constant size=2 bytes=\"00\"", .error = "size is 2, but its bytes number 1"},
     {"object $a private", .error = "a private object cannot belong to a module"},
     {"file \"a", .error = "expected a closing quote before the end of the text"},
 };
