@@ -14,6 +14,12 @@ PUBLIC_HEADER = "cruller.h"
 Rules = dict[str, set[str]]
 
 
+def source_folders() -> set[str]:
+    return {path.name for path in ROOT.iterdir()
+            if path.is_dir() and not re.match(r"build|\.", path.name)
+            and not (path / "CMakeCache.txt").exists()}
+
+
 def read_rules(page: str) -> Rules:
     """What each folder may include: folders, the public header, and LLVM."""
     rules: Rules = {}
@@ -56,9 +62,7 @@ def find_faults(path: Path, text: str, rules: Rules, folders: set[str]) -> list[
 
 def main() -> int:
     rules = read_rules((ROOT / "docs/architecture.md").read_text())
-    folders = {path.name for path in ROOT.iterdir()
-               if path.is_dir() and not re.match(r"build|\.", path.name)
-               and not (path / "CMakeCache.txt").exists()}
+    folders = source_folders()
     paths = sorted(path.relative_to(ROOT) for folder in folders
                    for path in (ROOT / folder).rglob("*") if path.suffix in SUFFIXES)
     faults = [fault for path in paths

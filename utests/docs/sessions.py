@@ -1,12 +1,16 @@
 #!/usr/bin/env python3
 """Runs the commands that Markdown pages show, and compares what they print with what is shown.
 
-Each page has a folder and a shell of its own. The folder holds links to the project's kernels/ and
-examples/ and to the build, and the built `cruller` is on the path.
+Each page has a folder and a shell of its own. The folder holds links to the build and to the project's
+bench/, examples/, kernels/ and utests/, and the built `cruller` is on the path. A block is one of:
 
     ```c file=NAME           is written to NAME at that point
     ```console               has commands after "$ ", each followed by its output and its errors
     ```console figures=any   is the same, but any number matches any other
+    ```sh run-by=FILE,...    has commands too slow to run here. Those files, of a test or of ./dev, run
+                             them, and so must hold each program, option, variable and plain word.
+    ```cmake from=FILE       is an excerpt of that file
+    ```text, ```c            holds no commands
 
 "..." matches any text in a line, and alone on a line any lines. A command must succeed, unless it
 shows "error:" or the next one is `echo $?`.
@@ -23,6 +27,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+BLOCK = re.compile(r"^```(.*)\n((?:.*\n)*?)```$", re.MULTILINE)
 END = "\x1e"  # follows each command's output, with its status
 
 
@@ -33,6 +38,10 @@ class Step:
     shown: list[str] = field(default_factory=list)
     has_any_figures: bool = False
     is_shown: bool = True
+
+
+def all_pages() -> list[Path]:
+    return [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def read_session(lines: list[str], start: int, has_any_figures: bool) -> list[Step]:
@@ -48,16 +57,56 @@ def read_session(lines: list[str], start: int, has_any_figures: bool) -> list[St
     return steps
 
 
+def read_heading(block: re.Match[str]) -> tuple[str, dict[str, str]]:
+    """A block's language and settings."""
+    language, *words = block[1].split() or [""]
+    return language, dict(word.partition("=")[::2] for word in words)
+
+
+def key_words(commands: str) -> set[str]:
+    """The programs, options, variables and plain words. Numbers and files are the reader's choice."""
+    commands = re.sub(r"(^|\s)#.*", "", commands.replace("\\\n", " "))
+    programs = re.findall(r"^\s*(?:\w+=\S*\s+)*(\S+)", commands, re.MULTILINE)
+    words = re.findall(r"(?<![^\s(])(-*[a-z][\w-]*(?![^\s)=])|-*\w+(?==))", commands)
+    return {*(Path(program).name for program in programs), *words}
+
+
+def judge_block(block: re.Match[str]) -> str | None:
+    """Why nothing tests it, if that is so."""
+    language, settings = read_heading(block)
+    names = settings.get("run-by") or settings.get("from")
+    if not names:
+        is_sound = "file" in settings or language in ("console", "text", "c")
+        return None if is_sound else "nothing tests this block; see --help"
+    paths = [ROOT / name for name in names.split(",")]
+    if not all(path.is_file() for path in paths):
+        return f"there is no {names}"
+    text = "".join(path.read_text() for path in paths)
+    if "from" in settings:
+        return None if block[2] in text else f"this is not in {names}"
+    missing = sorted(word for word in key_words(block[2])
+                     if not re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", text))
+    return f"{names} does not run this: it lacks {', '.join(missing)}" if missing else None
+
+
+def find_untested(page: str) -> list[tuple[int, str]]:
+    """The line of each such block, and why."""
+    faults = [(block.start(), fault) for block in BLOCK.finditer(page) if (fault := judge_block(block))]
+    prose = BLOCK.sub(lambda block: re.sub(".", "x", block[0]), page)
+    faults += [(match.start(), "a block must be fenced with ```, at the start of its line")
+               for match in re.finditer(r"(?<=\n\n)(    |\t)|^ *(```|~~~)", prose, re.MULTILINE)]
+    return [(page.count("\n", 0, offset) + 1, fault) for offset, fault in sorted(faults)]
+
+
 def read_steps(page: str) -> list[Step]:
     steps = []
-    for block in re.finditer(r"^```(.*)\n((?:.*\n)*?)```$", page, re.MULTILINE):
-        words = block[1].split()
-        settings = dict(word.split("=", 1) for word in words[1:])
+    for block in BLOCK.finditer(page):
+        language, settings = read_heading(block)
         start = page.count("\n", 0, block.start(2))
         if "file" in settings:
             command = f"install -D -m 644 /dev/stdin '{settings['file']}' <<'```'\n{block[2]}```"
             steps.append(Step(command, start, is_shown=False))
-        elif words[:1] == ["console"]:
+        elif language == "console":
             steps += read_session(block[2].splitlines(), start, settings.get("figures") == "any")
     return steps
 
@@ -67,9 +116,9 @@ def run_steps(steps: list[Step], build: Path) -> list[tuple[str, int]]:
     script = f"end() {{ printf '{END}%s{END}' $1; return $1; }}\n"
     script += "".join(f"{step.command}\nend $?\n" for step in steps)
     with tempfile.TemporaryDirectory() as folder:
-        for name, target in {"kernels": ROOT / "kernels", "examples": ROOT / "examples",
-                             "build": build}.items():
-            Path(folder, name).symlink_to(target)
+        Path(folder, "build").symlink_to(build)
+        for name in ("bench", "examples", "kernels", "utests"):
+            Path(folder, name).symlink_to(ROOT / name)
         environment = {**os.environ, "PATH": f"{build}:{os.environ['PATH']}", "XDG_CACHE_HOME": folder}
         parts = subprocess.run(["bash", "-c", script], cwd=folder, env=environment, text=True,
                                stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
@@ -118,12 +167,18 @@ def main() -> int:
     parser.add_argument("pages", nargs="*", type=Path, help="default: the README and docs/")
     parser.add_argument("--build", type=Path, default=ROOT / "build")
     parser.add_argument("--update", action="store_true", help="rewrite each output that differs")
+    parser.add_argument("--no-run", action="store_true", help="only look for blocks that nothing tests")
     arguments = parser.parse_args()
-    pages = arguments.pages or [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    pages = arguments.pages or all_pages()
+    untested = [f"{page}:{line}: {fault}" for page in pages for line, fault in find_untested(page.read_text())]
+    for fault in untested:
+        print(fault)
+    if arguments.no_run:
+        return 1 if untested else 0
     total, failures = map(sum, zip(*(check_page(page, arguments.build.resolve(), arguments.update)
                                      for page in pages)))
-    print(f"{total - failures} passed, {failures} failed")
-    return 1 if failures or not total else 0
+    print(f"{total - failures} passed, {failures + len(untested)} failed")
+    return 1 if failures or untested or not total else 0
 
 
 if __name__ == "__main__":
