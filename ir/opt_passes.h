@@ -21,6 +21,7 @@ bool ir_share_objects(struct ir_function *function);
 bool ir_thread_jumps(struct ir_function *function);
 bool ir_convert_branches(struct ir_function *function);
 bool ir_unroll_loops(struct ir_function *function);
+bool ir_remove_dead_loops(struct ir_function *function);
 bool ir_unroll_partly(struct ir_function *function);
 bool ir_rotate_loops(struct ir_function *function);
 // The first leaves the loops canonical, which the second needs.
@@ -57,6 +58,19 @@ static inline int ir_exit_side(const struct ir_loop *loop, const struct ir_block
   }
   return -1;
 }
+
+// for (; counter < bound; counter += step), or with <=.
+struct ir_counted_loop {
+  const struct ir_loop *loop;
+  const struct ir_value *test;
+  const struct ir_value *counter;
+  uint64_t step;
+  unsigned factor; // of unrolling
+  bool includes_bound;
+};
+
+// Given a canonical `loop`, fills in the rest but `factor`, or says that it has another form.
+bool ir_find_counter(struct ir_counted_loop *counted);
 
 // Roughly how many machine instructions an instruction becomes.
 unsigned ir_cost(const struct ir_value *value);

@@ -7,17 +7,7 @@
 // Unasked, a loop qualifies if it is this short and loads something, so that the loads overlap.
 enum { DEFAULT_FACTOR = 4, SHORT_BODY = 32, LONGEST_RESULT = 8192, LARGEST_STEP = 1 << 16 };
 
-// for (; counter < bound; counter += step), or with <=.
-struct counted_loop {
-  const struct ir_loop *loop;
-  const struct ir_value *test;
-  const struct ir_value *counter;
-  uint64_t step;
-  unsigned factor;
-  bool includes_bound;
-};
-
-static bool find_counter(struct counted_loop *counted) {
+bool ir_find_counter(struct ir_counted_loop *counted) {
   const struct ir_loop *loop = counted->loop;
   int exit_side = ir_exit_side(loop, loop->header);
   const struct ir_value *test = exit_side < 0 ? NULL : ir_operand(loop->header->last, 0);
@@ -67,7 +57,7 @@ static unsigned choose_factor(const struct ir_function *function, const struct i
 
 // While the counter is below this, a whole round of trips remains. It stops at the order's least.
 static struct ir_value *round_limit(struct ir_builder *builder,
-                                    const struct counted_loop *counted) {
+                                    const struct ir_counted_loop *counted) {
   bool is_signed = counted->test->opcode == IR_COMPARE_SIGNED;
   uint64_t least = (uint64_t)is_signed << (counted->counter->bits - 1);
   uint64_t margin = (counted->factor - 1) * counted->step - counted->includes_bound;
@@ -79,7 +69,7 @@ static struct ir_value *round_limit(struct ir_builder *builder,
 
 // The counter as the rounds leave it, if that is a constant: the rest can then unroll fully.
 static struct ir_value *counter_after(struct ir_builder *builder,
-                                      const struct counted_loop *counted, struct ir_value *start,
+                                      const struct ir_counted_loop *counted, struct ir_value *start,
                                       struct ir_value *limit) {
   if (!ir_is_constant(start) || !ir_is_constant(limit) ||
       ir_equals_constant(ir_compare(builder, counted->test->opcode, IR_LESS, start, limit), 0)) {
@@ -90,7 +80,7 @@ static struct ir_value *counter_after(struct ir_builder *builder,
   return ir_binary_constant(builder, IR_ADD, start, ((span - 1) / stride + 1) * stride);
 }
 
-static void add_rounds(struct ir_cloner *cloner, const struct counted_loop *counted) {
+static void add_rounds(struct ir_cloner *cloner, const struct ir_counted_loop *counted) {
   struct ir_builder *builder = &cloner->builder;
   struct ir_function *function = builder->function;
   struct ir_block *header = counted->loop->header;
@@ -135,10 +125,10 @@ bool ir_unroll_partly(struct ir_function *function) {
     return false;
   }
   ir_canonicalize_analyzed_loops(function);
-  VECTOR(struct counted_loop) chosen = {0};
+  VECTOR(struct ir_counted_loop) chosen = {0};
   for (uint32_t index = 0; index < function->loops.count; index++) {
-    struct counted_loop counted = {.loop = function->loops.items[index]};
-    counted.factor = ir_is_innermost(function, index) && find_counter(&counted)
+    struct ir_counted_loop counted = {.loop = function->loops.items[index]};
+    counted.factor = ir_is_innermost(function, index) && ir_find_counter(&counted)
                          ? choose_factor(function, counted.loop)
                          : 0;
     if (counted.factor > 1) {

@@ -107,6 +107,9 @@ static void optimize(struct ir_function *function, uint64_t disabled) {
   promote_and_thread(function, disabled);
   unroll(function, disabled);
   bool has_changed = TRY(promote_indexed_objects);
+  if (TRY(remove_dead_loops)) {
+    tidy(function, disabled);
+  }
   if (TRY(unroll_partly)) {
     has_changed = true;
     RUN(ir_clean_control_flow);

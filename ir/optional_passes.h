@@ -14,6 +14,7 @@
   X(extract_tables)                                                                                \
   X(unroll_loops)                                                                                  \
   X(promote_indexed_objects)                                                                       \
+  X(remove_dead_loops)                                                                             \
   X(unroll_partly)                                                                                 \
   X(share_objects)                                                                                 \
   X(rotate_loops)                                                                                  \

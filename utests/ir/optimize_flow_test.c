@@ -16,6 +16,7 @@ PASS(ir_flatten_joins)
 PASS(ir_hoist_invariants)
 PASS(ir_number_values)
 PASS(ir_remove_dead_code)
+PASS(ir_remove_dead_loops)
 PASS(ir_rotate_loops)
 PASS(ir_sink_instructions)
 PASS(ir_thread_jumps)
@@ -169,6 +170,32 @@ static const struct pass_test rows[] = {
                      "b:\n"
                      "return\n"),
      .contains = {"b1:\n  %4 = multiply"}},
+    // A loop that does nothing goes.
+    {.pass = run_ir_remove_dead_loops, .input = LOOP("%x", "", ""), .lacks = {"branch"}},
+    // Not one with an effect,
+    {.pass = run_ir_remove_dead_loops,
+     .input = LOOP("%x", "", "store local %i, %i\n"),
+     .contains = {"branch"}},
+    // or with a result,
+    {.pass = run_ir_remove_dead_loops,
+     .input = KERNEL("jump head\n head:\n %i = phi.32 [entry 0], [body %next]\n"
+                     "%more = compare_signed less %i, %x\n branch %more, body, done\n"
+                     "body:\n %next = add.32 %i, 1\n jump head\n"
+                     "done:\n store global %p, %i\n return\n"),
+     .contains = {"branch"}},
+    // or with a second way out,
+    {.pass = run_ir_remove_dead_loops,
+     .input = KERNEL("jump head\n head:\n %i = phi.32 [entry 0], [body %next]\n"
+                     "%more = compare_signed less %i, %x\n branch %more, body, done\n"
+                     "body:\n %next = add.32 %i, 1\n branch %t, head, found\n"
+                     "found:\n store global %p, %x\n jump done\n done:\n return\n"),
+     .contains = {"store"}},
+    // or one that may not end.
+    {.pass = run_ir_remove_dead_loops,
+     .input = KERNEL("jump head\n head:\n %i = phi.32 [entry 0], [body %next]\n"
+                     "%more = compare_unsigned less %i, %x\n branch %more, body, done\n"
+                     "body:\n %next = add.32 %i, 2\n jump head\n done:\n return\n"),
+     .contains = {"branch"}},
     // A short loop unrolls.
     {.pass = run_ir_unroll_loops,
      .input = LOOP("3", "", "store local %i, %i\n"),
