@@ -46,6 +46,20 @@ static char *options_for_library(const struct step *step) {
   return options;
 }
 
+static const struct cru_program *mark_as_library(const struct cru_program *object) {
+  size_t size = object->binary.size + DRIVER_LIBRARY_MARK_SIZE;
+  char *bytes = malloc(size);
+  if (!bytes) {
+    return object;
+  }
+  memcpy(mempcpy(bytes, object->binary.data, object->binary.size), DRIVER_LIBRARY_MARK,
+         DRIVER_LIBRARY_MARK_SIZE);
+  cru_free_program(object);
+  const struct cru_program *library = cru_load((struct cru_bytes){.data = bytes, .size = size});
+  free(bytes);
+  return library;
+}
+
 static cl_int run_step(const struct step *step, cl_device_id device, const struct cru_file *inputs,
                        size_t input_count, struct driver_build *build) {
   *build = (struct driver_build){.status = CL_BUILD_ERROR,
@@ -77,6 +91,9 @@ static cl_int run_step(const struct step *step, cl_device_id device, const struc
   };
   const struct cru_program *result = driver_compile_cached(&request, &build->log);
   free(options);
+  if (result->status == CRU_SUCCESS && step->type == CL_PROGRAM_BINARY_TYPE_LIBRARY) {
+    result = mark_as_library(result);
+  }
   enum cru_status status = result->status;
   if (status != CRU_SUCCESS) {
     cru_free_program(result);

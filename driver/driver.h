@@ -37,6 +37,7 @@ struct driver_object {
   enum driver_kind kind;
   atomic_uint references; // the application's
   atomic_uint holds;      // those, and the driver's own
+  atomic_uint watchers;   // keep only this struct alive; all the holds count as one
   void (*destroy)(void *object);
   cl_context context; // which it holds; NULL for a context and what comes before one
 };
@@ -195,7 +196,7 @@ struct driver_argument {
   bool is_set;
   size_t size;
   void *value;
-  cl_mem memory;
+  cl_mem memory; // watched, and also held if the kernel is enqueued
   struct cru_sampler sampler;
 };
 
@@ -224,6 +225,9 @@ void *driver_create(enum driver_kind kind, size_t size, cl_context context,
 // These take NULL too. `driver_hold` returns its argument.
 void *driver_hold(void *handle);
 void driver_drop(void *handle);
+// The same for a watcher, which may only ask whether the object still has references.
+void *driver_watch(void *handle);
+void driver_unwatch(void *handle);
 // For the functions that create an object. The first frees it if there is an error.
 void *driver_created(void *handle, cl_int error, cl_int *error_out);
 static inline void *driver_fail(cl_int error, cl_int *error_out) {
@@ -318,6 +322,10 @@ void *driver_enqueue_map(cl_command_queue queue, struct driver_command command, 
                          void *pointer, DRIVER_EVENTS, cl_int *error_out);
 
 // Programs and kernels
+
+// Follows a library's bitcode, to tell it from a compiled object's. LLVM ignores so short a tail.
+#define DRIVER_LIBRARY_MARK "CLIB"
+enum { DRIVER_LIBRARY_MARK_SIZE = sizeof DRIVER_LIBRARY_MARK - 1 };
 
 // cru_compile, or a copy of what it gave before. `log` gets the messages, to be freed, or NULL.
 const struct cru_program *driver_compile_cached(const struct cru_build *build, char **log);

@@ -80,7 +80,7 @@ static cl_int read_shape(cl_context context, const cl_image_desc *given, struct 
   }
   cl_mem buffer = given->buffer;
   image->is_buffer = shape->type == CL_MEM_OBJECT_IMAGE1D_BUFFER;
-  if (image->is_buffer
+  if (image->is_buffer || (buffer && shape->type == CL_MEM_OBJECT_IMAGE2D)
           ? !driver_is(buffer, DRIVER_MEMORY) || buffer->type != CL_MEM_OBJECT_BUFFER ||
                 buffer->object.context != context
           : buffer != NULL) {
@@ -139,15 +139,16 @@ cl_mem clCreateImageWithProperties(cl_context context, const cl_mem_properties *
       .from = {.row_pitch = given->image_row_pitch, .slice_pitch = given->image_slice_pitch}};
   size_t *extent = initial.extent;
   whole_extent(image, extent);
-  if (host ? locate_on_host(image, host, extent, &initial.from) ||
-                 initial.from.row_pitch % cru_texel_size(image->format) ||
-                 initial.from.slice_pitch % initial.from.row_pitch
-           : given->image_row_pitch || (given->image_slice_pitch && has_slices(image))) {
+  void *texels = given->buffer ? given->buffer->bytes : host;
+  if (texels ? locate_on_host(image, texels, extent, &initial.from) ||
+                   initial.from.row_pitch % cru_texel_size(image->format) ||
+                   initial.from.slice_pitch % initial.from.row_pitch
+             : given->image_row_pitch || (given->image_slice_pitch && has_slices(image))) {
     return driver_fail(CL_INVALID_IMAGE_DESCRIPTOR, error_out);
   }
-  image->row_pitch = flags & CL_MEM_USE_HOST_PTR ? initial.from.row_pitch : extent[0];
-  image->slice_pitch =
-      flags & CL_MEM_USE_HOST_PTR ? initial.from.slice_pitch : extent[0] * extent[1];
+  bool is_in_place = given->buffer || (flags & CL_MEM_USE_HOST_PTR);
+  image->row_pitch = is_in_place ? initial.from.row_pitch : extent[0];
+  image->slice_pitch = is_in_place ? initial.from.slice_pitch : extent[0] * extent[1];
   description.type = given->image_type;
   description.size = image->slice_pitch * extent[2];
   description.parent = given->buffer;

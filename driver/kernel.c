@@ -5,13 +5,14 @@
 
 static void clear_argument(struct driver_argument *argument) {
   free(argument->value);
-  driver_drop(argument->memory);
+  driver_unwatch(argument->memory);
 }
 
 static void destroy(void *object) {
   cl_kernel kernel = object;
   for (size_t index = 0; kernel->arguments && index < kernel->description->parameter_count;
        index++) {
+    driver_drop(kernel->is_enqueued ? kernel->arguments[index].memory : NULL);
     clear_argument(&kernel->arguments[index]);
   }
   free(kernel->arguments);
@@ -121,7 +122,7 @@ cl_kernel clCloneKernel(cl_kernel source, cl_int *error_out) {
   for (size_t index = 0; kernel && index < source->description->parameter_count; index++) {
     struct driver_argument *argument = &kernel->arguments[index];
     *argument = source->arguments[index];
-    driver_hold(argument->memory);
+    driver_watch(argument->memory);
     if (argument->value) {
       argument->value = driver_copy(argument->value, argument->size);
       kernel =
@@ -154,7 +155,7 @@ static cl_int read_memory(cl_kernel kernel, const struct cru_parameter *paramete
        (has_access(parameter, "write_only") && (memory->flags & CL_MEM_READ_ONLY)))) {
     return CL_INVALID_ARG_VALUE;
   }
-  argument->memory = driver_hold(memory);
+  argument->memory = driver_watch(memory);
   return CL_SUCCESS;
 }
 

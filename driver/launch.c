@@ -206,7 +206,8 @@ static cl_int check_range(cl_device_id device, const struct driver_build *build,
 static cl_int check_arguments(cl_kernel kernel, cl_device_id device,
                               const struct cru_kernel *description) {
   for (size_t index = 0; index < description->parameter_count; index++) {
-    if (!kernel->arguments[index].is_set) {
+    const struct driver_argument *argument = &kernel->arguments[index];
+    if (!argument->is_set || (argument->memory && argument->memory->object.references == 0)) {
       return CL_INVALID_KERNEL_ARGS;
     }
   }
@@ -255,6 +256,9 @@ static cl_int enqueue(cl_command_queue queue, cl_command_type type, cl_kernel ke
   launch.kernel = error ? NULL : clCloneKernel(kernel, &error);
   if (!error) {
     launch.kernel->is_enqueued = true;
+    for (size_t index = 0; index < description->parameter_count; index++) {
+      driver_hold(launch.kernel->arguments[index].memory);
+    }
     kernel->program->launch_count++;
     kernel->program->kernel_count--;
     error = driver_enqueue(queue,

@@ -10,6 +10,7 @@ void *driver_create(enum driver_kind kind, size_t size, cl_context context,
         .kind = kind,
         .references = 1,
         .holds = 1,
+        .watchers = 1,
         .destroy = destroy,
         .context = driver_hold(context),
     };
@@ -24,12 +25,25 @@ void *driver_hold(void *handle) {
   return handle;
 }
 
+void *driver_watch(void *handle) {
+  if (handle) {
+    ((struct driver_object *)handle)->watchers++;
+  }
+  return handle;
+}
+
+void driver_unwatch(void *handle) {
+  if (handle && --((struct driver_object *)handle)->watchers == 0) {
+    free(handle);
+  }
+}
+
 void driver_drop(void *handle) {
   for (struct driver_object *object = handle; object && --object->holds == 0;) {
     struct driver_object *context = (struct driver_object *)object->context;
     object->destroy(object);
     *(volatile enum driver_kind *)&object->kind = 0;
-    free(object);
+    driver_unwatch(object);
     object = context;
   }
 }

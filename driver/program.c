@@ -62,6 +62,12 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
   return driver_created(program, CL_SUCCESS, error_out);
 }
 
+static bool is_library(struct cru_bytes binary) {
+  return binary.size > DRIVER_LIBRARY_MARK_SIZE &&
+         memcmp((const char *)binary.data + binary.size - DRIVER_LIBRARY_MARK_SIZE,
+                DRIVER_LIBRARY_MARK, DRIVER_LIBRARY_MARK_SIZE) == 0;
+}
+
 static cl_int load_binary(cl_program program, cl_device_id device, struct cru_bytes binary) {
   if (!binary.data || binary.size == 0) {
     return CL_INVALID_VALUE;
@@ -70,7 +76,9 @@ static cl_int load_binary(cl_program program, cl_device_id device, struct cru_by
   driver_clear_build(build);
   build->result = cru_load(binary);
   const char *target = build->result->target;
-  build->type = target ? CL_PROGRAM_BINARY_TYPE_EXECUTABLE : CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT;
+  build->type = target               ? CL_PROGRAM_BINARY_TYPE_EXECUTABLE
+                : is_library(binary) ? CL_PROGRAM_BINARY_TYPE_LIBRARY
+                                     : CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT;
   if (build->result->status == CRU_OUT_OF_MEMORY) {
     return CL_OUT_OF_HOST_MEMORY;
   }

@@ -117,6 +117,7 @@ static const struct feature {
     {"cl_khr_fp64", NEEDS_DOUBLE},
     {"cl_khr_3d_image_writes", NEEDS_NOTHING},
     {"cl_khr_depth_images", NEEDS_NOTHING},
+    {"cl_khr_image2d_from_buffer", NEEDS_NOTHING},
     {"cl_khr_subgroups", NEEDS_NOTHING},
     {"cl_khr_subgroup_ballot", NEEDS_NOTHING},
     {"cl_khr_subgroup_clustered_reduce", NEEDS_NOTHING},
@@ -175,8 +176,9 @@ static void add_features(struct arena *arena, bridge_word_vector *arguments,
   for (size_t index = 0; (name = bridge_offered(target, index)); index++) {
     text_append_string(&list, ",+");
     text_append_string(&list, name);
-    // Clang keeps these for OpenCL C 2.0 and later, but drivers offer them in every version.
-    if (strncmp(name, "cl_", strlen("cl_")) == 0 && strstr(name, "subgroup")) {
+    // Drivers define these in every version. Clang has the first from 2.0 on, and not the second.
+    if (strncmp(name, "cl_", strlen("cl_")) == 0 &&
+        (strstr(name, "subgroup") || strstr(name, "from_buffer"))) {
       VECTOR_PUSH(arena, arguments, "-D");
       VECTOR_PUSH(arena, arguments, name);
     }

@@ -57,6 +57,82 @@ START_TEST(a_command_waits_for_its_events_and_keeps_what_it_uses) {
 }
 END_TEST
 
+START_TEST(a_kernel_does_not_keep_its_arguments) {
+  struct session session = open_session(0);
+  cl_mem buffer = create_buffer(&session, sizeof(int), NULL);
+  atomic_int destructions = 0;
+  OK(clSetMemObjectDestructorCallback(buffer, note_destruction, &destructions));
+  cl_kernel kernel = create_adder(&session, buffer, 1);
+  cl_kernel clone = clCloneKernel(kernel, NULL);
+  OK(clReleaseMemObject(buffer));
+  ck_assert_int_eq(destructions, 1);
+  OK(clReleaseKernel(kernel));
+  ck_assert_int_eq(clEnqueueTask(session.queue, clone, 0, NULL, NULL), CL_INVALID_KERNEL_ARGS);
+  buffer = create_buffer(&session, sizeof(int), NULL);
+  OK(clSetKernelArg(clone, 0, sizeof(cl_mem), &buffer));
+  OK(clEnqueueTask(session.queue, clone, 0, NULL, NULL));
+  OK(clFinish(session.queue));
+}
+END_TEST
+
+START_TEST(a_2d_image_shares_a_buffers_bytes) {
+  struct session session = open_session(_i);
+  cl_mem buffer = create_buffer(&session, 10, "ab...cd...");
+  const cl_image_format format = {CL_R, CL_UNSIGNED_INT8};
+  cl_image_desc shape = {.image_type = CL_MEM_OBJECT_IMAGE2D,
+                         .image_width = 2,
+                         .image_height = 2,
+                         .image_row_pitch = 5,
+                         .buffer = buffer};
+  cl_mem image = clCreateImage(session.context, 0, &format, &shape, NULL, NULL);
+  const char *source = "#if cl_khr_image2d_from_buffer\n"
+                       "kernel void k(write_only image2d_t i) { write_imageui(i, 1, 'X'); }\n"
+                       "#endif";
+  cl_kernel kernel = clCreateKernel(build_program(&session, source, NULL), "k", NULL);
+  OK(clSetKernelArg(kernel, 0, sizeof(cl_mem), &image));
+  OK(clEnqueueTask(session.queue, kernel, 0, NULL, NULL));
+  char host[10];
+  OK(clEnqueueReadBuffer(session.queue, buffer, CL_TRUE, 0, sizeof host, host, 0, NULL, NULL));
+  ck_assert_mem_eq(host, "ab...cX...", sizeof host);
+  shape.image_height = 3;
+  cl_int error;
+  ck_assert_ptr_null(clCreateImage(session.context, 0, &format, &shape, NULL, &error));
+  ck_assert_int_eq(error, CL_INVALID_IMAGE_DESCRIPTOR);
+}
+END_TEST
+
+// Through its binary, which must be of this type.
+static cl_program reload(const struct session *session, cl_program program,
+                         cl_program_binary_type expected) {
+  size_t size;
+  OK(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL));
+  const unsigned char *binary = malloc(size);
+  OK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, (void *)&binary, NULL));
+  program =
+      clCreateProgramWithBinary(session->context, 1, &session->device, &size, &binary, NULL, NULL);
+  free((void *)binary);
+  cl_program_binary_type type;
+  OK(clGetProgramBuildInfo(program, session->device, CL_PROGRAM_BINARY_TYPE, sizeof type, &type,
+                           NULL));
+  ck_assert_uint_eq(type, expected);
+  return program;
+}
+
+START_TEST(a_binary_keeps_its_type) {
+  struct session session = open_session(0);
+  const char *source = "kernel void k(global int *out) { *out = 9; }";
+  cl_program program = clCreateProgramWithSource(session.context, 1, &source, NULL, NULL);
+  OK(clCompileProgram(program, 0, NULL, NULL, 0, NULL, NULL, NULL, NULL));
+  program = reload(&session, program, CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT);
+  program =
+      clLinkProgram(session.context, 0, NULL, "-create-library", 1, &program, NULL, NULL, NULL);
+  program = reload(&session, program, CL_PROGRAM_BINARY_TYPE_LIBRARY);
+  program = clLinkProgram(session.context, 0, NULL, NULL, 1, &program, NULL, NULL, NULL);
+  program = reload(&session, program, CL_PROGRAM_BINARY_TYPE_EXECUTABLE);
+  ck_assert_int_eq(value_of(&session, program), 9);
+}
+END_TEST
+
 START_TEST(a_fault_fails_its_event_and_those_that_wait_for_it) {
   struct session session = open_session(_i);
   ck_assert_ptr_nonnull(freopen("messages", "w", stderr));
@@ -249,6 +325,9 @@ void add_tests(TCase *tests) {
                       DEVICE_COUNT);
   tcase_add_loop_test(tests, a_fault_fails_its_event_and_those_that_wait_for_it, 0, DEVICE_COUNT);
   tcase_add_loop_test(tests, a_bad_launch_gets_its_error, 0, DEVICE_COUNT);
+  tcase_add_test(tests, a_kernel_does_not_keep_its_arguments);
+  tcase_add_loop_test(tests, a_2d_image_shares_a_buffers_bytes, 0, DEVICE_COUNT);
+  tcase_add_test(tests, a_binary_keeps_its_type);
   tcase_add_test(tests, rectangles_move_and_overlap_is_exact);
   tcase_add_test(tests, images_of_different_shapes_are_filled_and_copied);
   tcase_add_test(tests, checks_find_a_write_to_a_read_only_buffer);
