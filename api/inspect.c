@@ -3,9 +3,9 @@
 #include "api/compile.h"
 #include "api/library.h"
 #include "isa/amdgpu/rules.h"
+#include "isa/gen/hazards.h"
 #include "object/beignet.h"
 #include "object/hsa_routines.h"
-#include "sim/gen/core.h"
 #include "support/bits.h"
 
 #include <stdlib.h>
@@ -138,6 +138,14 @@ static void check_amdgpu_file(struct context *context, const struct api_check *c
   }
 }
 
+static void check_gen_code(struct context *context, const struct target *target, const char *name,
+                           const uint8_t *bytes, size_t size) {
+  const struct gen_code *code = gen_read_code(context, target, name, bytes, size);
+  if (code && gen_needs_marks(target)) {
+    gen_report_races(context, code);
+  }
+}
+
 static void check_gen_program(struct context *context, const struct api_check *check) {
   const struct object_program *program = object_read(context, check->bytes, check->size);
   const struct target *target = program->target;
@@ -148,9 +156,9 @@ static void check_gen_program(struct context *context, const struct api_check *c
                     "kernel '%s' asks for %u bytes of local memory, and a work-group can have %u",
                     kernel->name, kernel->local_size, target->local_memory_size);
     }
-    sim_gen_check(context, target, kernel->name,
-                  program->segments.items[kernel->code_segment].bytes + kernel->code_offset,
-                  kernel->code_size);
+    check_gen_code(context, target, kernel->name,
+                   program->segments.items[kernel->code_segment].bytes + kernel->code_offset,
+                   kernel->code_size);
   }
 }
 
@@ -168,7 +176,7 @@ void api_check(struct context *context, const struct api_check *check) {
     context_fail(context, NO_LOCATION,
                  "not a compiled program; to check bare machine code, name its target");
   } else if (check->target->family == TARGET_GEN) {
-    sim_gen_check(context, check->target, "code", check->bytes, check->size);
+    check_gen_code(context, check->target, "code", check->bytes, check->size);
   } else {
     struct amdgpu_code code =
         unlimited_code(with_wave_size(context, check->target, check->wave_size), "code",

@@ -128,6 +128,21 @@ static inline unsigned gen_second_payload_length(uint32_t extended_descriptor) {
 }
 
 unsigned gen_atomic_source_count(enum gen_atomic atomic);
+// `addresses` is the content of a0.
+static inline void gen_read_descriptors(const struct gen_instruction *send,
+                                        const uint8_t *addresses, uint32_t *descriptor,
+                                        uint32_t *extended) {
+  *descriptor = send->descriptor;
+  *extended = send->extended_descriptor;
+  if (send->descriptor_in_register) {
+    memcpy(descriptor, addresses, sizeof *descriptor);
+  }
+  if (send->extended_descriptor_in_register) {
+    memcpy(extended, addresses + send->extended_descriptor % 8 * sizeof *extended,
+           sizeof *extended);
+  }
+}
+
 struct gen_message_lengths gen_message_lengths(const struct gen_message *message);
 
 // Returns NULL, or why the descriptor is no message that we know.

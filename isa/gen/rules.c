@@ -517,28 +517,3 @@ const char *gen_broken_rule(const struct target *target,
   return form >= GEN_FORM_UNARY && form <= GEN_FORM_MATH ? check_operation(target, instruction)
                                                          : NULL;
 }
-
-bool gen_check(struct context *context, const struct target *target, const char *kernel_name,
-               const uint8_t *code, size_t size) {
-  bool is_legal = true;
-  size_t end = gen_unpadded_size(code, size);
-  struct gen_instruction instruction;
-  for (size_t offset = 0; offset < end; offset += gen_instruction_size(&instruction)) {
-    const char *error = gen_decode(target, code + offset, size - offset, &instruction);
-    if (error) {
-      context_error(context, NO_LOCATION, "kernel '%s', offset %zu: %s", kernel_name, offset,
-                    error);
-      return false;
-    }
-    const char *rule = gen_broken_rule(target, &instruction);
-    if (rule) {
-      struct text text = {.arena = &context->arena};
-      gen_print(&text, target, &instruction, offset);
-      context_error(context, NO_LOCATION,
-                    "kernel '%s', offset %zu: '%s' breaks a hardware rule: %s", kernel_name, offset,
-                    text_string(&text), rule);
-      is_legal = false;
-    }
-  }
-  return is_legal;
-}

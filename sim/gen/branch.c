@@ -72,12 +72,12 @@ static unsigned register_offset(const struct gen_operand *operand) {
 
 static const struct sim_gen_operation *computed_target(const struct sim_gen_machine *machine,
                                                        int64_t offset) {
-  const struct sim_gen_operation *target = sim_gen_operation_at(machine->code, offset);
-  if (!target) {
+  uint32_t index = gen_index_at(machine->code->listing, offset);
+  if (index == GEN_NO_INDEX) {
     sim_fault(machine->thread, SIM_NO_LANE,
               "jump to offset %lld, where no instruction of the kernel starts", (long long)offset);
   }
-  return target;
+  return &machine->code->operations[index];
 }
 
 const struct sim_gen_operation *sim_gen_jump_to(struct sim_gen_machine *machine, int64_t offset) {
@@ -162,8 +162,6 @@ static bool holds_two_dwords(const struct gen_operand *operand) {
          register_offset(operand) + 2 * sizeof(uint32_t) <= SIM_GEN_GENERAL_SIZE;
 }
 
-const char sim_gen_no_target[] = "no instruction starts at its target";
-
 static const char *plan_transfer(struct sim_gen_code *code, struct sim_gen_operation *operation) {
   const struct gen_instruction *instruction = operation->instruction;
   enum gen_opcode opcode = instruction->opcode;
@@ -178,9 +176,9 @@ static const char *plan_transfer(struct sim_gen_code *code, struct sim_gen_opera
     return holds_two_dwords(&instruction->sources[0]) ? NULL
                                                       : "its target is not in a general register";
   }
-  int64_t origin = opcode == GEN_CALLA ? 0 : operation->offset;
-  operation->branch.jump = sim_gen_operation_at(code, origin + instruction->jump);
-  return operation->branch.jump ? NULL : sim_gen_no_target;
+  operation->branch.jump =
+      &code->operations[gen_jump_index(code->listing, operation - code->operations)];
+  return NULL;
 }
 
 const char *sim_gen_plan_branch(struct sim_gen_code *code, struct sim_gen_operation *operation) {
@@ -190,13 +188,9 @@ const char *sim_gen_plan_branch(struct sim_gen_code *code, struct sim_gen_operat
   if (form != GEN_FORM_JUMP && form != GEN_FORM_JUMP_REJOIN) {
     return plan_transfer(code, operation);
   }
-  int64_t origin = operation->offset;
-  struct sim_gen_operation *jump = sim_gen_operation_at(code, origin + instruction->jump);
-  struct sim_gen_operation *rejoin =
-      form == GEN_FORM_JUMP ? jump : sim_gen_operation_at(code, origin + instruction->rejoin);
-  if (!jump || !rejoin) {
-    return sim_gen_no_target;
-  }
+  uint32_t index = operation - code->operations;
+  struct sim_gen_operation *jump = &code->operations[gen_jump_index(code->listing, index)];
+  struct sim_gen_operation *rejoin = &code->operations[gen_rejoin_index(code->listing, index)];
   struct sim_gen_branch *branch = &operation->branch;
   branch->jump = jump;
   if (opcode == GEN_ENDIF || opcode == GEN_JOIN) {

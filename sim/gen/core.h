@@ -9,9 +9,4 @@ extern const struct sim_core sim_gen_core;
 // The general registers as they are now; after `start_thread`, as the hardware would load them.
 const uint8_t *sim_gen_registers(const struct sim_thread *thread);
 
-// Logs an error for each rule of isa/gen that the code breaks, for a branch that goes nowhere, and
-// for each scoreboard mark that some path lacks.
-void sim_gen_check(struct context *context, const struct target *target, const char *name,
-                   const uint8_t *bytes, size_t size);
-
 #endif

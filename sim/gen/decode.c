@@ -78,83 +78,45 @@ static const char *plan(struct sim_gen_code *code, struct sim_gen_operation *ope
   }
 }
 
-struct sim_gen_operation *sim_gen_operation_at(const struct sim_gen_code *code, int64_t offset) {
-  if (offset < 0 || offset > code->size || offset % GEN_COMPACT_SIZE != 0) {
-    return NULL;
-  }
-  uint32_t index = code->indices[offset / GEN_COMPACT_SIZE];
-  return index ? &code->operations[index - 1] : NULL;
-}
-
-// Logs each rule that the code breaks, and then returns NULL. What only the simulator cannot do is
-// a failure if the code `is_to_run`.
-static struct sim_gen_code *decode(struct context *context, const struct target *target,
-                                   const char *name, const uint8_t *bytes, size_t size,
-                                   bool is_to_run) {
-  if (size > INT32_MAX) {
-    context_fail(context, NO_LOCATION, "kernel '%s' is longer than a jump reaches", name);
-  }
-  if (!gen_check(context, target, name, bytes, size)) {
-    return NULL;
-  }
-  struct sim_gen_code *code = ARENA_NEW(&context->arena, struct sim_gen_code);
-  code->target = target;
-  code->is_gen7 = object_is_gen7(target);
-  code->indices = ARENA_ARRAY(&context->arena, uint32_t, size / GEN_COMPACT_SIZE + 1);
-  VECTOR(struct gen_instruction) instructions = {0};
-  for (size_t end = gen_unpadded_size(bytes, size); code->size < end;) {
-    struct gen_instruction instruction;
-    REQUIRE(context, !gen_decode(target, bytes + code->size, size - code->size, &instruction));
-    VECTOR_PUSH(&context->arena, &instructions, instruction);
-    code->indices[code->size / GEN_COMPACT_SIZE] = instructions.count;
-    code->size += gen_instruction_size(&instruction);
-  }
-  VECTOR_PUSH(&context->arena, &instructions, (struct gen_instruction){.opcode = GEN_ILLEGAL});
-  code->indices[code->size / GEN_COMPACT_SIZE] = instructions.count;
-
-  code->operations = ARENA_ARRAY(&context->arena, struct sim_gen_operation, instructions.count);
-  uint32_t offset = 0;
-  for (uint32_t index = 0; index < instructions.count; index++) {
-    code->operations[index] = sim_gen_describe(&instructions.items[index], offset);
-    code->operations[index].cycles = sim_gen_issue_cycles(target, &instructions.items[index]);
-    offset += gen_instruction_size(&instructions.items[index]);
-  }
-  for (uint32_t index = 0; index < instructions.count; index++) {
+// Gen7's instructions are rewritten in place.
+static void plan_all(struct context *context, struct gen_code *listing, struct sim_gen_code *code) {
+  for (uint32_t index = 0; index < listing->count; index++) {
     struct sim_gen_operation *operation = &code->operations[index];
-    struct gen_instruction original = instructions.items[index];
-    const char *problem = code->is_gen7 ? sim_gen7_rewrite(&instructions.items[index]) : NULL;
+    struct gen_instruction original = listing->instructions[index];
+    const char *problem = code->is_gen7 ? sim_gen7_rewrite(&listing->instructions[index]) : NULL;
     problem = problem ? problem : plan(code, operation);
-    if (problem && (is_to_run || problem == sim_gen_no_target)) {
+    if (problem) {
       struct text text = {.arena = &context->arena};
-      gen_print(&text, target, &original, operation->offset);
+      gen_print(&text, code->target, &original, operation->offset);
       context_fail(context, NO_LOCATION, "cannot run '%s' in kernel '%s' at code offset 0x%x: %s",
-                   text_string(&text), name, operation->offset, problem);
+                   text_string(&text), listing->name, operation->offset, problem);
     }
   }
-  code->footprints = ARENA_ARRAY(&context->arena, struct sim_gen_footprint, instructions.count);
-  for (uint32_t index = 0; index < instructions.count; index++) {
-    code->footprints[index] = sim_gen_footprint(&code->operations[index], NULL, 0);
-  }
-  if (target->generation >= 120 && is_to_run) {
-    code->checks_marks = !sim_gen_marks_are_proved(context, code, instructions.count);
-  } else if (target->generation >= 120) {
-    sim_gen_report_races(context, name, code, instructions.count);
-  }
-  return code;
 }
 
 const void *sim_gen_decode(struct context *context, const struct sim_program *program,
                            const struct object_kernel *kernel) {
+  const struct target *target = program->object->target;
   const uint8_t *bytes = program->segments[kernel->code_segment].bytes + kernel->code_offset;
-  const struct sim_gen_code *code =
-      decode(context, program->object->target, kernel->name, bytes, kernel->code_size, true);
-  if (!code) {
+  struct gen_code *listing = gen_read_code(context, target, kernel->name, bytes, kernel->code_size);
+  if (!listing) {
     context_propagate(context);
+    return NULL;
   }
+  struct sim_gen_code *code = ARENA_NEW(&context->arena, struct sim_gen_code);
+  *code = (struct sim_gen_code){
+      .target = target,
+      .operations = ARENA_ARRAY(&context->arena, struct sim_gen_operation, listing->count),
+      .listing = listing,
+      .is_gen7 = gen_is_gen7(target)};
+  for (uint32_t index = 0; index < listing->count; index++) {
+    const struct gen_instruction *instruction = &listing->instructions[index];
+    code->operations[index] = sim_gen_describe(instruction, listing->offsets[index]);
+    code->operations[index].cycles = sim_gen_issue_cycles(target, instruction);
+  }
+  plan_all(context, listing, code);
+  code->footprints = gen_trace_footprints(&context->arena, listing);
+  code->checks_marks =
+      gen_needs_marks(target) && !gen_marks_are_proved(context, listing, code->footprints);
   return code;
-}
-
-void sim_gen_check(struct context *context, const struct target *target, const char *name,
-                   const uint8_t *bytes, size_t size) {
-  decode(context, target, name, bytes, size, false);
 }

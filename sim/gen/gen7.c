@@ -35,9 +35,6 @@ const char *sim_gen7_rewrite(struct gen_instruction *instruction) {
     instruction->opcode = GEN_MOV;
     instruction->sources[0].type = GEN_TYPE_HF;
     return NULL;
-  case GEN_ELSE:
-    instruction->rejoin = instruction->jump;
-    return NULL;
   case GEN_MUL:
     return narrow_factor(&instruction->sources[1]);
   default:

@@ -5,10 +5,10 @@
 #ifndef SIM_GEN_MACHINE_H
 #define SIM_GEN_MACHINE_H
 
+#include "isa/gen/hazards.h"
 #include "isa/gen/message.h"
 #include "object/gen7.h"
 #include "sim/gen/core.h"
-#include "sim/gen/scoreboard.h"
 #include "support/bits.h"
 #include "support/rounding.h"
 
@@ -77,7 +77,7 @@ struct sim_gen_machine {
   const struct sim_gen_operation *resume; // where the next turn starts
   enum sim_stop stop;
   bool has_signalled_barrier;
-  struct sim_gen_scoreboard scoreboard;
+  struct gen_hazard_board scoreboard;
 
   struct sim_gen_surface scratch;
   struct sim_gen_surface private_memory;
@@ -180,9 +180,8 @@ struct sim_gen_operation {
 struct sim_gen_code {
   const struct target *target;
   struct sim_gen_operation *operations; // the last one faults
-  uint32_t *indices;                    // by offset / GEN_COMPACT_SIZE: the operation's, plus 1
-  struct sim_gen_footprint *footprints; // of each operation
-  uint32_t size;
+  const struct gen_code *listing;       // an instruction for each operation
+  const struct gen_hazard_footprint *footprints;
   uint32_t meeting_count;
   bool is_gen7;
   bool checks_marks; // as threads run
@@ -213,7 +212,6 @@ const void *sim_gen_decode(struct context *context, const struct sim_program *pr
 struct sim_gen_operation sim_gen_describe(const struct gen_instruction *instruction,
                                           uint32_t offset);
 const char *sim_gen_plan_arithmetic(struct sim_gen_operation *operation);
-extern const char sim_gen_no_target[];
 const char *sim_gen_plan_branch(struct sim_gen_code *code, struct sim_gen_operation *operation);
 const char *sim_gen_plan_send(const struct target *target, struct sim_gen_operation *operation);
 // Replaces the handler of a planned arithmetic operation where there is a faster one.
@@ -222,14 +220,16 @@ void sim_gen_speed_up(struct sim_gen_operation *operation);
 const char *sim_gen7_rewrite(struct gen_instruction *instruction);
 // Gen7: the handler that a planned arithmetic instruction must have, or NULL for the usual ones.
 sim_gen_handler *sim_gen7_handler(const struct gen_instruction *instruction);
-// NULL if no instruction starts there.
-struct sim_gen_operation *sim_gen_operation_at(const struct sim_gen_code *code, int64_t offset);
 
 // Runs any arithmetic instruction, lane by lane. It defines what the fast handlers must do.
 sim_gen_handler sim_gen_run_lanes;
 sim_gen_handler sim_gen_run_move; // the same for a mov of integers, or of a float to its own type
 sim_gen_handler sim_gen_run_nop;
 sim_gen_handler sim_gen_run_wait;
+
+// Gen12: waits as the operation's mark says, faults if that is not enough, and records the
+// operation.
+void sim_gen_issue(struct sim_gen_machine *machine, const struct sim_gen_operation *operation);
 
 // For a handler to return: the whole thread goes on at a code offset.
 const struct sim_gen_operation *sim_gen_jump_to(struct sim_gen_machine *machine, int64_t offset);
@@ -275,16 +275,6 @@ static inline void sim_gen_set_dword(uint8_t *bytes, unsigned index, uint32_t va
   sim_gen_store(bytes + index * sizeof value, sizeof value, value);
 }
 
-// `addresses` is the content of a0.
-static inline void sim_gen_read_descriptors(const struct gen_instruction *send,
-                                            const uint8_t *addresses, uint32_t *descriptor,
-                                            uint32_t *extended) {
-  *descriptor = send->descriptor_in_register ? sim_gen_dword(addresses, 0) : send->descriptor;
-  *extended = send->extended_descriptor_in_register
-                  ? sim_gen_dword(addresses, send->extended_descriptor % 8)
-                  : send->extended_descriptor;
-}
-
 static inline unsigned sim_gen_lane_offset(const struct sim_gen_region *region, unsigned lane) {
   unsigned row = lane >> region->width_shift;
   return region->offset + row * region->row_step +
@@ -327,6 +317,17 @@ sim_gen_mask(const struct sim_gen_machine *machine, const struct sim_gen_operati
   uint32_t mask =
       ((machine->enabled >> operation->first_channel) & operation->lanes) | operation->forced;
   return operation->is_masked_by_predicate ? mask & sim_gen_predicate(machine, operation) : mask;
+}
+
+static inline struct gen_hazard_footprint
+sim_gen_footprint(const struct sim_gen_machine *machine,
+                  const struct sim_gen_operation *operation) {
+  const struct gen_hazard_footprint *known =
+      &machine->code->footprints[operation - machine->code->operations];
+  return known->is_computed ? gen_trace_footprint(operation->instruction, operation->offset,
+                                                  machine->registers + SIM_GEN_ADDRESS,
+                                                  sim_gen_mask(machine, operation))
+                            : *known;
 }
 
 static inline void sim_gen_set_flags(struct sim_gen_machine *machine,

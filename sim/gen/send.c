@@ -215,8 +215,7 @@ run_computed_send(struct sim_gen_machine *machine, const struct sim_gen_operatio
   const struct gen_instruction *instruction = operation->instruction;
   uint32_t descriptor;
   uint32_t extended;
-  sim_gen_read_descriptors(instruction, machine->registers + SIM_GEN_ADDRESS, &descriptor,
-                           &extended);
+  gen_read_descriptors(instruction, machine->registers + SIM_GEN_ADDRESS, &descriptor, &extended);
   struct sim_gen_send send;
   const char *problem =
       plan_message(machine->code->target, instruction, descriptor, extended, &send);

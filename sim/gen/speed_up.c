@@ -318,8 +318,8 @@ static bool speed_up_accumulating(struct sim_gen_operation *operation) {
 // Gen12 code has a csel of r0 with itself before its branches, for an erratum.
 static bool is_idle(const struct sim_gen_operation *operation) {
   const struct sim_gen_arithmetic *plan = &operation->arithmetic;
-  bool is_same = sim_gen_is_idle_select(operation->instruction) &&
-                 !operation->instruction->saturate && !operation->instruction->writes_accumulator;
+  bool is_same = gen_is_idle_select(operation->instruction) && !operation->instruction->saturate &&
+                 !operation->instruction->writes_accumulator;
   for (unsigned lane = 0; is_same && lane < operation->lane_count; lane++) {
     unsigned offset = sim_gen_lane_offset(&plan->destination, lane);
     is_same = sim_gen_lane_offset(&plan->sources[0], lane) == offset &&

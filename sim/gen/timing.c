@@ -142,7 +142,7 @@ static struct sim_span one(unsigned number) {
   return (struct sim_span){.first = number, .count = 1};
 }
 
-static struct sim_span general_span(struct sim_gen_span bytes) {
+static struct sim_span general_span(struct gen_hazard_span bytes) {
   unsigned first = bytes.start / GEN_REGISTER_SIZE;
   unsigned end = divide_rounding_up(bytes.end, GEN_REGISTER_SIZE);
   return (struct sim_span){.first = first, .count = end > first ? end - first : 0};
@@ -253,15 +253,11 @@ void sim_gen_time(const struct sim_gen_machine *machine,
   sim_add_to_profile(machine->thread, operation->offset, operation->cycles);
   sim_timing_fetch(timing, operation->offset, gen_instruction_size(instruction), latencies->branch);
   wait_for_interlocks(timing, instruction);
-  struct sim_gen_footprint footprint = {0};
+  struct gen_hazard_footprint footprint = {0};
   if (is_gen12) {
     wait_for_marks(timing, instruction);
   } else {
-    footprint = machine->code->footprints[operation - machine->code->operations];
-    if (footprint.is_computed) {
-      footprint = sim_gen_footprint(operation, machine->registers + SIM_GEN_ADDRESS,
-                                    sim_gen_mask(machine, operation));
-    }
+    footprint = sim_gen_footprint(machine, operation);
     for (unsigned index = 0; index < ARRAY_LENGTH(footprint.read); index++) {
       sim_timing_wait_for(timing, timing->readable, general_span(footprint.read[index]));
     }
