@@ -1,4 +1,5 @@
 // The standard shape of loops: one way in, one way back, and values that leave through phis.
+#include "ir/bases.h"
 #include "ir/control_flow.h"
 #include "ir/graph.h"
 #include "ir/ssa.h"
@@ -93,6 +94,17 @@ static void close_use(struct closer *closer, struct ir_value *user, uint32_t ind
   struct ir_value *place =
       user->opcode == IR_PHI ? user->block->predecessors.items[index]->last : user;
   if (!value->block || !leaves_loop(value->block, place->block)) {
+    return;
+  }
+  // A phi would hide the constant half of an address, by which a back end may name the memory.
+  if (ir_has_address(user) && index == 0 && value->opcode == IR_PACK &&
+      ir_is_constant(ir_operand(value, 1))) {
+    struct ir_builder builder = ir_builder_before(function, user);
+    user->operands[0] = ir_insert(
+        &builder, &(struct ir_value){.opcode = IR_PACK,
+                                     .bits = value->bits,
+                                     IR_OPERANDS(ir_operand(value, 0), ir_operand(value, 1))});
+    close_use(closer, user->operands[0], 0);
     return;
   }
   // A use in an exit needs a phi there alone. With n breaks, phis in every exit would number n * n.
