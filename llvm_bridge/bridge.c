@@ -168,6 +168,9 @@ static void compile(struct context *context, void *data) {
   struct job *job = data;
   run_clang(context, job);
   job->output.arena = &context->arena;
+  if (job->product != PRODUCT_IR) {
+    bridge_cast_mixed_pointers(job->clang.module);
+  }
   if (job->product == PRODUCT_TEXT) {
     job->printed = LLVMPrintModuleToString(job->clang.module);
     text_append_string(&job->output, job->printed);

@@ -203,6 +203,8 @@ struct bridge_value *bridge_settle(struct bridge_translator *translator,
                                    struct bridge_value *value);
 struct bridge_value *bridge_operand(struct bridge_translator *translator, LLVMValueRef user,
                                     unsigned index);
+// Makes Clang's module valid, so that it can be written and read again. Translation has no need.
+void bridge_cast_mixed_pointers(LLVMModuleRef module);
 struct bridge_address bridge_address_of(struct bridge_translator *translator, LLVMValueRef pointer);
 struct ir_value *bridge_object_address(struct ir_builder *builder, struct ir_object *object);
 // The address in its own space.

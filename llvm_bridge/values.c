@@ -290,21 +290,54 @@ static bool stores_to_private_pointer(struct bridge_translator *translator, LLVM
 }
 
 // Where there is a generic space, Clang gives a parameter's address in it but takes it for a
-// private one, and so mixes the two. This is the space that the user really wants.
+// private one, and so mixes the two. This is the type that LLVM's rules ask of a pointer operand.
+static LLVMTypeRef required_type(LLVMValueRef user, unsigned index) {
+  LLVMTypeRef type = LLVMTypeOf(LLVMGetOperand(user, index));
+  if (LLVMIsAPHINode(user) || LLVMIsASelectInst(user)) {
+    return LLVMTypeOf(user);
+  }
+  bool is_generic = LLVMGetPointerAddressSpace(type) == 0;
+  return LLVMIsAICmpInst(user) && !is_generic ? LLVMTypeOf(LLVMGetOperand(user, !index)) : type;
+}
+
 static enum ir_space wanted_space(struct bridge_translator *translator, LLVMValueRef user,
                                   unsigned index, enum ir_space space) {
-  if (LLVMIsAPHINode(user) || LLVMIsASelectInst(user)) {
-    return bridge_space(translator, LLVMTypeOf(user));
-  }
-  if (LLVMIsAICmpInst(user) && space == IR_SPACE_PRIVATE) {
-    return bridge_space(translator, LLVMTypeOf(LLVMGetOperand(user, !index)));
-  }
   if (LLVMIsAStoreInst(user) && space == IR_SPACE_GENERIC && index == 0 &&
       is_within_parameter(LLVMGetOperand(user, index)) &&
       stores_to_private_pointer(translator, user)) {
     return IR_SPACE_PRIVATE;
   }
-  return space;
+  return bridge_space(translator, required_type(user, index));
+}
+
+static void cast_operands(LLVMBuilderRef builder, LLVMValueRef user) {
+  for (int index = 0; index < LLVMGetNumOperands(user); index++) {
+    LLVMValueRef operand = LLVMGetOperand(user, index);
+    if (LLVMGetTypeKind(LLVMTypeOf(operand)) != LLVMPointerTypeKind ||
+        required_type(user, index) == LLVMTypeOf(operand)) {
+      continue;
+    }
+    LLVMPositionBuilderBefore(builder, LLVMIsAPHINode(user) ? LLVMGetBasicBlockTerminator(
+                                                                  LLVMGetIncomingBlock(user, index))
+                                                            : user);
+    LLVMSetOperand(user, index,
+                   LLVMBuildAddrSpaceCast(builder, operand, required_type(user, index), ""));
+  }
+}
+
+void bridge_cast_mixed_pointers(LLVMModuleRef module) {
+  LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module));
+  for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
+       function = LLVMGetNextFunction(function)) {
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block)) {
+      for (LLVMValueRef user = LLVMGetFirstInstruction(block); user;
+           user = LLVMGetNextInstruction(user)) {
+        cast_operands(builder, user);
+      }
+    }
+  }
+  LLVMDisposeBuilder(builder);
 }
 
 struct bridge_value *bridge_operand(struct bridge_translator *translator, LLVMValueRef user,

@@ -88,6 +88,14 @@ START_TEST(source_text_and_bitcode_link_together) {
 }
 END_TEST
 
+START_TEST(bitcode_may_mix_the_addresses_of_parameters_and_variables) {
+  EXPECT(run("k='" SOURCE_DIRECTORY "/kernels/reduced/address-of-parameter.cl'; "
+             "cruller compile -t skl -cl-std=CL2.0 --emit llvm -o k.bc \"$k\" && "
+             "cruller compile -t skl k.bc && cruller test --binary k.bin \"$k\""),
+         0, "1 passed", "");
+}
+END_TEST
+
 START_TEST(the_simd_width_is_the_one_asked_for) {
   write_file("k.cl", KERNEL("out[get_global_id(0)] = 1;"));
   EXPECT_SUCCESS(run("cruller compile -t skl --simd %d --emit asm k.cl | grep -q 'k: %d lanes'",
@@ -179,6 +187,7 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, each_kind_of_output_is_written, 0, TARGET_COUNT);
   tcase_add_loop_test(tests, timed_passes_add_up_and_leave_the_binary_alone, 0, TARGET_COUNT);
   tcase_add_loop_test(tests, source_text_and_bitcode_link_together, 0, TARGET_COUNT);
+  tcase_add_test(tests, bitcode_may_mix_the_addresses_of_parameters_and_variables);
   tcase_add_loop_test(tests, the_simd_width_is_the_one_asked_for, 0, 3);
   tcase_add_test(tests, build_options_are_typed_as_for_clang);
   tcase_add_test(tests, the_output_is_replaced_whole_or_not_at_all);
