@@ -50,6 +50,27 @@ static void append_source_line(struct text *text, struct api_lines *lines,
   text_append_string(text, "\n");
 }
 
+// AMDGPU code is padded with up to hundreds of one instruction. The assembler's .rept is shorter.
+static void fold_padding(struct text *text) {
+  enum { LONGEST_UNFOLDED = 8 };
+  size_t start = text->length - 1;
+  while (start > 0 && text->bytes[start - 1] != '\n') {
+    start--;
+  }
+  const char *line = text->bytes + start;
+  size_t length = text->length - start;
+  size_t count = 1;
+  for (; start > length && memcmp(text->bytes + start - length - 1, line - 1, length + 1) == 0;
+       count++) {
+    start -= length;
+  }
+  if (count > LONGEST_UNFOLDED) {
+    line = arena_copy_string(text->arena, line, length);
+    text->length = start;
+    text_format(text, ".rept %zu\n%s.endr\n", count, line);
+  }
+}
+
 // In a listing, each indented line is one instruction. `kernel` may be NULL.
 static void append_code(struct text *text, struct api_lines *lines,
                         const struct object_kernel *kernel, const struct object_segment *segment,
@@ -122,6 +143,9 @@ struct text api_disassemble(struct context *context, const void *binary, size_t 
       }
       text_append_string(&text, titled ? "" : "\n// functions\n");
       append_code(&text, &lines, titled, segment, start, end);
+      if (program->target->family == TARGET_AMDGPU) {
+        fold_padding(&text);
+      }
       start = end;
     }
   }

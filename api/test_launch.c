@@ -73,8 +73,9 @@ static void set_argument(struct context *context, struct launch *launch,
   if (declared->kind == OBJECT_ARGUMENT_VALUE && given->size > declared->size && kernel->debug &&
       kernel->debug->is_ours) {
     context_fail(context, given->location,
-                 "argument %u of kernel '%s' is a value of %u bytes, not %llu", given->index,
-                 kernel->name, declared->size, (unsigned long long)given->size);
+                 "argument %u of kernel '%s' is a value of %u byte%s, not %llu", given->index,
+                 kernel->name, declared->size, plural(declared->size),
+                 (unsigned long long)given->size);
   }
   struct sim_argument *argument = &launch->arguments[given->index];
   if (given->kind == API_TEST_SAMPLER) {

@@ -179,8 +179,19 @@ START_TEST(a_wave_size_that_the_processor_lacks_is_refused) {
 }
 END_TEST
 
+START_TEST(folded_padding_assembles_to_the_same_bytes) {
+  EXPECT(run("cruller compile -t gfx90a -o k.co \"$SOURCE/kernels/saxpy.cl\" && "
+             "cruller disasm k.co | tee k.s"),
+         0, "\n  s_nop 0\n.endr\n", "");
+  EXPECT_SUCCESS(run("llvm-mc-22 -triple=amdgcn -mcpu=gfx90a -filetype=obj k.s -o k.o && "
+                     "for f in k.co k.o; do llvm-objcopy-22 -O binary -j .text $f $f.text; done && "
+                     "test -s k.o.text && cmp k.co.text k.o.text"));
+}
+END_TEST
+
 void add_tests(TCase *tests) {
   use_temporary_folders(tests);
+  tcase_add_test(tests, folded_padding_assembles_to_the_same_bytes);
   tcase_add_loop_test(tests, a_bad_program_is_named_and_spares_the_output, 0,
                       ARRAY_LENGTH(bad_programs) * TARGET_COUNT);
   tcase_add_loop_test(tests, a_truncated_binary_is_named, 0, TARGET_COUNT);
