@@ -7,7 +7,9 @@ static const struct {
   const char *page;
   const char *summary;
 } pages[] = {
-    {"```c file=a/b\n$x 12\n```\n```console\n$ cat \\\n a/b\n$x 12\n```\n", "1 passed, 0 failed"},
+    {TRUE "`a`\n\nthis:\n\n```c file=a\n```\n", "1 passed, 1 failed"},
+    {"`a/b`:\n\n```c file=a/b\n$x 12\n```\n```console\n$ cat \\\n a/b\n$x 12\n```\n",
+     "1 passed, 0 failed"},
     {"```console\n$ seq 9 13\n9\n...\n1...\n$ false\n$ echo $?\n1\n```\n", "3 passed, 0 failed"},
     {"```console figures=any\n$ echo a 12.5\na   3\n$ echo b 1\nc 1\n```\n", "1 passed, 1 failed"},
     {"```console\n$ echo 12\n13\n$ echo unshown\n$ false\n```\n", "0 passed, 3 failed"},

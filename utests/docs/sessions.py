@@ -4,7 +4,8 @@
 Each page has a folder and a shell of its own. The folder holds links to the build and to the project's
 bench/, examples/, kernels/ and utests/, and the built `cruller` is on the path. A block is one of:
 
-    ```c file=NAME           is written to NAME at that point
+    ```c file=NAME           is written to NAME at that point. The paragraph before it must give
+                             `NAME`, since a rendered page hides this line.
     ```console               has commands after "$ ", each followed by its output and its errors
     ```console figures=any   is the same, but any number matches any other
     ```sh run-by=FILE,...    has commands too slow to run here. Those files, of a test or of ./dev, run
@@ -72,9 +73,12 @@ def key_words(commands: str) -> set[str]:
 
 
 def judge_block(block: re.Match[str]) -> str | None:
-    """Why nothing tests it, if that is so."""
+    """Why nothing tests it, or a reader could not follow it."""
     language, settings = read_heading(block)
     names = settings.get("run-by") or settings.get("from")
+    paragraph = block.string[:block.start()].rstrip().rpartition("\n\n")[2]
+    if "file" in settings and f"`{settings['file']}`" not in paragraph:
+        return f"the paragraph before this block does not name `{settings['file']}`"
     if not names:
         is_sound = "file" in settings or language in ("console", "text", "c")
         return None if is_sound else "nothing tests this block; see --help"
