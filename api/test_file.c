@@ -4,9 +4,9 @@
 #include "llvm_bridge/limits.h"
 #include "support/bits.h"
 #include "support/file.h"
+#include "support/path.h"
 
 #include <ctype.h>
-#include <strings.h>
 
 static const char white_space[] = " \t\r\v\f";
 
@@ -169,11 +169,7 @@ static bool read_launch_key(struct api_test *test, const char *key, const char *
 }
 
 static void read_program_file(struct parser *parser, const char *name, bool is_binary) {
-  const char *test_path = parser->file->path;
-  const char *slash = strrchr(test_path, '/');
-  int folder_length = slash && name[0] != '/' ? (int)(slash + 1 - test_path) : 0;
-  const char *path =
-      arena_format(&parser->context->arena, "%.*s%s", folder_length, test_path, name);
+  const char *path = path_beside(&parser->context->arena, parser->file->path, name);
   set_program(parser, path, file_read(parser->context, path), is_binary);
 }
 
@@ -319,8 +315,7 @@ struct api_test_file *api_test_file_read(struct context *context, const char *pa
       .end = text_string(&contents) + contents.length,
       .location = {.file = context_add_file(context, path)},
   };
-  const char *extension = strrchr(path, '.');
-  bool is_source = !extension || strcasecmp(extension, ".program_test") != 0;
+  bool is_source = !path_has_extension(path, ".program_test");
   if (is_source) {
     set_program(&parser, path, contents, false);
   }

@@ -2,6 +2,7 @@
 #include "cli/argument.h"
 
 #include "support/bits.h"
+#include "support/path.h"
 #include "support/spelling.h"
 
 #include <CL/cl.h>
@@ -188,7 +189,7 @@ static void read_value(struct reader *reader) {
   } else if (declared.length == 1 && !cli_data_path(reader->text)) {
     context_fail_usage(context, "'%s' is not a number", reader->text);
   } else if (declared.length || cli_data_path(reader->text)) {
-    cli_read_data(context, reader->text, &reader->wish, reader->argument);
+    *array = cli_read_data(context, reader->text, &reader->wish);
   } else {
     struct text members = read_members(reader);
     *array = (struct cli_array){.bytes = (uint8_t *)members.bytes, .size = members.length};
@@ -206,8 +207,8 @@ static void read_buffer(struct reader *reader) {
   read_prefixes(reader, "buffer");
   if (strcasecmp(reader->text, "null") != 0) {
     bool is_bare_shape = !*reader->text && reader->wish.shape.dimension_count;
-    cli_read_data(reader->context, is_bare_shape ? "zeros" : reader->text, &reader->wish,
-                  reader->argument);
+    reader->argument->array =
+        cli_read_data(reader->context, is_bare_shape ? "zeros" : reader->text, &reader->wish);
   }
 }
 
@@ -256,8 +257,8 @@ static struct cru_image_format format_of(const struct reader *reader, struct api
 static void settle_texel_type(struct reader *reader, bool is_depth) {
   struct api_type *type = &reader->wish.type;
   const char *path = cli_data_path(reader->text);
-  bool is_picture = path && cli_has_extension(path, ".png");
-  bool has_own_type = is_picture || (path && cli_has_extension(path, ".npy"));
+  bool is_picture = path && path_has_extension(path, ".png");
+  bool has_own_type = is_picture || (path && path_has_extension(path, ".npy"));
   if (has_own_type && !type->length && !reader->channel && !reader->order) {
     return;
   }
@@ -293,9 +294,9 @@ static void read_image(struct reader *reader) {
   struct cli_shape bare;
   const char *end = *reader->text == '0' ? NULL : cli_read_shape(reader->text, &bare);
   bool is_shape = !*reader->text || (end && !*end && strchr(reader->text, 'x'));
-  cli_read_data(context,
-                is_shape ? arena_format(&context->arena, "zeros:%s", reader->text) : reader->text,
-                &reader->wish, reader->argument);
+  reader->argument->array = cli_read_data(
+      context, is_shape ? arena_format(&context->arena, "zeros:%s", reader->text) : reader->text,
+      &reader->wish);
 
   const struct cli_array *array = &reader->argument->array;
   const struct cli_shape *shape = &array->shape;

@@ -6,8 +6,7 @@
 #include "cli/array.h"
 
 struct cli_argument {
-  struct cli_array array;   // without bytes for a null pointer, local memory and a sampler
-  struct cli_shape picture; // the width and the height, where it came from a PNG
+  struct cli_array array; // without bytes for a null pointer, local memory and a sampler
   struct cru_image image;
   struct cru_sampler sampler;
 };
@@ -47,8 +46,8 @@ struct cli_argument *cli_read_arguments(struct context *context, const struct cr
 const char *cli_read_number(const char *text, struct api_type type, long double *value);
 // Whether the word stands for a file, and then its path.
 const char *cli_data_path(const char *text);
-// Fills in the array, from a list, a range, a generator such as `zeros`, or a file.
-void cli_read_data(struct context *context, const char *text, const struct cli_wish *wish,
-                   struct cli_argument *argument);
+// A list, a range, a generator such as `zeros`, or a file.
+struct cli_array cli_read_data(struct context *context, const char *text,
+                               const struct cli_wish *wish);
 
 #endif

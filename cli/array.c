@@ -1,11 +1,11 @@
 #include "cli/array.h"
 
 #include "support/bits.h"
+#include "support/path.h"
 
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
-#include <strings.h>
 
 static const uint64_t largest_array = UINT64_C(1) << 32;
 
@@ -94,11 +94,6 @@ void cli_append_element(struct text *text, const struct cli_array *array, uint64
   text_append_string(text, length > 1 ? ")" : "");
 }
 
-bool cli_has_extension(const char *path, const char *extension) {
-  const char *dot = strrchr(path, '.');
-  return dot && strcasecmp(dot, extension) == 0;
-}
-
 bool cli_is_text_file(const char *path) {
-  return cli_has_extension(path, ".txt") || cli_has_extension(path, ".csv");
+  return path_has_extension(path, ".txt") || path_has_extension(path, ".csv");
 }

@@ -43,7 +43,6 @@ void cli_set_component(struct context *context, const struct cli_array *array, u
 
 // Appends an element as "1" or "(1, 2)".
 void cli_append_element(struct text *text, const struct cli_array *array, uint64_t index);
-bool cli_has_extension(const char *path, const char *extension);
 // Whether the name is that of a file of numbers as text.
 bool cli_is_text_file(const char *path);
 

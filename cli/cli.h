@@ -56,12 +56,15 @@ struct cli_options cli_parse_options(struct context *context, enum cli_subcomman
 void cli_print_options(enum cli_subcommand subcommand);
 api_word_vector cli_expand_response_files(struct context *context, api_word_vector given);
 
-// Where the extension of a path's last part starts, or else its end.
-int cli_stem_length(const char *path);
 // Replaces a file all at once or not at all. "-" is standard output.
 void cli_write_output(struct context *context, const char *path, const struct text *contents);
 // Fails if writing to `output` (which may be NULL) would destroy `input`.
 void cli_protect_input(struct context *context, const char *input, const char *output);
+
+// A rule for Make or Ninja. `outputs` has a path for each target.
+struct text cli_list_dependencies(struct context *context, const struct cli_options *options,
+                                  const char *const *outputs,
+                                  const bridge_file_vector *included_files);
 
 bool cli_is_ocloc_line(api_word_vector words);
 void cli_ocloc(struct context *context, api_word_vector words);

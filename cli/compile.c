@@ -1,6 +1,7 @@
-// `cruller compile` and `cruller disasm`
+// `cruller compile`
 #include "cli/input.h"
 #include "cli/pass_times.h"
+#include "support/path.h"
 
 #include <sys/stat.h>
 
@@ -15,9 +16,8 @@ struct compilation {
   struct bridge_parses parses;
 };
 
-int cli_stem_length(const char *path) {
-  const char *dot = strrchr(basename(path), '.');
-  return (int)(dot ? (size_t)(dot - path) : strlen(path));
+static bool is_text(enum api_output output) {
+  return output != API_OUTPUT_BINARY && output != API_OUTPUT_BEIGNET;
 }
 
 // As with cc -c, a binary goes to the current folder under the source's name.
@@ -25,12 +25,12 @@ static const char *common_output_path(struct arena *arena, const struct cli_opti
   if (options->output_path) {
     return options->output_path;
   }
-  if (options->output != API_OUTPUT_BINARY && options->output != API_OUTPUT_BEIGNET) {
+  if (is_text(options->output)) {
     return "-";
   }
   const char *name =
       strcmp(options->files.items[0], "-") == 0 ? "a" : basename(options->files.items[0]);
-  return arena_format(arena, "%.*s.bin", cli_stem_length(name), name);
+  return arena_format(arena, "%.*s.bin", path_stem_length(name), name);
 }
 
 // Of several targets, each has its name in place of the placeholder, or before the extension.
@@ -45,14 +45,13 @@ static const char *output_path_for(struct context *context, const struct cli_opt
   struct stat existing;
   bool is_stream =
       strcmp(path, "-") == 0 || (stat(path, &existing) == 0 && !S_ISREG(existing.st_mode));
-  if (options->targets.count > 1 && strcmp(path, "-") == 0 &&
-      (options->output == API_OUTPUT_BINARY || options->output == API_OUTPUT_BEIGNET)) {
+  if (options->targets.count > 1 && strcmp(path, "-") == 0 && !is_text(options->output)) {
     context_fail_usage(context, "standard output can take the binary of only one target");
   }
   if (options->targets.count == 1 || is_stream) {
     return path;
   }
-  int stem = cli_stem_length(path);
+  int stem = path_stem_length(path);
   return arena_format(&context->arena, "%.*s.%s%s", stem, path, target->name, path + stem);
 }
 
@@ -62,7 +61,7 @@ static void compile_for(struct context *context, uint32_t index, void *data) {
   struct api_build build = cli_make_build(options, options->targets.items[index],
                                           compilation->inputs, options->files.count);
   const char *path = compilation->paths[index];
-  if (build.output == API_OUTPUT_LLVM && strcmp(path + cli_stem_length(path), ".bc") == 0) {
+  if (build.output == API_OUTPUT_LLVM && strcmp(path + path_stem_length(path), ".bc") == 0) {
     build.output = API_OUTPUT_BITCODE;
   }
   if (build.output == API_OUTPUT_ASSEMBLY) {
@@ -81,55 +80,6 @@ static void compile_for(struct context *context, uint32_t index, void *data) {
   compilation->results[index] = api_compile(context, &build);
 }
 
-// As Make and Ninja read it.
-static void append_escaped(struct text *text, const char *path) {
-  for (const char *next = path; *next; next++) {
-    if (*next == '\n') {
-      context_fail(text->arena->context, NO_LOCATION,
-                   "a dependency file cannot name a path with a newline");
-    }
-    bool is_blank = *next == ' ' || *next == '\t';
-    for (const char *before = next; is_blank && before != path && before[-1] == '\\'; before--) {
-      text_append_string(text, "\\");
-    }
-    text_append_string(text, is_blank || *next == '#' || *next == ':' ? "\\"
-                             : *next == '$'                           ? "$"
-                                                                      : "");
-    text_append(text, next, 1);
-  }
-}
-
-static struct text list_dependencies(struct context *context,
-                                     const struct compilation *compilation) {
-  const struct cli_options *options = compilation->options;
-  struct text rule = {.arena = &context->arena};
-  struct text empty_rules = {.arena = &context->arena};
-  for (uint32_t index = 0; !options->rule_target && index < options->targets.count; index++) {
-    text_append_string(&rule, index ? " " : "");
-    append_escaped(&rule, compilation->paths[index]);
-  }
-  text_format(&rule, "%s:", options->rule_target ? options->rule_target : "");
-  VECTOR_EACH (path, &options->files) {
-    if (strcmp(*path, "-") != 0) {
-      text_append_string(&rule, " ");
-      append_escaped(&rule, *path);
-    }
-  }
-  const char *last = "";
-  VECTOR_EACH (file, &compilation->included_files) {
-    if (file->bytes && strcmp(file->name, last) != 0) {
-      last = file->name;
-      const char *path = strncmp(last, "./", 2) == 0 ? last + 2 : last;
-      text_append_string(&rule, " \\\n  ");
-      append_escaped(&rule, path);
-      append_escaped(&empty_rules, path);
-      text_append_string(&empty_rules, ":\n");
-    }
-  }
-  text_format(&rule, "\n%s", options->adds_empty_rules ? text_string(&empty_rules) : "");
-  return rule;
-}
-
 static const char *dependency_path(struct context *context, const struct cli_options *options) {
   if (options->dependency_path || !options->lists_dependencies) {
     return options->lists_dependencies ? options->dependency_path : NULL;
@@ -138,7 +88,7 @@ static const char *dependency_path(struct context *context, const struct cli_opt
   if (strcmp(path, "-") == 0 || strstr(path, placeholder)) {
     context_fail_usage(context, "-MD needs -MF FILE where the output is '%s'", path);
   }
-  return arena_format(&context->arena, "%.*s.d", cli_stem_length(path), path);
+  return arena_format(&context->arena, "%.*s.d", path_stem_length(path), path);
 }
 
 void cli_compile(struct context *context, const struct cli_options *options) {
@@ -170,7 +120,8 @@ void cli_compile(struct context *context, const struct cli_options *options) {
   bridge_release_parses(&compilation.parses);
   context_propagate(context);
   if (rule_path) {
-    struct text rule = list_dependencies(context, &compilation);
+    struct text rule =
+        cli_list_dependencies(context, options, compilation.paths, &compilation.included_files);
     cli_write_output(context, rule_path, &rule);
   }
   for (uint32_t index = 0; index < count; index++) {
@@ -179,18 +130,4 @@ void cli_compile(struct context *context, const struct cli_options *options) {
   if (options->times_passes) {
     cli_print_pass_times(context);
   }
-}
-
-void cli_disassemble(struct context *context, const struct cli_options *options) {
-  if (options->files.count > 1) {
-    context_fail_usage(context, "disasm takes one file, not %u", options->files.count);
-  }
-  const struct bridge_file *binary =
-      cli_read_inputs(context, options->files.items, options->files.count);
-  cli_protect_input(context, options->files.items[0], options->output_path);
-  const char *subject = context->subject;
-  context->subject = binary->name;
-  struct text listing = api_disassemble(context, binary->bytes, binary->size);
-  context->subject = subject;
-  cli_write_output(context, options->output_path ? options->output_path : "-", &listing);
 }

@@ -3,6 +3,7 @@
 
 #include "support/bits.h"
 #include "support/file.h"
+#include "support/path.h"
 #include "support/spelling.h"
 
 #include <ctype.h>
@@ -279,29 +280,26 @@ static struct cli_array convert(struct context *context, const struct cli_array 
 }
 
 static struct cli_array read_picture(struct context *context, const char *path,
-                                     const struct cli_wish *wish, struct cli_shape *picture) {
+                                     const struct cli_wish *wish) {
   uint32_t length = wish->type.length;
   uint32_t channel_count = wish->image_rank            ? (length ? length : 4)
                            : length > 1 && length <= 4 ? length
                                                        : 0;
   struct cli_array samples = cli_read_png(context, path, channel_count);
-  *picture = (struct cli_shape){.dimension_count = 2,
-                                .size = {samples.shape.size[1], samples.shape.size[2]}};
   long double white = length && wish->type.number == API_FLOAT ? 1 : wish->white;
   return convert(context, &samples, *wish, white ? white / low_bits(samples.type.size * 8) : 1);
 }
 
-static struct cli_array read_file(struct context *context, const char *path, struct cli_wish wish,
-                                  struct cli_shape *picture) {
-  if (cli_has_extension(path, ".npy")) {
+static struct cli_array read_file(struct context *context, const char *path, struct cli_wish wish) {
+  if (path_has_extension(path, ".npy")) {
     struct cli_array scalars = cli_read_npy(context, path);
     return convert(context, &scalars, wish, 1);
   }
-  if (cli_has_extension(path, ".npz")) {
+  if (path_has_extension(path, ".npz")) {
     context_fail(context, NO_LOCATION, "'%s' is an archive; save one array with numpy.save", path);
   }
-  if (cli_has_extension(path, ".png")) {
-    return read_picture(context, path, &wish, picture);
+  if (path_has_extension(path, ".png")) {
+    return read_picture(context, path, &wish);
   }
   if (cli_is_text_file(path)) {
     struct text file = file_read_text(context, path);
@@ -337,12 +335,11 @@ static noreturn void fail_unknown(struct context *context, const char *text) {
                      spelling_hint(&context->arena, &spelling));
 }
 
-void cli_read_data(struct context *context, const char *text, const struct cli_wish *wish,
-                   struct cli_argument *argument) {
+struct cli_array cli_read_data(struct context *context, const char *text,
+                               const struct cli_wish *wish) {
   const char *path = cli_data_path(text);
   if (path) {
-    argument->array = read_file(context, path, *wish, &argument->picture);
-    return;
+    return read_file(context, path, *wish);
   }
   size_t row = find_generator(text);
   struct sequence sequence;
@@ -354,14 +351,12 @@ void cli_read_data(struct context *context, const char *text, const struct cli_w
     context_fail_usage(context, "its elements need a type, as in float:%s", text);
   }
   if (row == SIZE_MAX) {
-    argument->array =
-        is_sequence ? make_sequence(context, wish, sequence) : read_list(context, text, wish);
-    return;
+    return is_sequence ? make_sequence(context, wish, sequence) : read_list(context, text, wish);
   }
   text += strlen(generators[row].name);
   text += strspn(text, ":([");
   char *operands = arena_copy_string(&context->arena, text, strcspn(text, ")]"));
   enum generator generator = generators[row].generator;
-  argument->array = generator == RANGE ? make_range(context, wish, operands)
-                                       : generate(context, wish, generator, operands);
+  return generator == RANGE ? make_range(context, wish, operands)
+                            : generate(context, wish, generator, operands);
 }

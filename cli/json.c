@@ -50,14 +50,13 @@ void cli_append_json(struct text *text, json_t *value, size_t flags) {
 
 void cli_append_launch(struct text *text, json_t *line, const char *kernel, const char *target,
                        const struct sim_statistics *statistics) {
-  json_object_update_new(line, json_pack("{so ss sI sI sI sI}", "kernel",
-                                         cli_json_text(text->arena, kernel), "target", target,
-                                         "instructions", (json_int_t)statistics->instructions,
-                                         "cycles", (json_int_t)statistics->cycles,
-                                         "memory_requests", (json_int_t)statistics->memory_requests,
-                                         "scratch_bytes", (json_int_t)statistics->scratch_bytes));
-  json_object_set_new(line, "estimated_cycles",
-                      json_integer((json_int_t)statistics->estimated_cycles));
-  json_object_set_new(line, "occupancy", json_integer(statistics->occupancy));
+  json_object_update_new(
+      line, json_pack("{so ss sI sI sI sI sI sI}", "kernel", cli_json_text(text->arena, kernel),
+                      "target", target, "instructions", (json_int_t)statistics->instructions,
+                      "cycles", (json_int_t)statistics->cycles, "memory_requests",
+                      (json_int_t)statistics->memory_requests, "scratch_bytes",
+                      (json_int_t)statistics->scratch_bytes, "estimated_cycles",
+                      (json_int_t)statistics->estimated_cycles, "occupancy",
+                      (json_int_t)statistics->occupancy));
   cli_append_json(text, line, 0);
 }

@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 
 #include "support/bits.h"
+#include "support/path.h"
 #include "support/spelling.h"
 
 #include <ctype.h>
@@ -190,7 +191,7 @@ static const char *output_path(struct arena *arena, const char *const *settings,
   const char *name = basename(settings[INPUT]);
   text_append_string(&path, settings[OUTPUT]
                                 ? settings[OUTPUT]
-                                : arena_copy_string(arena, name, cli_stem_length(name)));
+                                : arena_copy_string(arena, name, path_stem_length(name)));
   if (!settings[NO_SUFFIX]) {
     text_append_string(&path, target->generation < 120 ? "_Gen9core.bin" : "_Gen12LPlp.bin");
   }

@@ -1,5 +1,7 @@
 #include "cli/cli.h"
 
+#include "support/path.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -44,12 +46,6 @@ static int write_and_close(int descriptor, const struct text *contents) {
   return close(descriptor) != 0 && error == 0 ? errno : error;
 }
 
-static const char *beside(struct context *context, const char *path, const char *name) {
-  const char *slash = strrchr(path, '/');
-  return arena_format(&context->arena, "%.*s%s",
-                      slash && *name != '/' ? (int)(slash + 1 - path) : 0, path, name);
-}
-
 // Unlike realpath, this also follows a link to a file that does not exist yet.
 static const char *follow_links(struct context *context, const char *path) {
   for (int depth = 0; depth < MAXSYMLINKS; depth++) {
@@ -57,7 +53,7 @@ static const char *follow_links(struct context *context, const char *path) {
     if (readlink(path, target, sizeof target - 1) < 0) {
       break;
     }
-    path = beside(context, path, target);
+    path = path_beside(&context->arena, path, target);
   }
   return path;
 }
@@ -82,7 +78,7 @@ static int replace_through(char *temporary, const char *path, mode_t mode,
 static int replace(struct context *context, const char *path, mode_t mode,
                    const struct text *contents) {
   path = follow_links(context, path);
-  char *temporary = (char *)beside(context, path, ".cruller-XXXXXX");
+  char *temporary = path_beside(&context->arena, path, ".cruller-XXXXXX");
   // An interrupt waits until the temporary file is gone.
   sigset_t all;
   sigset_t original;

@@ -1,8 +1,8 @@
 // Response files: a word @FILE stands for the words in FILE, quoted as for gcc.
 #include "cli/cli.h"
 
-#include "cli/array.h"
 #include "support/file.h"
+#include "support/path.h"
 
 #include <ctype.h>
 
@@ -32,8 +32,8 @@ static api_word_vector split_words(struct context *context, const char *text) {
 
 // `run` also takes @FILE for data, and these formats hold no words.
 static bool names_response_file(const char *word) {
-  return word[0] == '@' && word[1] && !cli_has_extension(word, ".npy") &&
-         !cli_has_extension(word, ".png");
+  return word[0] == '@' && word[1] && !path_has_extension(word, ".npy") &&
+         !path_has_extension(word, ".png");
 }
 
 static void push_reversed(struct arena *arena, api_word_vector *stack, api_word_vector words) {

@@ -4,6 +4,7 @@
 #include "cli/table.h"
 #include "cli/terminal.h"
 #include "support/bits.h"
+#include "support/path.h"
 
 #include <math.h>
 
@@ -83,7 +84,7 @@ void cli_plan_results(struct context *context, void *data) {
     save.argument = length ? find_result(context, run, arena_copy_string(arena, *word, length))
                            : find_only_result(context, run, save.path);
     cli_protect_input(context, run->input->name, save.path);
-    if (cli_has_extension(save.path, ".png")) {
+    if (path_has_extension(save.path, ".png")) {
       picture_of(context, run, save.argument);
     }
     VECTOR_PUSH(arena, &run->saves, save);
@@ -261,15 +262,15 @@ static struct text encode_text(struct arena *arena, const struct cli_array *arra
 static struct text encode(struct context *context, const struct cli_run *run,
                           const struct cli_save *save) {
   const struct cli_array *array = &run->launches->arrays[save->argument];
-  if (cli_has_extension(save->path, ".npy")) {
+  if (path_has_extension(save->path, ".npy")) {
     return cli_encode_npy(context, array);
   }
-  if (cli_has_extension(save->path, ".png")) {
+  if (path_has_extension(save->path, ".png")) {
     struct cli_shape shape = picture_of(context, run, save->argument);
     return cli_encode_png(context, array, shape.size[0], shape.size[1]);
   }
   if (cli_is_text_file(save->path)) {
-    return encode_text(&context->arena, array, cli_has_extension(save->path, ".csv") ? "," : " ");
+    return encode_text(&context->arena, array, path_has_extension(save->path, ".csv") ? "," : " ");
   }
   return (struct text){.bytes = (char *)array->bytes, .length = array->size};
 }
