@@ -3,8 +3,6 @@
 #include "backend/backend.h"
 #include "backend/gen/visa.h"
 #include "object/beignet.h"
-#include "object/probe.h"
-#include "support/spelling.h"
 
 static struct text text_of(struct context *context, const char *string) {
   struct text text = {.arena = &context->arena};
@@ -74,55 +72,4 @@ struct text api_compile(struct context *context, const struct api_build *build) 
     return api_disassemble(context, binary.bytes, binary.length);
   }
   return binary;
-}
-
-const struct target *api_find_target(struct context *context, const char *name) {
-  const struct target *target = target_find(name);
-  if (!target && target_explain_id(name)) {
-    context_fail_usage(context, "invalid target ID '%s': %s", name, target_explain_id(name));
-  }
-  if (!target) {
-    struct text names = {.arena = &context->arena};
-    struct spelling spelling = {.word = name};
-    for (size_t index = 0; index < target_count(); index++) {
-      spelling_consider(&spelling, target_at(index)->name);
-      text_format(&names, "%s%s", index ? ", " : "", target_at(index)->name);
-    }
-    context_fail_usage(context, "unknown target '%s'%s; the targets are %s", name,
-                       spelling_hint(&context->arena, &spelling), names.bytes);
-  }
-  return target;
-}
-
-uint32_t api_parse_checks(struct context *context, const char *list) {
-  static const struct {
-    const char *name;
-    uint32_t checks;
-  } names[] = {{"bounds", OBJECT_CHECK_BOUNDS},
-               {"races", OBJECT_CHECK_RACES},
-               {"uninit", OBJECT_CHECK_UNINIT},
-               {"all", OBJECT_CHECK_BOUNDS | OBJECT_CHECK_RACES | OBJECT_CHECK_UNINIT}};
-  uint32_t checks = 0;
-  for (char *rest = list && *list ? arena_copy_string(&context->arena, list, strlen(list)) : NULL;
-       rest;) {
-    const char *word = strsep(&rest, ",");
-    size_t row = 0;
-    while (row < ARRAY_LENGTH(names) && strcmp(word, names[row].name) != 0) {
-      row++;
-    }
-    if (row == ARRAY_LENGTH(names)) {
-      context_fail_usage(context,
-                         "unknown check '%s'; the checks are bounds, races, uninit and all", word);
-    }
-    checks |= names[row].checks;
-  }
-  return checks;
-}
-
-bool api_option_takes_value(const char *option) {
-  return bridge_option_takes_value(option);
-}
-
-bool api_target_offers(const struct target *target, const char *extension) {
-  return bridge_offers(target, extension);
 }

@@ -2,9 +2,8 @@
 
 #include "llvm_bridge/limits.h"
 #include "object/beignet.h"
+#include "object/elf_file.h"
 #include "support/file.h"
-
-#include <elf.h>
 
 struct bridge_file api_read_input(struct context *context, const char *path) {
   struct text contents = file_read_at_most(context, path, BRIDGE_MOST_SOURCE_BYTES);
@@ -13,8 +12,7 @@ struct bridge_file api_read_input(struct context *context, const char *path) {
 }
 
 bool api_is_binary(const struct bridge_file *input) {
-  return (input->size >= SELFMAG && memcmp(input->bytes, ELFMAG, SELFMAG) == 0) ||
-         object_is_beignet(input->bytes, input->size);
+  return object_is_elf(input->bytes, input->size) || object_is_beignet(input->bytes, input->size);
 }
 
 const struct target *api_binary_target(struct context *context, const struct bridge_file *binary) {

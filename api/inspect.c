@@ -163,7 +163,7 @@ static void check_gen_program(struct context *context, const struct api_check *c
 }
 
 void api_check(struct context *context, const struct api_check *check) {
-  bool is_elf = check->size >= SELFMAG && memcmp(check->bytes, ELFMAG, SELFMAG) == 0;
+  bool is_elf = object_is_elf(check->bytes, check->size);
   const struct object_elf *elf =
       is_elf ? object_elf_read(context, check->bytes, check->size) : NULL;
   if (check->size == 0) {

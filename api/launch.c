@@ -130,12 +130,12 @@ static const struct sim_image *lend_image(struct context *context, struct launch
 
 static const struct sim_sampler *convert_sampler(struct context *context,
                                                  const struct cru_sampler *given) {
-  static const enum sim_addressing modes[] = {
-      [CRU_ADDRESS_NONE] = SIM_ADDRESS_NONE,
-      [CRU_ADDRESS_CLAMP_TO_EDGE] = SIM_ADDRESS_CLAMP_TO_EDGE,
-      [CRU_ADDRESS_CLAMP] = SIM_ADDRESS_CLAMP,
-      [CRU_ADDRESS_REPEAT] = SIM_ADDRESS_REPEAT,
-      [CRU_ADDRESS_MIRRORED_REPEAT] = SIM_ADDRESS_MIRRORED_REPEAT,
+  static const enum object_addressing modes[] = {
+      [CRU_ADDRESS_NONE] = OBJECT_ADDRESS_NONE,
+      [CRU_ADDRESS_CLAMP_TO_EDGE] = OBJECT_ADDRESS_CLAMP_TO_EDGE,
+      [CRU_ADDRESS_CLAMP] = OBJECT_ADDRESS_CLAMP,
+      [CRU_ADDRESS_REPEAT] = OBJECT_ADDRESS_REPEAT,
+      [CRU_ADDRESS_MIRRORED_REPEAT] = OBJECT_ADDRESS_MIRRORED_REPEAT,
   };
   if ((size_t)given->addressing >= ARRAY_LENGTH(modes)) {
     context_fail_usage(context, "a sampler has an addressing mode that does not exist");

@@ -1,79 +1,15 @@
-// cruller.h: versions, targets, and making programs.
+// cruller.h: making programs.
 #include "api/library.h"
 
 #include "api/compile.h"
-#include "llvm_bridge/bridge.h"
-#include "object/elf_file.h"
-#include "object/gen7.h"
-#include "support/bits.h"
 
-#include <ctype.h>
 #include <fenv.h>
-#include <link.h>
 #include <locale.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
 static const struct cru_program no_memory = {.status = CRU_OUT_OF_MEMORY,
                                              .log = "error: out of memory\n"};
-
-// The linker's name for the start of the library's own image.
-extern const Elf64_Ehdr image_header __asm__("__ehdr_start") __attribute__((visibility("hidden")));
-
-const char *cru_version(void) {
-  return CRULLER_VERSION;
-}
-
-struct cru_bytes cru_build_id(void) {
-  const char *image = (const char *)&image_header;
-  __asm__("" : "+r"(image)); // or the compiler would take the header for the whole object
-  const Elf64_Phdr *segments = (const Elf64_Phdr *)(image + image_header.e_phoff);
-  for (const Elf64_Phdr *segment = segments; segment != segments + image_header.e_phnum;
-       segment++) {
-    for (size_t offset = 0; segment->p_type == PT_NOTE && offset < segment->p_filesz;) {
-      const Elf64_Nhdr *note = (const Elf64_Nhdr *)(image + segment->p_offset + offset);
-      size_t start = align_up(sizeof *note + note->n_namesz, segment->p_align);
-      if (note->n_type == NT_GNU_BUILD_ID) {
-        return (struct cru_bytes){.data = (const char *)note + start, .size = note->n_descsz};
-      }
-      offset += align_up(start + note->n_descsz, segment->p_align);
-    }
-  }
-  return (struct cru_bytes){0};
-}
-
-static bool describe_target(const struct target *row, struct cru_target *target) {
-  if (!row) {
-    return false;
-  }
-  *target = (struct cru_target){
-      .name = row->name,
-      .description = row->description,
-      .local_memory_size = row->local_memory_size,
-      .largest_work_group = row->largest_work_group,
-      .binary_name = target_find_by_code(row->family, row->machine_code)->name,
-      .largest_buffer = object_is_gen7(row) ? UINT64_C(1) << 31 : 0,
-      .flushes_float_denormals = row->flushes_float_denormals,
-      .sub_group_sizes = object_is_gen7(row)              ? 8 | 16
-                         : row->family == TARGET_GEN      ? 8 | 16 | 32
-                         : target_with_wave_size(row, 32) ? 32 | 64
-                                                          : 64,
-  };
-  return true;
-}
-
-bool cru_get_target(size_t index, struct cru_target *target) {
-  return describe_target(index < target_count() ? target_at(index) : NULL, target);
-}
-
-bool cru_find_target(const char *name, struct cru_target *target) {
-  return describe_target(name ? target_find(name) : NULL, target);
-}
-
-const char *cru_get_feature(const char *target, size_t index) {
-  const struct target *row = target ? target_find(target) : NULL;
-  return row ? bridge_offered(row, index) : NULL;
-}
 
 enum cru_status api_run(struct context *context, void (*body)(struct context *, void *),
                         void *data) {
@@ -111,39 +47,6 @@ static bool is_cancelled(void *data) {
     making->was_cancelled = true;
   }
   return making->was_cancelled;
-}
-
-// Reads one word. Quotes hold white space and are dropped, and so is a backslash before a quote or
-// white space. A single quote inside a word stays, as in -DLETTER='a'.
-static const char *read_word(struct context *context, const char **cursor) {
-  struct text word = {.arena = &context->arena};
-  const char *next = *cursor;
-  for (char quote = 0; *next ? quote || !isspace((unsigned char)*next) : quote; next++) {
-    if (!*next) {
-      context_fail_usage(context, "a quote is not closed in the options: %s", *cursor);
-    }
-    if (*next == '\\' && (next[1] == '"' || isspace((unsigned char)next[1]))) {
-      text_append(&word, ++next, 1);
-    } else if (quote ? *next == quote : *next == '"' || (*next == '\'' && next == *cursor)) {
-      quote = quote ? 0 : *next;
-    } else {
-      text_append(&word, next, 1);
-    }
-  }
-  *cursor = next;
-  return text_string(&word);
-}
-
-api_word_vector api_split_options(struct context *context, const char *options) {
-  api_word_vector words = {0};
-  while (options && *options) {
-    if (isspace((unsigned char)*options)) {
-      options++;
-    } else {
-      VECTOR_PUSH(&context->arena, &words, read_word(context, &options));
-    }
-  }
-  return words;
 }
 
 static const struct bridge_file *convert_files(struct context *context,

@@ -13,7 +13,6 @@ static const char platform_name[] = "Cruller";
 // One file on one target.
 struct run {
   const struct api_test_session *session;
-  const char *path;
   const struct api_test_file *file;
   const struct target *target;
   const char *skip_reason;
@@ -142,9 +141,9 @@ static void launch_test(struct context *context, void *data) {
   struct launch *launch = data;
   const struct run *run = launch->run;
   text_append_string(&context->log, launch->build_messages);
-  context_add_file(context, run->path);
+  context_add_file(context, run->file->path);
   context->subject =
-      arena_format(&context->arena, "%s:%u:1", run->path, launch->test->location.line);
+      arena_format(&context->arena, "%s:%u:1", run->file->path, launch->test->location.line);
   if (fits_no_target(launch->test)) {
     launch->result.skip_reason = "needs a device with larger work-groups";
   } else {
@@ -161,7 +160,7 @@ static double now(void) {
 static void report(struct run *run, struct api_test_result *result) {
   result->seconds = now() - run->start_time;
   result->binary = run->binary;
-  result->path = run->path;
+  result->path = run->file->path;
   result->target = run->target;
   result->verdict = result->status != STATUS_SUCCESS ? API_FAILED
                     : result->skip_reason            ? API_SKIPPED
@@ -196,11 +195,11 @@ static void run_test(struct run *run, const struct api_test *test, const char *b
 
 void api_test_run_file(const struct api_test_session *session, const struct api_test_file *file,
                        const struct target *target) {
-  struct run *run = &(struct run){
-      .session = session, .path = file->path, .file = file, .target = target, .start_time = now()};
+  struct run *run =
+      &(struct run){.session = session, .file = file, .target = target, .start_time = now()};
   struct context context;
   context_initialize(&context);
-  context.subject = run->path;
+  context.subject = run->file->path;
   enum status status = context_run(&context, load, run);
   const char *messages = context_messages(&context);
   if (file->expects_build_failure && run->is_building && status != STATUS_INTERNAL_ERROR &&

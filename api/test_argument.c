@@ -126,10 +126,10 @@ static bool is_at_end_of_data(const struct api_test_words *words) {
 
 static void read_data(struct api_test_words *words, struct api_test_argument *argument) {
   struct api_type type = argument->type;
-  if (argument->element_count > largest_argument / type.size / type.stride) {
+  if (argument->element_count > largest_argument / api_element_size(type)) {
     FAIL(words, "an argument holds at most %llu bytes", (unsigned long long)largest_argument);
   }
-  argument->size = argument->element_count * type.size * type.stride;
+  argument->size = argument->element_count * api_element_size(type);
   if (!argument->is_output && argument->kind != API_TEST_IMAGE && api_test_accept(words, "NULL")) {
     return;
   }
@@ -202,7 +202,7 @@ static void read_image(struct api_test_words *words, struct api_test_argument *a
   argument->image = image;
   argument->element_count =
       (uint64_t)image.size[0] * image.size[1] * image.size[2] * image.layer_count;
-  uint32_t element_size = argument->type.size * argument->type.stride;
+  uint32_t element_size = api_element_size(argument->type);
   if (element_size != sim_texel_size(image.format)) {
     FAIL(words, "the image's texels have %u bytes, but its type has %u",
          sim_texel_size(image.format), element_size);
@@ -212,11 +212,11 @@ static void read_image(struct api_test_words *words, struct api_test_argument *a
 
 static struct sim_sampler read_sampler(struct api_test_words *words) {
   static const struct choice addressings[] = {
-      {"none", SIM_ADDRESS_NONE},
-      {"clamp_to_edge", SIM_ADDRESS_CLAMP_TO_EDGE},
-      {"clamp", SIM_ADDRESS_CLAMP},
-      {"repeat", SIM_ADDRESS_REPEAT},
-      {"mirrored_repeat", SIM_ADDRESS_MIRRORED_REPEAT},
+      {"none", OBJECT_ADDRESS_NONE},
+      {"clamp_to_edge", OBJECT_ADDRESS_CLAMP_TO_EDGE},
+      {"clamp", OBJECT_ADDRESS_CLAMP},
+      {"repeat", OBJECT_ADDRESS_REPEAT},
+      {"mirrored_repeat", OBJECT_ADDRESS_MIRRORED_REPEAT},
   };
   static const struct choice filters[] = {{"nearest", false}, {"linear", true}};
   expect(words, "normalized_coords");

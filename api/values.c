@@ -48,14 +48,14 @@ const char *api_type_name(struct arena *arena, struct api_type type) {
   return type.length == 1 ? row->name : arena_format(arena, "%s%u", row->name, type.length);
 }
 
-uint64_t api_component_bits(struct api_type type, const uint8_t *bytes) {
+static uint64_t component_bits(struct api_type type, const uint8_t *bytes) {
   uint64_t bits = 0;
   memcpy(&bits, bytes, type.size);
   return bits;
 }
 
 long double api_component_value(struct api_type type, const uint8_t *bytes) {
-  uint64_t bits = api_component_bits(type, bytes);
+  uint64_t bits = component_bits(type, bytes);
   if (type.number != API_FLOAT) {
     return type.number == API_SIGNED ? (long double)sign_extend(bits, type.size * 8)
                                      : (long double)bits;
@@ -107,7 +107,7 @@ const char *api_describe_component(struct arena *arena, struct api_type type,
                                    const uint8_t *bytes) {
   struct text text = {.arena = arena};
   api_append_component(&text, type, bytes);
-  text_format(&text, " (0x%llx)", (unsigned long long)api_component_bits(type, bytes));
+  text_format(&text, " (0x%llx)", (unsigned long long)component_bits(type, bytes));
   return text.bytes;
 }
 

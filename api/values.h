@@ -26,7 +26,6 @@ static inline uint64_t api_component_offset(struct api_type type, uint64_t index
   return (index / type.length * type.stride + index % type.length) * type.size;
 }
 
-uint64_t api_component_bits(struct api_type type, const uint8_t *bytes);
 long double api_component_value(struct api_type type, const uint8_t *bytes);
 // Rounds a float to nearest. An integer must be whole and fit 64 bits, and wraps.
 void api_store_component(struct api_type type, long double value, uint8_t *bytes);

@@ -309,7 +309,7 @@ static const struct target *read_target(struct reader *reader) {
     name[index] = (char)(isalpha(letter) ? tolower(letter) : '?');
   }
   const struct target *target = target_find(name);
-  if (!target || !object_is_gen7(target)) {
+  if (!target || !gen_is_gen7(target)) {
     context_fail(reader->context, NO_LOCATION,
                  "the Beignet binary is for %s, and only those for ivb and hsw are supported",
                  name);

@@ -21,9 +21,7 @@ struct writer {
 typedef VECTOR(struct beignet_patch) patch_vector;
 
 static void put(struct writer *writer, const void *bytes, size_t size) {
-  if (size) {
-    text_append(&writer->text, bytes, size);
-  }
+  text_append(&writer->text, bytes, size);
 }
 
 static void put_dword(struct writer *writer, uint32_t value) {
@@ -43,9 +41,7 @@ static void put_string(struct writer *writer, const char *string) {
 static void put_segment(struct writer *writer, const struct object_segment *segment) {
   put_dword(writer, segment->size);
   put(writer, segment->bytes, segment->stored_size);
-  for (uint64_t size = segment->stored_size; size < segment->size; size++) {
-    put_byte(writer, 0);
-  }
+  text_append_zeros(&writer->text, segment->size - segment->stored_size);
 }
 
 static size_t open_record(struct writer *writer, const char *tag) {
@@ -313,7 +309,7 @@ static void write_constants(struct writer *writer) {
 }
 
 struct text object_beignet_write(struct context *context, const struct object_program *program) {
-  if (!object_is_gen7(program->target)) {
+  if (!gen_is_gen7(program->target)) {
     context_fail_usage(context, "Beignet's container is for ivb and hsw, not %s",
                        program->target->name);
   }

@@ -83,7 +83,7 @@ void object_move_variables(struct context *context, struct object_program *progr
 
 static void put(struct text *text, const void *items, uint32_t size) {
   text_append(text, &size, sizeof size);
-  text_append(text, size ? items : "", size);
+  text_append(text, items, size);
 }
 
 static void put_string(struct text *text, const char *string) {

@@ -68,6 +68,10 @@ typedef VECTOR(struct object_elf_symbol) object_elf_symbol_vector;
 typedef VECTOR(struct object_elf_relocation) object_elf_relocation_vector;
 typedef VECTOR(struct object_elf_note) object_elf_note_vector;
 
+static inline bool object_is_elf(const void *bytes, size_t size) {
+  return size >= SELFMAG && memcmp(bytes, ELFMAG, SELFMAG) == 0;
+}
+
 // Reading. Every size, offset, name and index is checked; a damaged file fails with the cause.
 struct object_elf *object_elf_read(struct context *context, const void *bytes, size_t size);
 // These return the first such section's index, or 0.

@@ -97,7 +97,7 @@ static void read_file(struct context *context, void *data) {
 }
 
 struct object_elf *object_elf_read(struct context *context, const void *bytes, size_t size) {
-  if (size < SELFMAG || memcmp(bytes, ELFMAG, SELFMAG) != 0) {
+  if (!object_is_elf(bytes, size)) {
     context_fail(context, NO_LOCATION, "not a compiled program: the file is not ELF");
   }
   char *copy = arena_copy(&context->arena, bytes, size);

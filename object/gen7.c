@@ -17,7 +17,7 @@ uint32_t object_gen7_round_scratch(const struct target *target, uint32_t size) {
   return rounded;
 }
 
-uint32_t object_gen7_surface(const struct object_segment *segment) {
+static uint32_t surface_of(const struct object_segment *segment) {
   return segment->kind == OBJECT_SEGMENT_GLOBAL ? GEN7_VARIABLE_SURFACE
          : segment->holds_printf_strings        ? GEN7_STRING_SURFACE
                                                 : GEN7_CONSTANT_SURFACE;
@@ -45,7 +45,7 @@ uint32_t object_gen7_sampler_bits(struct zebin_inline_sampler sampler) {
 struct zebin_inline_sampler object_gen7_sampler(uint32_t bits) {
   uint32_t addressing = bits >> 1 & 7;
   return (struct zebin_inline_sampler){
-      .addressing = addressing <= ZEBIN_ADDRESS_MIRROR ? addressing : ZEBIN_ADDRESS_NONE,
+      .addressing = addressing <= OBJECT_ADDRESS_MIRRORED_REPEAT ? addressing : OBJECT_ADDRESS_NONE,
       .is_linear = bits & SAMPLER_LINEAR,
       .is_normalized = bits & SAMPLER_NORMALIZED};
 }
@@ -81,8 +81,8 @@ static struct object_segment resolve(struct context *context, const struct objec
   VECTOR_EACH (relocation, &segment.relocations) {
     uint32_t target = relocation->target_segment;
     uint32_t halves[2] = {paddings[target] + relocation->target_offset,
-                          object_gen7_surface(&program->segments.items[target])};
-    size_t size = relocation->kind == OBJECT_RELOCATION_ABSOLUTE_64 ? 8 : 4;
+                          surface_of(&program->segments.items[target])};
+    size_t size = object_relocation_size(relocation->kind);
     REQUIRE(context, relocation->kind <= OBJECT_RELOCATION_ABSOLUTE_HIGH &&
                          relocation->offset + size <= segment.size);
     memcpy(bytes + relocation->offset, &halves[relocation->kind == OBJECT_RELOCATION_ABSOLUTE_HIGH],

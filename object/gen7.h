@@ -22,6 +22,7 @@
 #ifndef OBJECT_GEN7_H
 #define OBJECT_GEN7_H
 
+#include "isa/gen/instruction.h"
 #include "object/zebin.h"
 
 enum {
@@ -39,10 +40,6 @@ enum {
   GEN7_IMAGE_BUFFER_WIDTH = 8192,
 };
 
-static inline bool object_is_gen7(const struct target *target) {
-  return target->family == TARGET_GEN && target->generation < 80;
-}
-
 static inline uint32_t object_gen7_largest_scratch(const struct target *target) {
   return target->generation == 70 ? 12 << 10 : 2 << 20;
 }
@@ -50,7 +47,6 @@ static inline uint32_t object_gen7_largest_scratch(const struct target *target) 
 // Ivy Bridge gives a thread a multiple of 1 KiB, and Haswell a power of two from 2 KiB on.
 uint32_t object_gen7_round_scratch(const struct target *target, uint32_t size);
 
-uint32_t object_gen7_surface(const struct object_segment *segment);
 uint32_t object_gen7_thread_field_size(const struct object_kernel *kernel,
                                        enum zebin_thread_field_kind kind);
 

@@ -134,7 +134,7 @@ struct object_elf;
 
 // The container's halves of object_read and object_write. A program that was read cannot be
 // written, because its code has the distances between its segments built in.
-struct object_program *object_read_hsa(struct context *context, const struct object_elf *elf);
-struct text object_write_hsa(struct context *context, const struct object_program *program);
+struct object_program *object_hsa_read(struct context *context, const struct object_elf *elf);
+struct text object_hsa_write(struct context *context, const struct object_program *program);
 
 #endif

@@ -1,6 +1,7 @@
 // The 64-byte kernel descriptor, which the command processor reads to start a kernel.
 #include "object/hsa_parts.h"
 
+#include "isa/amdgpu/instruction.h"
 #include "support/bits.h"
 
 #include <assert.h>
@@ -63,10 +64,6 @@ enum {
   PREFETCH_MASK = 0x3f,
 };
 
-static bool is_rdna(const struct target *target) {
-  return target->generation >= 100;
-}
-
 static uint32_t vector_block(const struct target *target, const struct object_kernel *kernel) {
   return target->has_matrix_cores || kernel->lane_count == 32 ? 8 : 4;
 }
@@ -93,7 +90,7 @@ void hsa_encode_descriptor(const struct target *target, const struct object_kern
   const struct hsa_kernel *hsa = kernel->hsa;
   uint32_t vector_blocks = encode_blocks(
       hsa->vector_register_count, hsa->allocated_vector_registers, vector_block(target, kernel));
-  uint32_t scalar_blocks = is_rdna(target)
+  uint32_t scalar_blocks = amdgpu_is_rdna(target)
                                ? 0
                                : encode_blocks(hsa->scalar_register_count,
                                                hsa->allocated_scalar_registers, SCALAR_BLOCK);
@@ -111,7 +108,7 @@ void hsa_encode_descriptor(const struct target *target, const struct object_kern
   PLAIN_FIELDS(X)
 #undef X
 #define X(member, shift)                                                                           \
-  descriptor.resources_1 |= (uint32_t)(is_rdna(target) && !hsa->member) << (shift);
+  descriptor.resources_1 |= (uint32_t)(amdgpu_is_rdna(target) && !hsa->member) << (shift);
   RDNA_MODES(X)
 #undef X
   for (enum hsa_input input = 0; input < HSA_FIRST_SYSTEM_INPUT; input++) {
@@ -136,7 +133,8 @@ int64_t hsa_decode_descriptor(struct context *context, const struct target *targ
 #define X(member, word, shift, bits) hsa->member = (descriptor.word >> (shift)) & low_bits(bits);
   PLAIN_FIELDS(X)
 #undef X
-#define X(member, shift) hsa->member = is_rdna(target) && !(descriptor.resources_1 >> (shift) & 1);
+#define X(member, shift)                                                                           \
+  hsa->member = amdgpu_is_rdna(target) && !(descriptor.resources_1 >> (shift) & 1);
   RDNA_MODES(X)
 #undef X
   for (enum hsa_input input = 0; input < HSA_FIRST_SYSTEM_INPUT; input++) {
@@ -145,9 +143,10 @@ int64_t hsa_decode_descriptor(struct context *context, const struct target *targ
   hsa->allocated_vector_registers =
       ((descriptor.resources_1 & VECTOR_BLOCKS_MASK) + 1) * vector_block(target, kernel);
   hsa->allocated_scalar_registers =
-      is_rdna(target) ? RDNA_SCALAR_REGISTERS
-                      : ((descriptor.resources_1 >> SCALAR_BLOCKS_SHIFT & SCALAR_BLOCKS_MASK) + 1) *
-                            SCALAR_BLOCK;
+      amdgpu_is_rdna(target)
+          ? RDNA_SCALAR_REGISTERS
+          : ((descriptor.resources_1 >> SCALAR_BLOCKS_SHIFT & SCALAR_BLOCKS_MASK) + 1) *
+                SCALAR_BLOCK;
   if (target->has_matrix_cores) {
     hsa->accumulator_offset =
         ((descriptor.resources_3 & ACCUMULATOR_BLOCKS_MASK) + 1) * ACCUMULATOR_BLOCK;

@@ -131,7 +131,7 @@ static void read_relocation(const struct reader *reader,
     target += symbol->value;
   }
   struct object_segment *segment =
-      segment_holding(reader, relocation->offset, kind == OBJECT_RELOCATION_ABSOLUTE_64 ? 8 : 4,
+      segment_holding(reader, relocation->offset, object_relocation_size(kind),
                       "a relocation lies outside its code and data");
   uint32_t target_segment = nearest_segment(reader->program, target);
   target -= reader->program->segments.items[target_segment].address;
@@ -228,7 +228,7 @@ static void locate_kernel(const struct reader *reader, struct object_kernel *ker
   kernel->hsa->sramecc = reader->elf->flags >> HSA_SRAMECC_SHIFT & 3;
 }
 
-struct object_program *object_read_hsa(struct context *context, const struct object_elf *elf) {
+struct object_program *object_hsa_read(struct context *context, const struct object_elf *elf) {
   struct reader reader = {
       .context = context,
       .elf = elf,

@@ -299,7 +299,7 @@ static void point_to_section(struct writer *writer, uint32_t type, uint32_t sect
                                  .last_section = section});
 }
 
-struct text object_write_hsa(struct context *context, const struct object_program *program) {
+struct text object_hsa_write(struct context *context, const struct object_program *program) {
   struct writer writer = {
       .context = context,
       .program = program,

@@ -17,15 +17,15 @@ struct object_program *object_read(struct context *context, const void *bytes, s
         elf->machine);
   }
   struct object_program *program =
-      elf->machine == EM_AMDGPU ? object_read_hsa(context, elf) : object_zebin_read(context, elf);
+      elf->machine == EM_AMDGPU ? object_hsa_read(context, elf) : object_zebin_read(context, elf);
   object_read_debug(context, elf, program);
   return program;
 }
 
 struct text object_write(struct context *context, const struct object_program *program) {
   if (program->target->family == TARGET_AMDGPU) {
-    return object_write_hsa(context, program);
+    return object_hsa_write(context, program);
   }
-  bool is_gen7 = object_is_gen7(program->target);
+  bool is_gen7 = gen_is_gen7(program->target);
   return object_zebin_write(context, is_gen7 ? object_gen7_resolve(context, program) : program);
 }

@@ -26,6 +26,15 @@ struct object_argument {
   const char *access;          // "read_only"
 };
 
+// A sampler's, in the order of OpenCL C's literals.
+enum object_addressing {
+  OBJECT_ADDRESS_NONE, // the simulators clamp to the edge
+  OBJECT_ADDRESS_CLAMP_TO_EDGE,
+  OBJECT_ADDRESS_CLAMP, // to the border colour
+  OBJECT_ADDRESS_REPEAT,
+  OBJECT_ADDRESS_MIRRORED_REPEAT,
+};
+
 enum object_field_kind {
   OBJECT_FIELD_ARGUMENT, // a value's bytes, a buffer's address, or an offset in local memory
   OBJECT_FIELD_WORK_DIMENSIONS,
@@ -68,6 +77,10 @@ struct object_relocation {
   uint64_t offset;
   int64_t target_offset;
 };
+
+static inline size_t object_relocation_size(enum object_relocation_kind kind) {
+  return kind == OBJECT_RELOCATION_ABSOLUTE_64 ? sizeof(uint64_t) : sizeof(uint32_t);
+}
 
 struct object_segment {
   enum object_segment_kind kind;

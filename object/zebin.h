@@ -75,17 +75,9 @@ struct zebin_thread_field {
   uint32_t offset;
 };
 
-enum zebin_addressing {
-  ZEBIN_ADDRESS_NONE,
-  ZEBIN_ADDRESS_CLAMP_TO_EDGE,
-  ZEBIN_ADDRESS_CLAMP_TO_BORDER,
-  ZEBIN_ADDRESS_REPEAT,
-  ZEBIN_ADDRESS_MIRROR,
-};
-
 struct zebin_inline_sampler {
   uint32_t index;
-  enum zebin_addressing addressing;
+  enum object_addressing addressing;
   bool is_linear;
   bool is_normalized;
 };

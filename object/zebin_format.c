@@ -23,11 +23,11 @@ const char *const object_zebin_thread_field_names[] = {
 };
 
 const char *const object_zebin_addressing_names[] = {
-    [ZEBIN_ADDRESS_NONE] = "none",
-    [ZEBIN_ADDRESS_CLAMP_TO_EDGE] = "clamp_edge",
-    [ZEBIN_ADDRESS_CLAMP_TO_BORDER] = "clamp_border",
-    [ZEBIN_ADDRESS_REPEAT] = "repeat",
-    [ZEBIN_ADDRESS_MIRROR] = "mirror",
+    [OBJECT_ADDRESS_NONE] = "none",
+    [OBJECT_ADDRESS_CLAMP_TO_EDGE] = "clamp_edge",
+    [OBJECT_ADDRESS_CLAMP] = "clamp_border",
+    [OBJECT_ADDRESS_REPEAT] = "repeat",
+    [OBJECT_ADDRESS_MIRRORED_REPEAT] = "mirror",
     NULL,
 };
 

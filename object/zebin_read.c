@@ -80,7 +80,7 @@ static void read_relocation(struct reader *reader, uint32_t section,
                  symbol->name);
   }
   struct object_segment *segment = &reader->program->segments.items[reader->segments[section]];
-  size_t size = entry->type == ZEBIN_RELOCATION_ADDRESS ? sizeof(uint64_t) : sizeof(uint32_t);
+  size_t size = object_relocation_size(kinds[entry->type]);
   const void *bytes =
       object_elf_bytes(context, reader->elf, section, entry->offset, size, "a relocation");
   // The runtime adds to what data holds, but overwrites what code does.

@@ -291,7 +291,7 @@ static void read_payload_entry(struct reader *reader, const yaml_node_t *entry,
 
 static void read_thread_entry(struct reader *reader, const yaml_node_t *entry,
                               struct object_kernel *kernel) {
-  if (object_is_gen7(reader->program->target)) {
+  if (gen_is_gen7(reader->program->target)) {
     struct zebin_thread_field field = {
         .kind = choice(reader, entry, "arg_type", object_zebin_thread_field_names),
         .offset = number(reader, entry, "offset", PAYLOAD_LIMIT)};

@@ -28,7 +28,7 @@ static const uint8_t *stored_bytes(struct context *context, const struct object_
     memcpy(bytes, segment->bytes, segment->stored_size);
   }
   VECTOR_EACH (relocation, &segment->relocations) {
-    size_t size = relocation->kind == OBJECT_RELOCATION_ABSOLUTE_64 ? 8 : 4;
+    size_t size = object_relocation_size(relocation->kind);
     REQUIRE(context, relocation->offset + size <= segment->size);
     memset(bytes + relocation->offset, 0, size);
   }

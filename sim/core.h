@@ -124,6 +124,13 @@ static inline uint64_t sim_dispatch_group_total(const struct sim_dispatch *dispa
 // For `prepare`: device memory that is freed when the launch ends.
 struct sim_region *sim_dispatch_allocate(struct context *context, struct sim_dispatch *dispatch,
                                          struct sim_allocation allocation);
+enum { SIM_PRINTF_BUFFER_SIZE = 4 << 20 };
+
+// For `prepare`: sets printf_buffer if the kernel takes one, which then starts with the header.
+void sim_open_printf_buffer(struct context *context, struct sim_dispatch *dispatch,
+                            const void *header, size_t header_size);
+noreturn void sim_fail_printf_record(struct context *context, const struct sim_dispatch *dispatch);
+
 // Writes the kernel's fields as a work-group of `local_size` sees them.
 void sim_payload_fill(const struct sim_dispatch *dispatch, const uint32_t local_size[3],
                       uint8_t *payload);

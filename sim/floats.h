@@ -2,6 +2,7 @@
 #ifndef SIM_FLOATS_H
 #define SIM_FLOATS_H
 
+#include "sim/vectorize.h"
 #include "support/bits.h"
 #include "support/rounding.h"
 
@@ -24,7 +25,7 @@ static inline double sim_flush_double(double value) {
 
 // exp2 and log2 of a float, to nearly a double's precision and exact where that is a whole power.
 // Unlike the C library's, they vectorise.
-static inline __attribute__((always_inline)) double sim_exp2(float power) {
+ALWAYS_INLINE double sim_exp2(float power) {
   float bounded = power > -200 ? (power < 200 ? power : 200) : -200;
   float whole = rintf(bounded);
   double rest = ((double)bounded - whole) * M_LN2;
@@ -40,7 +41,7 @@ static inline __attribute__((always_inline)) double sim_exp2(float power) {
   return sum + (power < INFINITY ? 0 : power);
 }
 
-static inline __attribute__((always_inline)) double sim_log2(float value) {
+ALWAYS_INLINE double sim_log2(float value) {
   bool is_small = value < 0x1p-126F;
   uint32_t bits = float_to_bits(is_small ? value * 0x1p24F : value);
   // The fraction lies between the roots of 1/2 and of 2.
@@ -87,8 +88,7 @@ static inline uint32_t sim_is_normal_float(uint32_t bits) {
 
 // A float less than `ulps` (1 or more) units in the last place from `exact`. It has no branches, so
 // that a loop over lanes becomes vector code.
-static inline __attribute__((always_inline)) float sim_approximate_float(double exact,
-                                                                         unsigned ulps) {
+ALWAYS_INLINE float sim_approximate_float(double exact, unsigned ulps) {
   uint32_t nearest = float_to_bits((float)exact);
   double excess = fabs((double)(float)exact) - fabs(exact);
   // The difference keeps its sign, and stays non-zero, however small it is.
@@ -107,8 +107,7 @@ static inline __attribute__((always_inline)) float sim_approximate_float(double 
 uint16_t sim_approximate_half(double exact);
 
 // `exact` with an error below `error`. For a relative bound, pass a multiple of fabs(exact).
-static inline __attribute__((always_inline)) double sim_approximate_within(double exact,
-                                                                           double error) {
+ALWAYS_INLINE double sim_approximate_within(double exact, double error) {
   double noise = (int32_t)(sim_noise(exact) ^ 1U << 31) + 0.5;
   double result = exact + copysign(error, exact) * (noise * 0x1p-31);
   return (((float)exact != exact) & (fabs(result) < INFINITY)) ? result : exact;

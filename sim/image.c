@@ -9,8 +9,6 @@
 
 #include <math.h>
 
-#define INLINE static inline __attribute__((always_inline))
-
 enum { ALPHA = 3 };
 
 typedef uint32_t image_row[SIM_IMAGE_LANES];
@@ -68,8 +66,8 @@ static struct view open_view(const struct sim_thread *thread, const struct sim_i
   return view;
 }
 
-INLINE void locate(const struct view *view, const uint32_t *const indices[3],
-                   struct places *places) {
+ALWAYS_INLINE void locate(const struct view *view, const uint32_t *const indices[3],
+                          struct places *places) {
   size_t count = view->lanes->count;
   FIRST_LANES (lane, count) {
     places->offsets[lane] = 0;
@@ -96,7 +94,8 @@ static uint8_t *reach(const struct view *view, const struct places *places, size
                             view->texel_size, view->access);
 }
 
-INLINE void load_texel(const uint8_t *bytes, size_t size, size_t lane, sim_texel_rows words) {
+ALWAYS_INLINE void load_texel(const uint8_t *bytes, size_t size, size_t lane,
+                              sim_texel_rows words) {
 #pragma GCC unroll 4
   for (size_t start = 0; start < size; start += sizeof(uint32_t)) {
     uint32_t word = 0;
@@ -105,7 +104,7 @@ INLINE void load_texel(const uint8_t *bytes, size_t size, size_t lane, sim_texel
   }
 }
 
-INLINE void store_texel(uint8_t *bytes, size_t size, size_t lane, sim_texel_rows words) {
+ALWAYS_INLINE void store_texel(uint8_t *bytes, size_t size, size_t lane, sim_texel_rows words) {
 #pragma GCC unroll 4
   for (size_t start = 0; start < size; start += sizeof(uint32_t)) {
     memcpy(bytes + start, &words[start / sizeof(uint32_t)][lane], MIN(size, sizeof(uint32_t)));
@@ -140,8 +139,8 @@ static void report_stray_write(const struct view *view, size_t lane) {
              text_string(&size));
 }
 
-INLINE void move_sized(const struct view *view, const struct places *places, size_t size,
-                       sim_texel_rows words) {
+ALWAYS_INLINE void move_sized(const struct view *view, const struct places *places, size_t size,
+                              sim_texel_rows words) {
   uint8_t *image = view->bytes;
   size_t count = view->lanes->count;
   if (image && view->access == SIM_READ) {
@@ -234,7 +233,7 @@ void sim_image_write_lanes(const struct sim_thread *thread, const struct sim_ima
 }
 
 // A NaN becomes `low`.
-INLINE float clamp(float value, float low, float high) {
+ALWAYS_INLINE float clamp(float value, float low, float high) {
   value = value > low ? value : low;
   return value < high ? value : high;
 }
@@ -245,24 +244,24 @@ struct neighbours {
   float fractions[SIM_IMAGE_LANES];
 };
 
-INLINE int32_t wrap(enum sim_addressing addressing, int32_t index, int32_t size) {
-  if (addressing == SIM_ADDRESS_REPEAT) {
+ALWAYS_INLINE int32_t wrap(enum object_addressing addressing, int32_t index, int32_t size) {
+  if (addressing == OBJECT_ADDRESS_REPEAT) {
     index += index < 0 ? size : index >= size ? -size : 0;
   }
-  return addressing == SIM_ADDRESS_CLAMP ? index : MIN(MAX(index, 0), size - 1);
+  return addressing == OBJECT_ADDRESS_CLAMP ? index : MIN(MAX(index, 0), size - 1);
 }
 
-INLINE void find_neighbours(struct sim_sampler sampler, enum sim_addressing addressing,
-                            size_t count, const uint32_t *coordinates, int32_t size,
-                            struct neighbours *neighbours) {
+ALWAYS_INLINE void find_neighbours(struct sim_sampler sampler, enum object_addressing addressing,
+                                   size_t count, const uint32_t *coordinates, int32_t size,
+                                   struct neighbours *neighbours) {
   float period = sampler.is_normalized ? 1 : (float)size;
   float scale = sampler.is_normalized ? (float)size : 1;
   float centre = sampler.is_linear ? 0.5F : 0;
   FIRST_LANES (lane, count) {
     float coordinate = float_from_bits(coordinates[lane]);
-    if (addressing == SIM_ADDRESS_REPEAT) {
+    if (addressing == OBJECT_ADDRESS_REPEAT) {
       coordinate -= floorf(coordinate / period) * period;
-    } else if (addressing == SIM_ADDRESS_MIRRORED_REPEAT) {
+    } else if (addressing == OBJECT_ADDRESS_MIRRORED_REPEAT) {
       coordinate = fabsf(coordinate - 2 * period * rintf(0.5F * coordinate / period));
     }
     // No further outside the image than makes a difference.
@@ -275,8 +274,8 @@ INLINE void find_neighbours(struct sim_sampler sampler, enum sim_addressing addr
 }
 
 // A texel with no weight plays no part, even if it is infinite.
-INLINE void filter(const struct view *view, const struct neighbours axes[3],
-                   sim_texel_rows texels) {
+ALWAYS_INLINE void filter(const struct view *view, const struct neighbours axes[3],
+                          sim_texel_rows texels) {
   size_t count = view->lanes->count;
   unsigned dimension_count = MIN(view->image->dimension_count, 3);
   double sums[4][SIM_IMAGE_LANES];
@@ -329,15 +328,15 @@ SIM_VECTORIZED static void sample(const struct view *view, struct sim_sampler sa
     }
     switch (sampler.addressing) {
 #define CASE(name)                                                                                 \
-  case SIM_ADDRESS_##name:                                                                         \
-    find_neighbours(sampler, SIM_ADDRESS_##name, count, row, size, &axes[axis]);                   \
+  case OBJECT_ADDRESS_##name:                                                                      \
+    find_neighbours(sampler, OBJECT_ADDRESS_##name, count, row, size, &axes[axis]);                \
     break;
       CASE(CLAMP)
       CASE(REPEAT)
       CASE(MIRRORED_REPEAT)
 #undef CASE
     default:
-      find_neighbours(sampler, SIM_ADDRESS_CLAMP_TO_EDGE, count, row, size, &axes[axis]);
+      find_neighbours(sampler, OBJECT_ADDRESS_CLAMP_TO_EDGE, count, row, size, &axes[axis]);
     }
   }
   if (sampler.is_linear) {
@@ -355,38 +354,4 @@ void sim_image_sample_lanes(const struct sim_thread *thread, const struct sim_im
   view.has_opaque_border = sampler.has_opaque_border;
   sampler.is_linear &= !sim_holds_integers(image->format.type);
   sample(&view, sampler, lanes);
-}
-
-static void set_only_lane(struct sim_image_lanes *lanes, int lane, const struct sim_image *image,
-                          const void *coordinates) {
-  lanes->active = lanes->count = 1;
-  lanes->first_lane = lane;
-  for (unsigned axis = 0; axis < axis_count(image); axis++) {
-    memcpy(lanes->coordinates[axis], (const uint32_t *)coordinates + axis, sizeof(uint32_t));
-  }
-}
-
-union sim_texel sim_image_read(const struct sim_thread *thread, int lane,
-                               const struct sim_image *image, const int32_t coordinates[3]) {
-  struct sim_image_lanes lanes;
-  set_only_lane(&lanes, lane, image, coordinates);
-  sim_image_read_lanes(thread, image, &lanes);
-  return sim_texel_of_lane(lanes.texels, 0);
-}
-
-void sim_image_write(const struct sim_thread *thread, int lane, const struct sim_image *image,
-                     const int32_t coordinates[3], union sim_texel texel) {
-  struct sim_image_lanes lanes;
-  set_only_lane(&lanes, lane, image, coordinates);
-  sim_set_texel_of_lane(lanes.texels, 0, texel);
-  sim_image_write_lanes(thread, image, &lanes);
-}
-
-union sim_texel sim_image_sample(const struct sim_thread *thread, int lane,
-                                 const struct sim_image *image, struct sim_sampler sampler,
-                                 const float coordinates[3]) {
-  struct sim_image_lanes lanes;
-  set_only_lane(&lanes, lane, image, coordinates);
-  sim_image_sample_lanes(thread, image, sampler, &lanes);
-  return sim_texel_of_lane(lanes.texels, 0);
 }

@@ -3,8 +3,7 @@
 #ifndef SIM_IMAGE_H
 #define SIM_IMAGE_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "object/program.h"
 
 struct sim_thread;
 
@@ -84,16 +83,8 @@ struct sim_image {
   uint64_t slice_pitch; // from one slice or layer to the next
 };
 
-enum sim_addressing {
-  SIM_ADDRESS_NONE, // behaves as CLAMP_TO_EDGE
-  SIM_ADDRESS_CLAMP_TO_EDGE,
-  SIM_ADDRESS_CLAMP, // to the border colour
-  SIM_ADDRESS_REPEAT,
-  SIM_ADDRESS_MIRRORED_REPEAT,
-};
-
 struct sim_sampler {
-  enum sim_addressing addressing;
+  enum object_addressing addressing;
   bool is_normalized;
   bool is_linear;
   bool has_opaque_border; // whatever the format; OpenCL has no such sampler
@@ -109,7 +100,6 @@ union sim_texel {
 uint32_t sim_texel_size(struct sim_image_format format);
 enum sim_number sim_channel_number(enum sim_channel_type type);
 bool sim_holds_integers(enum sim_channel_type type);
-union sim_texel sim_texel_unpack(struct sim_image_format format, const uint8_t *bytes);
 void sim_texel_pack(struct sim_image_format format, union sim_texel texel, uint8_t *bytes);
 
 enum { SIM_IMAGE_LANES = 64 };
@@ -152,14 +142,5 @@ void sim_image_write_lanes(const struct sim_thread *thread, const struct sim_ima
                            struct sim_image_lanes *lanes);
 void sim_image_sample_lanes(const struct sim_thread *thread, const struct sim_image *image,
                             struct sim_sampler sampler, struct sim_image_lanes *lanes);
-
-// The same for one lane.
-union sim_texel sim_image_read(const struct sim_thread *thread, int lane,
-                               const struct sim_image *image, const int32_t coordinates[3]);
-void sim_image_write(const struct sim_thread *thread, int lane, const struct sim_image *image,
-                     const int32_t coordinates[3], union sim_texel texel);
-union sim_texel sim_image_sample(const struct sim_thread *thread, int lane,
-                                 const struct sim_image *image, struct sim_sampler sampler,
-                                 const float coordinates[3]);
 
 #endif

@@ -150,19 +150,36 @@ struct sim_region *sim_dispatch_allocate(struct context *context, struct sim_dis
   return region;
 }
 
-static uint32_t host_thread_count(const struct sim_request *request) {
-  // The order of work-groups is to be the same each time.
-  const struct object_debug *debug = request->kernel->debug;
-  if (request->seed || (debug && debug->frame.checks & OBJECT_CHECK_RACES)) {
-    return 1;
-  }
-  VECTOR_EACH (field, &request->kernel->fields) {
-    // So that what a kernel prints comes in the same order each time.
+static bool prints(const struct object_kernel *kernel) {
+  VECTOR_EACH (field, &kernel->fields) {
     if (field->kind == OBJECT_FIELD_PRINTF_BUFFER) {
-      return 1;
+      return true;
     }
   }
-  if (request->profile) {
+  return false;
+}
+
+void sim_open_printf_buffer(struct context *context, struct sim_dispatch *dispatch,
+                            const void *header, size_t header_size) {
+  if (prints(dispatch->kernel)) {
+    const struct sim_region *region = sim_dispatch_allocate(
+        context, dispatch,
+        (struct sim_allocation){.name = "the printf buffer", .size = SIM_PRINTF_BUFFER_SIZE});
+    memcpy(region->bytes, header, header_size);
+    dispatch->printf_buffer = region->address;
+  }
+}
+
+void sim_fail_printf_record(struct context *context, const struct sim_dispatch *dispatch) {
+  context_fail(context, NO_LOCATION, "kernel '%s' left a malformed record in the printf buffer",
+               dispatch->kernel->name);
+}
+
+static uint32_t host_thread_count(const struct sim_request *request) {
+  // With these, work-groups are to run in the same order each time.
+  const struct object_debug *debug = request->kernel->debug;
+  if (request->seed || request->profile || prints(request->kernel) ||
+      (debug && debug->frame.checks & OBJECT_CHECK_RACES)) {
     return 1;
   }
   return request->host_thread_count ? request->host_thread_count : parallel_processor_count();

@@ -59,7 +59,7 @@ static void place_together(struct context *context, struct sim_program *program)
 static void relocate(struct context *context, const struct sim_program *program, uint32_t index,
                      const struct object_relocation *relocation) {
   enum object_relocation_kind kind = relocation->kind;
-  uint64_t size = kind == OBJECT_RELOCATION_ABSOLUTE_64 ? sizeof(uint64_t) : sizeof(uint32_t);
+  uint64_t size = object_relocation_size(kind);
   uint64_t segment_size = program->object->segments.items[index].size;
   if (relocation->target_segment >= program->object->segments.count || size > segment_size ||
       relocation->offset > segment_size - size) {

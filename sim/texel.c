@@ -21,9 +21,7 @@ struct channel {
   uint8_t bits;
 };
 
-#define INLINE static inline __attribute__((always_inline))
-
-INLINE const char *channels_of(enum sim_channel_order order) {
+ALWAYS_INLINE const char *channels_of(enum sim_channel_order order) {
   static const char table[][5] = {
 #define X(name, value, channels) [(value) - SIM_ORDER_R] = {channels},
       SIM_CHANNEL_ORDERS(X)
@@ -33,7 +31,7 @@ INLINE const char *channels_of(enum sim_channel_order order) {
   return row < ARRAY_LENGTH(table) ? table[row] : "";
 }
 
-INLINE unsigned stored_count(enum sim_channel_order order) {
+ALWAYS_INLINE unsigned stored_count(enum sim_channel_order order) {
   const char *channels = channels_of(order);
   unsigned count = 0;
 #pragma GCC unroll 4
@@ -43,7 +41,7 @@ INLINE unsigned stored_count(enum sim_channel_order order) {
   return count;
 }
 
-INLINE struct channel_type describe(enum sim_channel_type type) {
+ALWAYS_INLINE struct channel_type describe(enum sim_channel_type type) {
   static const struct channel_type table[] = {
 #define X(name, value, number, bits, packed_size)                                                  \
   [(value) - SIM_TYPE_SNORM_INT8] = {SIM_NUMBER_##number, bits, packed_size},
@@ -77,7 +75,7 @@ uint32_t sim_texel_size(struct sim_image_format format) {
   return stored_count(format.order) * type.bits / 8;
 }
 
-INLINE struct channel channel_at(struct sim_image_format format, unsigned position) {
+ALWAYS_INLINE struct channel channel_at(struct sim_image_format format, unsigned position) {
   struct channel_type type = describe(format.type);
   if (!type.packed_size) {
     return (struct channel){.start = position * type.bits, .bits = type.bits};
@@ -89,14 +87,14 @@ INLINE struct channel channel_at(struct sim_image_format format, unsigned positi
 }
 
 // A bit for each component that a stored channel gives.
-INLINE unsigned components_of(char channel) {
+ALWAYS_INLINE unsigned components_of(char channel) {
   static const uint8_t sets[] = {['r'] = 1, ['g'] = 2, ['b'] = 4, ['a'] = 8, ['L'] = 7, ['I'] = 15};
   return sets[(unsigned char)channel];
 }
 
 // Takes one channel out of the row of stored dwords that holds it.
-INLINE void decode(enum sim_number number, struct channel channel, size_t count,
-                   const uint32_t *words, uint32_t *values) {
+ALWAYS_INLINE void decode(enum sim_number number, struct channel channel, size_t count,
+                          const uint32_t *words, uint32_t *values) {
   unsigned above = 32 - channel.start % 32 - channel.bits;
   unsigned spare = 32 - channel.bits;
   float largest = (float)low_bits(channel.bits - (number == SIM_NUMBER_SNORM));
@@ -122,8 +120,8 @@ INLINE void decode(enum sim_number number, struct channel channel, size_t count,
 }
 
 // Adds one channel to its row of stored dwords.
-INLINE void encode(enum sim_number number, struct channel channel, size_t count,
-                   const uint32_t *values, uint32_t *words) {
+ALWAYS_INLINE void encode(enum sim_number number, struct channel channel, size_t count,
+                          const uint32_t *values, uint32_t *words) {
   uint32_t mask = low_bits(channel.bits);
   unsigned shift = channel.start % 32;
   int32_t largest_signed = (int32_t)(mask >> 1);
@@ -217,16 +215,6 @@ void sim_texels_unpack(struct sim_image_format format, unsigned count, sim_texel
 void sim_texels_pack(struct sim_image_format format, unsigned count, sim_texel_rows texels,
                      sim_texel_rows words) {
   pack(format, count, texels, words);
-}
-
-union sim_texel sim_texel_unpack(struct sim_image_format format, const uint8_t *bytes) {
-  union sim_texel stored = {0};
-  memcpy(&stored, bytes, sim_texel_size(format));
-  sim_texel_rows words;
-  sim_texel_rows texels;
-  sim_set_texel_of_lane(words, 0, stored);
-  unpack(format, 1, words, texels);
-  return sim_texel_of_lane(texels, 0);
 }
 
 void sim_texel_pack(struct sim_image_format format, union sim_texel texel, uint8_t *bytes) {

@@ -2,6 +2,8 @@
 #ifndef SIM_VECTORIZE_H
 #define SIM_VECTORIZE_H
 
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
 // Before a function with loops over lanes. The x86-64 baseline has no fused multiply-add, per-lane
 // shift or blend, so the function also gets a copy for AVX2, chosen when the program is loaded.
 // ThreadSanitizer is not yet running when that choice is made.

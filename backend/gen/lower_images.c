@@ -43,8 +43,7 @@ static struct ir_value *snaps(struct ir_builder *builder, const struct ir_value 
     return argument_property(builder, sampler, GEN_SAMPLER_SNAPS);
   }
   struct zebin_inline_sampler literal = gen_literal_sampler(sampler);
-  return ir_integer(builder, 1,
-                    !literal.is_linear && literal.addressing == ZEBIN_ADDRESS_CLAMP_TO_BORDER);
+  return ir_integer(builder, 1, !literal.is_linear && literal.addressing == OBJECT_ADDRESS_CLAMP);
 }
 
 static struct ir_value *is_normalized(struct ir_builder *builder, const struct ir_value *sampler) {
@@ -136,7 +135,7 @@ static void lower_sample(struct ir_builder *builder, struct ir_value *sample,
   struct ir_value *must_snap = snaps(builder, sampler);
   bool has_integers = access.texel != IR_TEXEL_FLOAT;
   bool stays_inside = !access.has_float_coordinates && ir_is_constant(sampler) &&
-                      gen_literal_sampler(sampler).addressing == ZEBIN_ADDRESS_NONE;
+                      gen_literal_sampler(sampler).addressing == OBJECT_ADDRESS_NONE;
   if (stays_inside || (has_integers && ir_equals_constant(must_snap, 1))) {
     ir_replace(sample, load_nearest(builder, sample));
     return;

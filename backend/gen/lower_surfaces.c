@@ -20,15 +20,14 @@ static bool is_buffer(const struct ir_argument *argument) {
 
 // A check must see an offset that does not fit.
 bool gen_binds_buffers(const struct backend_options *options, const struct ir_function *kernel) {
-  return object_is_gen7(options->target) ||
-         (!kernel->kernel->has_large_buffers && !options->checks &&
-          kernel->kernel->arguments.count <= GEN_MOST_SURFACES);
+  return gen_is_gen7(options->target) || (!kernel->kernel->has_large_buffers && !options->checks &&
+                                          kernel->kernel->arguments.count <= GEN_MOST_SURFACES);
 }
 
 const int *gen_number_surfaces(const struct backend_options *options,
                                const struct ir_function *kernel) {
   int *surfaces = ARENA_ARRAY(&kernel->context->arena, int, kernel->kernel->arguments.count);
-  bool is_gen7 = object_is_gen7(options->target);
+  bool is_gen7 = gen_is_gen7(options->target);
   bool binds_buffers = gen_binds_buffers(options, kernel);
   int first = is_gen7 ? GEN7_FIRST_ARGUMENT_SURFACE : 0;
   int next = first;
@@ -142,7 +141,7 @@ static void place_access(struct placer *placer, struct ir_value *access) {
   const struct ir_value *root = ir_root_of(&placer->bases, address);
   struct ir_builder cursor = ir_builder_before(placer->bases.function, access);
   struct ir_builder *builder = &cursor;
-  if (!object_is_gen7(placer->target)) {
+  if (!gen_is_gen7(placer->target)) {
     if (!root || root->opcode != IR_PARAMETER || prefers_address(placer, access)) {
       return;
     }
@@ -165,7 +164,7 @@ static void place_accesses(struct ir_function *function, const struct target *ta
                            const int *surfaces) {
   ir_analyze_control_flow(function);
   struct placer placer = {ir_analyze_bases(function), target, .surfaces = surfaces};
-  placer.bases.start_of = object_is_gen7(target) ? gen7_start_of : buffer_offset;
+  placer.bases.start_of = gen_is_gen7(target) ? gen7_start_of : buffer_offset;
   IR_EACH_BLOCK (block, function) {
     IR_EACH_INSTRUCTION (value, block) {
       if (ir_has_address(value) && ir_operand(value, 0)->bits == 64) {
@@ -255,7 +254,7 @@ void gen_lower_to_surfaces(struct ir_function *kernel, const struct backend_opti
   struct arena_mark mark = arena_mark(&kernel->context->scratch);
   const int *surfaces = gen_number_surfaces(options, kernel);
   place_accesses(kernel, options->target, surfaces);
-  if (object_is_gen7(options->target)) {
+  if (gen_is_gen7(options->target)) {
     VECTOR_EACH (callee, &kernel->kernel->callees) {
       place_accesses(*callee, options->target, surfaces);
     }

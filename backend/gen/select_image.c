@@ -13,9 +13,9 @@ struct gen_images {
 };
 
 struct zebin_inline_sampler gen_literal_sampler(const struct ir_value *constant) {
-  static const enum zebin_addressing modes[8] = {ZEBIN_ADDRESS_NONE, ZEBIN_ADDRESS_CLAMP_TO_EDGE,
-                                                 ZEBIN_ADDRESS_CLAMP_TO_BORDER,
-                                                 ZEBIN_ADDRESS_REPEAT, ZEBIN_ADDRESS_MIRROR};
+  static const enum object_addressing modes[8] = {OBJECT_ADDRESS_NONE, OBJECT_ADDRESS_CLAMP_TO_EDGE,
+                                                  OBJECT_ADDRESS_CLAMP, OBJECT_ADDRESS_REPEAT,
+                                                  OBJECT_ADDRESS_MIRRORED_REPEAT};
   uint64_t bits = constant->attributes.constant;
   return (struct zebin_inline_sampler){
       .addressing = modes[(bits >> 1) & 7], .is_linear = bits & 0x20, .is_normalized = bits & 1};

@@ -36,9 +36,4 @@ uint32_t gen_jump_index(const struct gen_code *code, uint32_t index);
 // Where its `rejoin` leads; the same place for one that has none.
 uint32_t gen_rejoin_index(const struct gen_code *code, uint32_t index);
 
-static inline bool gen_has_jump(const struct gen_instruction *instruction) {
-  enum gen_form form = gen_opcodes[instruction->opcode].form;
-  return form >= GEN_FORM_JUMP && form <= GEN_FORM_CALL && gen_source_count(instruction) == 0;
-}
-
 #endif

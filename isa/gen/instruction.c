@@ -69,6 +69,11 @@ unsigned gen_source_count(const struct gen_instruction *instruction) {
   }
 }
 
+bool gen_has_jump(const struct gen_instruction *instruction) {
+  enum gen_form form = gen_opcodes[instruction->opcode].form;
+  return form >= GEN_FORM_JUMP && form <= GEN_FORM_CALL && gen_source_count(instruction) == 0;
+}
+
 static enum gen_type widened(enum gen_type type) {
   switch (type) {
   case GEN_TYPE_UB:

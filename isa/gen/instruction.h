@@ -358,7 +358,7 @@ extern const struct gen_type_properties gen_types[GEN_TYPE_COUNT];
 
 // Ivy Bridge and Haswell.
 static inline bool gen_is_gen7(const struct target *target) {
-  return target->generation < 80;
+  return target->family == TARGET_GEN && target->generation < 80;
 }
 
 static inline unsigned gen_instruction_size(const struct gen_instruction *instruction) {
@@ -367,6 +367,11 @@ static inline unsigned gen_instruction_size(const struct gen_instruction *instru
 
 static inline bool gen_is_null(struct gen_operand operand) {
   return operand.file == GEN_FILE_ARCHITECTURE && operand.number == GEN_ARF_NULL;
+}
+
+static inline bool gen_is_accumulator(struct gen_operand operand) {
+  return operand.file == GEN_FILE_ARCHITECTURE &&
+         (operand.number & GEN_ARF_KIND_MASK) == GEN_ARF_ACCUMULATOR;
 }
 
 static inline bool gen_is_send(const struct gen_instruction *instruction) {
@@ -392,6 +397,8 @@ bool gen_is_logic(enum gen_opcode opcode);
 bool gen_has_destination(const struct gen_instruction *instruction);
 // Jump targets and descriptors do not count, but the register of an indirect jump or call does.
 unsigned gen_source_count(const struct gen_instruction *instruction);
+// Whether it is a branch that goes by `jump`, and not through a register.
+bool gen_has_jump(const struct gen_instruction *instruction);
 // The type that the hardware computes in: the widest of the sources', and at least a word.
 enum gen_type gen_execution_type(const struct gen_instruction *instruction);
 

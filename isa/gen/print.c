@@ -161,14 +161,12 @@ static void print_send(struct text *text, bool is_gen12, const struct gen_instru
 // Returns how many places the instruction names, as offsets in the code.
 static unsigned find_targets(const struct gen_instruction *instruction, uint64_t offset,
                              uint64_t targets[2]) {
-  enum gen_form form = gen_opcodes[instruction->opcode].form;
-  if (form < GEN_FORM_JUMP || form > GEN_FORM_CALL || gen_source_count(instruction) ||
-      instruction->opcode == GEN_CALLA) {
+  if (!gen_has_jump(instruction) || instruction->opcode == GEN_CALLA) {
     return 0;
   }
   targets[0] = offset + instruction->jump;
   targets[1] = offset + instruction->rejoin;
-  return form == GEN_FORM_JUMP_REJOIN ? 2 : 1;
+  return gen_opcodes[instruction->opcode].form == GEN_FORM_JUMP_REJOIN ? 2 : 1;
 }
 
 static void print_branch(struct text *text, const struct target *target,

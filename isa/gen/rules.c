@@ -82,7 +82,7 @@ static const char *check_source(const struct target *target,
   if (gen_is_null(source)) {
     return "a source must not be the null register";
   }
-  if (index && is_accumulator(source) && target->generation < 120) {
+  if (index && gen_is_accumulator(source) && target->generation < 120) {
     return "only the first source may be an accumulator";
   }
   if (source.absolute && gen_is_logic(instruction->opcode) && !gen_is_gen7(target)) {
@@ -116,7 +116,7 @@ static const char *check_align1_ternary_source(const struct gen_instruction *ins
                ? "a three-source immediate has 16 bits, and is the first or the last source"
                : NULL;
   }
-  if (source.file != GEN_FILE_GENERAL && (index == 2 || !is_accumulator(source))) {
+  if (source.file != GEN_FILE_GENERAL && (index == 2 || !gen_is_accumulator(source))) {
     return "a three-source operand is a general register, or an accumulator if not the last";
   }
   struct gen_operand encoded = gen_align1_ternary_region(source, index);

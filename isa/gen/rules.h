@@ -12,11 +12,6 @@ static inline bool is_float(struct gen_operand operand) {
   return gen_types[operand.type].is_float;
 }
 
-static inline bool is_accumulator(struct gen_operand operand) {
-  return operand.file == GEN_FILE_ARCHITECTURE &&
-         (operand.number & GEN_ARF_KIND_MASK) == GEN_ARF_ACCUMULATOR;
-}
-
 // The source, with the region parameters that Gen7 ignores made regular.
 struct gen_operand gen7_effective_region(const struct gen_instruction *instruction,
                                          struct gen_operand source);

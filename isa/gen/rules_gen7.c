@@ -126,8 +126,8 @@ static bool forbids_accumulator(enum gen_opcode opcode) {
 static const char *check_accumulator(const struct target *target,
                                      const struct gen_instruction *instruction) {
   enum gen_opcode opcode = instruction->opcode;
-  bool is_written = is_accumulator(instruction->destination);
-  bool is_read = is_accumulator(instruction->sources[0]);
+  bool is_written = gen_is_accumulator(instruction->destination);
+  bool is_read = gen_is_accumulator(instruction->sources[0]);
   bool is_implied = opcode == GEN_MACH || opcode == GEN_ADDC || opcode == GEN_SUBB;
   if (is_implied && (!instruction->writes_accumulator || is_written)) {
     return "mach, addc and subb write the accumulator, and only implicitly"; // 6.5, 6.39, 6.60
@@ -186,7 +186,7 @@ static const char *check_opcode(const struct target *target,
                ? "f16to32 takes words, and gives floats"
                : NULL;
   case GEN_MOV: // 6.41.10
-    return is_accumulator(destination) && is_accumulator(first)
+    return gen_is_accumulator(destination) && gen_is_accumulator(first)
                ? "mov does not both read and write the accumulator"
                : NULL;
   default: // rule 7A of 3.3.9

@@ -97,10 +97,6 @@ static void check_launch(struct context *context, const struct sim_dispatch *dis
   const struct object_kernel *kernel = dispatch->kernel;
   for (unsigned dimension = 0; dimension < 3; dimension++) {
     uint64_t size = dispatch->range.global_size[dimension];
-    if (size > UINT32_MAX) {
-      context_fail(context, NO_LOCATION, "a global size of kernel '%s' does not fit 32 bits",
-                   kernel->name);
-    }
     if (kernel->hsa->needs_uniform_groups && size % dispatch->range.local_size[dimension] != 0) {
       context_fail(context, NO_LOCATION,
                    "kernel '%s' needs a global size that is a multiple of the local size",

@@ -108,7 +108,7 @@ static unsigned swizzle_source(unsigned pattern, unsigned lane) {
   unsigned middle = pattern >> 5 & 31;
   unsigned from = (((lane & mask) | middle) ^ pattern >> 10);
   if (pattern >= FFT) {
-    from = reverse_32(lane) >> 27 >> __builtin_popcount(mask) | (lane & mask);
+    from = sim_reverse_bits(lane) >> 27 >> __builtin_popcount(mask) | (lane & mask);
   } else if (pattern >= ROTATION) {
     from = (lane & mask) | ((pattern >> 10 & 1 ? lane - middle : lane + middle) & ~mask);
   } else if (pattern >= QUADS) {

@@ -186,8 +186,8 @@ enum {
 };
 
 static const uint8_t clamp_modes[] = {
-    [SIM_ADDRESS_NONE] = 0,   [SIM_ADDRESS_CLAMP_TO_EDGE] = 2,   [SIM_ADDRESS_CLAMP] = 6,
-    [SIM_ADDRESS_REPEAT] = 0, [SIM_ADDRESS_MIRRORED_REPEAT] = 1,
+    [OBJECT_ADDRESS_NONE] = 0,   [OBJECT_ADDRESS_CLAMP_TO_EDGE] = 2,   [OBJECT_ADDRESS_CLAMP] = 6,
+    [OBJECT_ADDRESS_REPEAT] = 0, [OBJECT_ADDRESS_MIRRORED_REPEAT] = 1,
 };
 
 void sim_amdgpu_describe_sampler(struct sim_sampler sampler, uint32_t words[SAMPLER_WORDS]) {
@@ -209,12 +209,13 @@ bool sim_amdgpu_unpack_sampler(const uint32_t words[SAMPLER_WORDS],
                   .has_opaque_border = words[3] >> BORDER_SHIFT == OPAQUE_BLACK},
       .truncates = words[0] & TRUNCATES,
   };
-  for (enum sim_addressing mode = SIM_ADDRESS_NONE + 1; mode < ARRAY_LENGTH(clamp_modes); mode++) {
+  for (enum object_addressing mode = OBJECT_ADDRESS_NONE + 1; mode < ARRAY_LENGTH(clamp_modes);
+       mode++) {
     if (clamp_modes[mode] == clamp) {
       descriptor->sampler.addressing = mode;
     }
   }
-  return descriptor->sampler.addressing != SIM_ADDRESS_NONE &&
+  return descriptor->sampler.addressing != OBJECT_ADDRESS_NONE &&
          (words[0] & CLAMP_MASK * CLAMP_EVERY_AXIS) == clamp * CLAMP_EVERY_AXIS &&
          (filters == 0 || filters == FILTERS_LINEAR) && !(words[0] & REDUCTION_MASK) &&
          words[3] >> BORDER_SHIFT <= OPAQUE_BLACK;

@@ -2,6 +2,7 @@
 #ifndef SIM_AMDGPU_INTEGERS_H
 #define SIM_AMDGPU_INTEGERS_H
 
+#include "sim/integers.h"
 #include "support/bits.h"
 
 // These three give -1 where they find nothing. `width` is 32 or 64.
@@ -15,12 +16,6 @@ static inline int32_t first_one_from_top(uint64_t value, int width) {
 
 static inline int32_t first_change_from_top(int64_t value, int width) {
   return first_one_from_top(value < 0 ? ~value : value, width);
-}
-
-static inline uint32_t reverse_32(uint32_t value) {
-  value = (value & 0x55555555) << 1 | (value >> 1 & 0x55555555);
-  value = (value & 0x33333333) << 2 | (value >> 2 & 0x33333333);
-  return __builtin_bswap32((value & 0x0f0f0f0f) << 4 | (value >> 4 & 0x0f0f0f0f));
 }
 
 static inline uint32_t pack_halves(uint32_t low, uint32_t high) {

@@ -4,8 +4,6 @@
 #include "sim/printf.h"
 #include "support/map.h"
 
-enum { PRINTF_BUFFER_SIZE = 4 << 20 };
-
 // Records follow it: a format's id, then its arguments.
 struct printf_header {
   uint32_t used; // bytes of records
@@ -45,21 +43,8 @@ void sim_amdgpu_bind_images(struct context *context, struct sim_dispatch *dispat
 }
 
 void sim_amdgpu_open_printf_buffer(struct context *context, struct sim_dispatch *dispatch) {
-  VECTOR_EACH (field, &dispatch->kernel->fields) {
-    if (field->kind == OBJECT_FIELD_PRINTF_BUFFER && !dispatch->printf_buffer) {
-      const struct sim_region *region = sim_dispatch_allocate(
-          context, dispatch,
-          (struct sim_allocation){.name = "the printf buffer", .size = PRINTF_BUFFER_SIZE});
-      struct printf_header header = {.capacity = PRINTF_BUFFER_SIZE - sizeof header};
-      memcpy(region->bytes, &header, sizeof header);
-      dispatch->printf_buffer = region->address;
-    }
-  }
-}
-
-static noreturn void fail_damaged(struct context *context, const struct sim_dispatch *dispatch) {
-  context_fail(context, NO_LOCATION, "kernel '%s' left a malformed record in the printf buffer",
-               dispatch->kernel->name);
+  struct printf_header header = {.capacity = SIM_PRINTF_BUFFER_SIZE - sizeof header};
+  sim_open_printf_buffer(context, dispatch, &header, sizeof header);
 }
 
 // Returns where the record's arguments end.
@@ -73,7 +58,7 @@ static const uint8_t *print_record(struct context *context, const struct sim_dis
   for (uint32_t index = 0; index < count; index++) {
     uint32_t size = format->argument_sizes.items[index];
     if (size > (size_t)(end - next)) {
-      fail_damaged(context, dispatch);
+      sim_fail_printf_record(context, dispatch);
     }
     arguments[index] = (struct sim_printf_argument){.bytes = next, .size = size};
     // A string's characters are in the record itself.
@@ -96,19 +81,19 @@ void sim_amdgpu_read_printf_buffer(struct context *context, const struct sim_dis
   const uint8_t *next = sim_memory_region(dispatch->memory, dispatch->printf_buffer)->bytes;
   struct printf_header header;
   memcpy(&header, next, sizeof header);
-  if (header.used > PRINTF_BUFFER_SIZE - sizeof header) {
-    fail_damaged(context, dispatch);
+  if (header.used > SIM_PRINTF_BUFFER_SIZE - sizeof header) {
+    sim_fail_printf_record(context, dispatch);
   }
   next += sizeof header;
   for (const uint8_t *end = next + header.used; next != end;) {
     uint32_t id;
     if ((size_t)(end - next) < sizeof id) {
-      fail_damaged(context, dispatch);
+      sim_fail_printf_record(context, dispatch);
     }
     memcpy(&id, next, sizeof id);
     const struct object_printf_format *format = map_get(&formats, id);
     if (!format) {
-      fail_damaged(context, dispatch);
+      sim_fail_printf_record(context, dispatch);
     }
     next = print_record(context, dispatch, format, next + sizeof id, end, output);
   }

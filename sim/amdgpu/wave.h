@@ -28,8 +28,6 @@ enum {
 // Places among a wave's scalars that no operand code names. Each is a pair.
 enum { DISCARDED_SCALARS = AMDGPU_ZERO + 2, RDNA_FLAT_SCRATCH = AMDGPU_ZERO + 4 };
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
 // Calls an inline function whose first argument is the wave's size, as a constant.
 #define FOR_WAVE_SIZE(wave, function, ...)                                                         \
   ((wave)->lane_count == WAVE_LANES ? function(WAVE_LANES, __VA_ARGS__)                            \

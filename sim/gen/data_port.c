@@ -5,8 +5,6 @@
 #include "sim/probes.h"
 #include "sim/vectorize.h"
 
-#define INLINE static inline __attribute__((always_inline))
-
 enum {
   OWORD_SIZE = 16,
   // The hardware ignores the high bits of a local address. Intel's compiler sets this one, so that
@@ -37,8 +35,8 @@ static void require_local_index(const struct sim_gen_machine *machine) {
 }
 
 // The runtime points the base of 32-bit stateless addresses at the scratch space.
-INLINE struct sim_gen_surface bound_surface(const struct sim_gen_request *request,
-                                            uint32_t address) {
+ALWAYS_INLINE struct sim_gen_surface bound_surface(const struct sim_gen_request *request,
+                                                   uint32_t address) {
   const struct sim_gen_machine *machine = request->machine;
   const struct sim_group *group = machine->thread->group;
   unsigned index = request->message->surface;
@@ -102,8 +100,8 @@ struct access {
 };
 
 // With a `lane_stride`, that of channel 0.
-INLINE struct sim_extent extent_of(const struct access *access,
-                                   const struct sim_gen_surface *surface) {
+ALWAYS_INLINE struct sim_extent extent_of(const struct access *access,
+                                          const struct sim_gen_surface *surface) {
   struct sim_extent extent = {access->is_local     ? OBJECT_SPACE_LOCAL
                               : access->is_private ? OBJECT_SPACE_PRIVATE
                                                    : OBJECT_SPACE_GLOBAL,
@@ -123,8 +121,9 @@ INLINE struct sim_extent extent_of(const struct access *access,
   return extent;
 }
 
-INLINE struct access begin_access(const struct sim_gen_request *request, uint64_t first_address,
-                                  unsigned size, unsigned alignment, unsigned count) {
+ALWAYS_INLINE struct access begin_access(const struct sim_gen_request *request,
+                                         uint64_t first_address, unsigned size, unsigned alignment,
+                                         unsigned count) {
   const struct gen_message *message = request->message;
   struct sim_gen_machine *machine = request->machine;
   enum sim_access kind =
@@ -364,8 +363,8 @@ typedef uint32_t register_of_dwords
     __attribute__((vector_size(GEN_REGISTER_SIZE), aligned(1), may_alias));
 
 // Moves `size` bytes for each lane, between `offset` past its place and a row of the message.
-INLINE void move_row(const struct sim_gen_request *request, uint32_t mask, uint8_t *const places[],
-                     unsigned offset, unsigned row, unsigned size) {
+ALWAYS_INLINE void move_row(const struct sim_gen_request *request, uint32_t mask,
+                            uint8_t *const places[], unsigned offset, unsigned row, unsigned size) {
   unsigned pitch = MAX(size, sizeof(uint32_t));
   unsigned start = row * request->message->lane_count * pitch;
   if (request->message->is_write) {
@@ -395,8 +394,8 @@ INLINE void move_row(const struct sim_gen_request *request, uint32_t mask, uint8
   }
 }
 
-INLINE void move_elements(const struct sim_gen_request *request, uint32_t mask,
-                          uint8_t *const places[], unsigned size, unsigned elements) {
+ALWAYS_INLINE void move_elements(const struct sim_gen_request *request, uint32_t mask,
+                                 uint8_t *const places[], unsigned size, unsigned elements) {
   for (unsigned row = 0; elements; elements &= elements - 1, row++) {
     unsigned offset = __builtin_ctz(elements) * size;
     switch (size) {
@@ -419,7 +418,8 @@ static uint32_t offset_unit(const struct gen_message *message) {
   return message->kind == GEN_MESSAGE_SCATTERED ? sizeof(uint32_t) : 1;
 }
 
-INLINE uint64_t lane_address(const struct sim_gen_request *request, uint32_t base, unsigned lane) {
+ALWAYS_INLINE uint64_t lane_address(const struct sim_gen_request *request, uint32_t base,
+                                    unsigned lane) {
   return request->message->is_a64
              ? sim_gen_load(request->addresses + lane * sizeof(uint64_t), sizeof(uint64_t))
              : unmarked(request, base + sim_gen_dword(request->addresses, lane) *
@@ -431,8 +431,8 @@ typedef int32_t signed_dwords __attribute__((vector_size(16)));
 typedef uint64_t qwords __attribute__((vector_size(32), aligned(1), may_alias));
 
 // What `locate` does, for four lanes at a time. Returns the lanes that it must look at again.
-INLINE uint32_t locate_all(const struct access *access, uint32_t base, bool is_a64,
-                           uint8_t *places[]) {
+ALWAYS_INLINE uint32_t locate_all(const struct access *access, uint32_t base, bool is_a64,
+                                  uint8_t *places[]) {
   const struct sim_gen_request *request = access->request;
   const struct sim_gen_surface *surface = &access->surface;
   struct sim_window allowed = access->allowed;

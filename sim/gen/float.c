@@ -20,7 +20,7 @@ static uint64_t flushed(const struct sim_gen_lane *lane, uint64_t bits, enum gen
                                : float_to_bits(sim_flush_float(float_from_bits(bits)));
 }
 
-bool sim_gen_holds_for_floats(enum gen_condition condition, double left, double right) {
+static bool holds_for_floats(enum gen_condition condition, double left, double right) {
   if (isunordered(left, right)) {
     return condition == GEN_CONDITION_NOT_EQUAL || condition == GEN_CONDITION_UNORDERED;
   }
@@ -40,7 +40,7 @@ static uint64_t integer_bits(double value, enum gen_type type) {
   return value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
 }
 
-void sim_gen_finish_float(struct sim_gen_lane *lane, double value) {
+static void finish_float(struct sim_gen_lane *lane, double value) {
   const struct gen_instruction *instruction = lane->instruction;
   enum gen_type type = instruction->destination.type;
   if (!gen_types[type].is_float) {
@@ -61,7 +61,7 @@ void sim_gen_finish_float(struct sim_gen_lane *lane, double value) {
     double result = sim_gen_float_value(lane->result, type);
     lane->flag = instruction->condition == GEN_CONDITION_OVERFLOW
                      ? isinf(result)
-                     : sim_gen_holds_for_floats(instruction->condition, result, 0);
+                     : holds_for_floats(instruction->condition, result, 0);
   }
 }
 
@@ -99,18 +99,18 @@ static double arithmetic(const struct sim_gen_lane *lane, enum sim_arithmetic op
 // As cmpn compares, so that a minimum or maximum prefers a number to a NaN.
 static bool holds_preferring_numbers(enum gen_condition condition, double left, double right) {
   return isnan(right) ? condition != GEN_CONDITION_NOT_EQUAL
-                      : sim_gen_holds_for_floats(condition, left, right);
+                      : holds_for_floats(condition, left, right);
 }
 
 static bool selects_first(const struct sim_gen_lane *lane, const double sources[3]) {
   enum gen_condition condition = lane->instruction->condition;
   if (lane->instruction->opcode == GEN_CSEL) {
-    return sim_gen_holds_for_floats(condition, sources[2], 0);
+    return holds_for_floats(condition, sources[2], 0);
   }
   if (condition == GEN_CONDITION_LESS || condition == GEN_CONDITION_GREATER_EQUAL) {
     return holds_preferring_numbers(condition, sources[0], sources[1]);
   }
-  return condition ? sim_gen_holds_for_floats(condition, sources[0], sources[1]) : lane->predicate;
+  return condition ? holds_for_floats(condition, sources[0], sources[1]) : lane->predicate;
 }
 
 static double compute(struct sim_gen_lane *lane, const double sources[3]) {
@@ -155,7 +155,7 @@ static double compute(struct sim_gen_lane *lane, const double sources[3]) {
 static void move(struct sim_gen_lane *lane, unsigned index, const double sources[3]) {
   const struct gen_instruction *instruction = lane->instruction;
   enum gen_type type = instruction->sources[index].type;
-  sim_gen_finish_float(lane, sources[index]);
+  finish_float(lane, sources[index]);
   if (type == instruction->destination.type && !instruction->saturate) {
     bool is_minimum_or_maximum = instruction->opcode == GEN_SEL && instruction->condition;
     uint64_t bits = modified_bits(lane, index);
@@ -174,7 +174,7 @@ void sim_gen_compute_float(struct sim_gen_lane *lane) {
   case GEN_CMP:
   case GEN_CMPN:
     lane->flag = instruction->opcode == GEN_CMP
-                     ? sim_gen_holds_for_floats(instruction->condition, sources[0], sources[1])
+                     ? holds_for_floats(instruction->condition, sources[0], sources[1])
                      : holds_preferring_numbers(instruction->condition, sources[0], sources[1]);
     lane->result = lane->flag ? UINT64_MAX : 0;
     break;
@@ -188,6 +188,6 @@ void sim_gen_compute_float(struct sim_gen_lane *lane) {
     move(lane, !selects_first(lane, sources), sources);
     break;
   default:
-    sim_gen_finish_float(lane, compute(lane, sources));
+    finish_float(lane, compute(lane, sources));
   }
 }

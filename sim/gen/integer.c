@@ -1,5 +1,6 @@
 // Instructions with integer sources, for one lane.
 #include "sim/gen/lane.h"
+#include "sim/integers.h"
 
 sim_gen_integer sim_gen_integer_value(uint64_t bits, enum gen_type type) {
   unsigned width = gen_types[type].size * 8;
@@ -108,12 +109,6 @@ static sim_gen_integer rotate(const struct gen_instruction *instruction, uint64_
                                instruction->sources[0].type);
 }
 
-static uint32_t reverse_bits(uint32_t value) {
-  value = (value & 0x55555555) << 1 | (value >> 1 & 0x55555555);
-  value = (value & 0x33333333) << 2 | (value >> 2 & 0x33333333);
-  return __builtin_bswap32((value & 0x0f0f0f0f) << 4 | (value >> 4 & 0x0f0f0f0f));
-}
-
 static sim_gen_integer bit_field(enum gen_opcode opcode, const sim_gen_integer sources[3],
                                  bool is_signed) {
   uint32_t first = sources[0];
@@ -121,7 +116,7 @@ static sim_gen_integer bit_field(enum gen_opcode opcode, const sim_gen_integer s
   unsigned offset = (uint32_t)sources[1] % 32;
   switch (opcode) {
   case GEN_BFREV:
-    return reverse_bits(first);
+    return sim_reverse_bits(first);
   case GEN_BFI1:
     return (uint32_t)(low_bits(width) << offset);
   case GEN_BFI2: {

@@ -8,7 +8,6 @@
 
 #define JOIN(first, second, third) first##second##third
 #define WITH_WIDTH(prefix, width, suffix) JOIN(prefix, width, suffix)
-#define INLINE static inline __attribute__((always_inline))
 
 typedef WITH_WIDTH(uint, WIDTH, _t) lane_bits;
 typedef WITH_WIDTH(int, WIDTH, _t) lane_signed;
@@ -42,18 +41,18 @@ union narrow {
 #define WIDEN(value) ((__typeof__(REAL(0)))((union narrow){.bits = (value)}).real)
 #define NARROW(value) (((union narrow){.real = (NARROW_REAL)(value)}).bits)
 
-INLINE lane_bits TO_SIGNED(lane_bits bits) {
+ALWAYS_INLINE lane_bits TO_SIGNED(lane_bits bits) {
   bool is_in_range = SIGNED(bits & ~SIGN) < SIGNED(BITS(SIGN));
   lane_bits limit = IS_NAN(bits) ? 0 : (SIGN - 1) + (bits >> (WIDTH - 1));
   return (lane_signed)REAL(bits & ALL(is_in_range)) | (limit & ALL(!is_in_range));
 }
 
-INLINE lane_bits TO_UNSIGNED(lane_bits bits) {
+ALWAYS_INLINE lane_bits TO_UNSIGNED(lane_bits bits) {
   bool is_in_range = bits < BITS(2.0 * SIGN);
   return (lane_bits)REAL(bits & ALL(is_in_range)) | ALL(!is_in_range & (bits <= BITS(INFINITY)));
 }
 
-INLINE lane_bits fetch_scalar(const uint8_t *registers, const struct sim_gen_input *input) {
+ALWAYS_INLINE lane_bits fetch_scalar(const uint8_t *registers, const struct sim_gen_input *input) {
   lane_bits bits = sim_gen_load(registers + input->offset, sizeof(lane_bits));
   return ((bits & input->kept) ^ input->flipped) + input->added;
 }
@@ -63,7 +62,7 @@ struct pair {
   vector high;
 };
 
-INLINE void fetch(const uint8_t *registers, const struct sim_gen_input *input,
+ALWAYS_INLINE void fetch(const uint8_t *registers, const struct sim_gen_input *input,
                   struct pair *result) {
   if (input->is_scalar) {
     result->low = result->high = (vector){0} + fetch_scalar(registers, input);
@@ -79,7 +78,7 @@ INLINE void fetch(const uint8_t *registers, const struct sim_gen_input *input,
   }
 }
 
-INLINE void store(uint8_t *bytes, const vector *lanes, uint32_t mask) {
+ALWAYS_INLINE void store(uint8_t *bytes, const vector *lanes, uint32_t mask) {
   unaligned_vector *place = (unaligned_vector *)bytes;
   if (~mask & low_bits(VECTOR_LANES)) {
     vector written = EXPAND(mask);
@@ -89,7 +88,7 @@ INLINE void store(uint8_t *bytes, const vector *lanes, uint32_t mask) {
   }
 }
 
-INLINE uint32_t nonzero_lanes(const struct pair *pair) {
+ALWAYS_INLINE uint32_t nonzero_lanes(const struct pair *pair) {
   union lanes weighted = {.all = (lane_weights.all & (vector)(pair->low != 0)) |
                                  (lane_weights.all << VECTOR_LANES & (vector)(pair->high != 0))};
   lane_bits bits = 0;
@@ -99,14 +98,14 @@ INLINE uint32_t nonzero_lanes(const struct pair *pair) {
   return bits;
 }
 
-INLINE void set_flags(struct sim_gen_machine *machine, const struct sim_gen_operation *operation,
+ALWAYS_INLINE void set_flags(struct sim_gen_machine *machine, const struct sim_gen_operation *operation,
                       uint32_t mask, uint32_t nonzero) {
   sim_gen_set_flags(machine, operation, mask, operation->arithmetic.inverts_flag ? ~nonzero : nonzero);
 }
 
 enum mode { MODE_HOST, MODE_FLUSHING, MODE_OTHER };
 
-INLINE enum mode mode_of(const struct sim_gen_machine *machine,
+ALWAYS_INLINE enum mode mode_of(const struct sim_gen_machine *machine,
                          const struct sim_gen_arithmetic *plan, enum sim_gen_kernel kernel) {
   uint32_t mode = sim_gen_dword(machine->registers + SIM_GEN_CONTROL, 0) & plan->mode_mask;
   return kernel < SIM_GEN_KERNEL_EQUAL_REAL || mode == plan->mode ? MODE_HOST
@@ -118,18 +117,18 @@ INLINE enum mode mode_of(const struct sim_gen_machine *machine,
 #define FLUSHED(bits) ((bits) & (SIGN | ~IS_ZERO((bits) & BITS(INFINITY))))
 #define IS_ZERO(bits) _Generic(bits, vector: (bits) == 0, default: -((bits) == 0))
 
-INLINE bool saturates(const struct sim_gen_arithmetic *plan, enum sim_gen_kernel kernel) {
+ALWAYS_INLINE bool saturates(const struct sim_gen_arithmetic *plan, enum sim_gen_kernel kernel) {
   return kernel >= SIM_GEN_KERNEL_ADD_REAL && kernel <= SIM_GEN_KERNEL_SATURATE && plan->saturates;
 }
 
 // A NaN gives 0. Positive floats are ordered as their bits are.
-INLINE lane_bits saturated(lane_bits bits) {
+ALWAYS_INLINE lane_bits saturated(lane_bits bits) {
   return MIN(bits, BITS(1)) & ALL(bits <= BITS(INFINITY));
 }
 
 typedef lane_bits expression(lane_bits a, lane_bits b, lane_bits c, lane_bits chosen);
 
-INLINE void compute_vector(expression *compute, const vector *first, const vector *second,
+ALWAYS_INLINE void compute_vector(expression *compute, const vector *first, const vector *second,
                            const vector *third, uint32_t predicate, bool flushes, bool clamps,
                            vector *out) {
   union lanes a = {*first}, b = {*second}, c = {*third}, chosen = {EXPAND(predicate)}, result;
@@ -147,7 +146,7 @@ INLINE void compute_vector(expression *compute, const vector *first, const vecto
   *out = flushes ? FLUSHED(result.all) : result.all;
 }
 
-INLINE const struct sim_gen_operation *run_vector(struct sim_gen_machine *machine,
+ALWAYS_INLINE const struct sim_gen_operation *run_vector(struct sim_gen_machine *machine,
                                                   const struct sim_gen_operation *operation,
                                                   expression *compute, unsigned source_count,
                                                   enum sim_gen_kernel kernel) {
@@ -179,7 +178,7 @@ INLINE const struct sim_gen_operation *run_vector(struct sim_gen_machine *machin
   return operation + 1;
 }
 
-INLINE const struct sim_gen_operation *run_scalar(struct sim_gen_machine *machine,
+ALWAYS_INLINE const struct sim_gen_operation *run_scalar(struct sim_gen_machine *machine,
                                                   const struct sim_gen_operation *operation,
                                                   expression *compute, unsigned source_count,
                                                   enum sim_gen_kernel kernel) {
@@ -209,7 +208,7 @@ INLINE const struct sim_gen_operation *run_scalar(struct sim_gen_machine *machin
 }
 
 #define X(name, sources, value)                                                                    \
-  INLINE lane_bits compute_##name(lane_bits a, lane_bits b, lane_bits c, lane_bits chosen) {       \
+  ALWAYS_INLINE lane_bits compute_##name(lane_bits a, lane_bits b, lane_bits c, lane_bits chosen) {       \
     (void)b, (void)c, (void)chosen;                                                                \
     return (value);                                                                                \
   }                                                                                                \

@@ -19,9 +19,9 @@ typedef int64_t signed_wide_vector __attribute__((vector_size(2 * GEN_REGISTER_S
 
 // Up to 8 lanes of dword arithmetic that leaves more than 32 bits in the accumulator, or takes them
 // from there.
-INLINE const struct sim_gen_operation *accumulate(struct sim_gen_machine *machine,
-                                                  const struct sim_gen_operation *operation,
-                                                  enum gen_opcode opcode, bool is_signed) {
+ALWAYS_INLINE const struct sim_gen_operation *accumulate(struct sim_gen_machine *machine,
+                                                         const struct sim_gen_operation *operation,
+                                                         enum gen_opcode opcode, bool is_signed) {
   const struct sim_gen_arithmetic *plan = &operation->arithmetic;
   uint8_t *registers = machine->registers;
   uint32_t mask = sim_gen_mask(machine, operation);

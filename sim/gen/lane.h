@@ -23,20 +23,16 @@ struct sim_gen_lane {
   bool flag;
 };
 
-// Whether the two functions below know the instruction.
-bool sim_gen_computes(const struct gen_instruction *instruction);
 void sim_gen_compute_integer(struct sim_gen_lane *lane);
 void sim_gen_compute_float(struct sim_gen_lane *lane);
 
 sim_gen_integer sim_gen_integer_value(uint64_t bits, enum gen_type type);
 double sim_gen_float_value(uint64_t bits, enum gen_type type);
-// These convert to the destination's type, saturate if asked, and set `result`.
+// Converts to the destination's type, saturates if asked, and sets `result`.
 void sim_gen_finish_integer(struct sim_gen_lane *lane, sim_gen_integer value);
-void sim_gen_finish_float(struct sim_gen_lane *lane, double value);
 
 // `order` is negative, zero or positive.
 bool sim_gen_holds(enum gen_condition condition, int order);
-bool sim_gen_holds_for_floats(enum gen_condition condition, double left, double right);
 
 static inline enum rounding sim_gen_rounding(const struct sim_gen_lane *lane) {
   static const enum rounding modes[] = {ROUND_NEAREST_EVEN, ROUND_UP, ROUND_DOWN,
@@ -48,11 +44,6 @@ static inline bool sim_gen_wants_low_half(const struct sim_gen_machine *machine,
                                           const struct gen_instruction *instruction) {
   return instruction->opcode == GEN_MACH && !instruction->writes_accumulator &&
          machine->code->target->generation >= 100;
-}
-
-static inline bool sim_gen_is_accumulator(const struct gen_operand *operand) {
-  return operand->file == GEN_FILE_ARCHITECTURE &&
-         (operand->number & GEN_ARF_KIND_MASK) == GEN_ARF_ACCUMULATOR;
 }
 
 // The bit of cr0 that keeps a float type's denormals.

@@ -9,6 +9,7 @@
 #include "isa/gen/message.h"
 #include "object/gen7.h"
 #include "sim/gen/core.h"
+#include "sim/vectorize.h"
 #include "support/bits.h"
 #include "support/rounding.h"
 
@@ -19,7 +20,6 @@ enum {
   SIM_GEN_SURFACE_COUNT = 256,
   SIM_GEN_SAMPLER_COUNT = 16,
   SIM_GEN_SMALLEST_SCRATCH = 1024,
-  SIM_GEN_PRINTF_BUFFER_SIZE = 4 << 20,
   SIM_GEN7_LOCAL_INDEX = 3, // where the work-group's local memory starts, in units of 4 KiB
 };
 
@@ -281,8 +281,8 @@ static inline unsigned sim_gen_lane_offset(const struct sim_gen_region *region, 
          (lane - (row << region->width_shift)) * region->step;
 }
 
-static inline __attribute__((always_inline)) uint32_t
-sim_gen_grouped_predicate(uint64_t flags, const struct sim_gen_operation *operation) {
+ALWAYS_INLINE uint32_t sim_gen_grouped_predicate(uint64_t flags,
+                                                 const struct sim_gen_operation *operation) {
   enum gen_predicate predicate = operation->predicate;
   if (predicate == GEN_PREDICATE_ANY_V || predicate == GEN_PREDICATE_ALL_V) {
     uint32_t other = flags >> 32;
@@ -299,8 +299,8 @@ sim_gen_grouped_predicate(uint64_t flags, const struct sim_gen_operation *operat
 }
 
 // A bit for each lane whose predicate holds.
-static inline __attribute__((always_inline)) uint32_t sim_gen_predicate(
-    const struct sim_gen_machine *machine, const struct sim_gen_operation *operation) {
+ALWAYS_INLINE uint32_t sim_gen_predicate(const struct sim_gen_machine *machine,
+                                         const struct sim_gen_operation *operation) {
   if (operation->predicate == GEN_PREDICATE_NONE) {
     return UINT32_MAX;
   }
@@ -312,8 +312,8 @@ static inline __attribute__((always_inline)) uint32_t sim_gen_predicate(
 }
 
 // The lanes that take part in an instruction.
-static inline __attribute__((always_inline)) uint32_t
-sim_gen_mask(const struct sim_gen_machine *machine, const struct sim_gen_operation *operation) {
+ALWAYS_INLINE uint32_t sim_gen_mask(const struct sim_gen_machine *machine,
+                                    const struct sim_gen_operation *operation) {
   uint32_t mask =
       ((machine->enabled >> operation->first_channel) & operation->lanes) | operation->forced;
   return operation->is_masked_by_predicate ? mask & sim_gen_predicate(machine, operation) : mask;

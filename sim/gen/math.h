@@ -11,7 +11,7 @@ static inline double sim_gen_within_ulps(double exact, unsigned ulps, bool is_ha
 }
 
 // The bounds leave room for the rounding to float that follows.
-static inline __attribute__((always_inline)) double sim_gen_logarithm(double value) {
+ALWAYS_INLINE double sim_gen_logarithm(double value) {
   double exact = sim_log2((float)value);
   return sim_approximate_within(exact, 0x1.cp-22 * MAX(1, fabs(exact)));
 }
@@ -22,8 +22,8 @@ static inline double sim_gen_wave(double exact) {
 }
 
 // The operands have their modifiers applied. `is_half` is of the destination.
-static inline __attribute__((always_inline)) double
-sim_gen_math(enum gen_math_function function, double first, double second, bool is_half) {
+ALWAYS_INLINE double sim_gen_math(enum gen_math_function function, double first, double second,
+                                  bool is_half) {
   switch (function) {
   case GEN_MATH_INV:
     return sim_gen_within_ulps(1 / first, 1, is_half);

@@ -212,7 +212,7 @@ static void plan_input(struct sim_gen_operation *operation, unsigned index, unsi
 static void plan_result(struct sim_gen_operation *operation, unsigned size) {
   const struct gen_operand *destination = &operation->instruction->destination;
   struct sim_gen_arithmetic *plan = &operation->arithmetic;
-  bool is_wide = sim_gen_is_accumulator(destination) && !gen_types[destination->type].is_float;
+  bool is_wide = gen_is_accumulator(*destination) && !gen_types[destination->type].is_float;
   unsigned element_size = is_wide ? sizeof(uint64_t) : gen_types[destination->type].size;
   plan->result_offset = SIM_GEN_RESULT;
   // Only a handler for the accumulator has lanes narrower than their destination.

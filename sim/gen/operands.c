@@ -39,7 +39,7 @@ static struct extent extent_of(const struct gen_operand *operand) {
 static const char *resolve(const struct gen_operand *operand, unsigned lane_count,
                            struct sim_gen_region *region) {
   unsigned size = gen_types[operand->type].size;
-  bool is_accumulator = is_architecture(operand, GEN_ARF_ACCUMULATOR);
+  bool is_accumulator = gen_is_accumulator(*operand);
   unsigned pitch = is_accumulator ? ACCUMULATOR_PITCH : size;
   bool is_per_row = operand->vertical_stride == GEN_STRIDE_PER_ROW;
   *region = (struct sim_gen_region){
@@ -96,7 +96,7 @@ static struct gen_operand implicit_accumulator(const struct gen_instruction *ins
   return operand;
 }
 
-bool sim_gen_computes(const struct gen_instruction *instruction) {
+static bool is_simulated(const struct gen_instruction *instruction) {
   bool is_float = gen_types[instruction->sources[0].type].is_float;
   switch (instruction->opcode) {
   case GEN_MOV:
@@ -146,7 +146,7 @@ const char *sim_gen_plan_arithmetic(struct sim_gen_operation *operation) {
   struct sim_gen_arithmetic *arithmetic = &operation->arithmetic;
   unsigned lane_count = operation->lane_count;
   operation->run = sim_gen_run_lanes;
-  if (!sim_gen_computes(instruction)) {
+  if (!is_simulated(instruction)) {
     return "this operation is not simulated on these types";
   }
   if (gen_is_macro(instruction) && lane_count > SIM_GEN_MACRO_LANES) {
@@ -285,7 +285,7 @@ const struct sim_gen_operation *sim_gen_run_lanes(struct sim_gen_machine *machin
   }
   bool is_macro = gen_is_macro(instruction);
   bool is_float = gen_types[instruction->sources[0].type].is_float;
-  bool is_to_accumulator = is_architecture(destination, GEN_ARF_ACCUMULATOR);
+  bool is_to_accumulator = gen_is_accumulator(*destination);
   unsigned size = gen_types[destination->type].size;
   uint32_t predicate = sim_gen_predicate(machine, operation);
   uint32_t flags = 0;

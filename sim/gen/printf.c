@@ -18,9 +18,7 @@ struct reader {
 };
 
 static noreturn void fail(const struct reader *reader) {
-  context_fail(reader->context, NO_LOCATION,
-               "kernel '%s' left a malformed record in the printf buffer",
-               reader->dispatch->kernel->name);
+  sim_fail_printf_record(reader->context, reader->dispatch);
 }
 
 static const uint8_t *take(struct reader *reader, size_t size) {
@@ -38,8 +36,8 @@ static const char *string_at(const struct reader *reader, const uint8_t *pointer
   for (uint32_t index = 0; index < program->object->segments.count; index++) {
     const struct object_segment *segment = &program->object->segments.items[index];
     uint64_t offset =
-        address - (object_is_gen7(program->object->target) ? (uint64_t)GEN7_STRING_SURFACE << 32
-                                                           : program->segments[index].address);
+        address - (gen_is_gen7(program->object->target) ? (uint64_t)GEN7_STRING_SURFACE << 32
+                                                        : program->segments[index].address);
     if (segment->holds_printf_strings && offset < segment->size &&
         memchr(program->segments[index].bytes + offset, 0, segment->size - offset)) {
       return (const char *)program->segments[index].bytes + offset;
@@ -98,7 +96,7 @@ void sim_gen_read_printf_buffer(struct context *context, const struct sim_dispat
       .context = context,
       .dispatch = dispatch,
       .next = buffer + sizeof(uint32_t),
-      .end = buffer + MIN(sim_gen_dword(buffer, 0), SIM_GEN_PRINTF_BUFFER_SIZE),
+      .end = buffer + MIN(sim_gen_dword(buffer, 0), SIM_PRINTF_BUFFER_SIZE),
   };
   // A record that did not fit leaves -1 where it would have started.
   while (reader.end - reader.next >= (ptrdiff_t)sizeof(uint64_t) &&

@@ -19,13 +19,6 @@ struct sim_gen_surface sim_gen_buffer_surface(const struct sim_dispatch *dispatc
 
 static void bind(struct context *context, const struct sim_dispatch *dispatch,
                  struct sim_gen_launch *launch) {
-  static const enum sim_addressing modes[] = {
-      [ZEBIN_ADDRESS_NONE] = SIM_ADDRESS_NONE,
-      [ZEBIN_ADDRESS_CLAMP_TO_EDGE] = SIM_ADDRESS_CLAMP_TO_EDGE,
-      [ZEBIN_ADDRESS_CLAMP_TO_BORDER] = SIM_ADDRESS_CLAMP,
-      [ZEBIN_ADDRESS_REPEAT] = SIM_ADDRESS_REPEAT,
-      [ZEBIN_ADDRESS_MIRROR] = SIM_ADDRESS_MIRRORED_REPEAT,
-  };
   const struct object_kernel *kernel = dispatch->kernel;
   VECTOR_EACH (binding, &kernel->zebin->bindings) {
     const struct sim_argument *argument = &dispatch->arguments[binding->argument];
@@ -46,7 +39,7 @@ static void bind(struct context *context, const struct sim_dispatch *dispatch,
     }
   }
   VECTOR_EACH (declared, &kernel->zebin->inline_samplers) {
-    struct sim_sampler sampler = {.addressing = modes[declared->addressing],
+    struct sim_sampler sampler = {.addressing = declared->addressing,
                                   .is_normalized = declared->is_normalized,
                                   .is_linear = declared->is_linear};
     launch->samplers[declared->index] = arena_copy(&context->arena, &sampler, sizeof sampler);
@@ -56,8 +49,11 @@ static void bind(struct context *context, const struct sim_dispatch *dispatch,
 // The values are those of the runtime's Kernel::setArgSampler.
 static uint32_t sampler_field(enum zebin_field_kind kind, const struct sim_sampler *sampler) {
   static const uint8_t modes[] = {
-      [SIM_ADDRESS_NONE] = 0,   [SIM_ADDRESS_CLAMP] = 1,           [SIM_ADDRESS_CLAMP_TO_EDGE] = 2,
-      [SIM_ADDRESS_REPEAT] = 3, [SIM_ADDRESS_MIRRORED_REPEAT] = 4,
+      [OBJECT_ADDRESS_NONE] = 0,
+      [OBJECT_ADDRESS_CLAMP] = 1,
+      [OBJECT_ADDRESS_CLAMP_TO_EDGE] = 2,
+      [OBJECT_ADDRESS_REPEAT] = 3,
+      [OBJECT_ADDRESS_MIRRORED_REPEAT] = 4,
   };
   switch (kind) {
   case ZEBIN_FIELD_SAMPLER_ADDRESSING:
@@ -65,7 +61,7 @@ static uint32_t sampler_field(enum zebin_field_kind kind, const struct sim_sampl
   case ZEBIN_FIELD_SAMPLER_NORMALIZED:
     return sampler->is_normalized ? 8 : 0;
   case ZEBIN_FIELD_SAMPLER_SNAP:
-    return !sampler->is_linear && sampler->addressing == SIM_ADDRESS_CLAMP ? UINT32_MAX : 0;
+    return !sampler->is_linear && sampler->addressing == OBJECT_ADDRESS_CLAMP ? UINT32_MAX : 0;
   default:
     return 0;
   }
@@ -120,23 +116,10 @@ static void lay_out_local_arguments(struct sim_dispatch *dispatch) {
   dispatch->local_memory_size = kernel->local_size + size;
 }
 
-// The buffer's first dword counts the bytes in use, itself included.
-static void open_printf_buffer(struct context *context, struct sim_dispatch *dispatch) {
-  VECTOR_EACH (field, &dispatch->kernel->fields) {
-    if (field->kind == OBJECT_FIELD_PRINTF_BUFFER && !dispatch->printf_buffer) {
-      const struct sim_region *region = sim_dispatch_allocate(
-          context, dispatch,
-          (struct sim_allocation){.name = "the printf buffer", .size = SIM_GEN_PRINTF_BUFFER_SIZE});
-      sim_gen_set_dword(region->bytes, 0, sizeof(uint32_t));
-      dispatch->printf_buffer = region->address;
-    }
-  }
-}
-
 void sim_gen_prepare(struct context *context, struct sim_dispatch *dispatch) {
   const struct object_kernel *kernel = dispatch->kernel;
   const struct zebin_kernel *zebin = kernel->zebin;
-  bool is_gen7 = object_is_gen7(dispatch->program->object->target);
+  bool is_gen7 = gen_is_gen7(dispatch->program->object->target);
   if (zebin->register_count != GEN_REGISTER_COUNT ||
       (is_gen7 ? 1 : object_zebin_payload_register(kernel)) * GEN_REGISTER_SIZE +
               kernel->payload_size >
@@ -150,7 +133,9 @@ void sim_gen_prepare(struct context *context, struct sim_dispatch *dispatch) {
   dispatch->core_state = launch;
   bind(context, dispatch, launch);
   describe_arguments(dispatch);
-  open_printf_buffer(context, dispatch);
+  // The buffer's first dword counts the bytes in use, itself included.
+  uint32_t used = sizeof used;
+  sim_open_printf_buffer(context, dispatch, &used, sizeof used);
   if (is_gen7) {
     sim_gen7_prepare(context, dispatch, launch);
     return;

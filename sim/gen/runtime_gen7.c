@@ -111,15 +111,8 @@ static void rebind_image(struct context *context, struct sim_gen_launch *launch,
 }
 
 static uint32_t sampler_bits(const struct sim_sampler *sampler) {
-  static const enum zebin_addressing modes[] = {
-      [SIM_ADDRESS_NONE] = ZEBIN_ADDRESS_NONE,
-      [SIM_ADDRESS_CLAMP_TO_EDGE] = ZEBIN_ADDRESS_CLAMP_TO_EDGE,
-      [SIM_ADDRESS_CLAMP] = ZEBIN_ADDRESS_CLAMP_TO_BORDER,
-      [SIM_ADDRESS_REPEAT] = ZEBIN_ADDRESS_REPEAT,
-      [SIM_ADDRESS_MIRRORED_REPEAT] = ZEBIN_ADDRESS_MIRROR,
-  };
   return object_gen7_sampler_bits(
-      (struct zebin_inline_sampler){.addressing = modes[sampler->addressing],
+      (struct zebin_inline_sampler){.addressing = sampler->addressing,
                                     .is_linear = sampler->is_linear,
                                     .is_normalized = sampler->is_normalized});
 }
@@ -160,7 +153,7 @@ void sim_gen7_prepare(struct context *context, struct sim_dispatch *dispatch,
   describe_images(context, dispatch, launch);
   if (dispatch->printf_buffer) {
     launch->surfaces[GEN7_PRINTF_SURFACE] =
-        sim_gen_buffer_surface(dispatch, dispatch->printf_buffer, SIM_GEN_PRINTF_BUFFER_SIZE);
+        sim_gen_buffer_surface(dispatch, dispatch->printf_buffer, SIM_PRINTF_BUFFER_SIZE);
   }
 }
 

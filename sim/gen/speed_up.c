@@ -73,7 +73,7 @@ static struct choice choose_integer_order(const struct gen_instruction *instruct
 
 static struct choice choose_shift(const struct gen_instruction *instruction) {
   const struct gen_operand *source = &instruction->sources[0];
-  if (source->negate || sim_gen_is_accumulator(&instruction->destination)) {
+  if (source->negate || gen_is_accumulator(instruction->destination)) {
     return no_choice;
   }
   bool is_signed = instruction->opcode == GEN_ASR && gen_types[source->type].is_signed;
@@ -110,8 +110,8 @@ static struct choice choose_integer(const struct gen_instruction *instruction) {
   const struct gen_operand *destination = &instruction->destination;
   const struct gen_operand *sources = instruction->sources;
   // The low bits of most results depend only on the low bits of the sources.
-  struct choice choice = {
-      .size = sim_gen_is_accumulator(destination) ? 8 : MAX(4, size_of(destination))};
+  struct choice choice = {.size =
+                              gen_is_accumulator(*destination) ? 8 : MAX(4, size_of(destination))};
   switch (instruction->opcode) {
   case GEN_CBIT:
   case GEN_LZD:
@@ -159,7 +159,7 @@ static struct choice choose_conversion(const struct gen_instruction *instruction
   const struct gen_operand *source = &instruction->sources[0];
   const struct gen_operand *destination = &instruction->destination;
   unsigned size = size_of(destination);
-  if (instruction->opcode != GEN_MOV || size < 4 || sim_gen_is_accumulator(destination)) {
+  if (instruction->opcode != GEN_MOV || size < 4 || gen_is_accumulator(*destination)) {
     return no_choice;
   }
   struct choice choice = {.kernel = SIM_GEN_NO_KERNEL, .size = size};
@@ -232,8 +232,7 @@ static bool takes_magnitudes(const struct gen_instruction *instruction,
                              const struct gen_operand *source) {
   return (instruction->opcode == GEN_MOV || instruction->opcode == GEN_ADD) &&
          source->file != GEN_FILE_IMMEDIATE && size_of(source) <= 4 &&
-         size_of(&instruction->destination) <= 4 &&
-         !sim_gen_is_accumulator(&instruction->destination) &&
+         size_of(&instruction->destination) <= 4 && !gen_is_accumulator(instruction->destination) &&
          (size_of(source) == 4 || !gen_types[source->type].is_signed) &&
          !gen_types[instruction->destination.type].is_float;
 }
@@ -284,7 +283,7 @@ static sim_gen_handler *choose_accumulating(const struct gen_instruction *instru
   if (instruction->saturate || instruction->condition || destination->type > GEN_TYPE_D ||
       instruction->execution_size > 8 ||
       (destination->stride != 1 && instruction->execution_size > 1) ||
-      (is_multiply ? !sim_gen_is_accumulator(destination) || instruction->writes_accumulator
+      (is_multiply ? !gen_is_accumulator(*destination) || instruction->writes_accumulator
                    : destination->file != GEN_FILE_GENERAL && !gen_is_null(*destination)) ||
       (is_sum && !instruction->writes_accumulator)) {
     return NULL;

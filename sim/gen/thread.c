@@ -150,8 +150,7 @@ static void start_thread(struct sim_thread *thread) {
   machine->resume = machine->code->operations;
 }
 
-static inline __attribute__((always_inline)) void run_operations(struct sim_gen_machine *machine,
-                                                                 bool is_watched) {
+ALWAYS_INLINE void run_operations(struct sim_gen_machine *machine, bool is_watched) {
   struct sim_thread *thread = machine->thread;
   for (const struct sim_gen_operation *operation = machine->resume; operation;
        operation = operation->run(machine, operation)) {

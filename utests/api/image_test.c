@@ -4,6 +4,7 @@
 #include "object/gen7.h"
 #include "sim/core.h"
 #include "support/bits.h"
+#include "utests/sim/one_texel.h"
 #include "utests/suite.h"
 
 #include <math.h>
@@ -123,8 +124,8 @@ static void build(struct bench *bench) {
                            arena_format(&context->arena, "-DXYZ=%s", kind->coordinates),
                            arena_format(&context->arena, "-DSIZES=%s", kind->sizes),
                            kind->shape.is_buffer ? "-DIS_BUFFER=1" : "-DIS_BUFFER=0",
-                           object_is_gen7(bench->target) ? "-DLACKS_IMAGE_FENCE=1"
-                                                         : "-DLACKS_IMAGE_FENCE=0"};
+                           gen_is_gen7(bench->target) ? "-DLACKS_IMAGE_FENCE=1"
+                                                      : "-DLACKS_IMAGE_FENCE=0"};
   struct text binary = api_compile(
       context, &(struct api_build){
                    .request = {.target = bench->target,
@@ -238,7 +239,7 @@ static void expect(const struct bench *bench, uint32_t item, union sim_texel got
 }
 
 static union sim_texel model_read(const struct bench *bench, const int32_t *at) {
-  return sim_image_read(&bench->host, 0, &bench->image, at);
+  return read_one_texel(&bench->host, &bench->image, at);
 }
 
 static void check_format(struct bench *bench, struct sim_image_format format) {
@@ -261,7 +262,7 @@ static void check_format(struct bench *bench, struct sim_image_format format) {
   for (uint32_t item = 0; item < bench->item_count; item++) {
     uint8_t bytes[sizeof(union sim_texel)];
     sim_texel_pack(format, bench->items[item].texel, bytes);
-    expect(bench, item, model_read(bench, bench->items[item].at), sim_texel_unpack(format, bytes),
+    expect(bench, item, model_read(bench, bench->items[item].at), unpack_one_texel(format, bytes),
            0);
   }
 }
@@ -325,7 +326,7 @@ static void expect_samples(const struct bench *bench, unsigned slot, bool uses_i
     float integers[] = {(float)item->at[0], (float)item->at[1], (float)item->at[2]};
     const float *place = uses_integers ? integers : item->places[bench->sampler.is_normalized];
     expect(bench, index, results_of(bench, index)[slot],
-           sim_image_sample(&bench->host, 0, &bench->image, bench->sampler, place),
+           sample_one_texel(&bench->host, &bench->image, bench->sampler, place),
            bench->sampler.is_linear ? 0x1p-7F : 0);
   }
 }
@@ -333,7 +334,7 @@ static void expect_samples(const struct bench *bench, unsigned slot, bool uses_i
 static void check_sampler(struct bench *bench) {
   struct sim_sampler sampler = bench->sampler;
   bool takes_integers = !sampler.is_normalized && !sampler.is_linear;
-  make_items(bench, sampler.addressing == SIM_ADDRESS_NONE);
+  make_items(bench, sampler.addressing == OBJECT_ADDRESS_NONE);
   run(bench, "by_argument");
   expect_samples(bench, sampler.is_normalized ? 1 : 0, false);
   if (takes_integers) {
@@ -350,15 +351,15 @@ static void check_samplers(struct bench *bench) {
   static const enum sim_channel_order orders[] = {SIM_ORDER_RGBA, SIM_ORDER_R};
   for (size_t order = 0; order < ARRAY_LENGTH(orders); order++) {
     make_image(bench, (struct sim_image_format){orders[order], SIM_TYPE_FLOAT});
-    for (unsigned bits = 0; bits < 4 * (SIM_ADDRESS_MIRRORED_REPEAT + 1); bits++) {
+    for (unsigned bits = 0; bits < 4 * (OBJECT_ADDRESS_MIRRORED_REPEAT + 1); bits++) {
       bench->sampler = (struct sim_sampler){
           .addressing = bits / 4, .is_normalized = bits & 1, .is_linear = bits & 2};
-      if (bench->sampler.is_normalized || bench->sampler.addressing < SIM_ADDRESS_REPEAT) {
+      if (bench->sampler.is_normalized || bench->sampler.addressing < OBJECT_ADDRESS_REPEAT) {
         check_sampler(bench);
       }
     }
     make_image(bench, (struct sim_image_format){orders[order], SIM_TYPE_UNSIGNED_INT8});
-    bench->sampler = (struct sim_sampler){.addressing = SIM_ADDRESS_CLAMP};
+    bench->sampler = (struct sim_sampler){.addressing = OBJECT_ADDRESS_CLAMP};
     run(bench, "integers");
     expect_samples(bench, 0, false);
   }

@@ -87,7 +87,7 @@ static void simulate(struct context *context, const struct object_program *objec
   struct sim_image image = {.format = {SIM_ORDER_RGBA, SIM_TYPE_FLOAT},
                             .dimension_count = 2,
                             .size = {RUNTIME_IMAGE_WIDTH, RUNTIME_IMAGE_HEIGHT, 1}};
-  struct sim_sampler sampler = {.addressing = SIM_ADDRESS_CLAMP, .is_normalized = true};
+  struct sim_sampler sampler = {.addressing = OBJECT_ADDRESS_CLAMP, .is_normalized = true};
   struct sim_argument *arguments =
       ARENA_ARRAY(&context->arena, struct sim_argument, kernel->arguments.count);
   for (uint32_t index = 0; index < kernel->arguments.count; index++) {

@@ -98,7 +98,7 @@ static void check_program(const struct object_program *program) {
   }
   ck_assert_mem_eq(indices, ((uint32_t[]){2, 3, 1}), sizeof indices);
   const struct zebin_inline_sampler *sampler = zebin->inline_samplers.items;
-  ck_assert(sampler->addressing == ZEBIN_ADDRESS_REPEAT && sampler->is_linear &&
+  ck_assert(sampler->addressing == OBJECT_ADDRESS_REPEAT && sampler->is_linear &&
             sampler->is_normalized && sampler->index == 0);
 }
 

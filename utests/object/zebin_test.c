@@ -70,7 +70,7 @@ static void check_program(const struct object_program *program) {
   ck_assert(kernel->has_barrier);
   ck_assert_uint_eq(kernel->local_size, 128);
   const struct zebin_inline_sampler *sampler = kernel->zebin->inline_samplers.items;
-  ck_assert(sampler->addressing == ZEBIN_ADDRESS_REPEAT && sampler->is_linear &&
+  ck_assert(sampler->addressing == OBJECT_ADDRESS_REPEAT && sampler->is_linear &&
             sampler->is_normalized);
   unsigned pointers = 0;
   unsigned formats = 0;

@@ -118,7 +118,7 @@ seed_vector parser_seeds(struct context *context, enum parser parser) {
                        : parser == PARSER_ir_text     ? compile(context, target, API_OUTPUT_IR)
                                                       : compile(context, target, API_OUTPUT_BINARY);
     VECTOR_PUSH(&context->arena, &seeds, seed);
-    if ((parser == PARSER_loader || parser == PARSER_rules) && object_is_gen7(target)) {
+    if ((parser == PARSER_loader || parser == PARSER_rules) && gen_is_gen7(target)) {
       VECTOR_PUSH(&context->arena, &seeds, compile(context, target, API_OUTPUT_BEIGNET));
     }
   }

@@ -327,7 +327,7 @@ START_TEST(images_go_through_their_descriptors) {
       .slice_pitch = 32,
   };
   machine.arguments[2].sampler = &(struct sim_sampler){
-      .addressing = SIM_ADDRESS_REPEAT, .is_normalized = true, .is_linear = true};
+      .addressing = OBJECT_ADDRESS_REPEAT, .is_normalized = true, .is_linear = true};
   machine_assemble(&machine, bodies, ARRAY_LENGTH(bodies), true);
   for (; machine.kernel < ARRAY_LENGTH(expected); machine.kernel++) {
     ck_assert_pstr_eq(machine_run(&machine), NULL);

@@ -2,6 +2,7 @@
 #include "sim/core.h"
 #include "sim/floats.h"
 #include "sim/printf.h"
+#include "utests/sim/one_texel.h"
 #include "utests/suite.h"
 
 #include <math.h>
@@ -83,7 +84,7 @@ START_TEST(a_texel_is_stored_and_read) {
   uint8_t stored[8] = {0};
   sim_texel_pack(texels[_i].format, texels[_i].written, stored);
   ck_assert_mem_eq(stored, texels[_i].stored, sizeof stored);
-  union sim_texel read = sim_texel_unpack(texels[_i].format, stored);
+  union sim_texel read = unpack_one_texel(texels[_i].format, stored);
   ck_assert_mem_eq(read.bits, texels[_i].read.bits, sizeof read);
 }
 END_TEST
@@ -94,15 +95,17 @@ static const struct {
   float coordinates[3];
   float expected;
 } samples[] = {
-    {{.addressing = SIM_ADDRESS_NONE}, {2.9F, 1}, 70},
-    {{.addressing = SIM_ADDRESS_CLAMP_TO_EDGE}, {1e20F, -INFINITY}, 40},
-    {{.addressing = SIM_ADDRESS_CLAMP}, {-0.1F, 0}, 0},
-    {{.addressing = SIM_ADDRESS_CLAMP, .is_linear = true}, {4, 0.5F}, 20},
-    {{.addressing = SIM_ADDRESS_CLAMP_TO_EDGE, .is_linear = true}, {1.75F, 1}, 42.5F},
-    {{.addressing = SIM_ADDRESS_REPEAT, .is_normalized = true}, {-0.125F, 2.75F}, 80},
-    {{.addressing = SIM_ADDRESS_REPEAT, .is_normalized = true, .is_linear = true}, {1, 0.25F}, 25},
-    {{.addressing = SIM_ADDRESS_MIRRORED_REPEAT, .is_normalized = true}, {1.375F, -0.25F}, 30},
-    {{.addressing = SIM_ADDRESS_MIRRORED_REPEAT, .is_normalized = true, .is_linear = true},
+    {{.addressing = OBJECT_ADDRESS_NONE}, {2.9F, 1}, 70},
+    {{.addressing = OBJECT_ADDRESS_CLAMP_TO_EDGE}, {1e20F, -INFINITY}, 40},
+    {{.addressing = OBJECT_ADDRESS_CLAMP}, {-0.1F, 0}, 0},
+    {{.addressing = OBJECT_ADDRESS_CLAMP, .is_linear = true}, {4, 0.5F}, 20},
+    {{.addressing = OBJECT_ADDRESS_CLAMP_TO_EDGE, .is_linear = true}, {1.75F, 1}, 42.5F},
+    {{.addressing = OBJECT_ADDRESS_REPEAT, .is_normalized = true}, {-0.125F, 2.75F}, 80},
+    {{.addressing = OBJECT_ADDRESS_REPEAT, .is_normalized = true, .is_linear = true},
+     {1, 0.25F},
+     25},
+    {{.addressing = OBJECT_ADDRESS_MIRRORED_REPEAT, .is_normalized = true}, {1.375F, -0.25F}, 30},
+    {{.addressing = OBJECT_ADDRESS_MIRRORED_REPEAT, .is_normalized = true, .is_linear = true},
      {1, 1},
      80},
 };
@@ -122,21 +125,21 @@ START_TEST(a_sampler_addresses_and_filters) {
       .slice_pitch = 20,
   };
   for (int32_t index = 0; index < 12; index++) {
-    sim_image_write(&thread, 0, &image, (int32_t[]){index % 4, index / 4, 0},
+    write_one_texel(&thread, &image, (int32_t[]){index % 4, index / 4, 0},
                     (union sim_texel){.floats = {10.0F * (float)(index + 1)}});
   }
   union sim_texel texel =
-      sim_image_sample(&thread, 0, &image, samples[_i].sampler, samples[_i].coordinates);
+      sample_one_texel(&thread, &image, samples[_i].sampler, samples[_i].coordinates);
   ck_assert_float_eq(texel.floats[0], samples[_i].expected);
   ck_assert_float_eq(texel.floats[3], 1);
 
-  texel = sim_image_sample(
-      &thread, 0,
+  texel = sample_one_texel(
+      &thread,
       &(struct sim_image){.format = {SIM_ORDER_A, SIM_TYPE_FLOAT},
                           .dimension_count = 1,
                           .size = {1},
                           .address = image.address},
-      (struct sim_sampler){.addressing = SIM_ADDRESS_CLAMP, .has_opaque_border = _i % 2},
+      (struct sim_sampler){.addressing = OBJECT_ADDRESS_CLAMP, .has_opaque_border = _i % 2},
       (float[]){-1, 0, 0});
   ck_assert_float_eq(texel.floats[3], _i % 2);
 
@@ -144,7 +147,7 @@ START_TEST(a_sampler_addresses_and_filters) {
   image.dimension_count = 1;
   image.is_array = true;
   image.layer_count = 2;
-  texel = sim_image_sample(&thread, 0, &image, (struct sim_sampler){.is_linear = true},
+  texel = sample_one_texel(&thread, &image, (struct sim_sampler){.is_linear = true},
                            (float[]){1, 7, 0});
   ck_assert_float_eq(texel.floats[0], 55);
 }
