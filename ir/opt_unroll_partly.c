@@ -77,7 +77,11 @@ static struct ir_value *counter_after(struct ir_builder *builder,
   }
   uint64_t stride = counted->factor * counted->step;
   uint64_t span = (limit->attributes.constant - start->attributes.constant) & low_bits(start->bits);
-  return ir_binary_constant(builder, IR_ADD, start, ((span - 1) / stride + 1) * stride);
+  struct ir_value *last =
+      ir_binary_constant(builder, IR_ADD, start, ((span - 1) / stride + 1) * stride);
+  bool wraps =
+      ir_equals_constant(ir_compare(builder, counted->test->opcode, IR_LESS, last, limit), 1);
+  return wraps ? NULL : last;
 }
 
 static void add_rounds(struct ir_cloner *cloner, const struct ir_counted_loop *counted) {
