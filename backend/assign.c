@@ -5,7 +5,6 @@
 #include "backend/assigner.h"
 
 enum {
-  MEMORY = MACHINE_GLOBAL_MEMORY | MACHINE_LOCAL_MEMORY | MACHINE_PRIVATE_MEMORY,
   LATE_READ_LENGTH = 10, // in instructions
 };
 
@@ -115,7 +114,7 @@ static void retire(struct assigner *assigner, uint32_t value) {
 
 static void commit(struct assigner *assigner, const struct machine_instruction *instruction) {
   bool reads_late = assigner->function->files[assigner->liveness->file].is_read_late &&
-                    (instruction->latency || (instruction->writes & MEMORY));
+                    (instruction->latency || (instruction->writes & MACHINE_ALL_MEMORY));
   if (assigner->reading_left == 1) {
     assigner->being_read = (struct unit_set){0};
   }

@@ -260,8 +260,7 @@ static void instrument(struct backend_instrumenter *instrumenter, struct ir_valu
   if (instrumenter->roots[value->id].kind == IR_ROOT_SEVERAL) {
     follow_pointer(instrumenter, value);
   }
-  bool is_access = (ir_is_access(value) || value->opcode == IR_ATOMIC || is_block(value)) &&
-                   !(value->flags & IR_DECLARES);
+  bool is_access = ir_has_address(value) && !(value->flags & IR_DECLARES);
   struct backend_target target =
       is_access ? target_of(instrumenter, value) : (struct backend_target){0};
   if (instrumenter->checks & OBJECT_CHECK_UNINIT) {

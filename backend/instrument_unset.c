@@ -94,8 +94,7 @@ void backend_end_shadows(struct backend_instrumenter *instrumenter) {
 
 static struct ir_value *is_any_set(struct ir_builder *builder, struct ir_value *bits) {
   return bits->bits == 1 ? bits
-                         : ir_compare(builder, IR_COMPARE_UNSIGNED, IR_NOT_EQUAL, bits,
-                                      ir_integer(builder, bits->bits, 0));
+                         : ir_compare_constant(builder, IR_COMPARE_UNSIGNED, IR_NOT_EQUAL, bits, 0);
 }
 
 static struct ir_value *spread(struct ir_builder *builder, struct ir_value *flag, unsigned bits) {
@@ -260,8 +259,8 @@ static struct backend_shadow propagate(struct backend_instrumenter *instrumenter
 
 static struct ir_value *has_tag(struct ir_builder *builder, struct ir_value *address,
                                 uint32_t tag) {
-  return ir_compare(builder, IR_COMPARE_UNSIGNED, IR_EQUAL,
-                    ir_convert(builder, IR_HIGH_HALF, 32, address), ir_integer(builder, 32, tag));
+  return ir_compare_constant(builder, IR_COMPARE_UNSIGNED, IR_EQUAL,
+                             ir_convert(builder, IR_HIGH_HALF, 32, address), tag);
 }
 
 static struct ir_value *is_in(struct ir_builder *builder, const struct backend_target *target,
@@ -315,7 +314,7 @@ static void store_shadow(struct backend_instrumenter *instrumenter, const struct
       backend_post(instrumenter, &summary.origin, 1);
     }
     backend_write_port(instrumenter, shadow_address(instrumenter, target),
-                       store->attributes.alignment, bits, store->operand_count - 1);
+                       store->attributes.alignment, bits, ir_access_count(store));
   }
   if (!(store->flags & IR_COPIES)) {
     struct ir_value *is_local = is_in(builder, target, IR_SPACE_LOCAL);

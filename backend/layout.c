@@ -1,3 +1,4 @@
+// The final order of the blocks. It runs after allocation, which puts its moves in the edge blocks.
 #include "backend/passes.h"
 
 static void bypass(struct machine_block *edge, struct machine_block **place_in_successor) {

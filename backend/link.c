@@ -152,6 +152,36 @@ static void link_debug(const struct linker *linker, const struct backend_kernel 
   }
 }
 
+static void add_kernel(struct arena *arena, struct object_program *program,
+                       const struct backend_kernel *compiled, uint32_t code_alignment) {
+  const struct text *code = &compiled->code;
+  VECTOR_PUSH(arena, &program->segments,
+              (struct object_segment){.kind = OBJECT_SEGMENT_CODE,
+                                      .bytes = (const uint8_t *)code->bytes,
+                                      .stored_size = code->length,
+                                      .size = code->length,
+                                      .alignment = code_alignment});
+  struct object_kernel kernel = compiled->description;
+  kernel.code_segment = program->segments.count - 1;
+  kernel.code_size = kernel.code_size ? kernel.code_size : code->length;
+  VECTOR_PUSH(arena, &program->kernels, kernel);
+}
+
+// Those in the placed objects. Their targets are placed in turn, so the list grows meanwhile.
+static void relocate_pointers(struct linker *linker) {
+  for (uint32_t index = 0; index < linker->placed.count; index++) {
+    const struct ir_object *object = linker->placed.items[index];
+    struct placement placement = linker->placements[object->index];
+    VECTOR_EACH (pointer, &object->relocations) {
+      relocate(linker, placement.segment,
+               &(struct backend_relocation){.kind = OBJECT_RELOCATION_ABSOLUTE_64,
+                                            .offset = placement.offset + pointer->offset,
+                                            .object = pointer->target,
+                                            .addend = pointer->addend});
+    }
+  }
+}
+
 void backend_link(const struct ir_module *module, const struct backend_kernel *kernels,
                   uint32_t kernel_count, uint32_t code_alignment, struct object_program *program) {
   struct arena *arena = &module->context->arena;
@@ -161,34 +191,14 @@ void backend_link(const struct ir_module *module, const struct backend_kernel *k
       .placements = ARENA_ARRAY(arena, struct placement, module->objects.count),
   };
   for (uint32_t index = 0; index < kernel_count; index++) {
-    const struct text *code = &kernels[index].code;
-    VECTOR_PUSH(arena, &program->segments,
-                (struct object_segment){.kind = OBJECT_SEGMENT_CODE,
-                                        .bytes = (const uint8_t *)code->bytes,
-                                        .stored_size = code->length,
-                                        .size = code->length,
-                                        .alignment = code_alignment});
-    struct object_kernel kernel = kernels[index].description;
-    kernel.code_segment = index;
-    kernel.code_size = kernel.code_size ? kernel.code_size : code->length;
-    VECTOR_PUSH(arena, &program->kernels, kernel);
+    add_kernel(arena, program, &kernels[index], code_alignment);
   }
   for (uint32_t index = 0; index < kernel_count; index++) {
     VECTOR_EACH (relocation, &kernels[index].relocations) {
       relocate(&linker, index, relocation);
     }
   }
-  for (uint32_t index = 0; index < linker.placed.count; index++) {
-    const struct ir_object *object = linker.placed.items[index];
-    struct placement placement = linker.placements[object->index];
-    VECTOR_EACH (pointer, &object->relocations) {
-      relocate(&linker, placement.segment,
-               &(struct backend_relocation){.kind = OBJECT_RELOCATION_ABSOLUTE_64,
-                                            .offset = placement.offset + pointer->offset,
-                                            .object = pointer->target,
-                                            .addend = pointer->addend});
-    }
-  }
+  relocate_pointers(&linker);
   for (uint32_t index = kernel_count; index < program->segments.count; index++) {
     fill_segment(&linker, index);
   }

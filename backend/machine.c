@@ -94,6 +94,12 @@ struct machine_cursor machine_cursor_at_end(struct machine_function *function,
                                  .location = block->source->last->location};
 }
 
+struct machine_cursor machine_cursor_before_loop(struct machine_function *function,
+                                                 const struct machine_loop *loop) {
+  const struct machine_block *header = function->blocks.items[loop->start];
+  return machine_cursor_at_end(function, header->edges[MACHINE_LINEAR].predecessors.items[0]);
+}
+
 // Copies do not say that they depend on the active lanes, so nothing passes a change of those.
 bool machine_is_wall(const struct machine_instruction *instruction) {
   static const uint16_t none[MACHINE_MOST_FILES];

@@ -115,6 +115,7 @@ enum machine_state {
   MACHINE_GLOBAL_MEMORY = 1 << 0,
   MACHINE_LOCAL_MEMORY = 1 << 1,
   MACHINE_PRIVATE_MEMORY = 1 << 2,
+  MACHINE_ALL_MEMORY = MACHINE_GLOBAL_MEMORY | MACHINE_LOCAL_MEMORY | MACHINE_PRIVATE_MEMORY,
   MACHINE_ACTIVE_LANES = 1 << 3,
   MACHINE_MODE = 1 << 4,
   // The target names the bits from here on: condition codes, accumulators and the like, which
@@ -273,6 +274,9 @@ void machine_remove(struct machine_block *block, struct machine_instruction *ins
 // Before the block's terminator, if it has one.
 struct machine_cursor machine_cursor_at_end(struct machine_function *function,
                                             struct machine_block *block);
+// At the end of the block that enters the loop.
+struct machine_cursor machine_cursor_before_loop(struct machine_function *function,
+                                                 const struct machine_loop *loop);
 
 // Whether no instruction may be moved past this one.
 bool machine_is_wall(const struct machine_instruction *instruction);

@@ -25,10 +25,4 @@ const struct ir_value *ir_root_of(const struct ir_bases *bases, const struct ir_
 // the address is.
 struct ir_value *ir_offset_of(struct ir_bases *bases, struct ir_value *address);
 
-// Whether operand 0 is an address.
-static inline bool ir_has_address(const struct ir_value *value) {
-  return value->opcode == IR_LOAD || value->opcode == IR_STORE || value->opcode == IR_ATOMIC ||
-         value->opcode == IR_BLOCK_READ || value->opcode == IR_BLOCK_WRITE;
-}
-
 #endif

@@ -1,5 +1,6 @@
 #include "ir/builder.h"
 
+#include "ir/fold.h"
 #include "ir/graph.h"
 #include "ir/simplify.h"
 
@@ -16,14 +17,7 @@ struct ir_value *ir_build(struct ir_builder *builder, const struct ir_value *mod
 }
 
 struct ir_value *ir_float(struct ir_builder *builder, unsigned bits, double constant) {
-  if (bits == 16) {
-    __extension__ _Float16 half = constant;
-    uint16_t pattern;
-    memcpy(&pattern, &half, sizeof pattern);
-    return ir_integer(builder, bits, pattern);
-  }
-  return ir_integer(builder, bits,
-                    bits == 32 ? float_to_bits((float)constant) : double_to_bits(constant));
+  return ir_integer(builder, bits, ir_encode_float(bits, constant));
 }
 
 struct ir_value *ir_unary(struct ir_builder *builder, enum ir_opcode opcode,
@@ -81,6 +75,11 @@ struct ir_value *ir_compare(struct ir_builder *builder, enum ir_opcode opcode, u
                                               .flags = builder->flags,
                                               .attributes.index = relation,
                                               IR_OPERANDS(left, right)});
+}
+
+struct ir_value *ir_compare_constant(struct ir_builder *builder, enum ir_opcode opcode,
+                                     unsigned relation, struct ir_value *left, uint64_t right) {
+  return ir_compare(builder, opcode, relation, left, ir_integer(builder, left->bits, right));
 }
 
 struct ir_value *ir_select(struct ir_builder *builder, struct ir_value *condition,

@@ -46,8 +46,8 @@ void ir_dispatch(struct ir_builder builder, uint32_t selector, const ir_block_ve
   struct ir_value *chosen = ir_read_variable(&builder, selector, 32);
   for (uint32_t choice = 0; choice + 1 < targets->count; choice++) {
     struct ir_block *rest = ir_add_block(builder.function);
-    struct ir_value *is_chosen = ir_compare(&builder, IR_COMPARE_UNSIGNED, IR_EQUAL, chosen,
-                                            ir_integer(&builder, 32, choice));
+    struct ir_value *is_chosen =
+        ir_compare_constant(&builder, IR_COMPARE_UNSIGNED, IR_EQUAL, chosen, choice);
     ir_branch(&builder, is_chosen, targets->items[choice], rest);
     builder.block = rest;
   }

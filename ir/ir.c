@@ -95,7 +95,7 @@ struct ir_value *ir_undefined(struct ir_function *function, unsigned bits) {
 
 // A phi's array has room up to the next power of two, so that it grows in constant time.
 static uint32_t phi_capacity(uint32_t count) {
-  return count <= 2 ? 2 : UINT32_C(1) << (32 - __builtin_clz(count - 1));
+  return count <= 2 ? 2 : UINT32_C(2) << floor_log2(count - 1);
 }
 
 struct ir_value *ir_create_value(struct ir_function *function, const struct ir_value *model) {

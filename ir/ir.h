@@ -76,6 +76,12 @@ struct ir_region {
   uint8_t horizontal_stride;
 };
 
+// The element that a lane of a cluster reads.
+static inline unsigned ir_region_element(struct ir_region region, unsigned lane) {
+  return region.offset + (lane / region.width * region.vertical_stride) +
+         (lane % region.width * region.horizontal_stride);
+}
+
 struct ir_image_access {
   uint8_t kind;  // an ir_image_kind
   uint8_t texel; // an ir_texel
@@ -316,6 +322,11 @@ static inline bool ir_is_constant(const struct ir_value *value) {
   return value->opcode == IR_CONSTANT;
 }
 
+// A constant or `undefined`.
+static inline bool ir_is_literal(const struct ir_value *value) {
+  return value->opcode == IR_CONSTANT || value->opcode == IR_UNDEFINED;
+}
+
 // `constant` is cut to the value's width, so -1 means all ones.
 static inline bool ir_equals_constant(const struct ir_value *value, uint64_t constant) {
   return ir_is_constant(value) && value->attributes.constant == (constant & low_bits(value->bits));
@@ -323,6 +334,33 @@ static inline bool ir_equals_constant(const struct ir_value *value, uint64_t con
 
 static inline bool ir_is_extension(const struct ir_value *value) {
   return value->opcode == IR_ZERO_EXTEND || value->opcode == IR_SIGN_EXTEND;
+}
+
+static inline bool ir_is_comparison(const struct ir_value *value) {
+  return value->opcode >= IR_COMPARE_SIGNED && value->opcode <= IR_COMPARE_FLOAT;
+}
+
+static inline bool ir_is_access(const struct ir_value *value) {
+  return value->opcode == IR_LOAD || value->opcode == IR_STORE;
+}
+
+// Whether operand 0 is an address.
+static inline bool ir_has_address(const struct ir_value *value) {
+  return ir_is_access(value) || value->opcode == IR_ATOMIC || value->opcode == IR_BLOCK_READ ||
+         value->opcode == IR_BLOCK_WRITE;
+}
+
+// The number and width of the values that a load or store moves.
+static inline unsigned ir_access_count(const struct ir_value *access) {
+  return access->opcode == IR_LOAD ? access->components : access->operand_count - 1;
+}
+
+static inline unsigned ir_access_bits(const struct ir_value *access) {
+  return access->opcode == IR_LOAD ? access->bits : access->operands[1]->bits;
+}
+
+static inline unsigned ir_access_size(const struct ir_value *access) {
+  return ir_access_count(access) * ir_access_bits(access) / 8;
 }
 
 // If `value` is `opcode` of `known` and another value, in either order, that other value.

@@ -43,10 +43,6 @@ static struct outcome with_remainder(struct ir_builder *builder, struct ir_value
                               BINARY(SUBTRACT, dividend, BINARY(MULTIPLY, quotient, divisor))};
 }
 
-static unsigned floor_log2(uint64_t number) {
-  return 63 - __builtin_clzll(number);
-}
-
 // The least shift, from `shift` up, for which multiplying by 2^shift / divisor, rounded up, is
 // exact on every dividend up to `largest`.
 static unsigned find_shift(uint64_t divisor, uint64_t largest, unsigned shift) {

@@ -81,7 +81,7 @@ struct ir_builder ir_fork_path(struct ir_builder *builder, struct ir_value *cond
 struct ir_value *ir_merge_paths(struct ir_builder *builder, struct ir_block *join,
                                 struct ir_value *first, struct ir_value *second);
 
-// These three add blocks, and return whether they did. The first needs the control-flow analysis.
+// These two add blocks, and return whether they did. The first needs the control-flow analysis.
 bool ir_lower_divisions(struct ir_function *function);
 bool ir_lower_exact_quotients(struct ir_function *function);
 // Expands the relaxed quotients that have a cheaper form than the target's usual one.

@@ -17,10 +17,7 @@ struct bytes {
 };
 
 static struct shape shape_of(const struct ir_value *access) {
-  if (access->opcode == IR_LOAD) {
-    return (struct shape){.bits = access->bits, .count = access->components};
-  }
-  return (struct shape){.bits = access->operands[1]->bits, .count = access->operand_count - 1};
+  return (struct shape){.bits = ir_access_bits(access), .count = ir_access_count(access)};
 }
 
 static unsigned size_of(struct shape shape) {
@@ -95,7 +92,7 @@ static struct shape next_piece(const struct ir_function *function, const struct 
   uint32_t counts =
       dword_counts(function, access) & low_bits(MIN(left / 4, IR_MOST_COMPONENTS) + 1);
   REQUIRE(function->context, counts & 1U << 1);
-  unsigned dwords = 31 - __builtin_clz(counts);
+  unsigned dwords = floor_log2(counts);
   unsigned bits = whole.bits == 64 && dwords % 2 == 0 && position % 8 == 0 ? 64 : 32;
   return (struct shape){.bits = bits, .count = dwords * 32 / bits};
 }

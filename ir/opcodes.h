@@ -4,6 +4,7 @@
 #ifndef IR_OPCODES_H
 #define IR_OPCODES_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum ir_property {
@@ -285,6 +286,18 @@ enum ir_image_kind {
 static inline unsigned ir_coordinate_count(enum ir_image_kind kind) {
   return kind <= IR_IMAGE_1D_BUFFER ? 1 : kind <= IR_IMAGE_2D ? 2 : 3;
 }
+
+static inline bool ir_is_image_array(enum ir_image_kind kind) {
+  return kind == IR_IMAGE_1D_ARRAY || kind == IR_IMAGE_2D_ARRAY;
+}
+
+// The bits of an OpenCL sampler literal.
+enum {
+  IR_SAMPLER_NORMALIZED = 1,
+  IR_SAMPLER_ADDRESSING = 0xe, // a field
+  IR_SAMPLER_BORDER = 4,       // the value there for CLK_ADDRESS_CLAMP
+  IR_SAMPLER_LINEAR = 0x20,
+};
 
 enum ir_texel { IR_TEXEL_FLOAT, IR_TEXEL_SIGNED, IR_TEXEL_UNSIGNED, IR_TEXEL_COUNT };
 

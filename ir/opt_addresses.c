@@ -191,8 +191,7 @@ static bool take_stride(struct sharing *sharing, struct ir_value *access, struct
   }
   struct ir_builder builder = ir_builder_before(sharing->function, access);
   struct ir_value *step =
-      ir_resize(&builder, stride->flag == IR_NO_SIGNED_WRAP ? IR_SIGN_EXTEND : IR_ZERO_EXTEND,
-                form->address->bits, stride->value);
+      ir_resize(&builder, ir_extension_for(stride->flag), form->address->bits, stride->value);
   step = ir_binary_constant(&builder, IR_MULTIPLY, step, stride->scale - scale_in(nearest, stride));
   rebase(access, form, nearest, ir_binary(&builder, IR_ADD, nearest->address, step));
   return true;

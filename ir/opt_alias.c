@@ -79,7 +79,7 @@ static uint32_t derive_origin(const struct ir_origins *origins, const struct ir_
 
 static uint32_t origin_within(const struct ir_origins *origins, const struct ir_value *value,
                               unsigned depth) {
-  if (value->opcode <= IR_UNDEFINED) {
+  if (ir_is_literal(value)) {
     return IR_NO_ORIGIN;
   }
   if (value->id < origins->count) {

@@ -30,7 +30,7 @@ bool ir_fold_branch(struct ir_block *block) {
     branch->operands[0] = ir_operand(ir_operand(branch, 0), 0);
   }
   const struct ir_value *condition = ir_operand(branch, 0);
-  if (condition->opcode > IR_UNDEFINED) {
+  if (!ir_is_literal(condition)) {
     return false;
   }
   ir_remove_edge(block, block->successors[condition->attributes.constant]);

@@ -1,3 +1,5 @@
+// The estimates that the passes decide by: what an instruction costs, and how often it has to run.
+// They are guesses, on which no pass may rely for being right.
 #include "ir/opt_alias.h"
 #include "ir/opt_passes.h"
 

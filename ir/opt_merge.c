@@ -40,7 +40,7 @@ static void redirect_extracts(const struct ir_function *function, const struct m
 
 static bool trim(struct ir_value *load, uint32_t used, struct move *move) {
   int first = __builtin_ctz(used);
-  unsigned count = 32 - __builtin_clz(used) - first;
+  unsigned count = floor_log2(used) + 1 - first;
   if (!ir_is_worth_trimming(load, count)) {
     return false;
   }

@@ -114,10 +114,6 @@ static inline void ir_move(struct ir_value *value, struct ir_block *block, struc
   ir_link(block, next, value);
 }
 
-static inline bool ir_is_access(const struct ir_value *value) {
-  return value->opcode == IR_LOAD || value->opcode == IR_STORE;
-}
-
 static inline bool ir_reads_fixed_image(const struct ir_function *function,
                                         const struct ir_value *value) {
   if (value->opcode != IR_IMAGE_SAMPLE && value->opcode != IR_IMAGE_READ) {
@@ -126,19 +122,6 @@ static inline bool ir_reads_fixed_image(const struct ir_function *function,
   const struct ir_value *image = ir_operand(value, 0);
   return function->kernel && image->opcode == IR_PARAMETER &&
          function->kernel->arguments.items[image->attributes.index].image_use == IR_IMAGE_READ_ONLY;
-}
-
-// The number and width of the values that a load or store moves.
-static inline unsigned ir_access_count(const struct ir_value *access) {
-  return access->opcode == IR_LOAD ? access->components : access->operand_count - 1;
-}
-
-static inline unsigned ir_access_bits(const struct ir_value *access) {
-  return access->opcode == IR_LOAD ? access->bits : access->operands[1]->bits;
-}
-
-static inline unsigned ir_access_size(const struct ir_value *access) {
-  return ir_access_count(access) * ir_access_bits(access) / 8;
 }
 
 // Part of a dword takes more accesses than the whole, unless it is one value.

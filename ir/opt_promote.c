@@ -154,7 +154,7 @@ static struct ir_value *read_indexed(struct ir_builder *builder,
   for (uint32_t step = 1; step < count; step *= 2) {
     struct ir_value *bit = ir_binary_constant(builder, IR_AND, at.offset, 4 * at.dword_step * step);
     struct ir_value *is_upper =
-        ir_compare(builder, IR_COMPARE_UNSIGNED, IR_NOT_EQUAL, bit, ir_integer(builder, 32, 0));
+        ir_compare_constant(builder, IR_COMPARE_UNSIGNED, IR_NOT_EQUAL, bit, 0);
     for (uint32_t index = 0; index + step < count; index += 2 * step) {
       choices[index] = ir_select(builder, is_upper, choices[index + step], choices[index]);
     }
@@ -179,8 +179,8 @@ static void write_indexed(struct ir_builder *builder, const struct ir_candidate 
   }
   for (uint32_t index = at.first_dword; index < candidate->dword_count; index += at.dword_step) {
     const struct ir_dword *dword = &candidate->dwords[index];
-    struct ir_value *is_here = ir_compare(builder, IR_COMPARE_UNSIGNED, IR_EQUAL, offset,
-                                          ir_integer(builder, 32, 4 * index));
+    struct ir_value *is_here =
+        ir_compare_constant(builder, IR_COMPARE_UNSIGNED, IR_EQUAL, offset, 4 * index);
     write_slot(builder, dword, 0, ir_select(builder, is_here, value, read_slot(builder, dword, 0)));
   }
 }

@@ -17,9 +17,7 @@ static uint32_t cast_origin(const struct ir_function *function, const struct ir_
 }
 
 static bool is_generic_access(const struct ir_value *value) {
-  return (ir_is_access(value) || value->opcode == IR_ATOMIC || value->opcode == IR_BLOCK_READ ||
-          value->opcode == IR_BLOCK_WRITE) &&
-         value->attributes.space == IR_SPACE_GENERIC;
+  return ir_has_address(value) && value->attributes.space == IR_SPACE_GENERIC;
 }
 
 static bool has_generic_access(const struct ir_function *function) {

@@ -47,8 +47,7 @@ static int measure(const struct ir_loop *loop, const struct ir_value *value, uns
 }
 
 static struct ir_value *widen(struct reduction *reduction, struct ir_value *value, unsigned flag) {
-  return ir_resize(&reduction->builder, flag == IR_NO_SIGNED_WRAP ? IR_SIGN_EXTEND : IR_ZERO_EXTEND,
-                   reduction->bits, value);
+  return ir_resize(&reduction->builder, ir_extension_for(flag), reduction->bits, value);
 }
 
 static struct affine expand(struct reduction *reduction, struct ir_value *value, unsigned flag) {

@@ -25,7 +25,7 @@ static void check_use(struct table *table, const struct ir_object_use *use, uint
   table->varies |= table->has_been_read || table->filler != value->block || use->place.is_indexed ||
                    (uint64_t)use->place.offset + ir_access_size(value) > size;
   for (uint32_t index = 1; index < value->operand_count; index++) {
-    table->varies |= ir_operand(value, index)->opcode > IR_UNDEFINED;
+    table->varies |= !ir_is_literal(ir_operand(value, index));
   }
 }
 

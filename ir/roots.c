@@ -1,5 +1,5 @@
 // An address keeps its root when something without one is added to it or taken from it. Values only
-// climb from unseen to several, so going round the loops until nothing changes is linear.
+// climb from unseen to several, so going round the loops until nothing changes comes to an end.
 #include "ir/roots.h"
 
 static const struct ir_root none = {.kind = IR_ROOT_NONE};

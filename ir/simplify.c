@@ -126,7 +126,7 @@ static struct ir_value *fold(const struct ir_rewrite *rewrite, struct ir_value *
   uint64_t constants[IR_MOST_FOLDED_OPERANDS] = {0};
   bool is_undefined = true;
   for (uint32_t index = 0; index < rewrite->model->operand_count; index++) {
-    if (operands[index]->opcode > IR_UNDEFINED) {
+    if (!ir_is_literal(operands[index])) {
       return NULL;
     }
     constants[index] = operands[index]->attributes.constant;
@@ -138,10 +138,6 @@ static struct ir_value *fold(const struct ir_rewrite *rewrite, struct ir_value *
   }
   uint64_t result;
   return ir_fold(rewrite->model, constants, &result) ? ir_make_constant(rewrite, result) : NULL;
-}
-
-static bool is_comparison(enum ir_opcode opcode) {
-  return opcode >= IR_COMPARE_SIGNED && opcode <= IR_COMPARE_FLOAT;
 }
 
 static struct ir_value *simplify(struct ir_builder *builder, const struct ir_value *model,
@@ -158,16 +154,16 @@ static struct ir_value *simplify(struct ir_builder *builder, const struct ir_val
                                .left = operands[0],
                                .right = operands[1],
                                .third = operands[2]};
-  if (rewrite.left && rewrite.left->opcode <= IR_UNDEFINED && ir_has_property(model, IR_PURE)) {
+  if (rewrite.left && ir_is_literal(rewrite.left) && ir_has_property(model, IR_PURE)) {
     struct ir_value *folded = fold(&rewrite, operands);
     if (folded) {
       return folded;
     }
-    if (rewrite.right && rewrite.right->opcode > IR_UNDEFINED &&
-        (ir_has_property(model, IR_COMMUTES) || is_comparison(model->opcode))) {
+    if (rewrite.right && !ir_is_literal(rewrite.right) &&
+        (ir_has_property(model, IR_COMMUTES) || ir_is_comparison(model))) {
       struct ir_value swapped = *model;
       swapped.operands = (struct ir_value *[]){rewrite.right, rewrite.left, rewrite.third};
-      if (is_comparison(model->opcode)) {
+      if (ir_is_comparison(model)) {
         swapped.attributes.index = ir_mirror_relation(model->attributes.index);
       }
       return ir_make(&rewrite, &swapped);
@@ -196,6 +192,13 @@ struct ir_value *ir_make_binary(const struct ir_rewrite *rewrite, enum ir_opcode
   return ir_make(rewrite, &(struct ir_value){.opcode = opcode,
                                              .bits = opcode == IR_PACK ? 64 : left->bits,
                                              IR_OPERANDS(left, right)});
+}
+
+struct ir_value *ir_make_select(const struct ir_rewrite *rewrite, struct ir_value *condition,
+                                struct ir_value *if_true, struct ir_value *if_false) {
+  return ir_make(rewrite, &(struct ir_value){.opcode = IR_SELECT,
+                                             .bits = rewrite->bits,
+                                             IR_OPERANDS(condition, if_true, if_false)});
 }
 
 struct ir_value *ir_remake(const struct ir_rewrite *rewrite, unsigned flags, struct ir_value *left,

@@ -23,6 +23,11 @@ static inline unsigned ir_flag_under(const struct ir_value *value) {
   return flag && value->operands[0]->bits == 32 ? flag : 0;
 }
 
+// The extension that goes with such a flag.
+static inline enum ir_opcode ir_extension_for(unsigned flag) {
+  return flag == IR_NO_SIGNED_WRAP ? IR_SIGN_EXTEND : IR_ZERO_EXTEND;
+}
+
 // A constant's value under such an extension.
 static inline uint64_t ir_widen_constant(const struct ir_value *constant, unsigned flag) {
   uint64_t number = constant->attributes.constant;

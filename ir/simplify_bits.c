@@ -52,7 +52,7 @@ static struct ir_value *equal_operand(const struct ir_value *value, uint64_t dem
     return demanded & ~constant ? NULL : inner;
   }
   if (ir_match_constant(value, IR_ADD, &inner, &constant)) {
-    return demanded && constant & low_bits(64 - __builtin_clzll(demanded)) ? NULL : inner;
+    return demanded && constant & low_bits(floor_log2(demanded) + 1) ? NULL : inner;
   }
   if (value->opcode == IR_OR || value->opcode == IR_XOR) {
     for (unsigned side = 0; side < 2; side++) {
@@ -236,10 +236,7 @@ static struct ir_value *absorb(const struct ir_rewrite *rewrite, struct ir_value
     return part;
   }
   if (opcode == IR_AND && compound->opcode == IR_SIGN_EXTEND && ir_extends(compound, 1)) {
-    return ir_make(rewrite, &(struct ir_value){.opcode = IR_SELECT,
-                                               .bits = rewrite->bits,
-                                               IR_OPERANDS(ir_operand(compound, 0), part,
-                                                           ir_make_constant(rewrite, 0))});
+    return ir_make_select(rewrite, ir_operand(compound, 0), part, ir_make_constant(rewrite, 0));
   }
   return NULL;
 }
@@ -255,8 +252,8 @@ static struct ir_value *logic_of_alike(const struct ir_rewrite *rewrite) {
           ir_make_binary(rewrite, rewrite->opcode, ir_operand(left, 0), ir_operand(right, 0)));
     }
   }
-  if (left->opcode >= IR_COMPARE_SIGNED && left->opcode <= IR_COMPARE_FLOAT &&
-      ir_operand(left, 0) == ir_operand(right, 0) && ir_operand(left, 1) == ir_operand(right, 1)) {
+  if (ir_is_comparison(left) && ir_operand(left, 0) == ir_operand(right, 0) &&
+      ir_operand(left, 1) == ir_operand(right, 1)) {
     struct ir_value merged = *left;
     uint32_t other = right->attributes.index;
     uint32_t *relation = &merged.attributes.index;
@@ -293,7 +290,7 @@ struct ir_value *ir_simplify_logic(const struct ir_rewrite *rewrite) {
     return rewrite->opcode == IR_XOR ? ir_make_constant(rewrite, 0) : left;
   }
   struct ir_value *simpler = NULL;
-  if (right->opcode <= IR_UNDEFINED) {
+  if (ir_is_literal(right)) {
     simpler = logic_with_constant(rewrite, right->attributes.constant);
   } else {
     simpler = left->opcode == right->opcode ? logic_of_alike(rewrite) : NULL;
@@ -316,7 +313,7 @@ struct ir_value *ir_simplify_not(const struct ir_rewrite *rewrite) {
   if (operand->opcode == IR_NOT) {
     return ir_operand(operand, 0);
   }
-  if (operand->opcode >= IR_COMPARE_SIGNED && operand->opcode <= IR_COMPARE_FLOAT) {
+  if (ir_is_comparison(operand)) {
     struct ir_value inverse = *operand;
     inverse.attributes.index = ir_invert_relation(operand->opcode, operand->attributes.index);
     return ir_make(rewrite, &inverse);

@@ -19,13 +19,6 @@ static struct ir_value *make_compare(const struct ir_rewrite *rewrite, enum ir_o
                                              IR_OPERANDS(left, right)});
 }
 
-static struct ir_value *make_select(const struct ir_rewrite *rewrite, struct ir_value *condition,
-                                    struct ir_value *if_true, struct ir_value *if_false) {
-  return ir_make(rewrite, &(struct ir_value){.opcode = IR_SELECT,
-                                             .bits = rewrite->bits,
-                                             IR_OPERANDS(condition, if_true, if_false)});
-}
-
 static struct ir_value *outcome_for(const struct ir_rewrite *rewrite, uint64_t left,
                                     uint64_t right) {
   uint64_t result = 0;
@@ -46,7 +39,8 @@ static struct ir_value *compare_choice(const struct ir_rewrite *rewrite, uint64_
     return NULL;
   }
   struct ir_value *first = outcome_for(rewrite, if_true, constant);
-  return make_select(rewrite, ir_operand(left, 0), first, outcome_for(rewrite, if_false, constant));
+  return ir_make_select(rewrite, ir_operand(left, 0), first,
+                        outcome_for(rewrite, if_false, constant));
 }
 
 // Drops outcomes that the left operand's bounds rule out, which may leave a test for equality.
@@ -206,7 +200,7 @@ struct ir_value *ir_simplify_select(const struct ir_rewrite *rewrite) {
   struct ir_value *condition = rewrite->left;
   struct ir_value *if_true = chosen_by(rewrite->right, condition, 1);
   struct ir_value *if_false = chosen_by(rewrite->third, condition, 2);
-  if (condition->opcode <= IR_UNDEFINED) {
+  if (ir_is_literal(condition)) {
     return condition->attributes.constant ? if_true : if_false;
   }
   if (if_true == if_false || if_false->opcode == IR_UNDEFINED) {
@@ -216,10 +210,10 @@ struct ir_value *ir_simplify_select(const struct ir_rewrite *rewrite) {
     return if_false;
   }
   if (condition->opcode == IR_NOT) {
-    return make_select(rewrite, ir_operand(condition, 0), rewrite->third, rewrite->right);
+    return ir_make_select(rewrite, ir_operand(condition, 0), rewrite->third, rewrite->right);
   }
   if (if_true != rewrite->right || if_false != rewrite->third) {
-    return make_select(rewrite, condition, if_true, if_false);
+    return ir_make_select(rewrite, condition, if_true, if_false);
   }
   if (rewrite->bits == 1) {
     return select_condition(rewrite);
@@ -233,9 +227,7 @@ struct ir_value *ir_simplify_select(const struct ir_rewrite *rewrite) {
                                 ? ir_merge_nan_test(rewrite, condition, ir_operand(if_false, 0))
                                 : NULL;
   if (either) {
-    return make_select(rewrite, either, if_true, ir_operand(if_false, 2));
+    return ir_make_select(rewrite, either, if_true, ir_operand(if_false, 2));
   }
-  bool is_compared =
-      condition->opcode >= IR_COMPARE_SIGNED && condition->opcode <= IR_COMPARE_FLOAT;
-  return is_compared ? select_compared(rewrite) : NULL;
+  return ir_is_comparison(condition) ? select_compared(rewrite) : NULL;
 }

@@ -51,7 +51,7 @@ static struct ir_value *add_difference(const struct ir_rewrite *rewrite, struct 
 }
 
 struct ir_value *ir_simplify_add(const struct ir_rewrite *rewrite) {
-  if (rewrite->right->opcode <= IR_UNDEFINED) {
+  if (ir_is_literal(rewrite->right)) {
     return add_constant(rewrite, rewrite->right->attributes.constant);
   }
   struct ir_value *simpler = add_difference(rewrite, rewrite->left, rewrite->right);
@@ -115,10 +115,7 @@ static struct ir_value *multiply_by_truth(const struct ir_rewrite *rewrite,
   if (truth->opcode != IR_ZERO_EXTEND || ir_operand(truth, 0)->bits != 1) {
     return NULL;
   }
-  return ir_make(rewrite, &(struct ir_value){.opcode = IR_SELECT,
-                                             .bits = rewrite->bits,
-                                             IR_OPERANDS(ir_operand(truth, 0), other,
-                                                         ir_make_constant(rewrite, 0))});
+  return ir_make_select(rewrite, ir_operand(truth, 0), other, ir_make_constant(rewrite, 0));
 }
 
 struct ir_value *ir_simplify_multiply(const struct ir_rewrite *rewrite) {

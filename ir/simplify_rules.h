@@ -39,6 +39,8 @@ struct ir_value *ir_make_unary(const struct ir_rewrite *rewrite, enum ir_opcode 
                                unsigned bits, struct ir_value *operand);
 struct ir_value *ir_make_binary(const struct ir_rewrite *rewrite, enum ir_opcode opcode,
                                 struct ir_value *left, struct ir_value *right);
+struct ir_value *ir_make_select(const struct ir_rewrite *rewrite, struct ir_value *condition,
+                                struct ir_value *if_true, struct ir_value *if_false);
 // The model again, with other operands and only these of its flags.
 struct ir_value *ir_remake(const struct ir_rewrite *rewrite, unsigned flags, struct ir_value *left,
                            struct ir_value *right);

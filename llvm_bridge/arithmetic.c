@@ -2,15 +2,14 @@
 #include "llvm_bridge/translator.h"
 
 struct ir_value *bridge_is_nonzero(struct ir_builder *builder, struct ir_value *value) {
-  return value->bits == 1 ? value
-                          : ir_compare(builder, IR_COMPARE_UNSIGNED, IR_NOT_EQUAL, value,
-                                       ir_integer(builder, value->bits, 0));
+  return value->bits == 1
+             ? value
+             : ir_compare_constant(builder, IR_COMPARE_UNSIGNED, IR_NOT_EQUAL, value, 0);
 }
 
 struct ir_value *bridge_is_equal(struct ir_builder *builder, struct ir_value *value,
                                  uint64_t constant) {
-  return ir_compare(builder, IR_COMPARE_UNSIGNED, IR_EQUAL, value,
-                    ir_integer(builder, value->bits, constant));
+  return ir_compare_constant(builder, IR_COMPARE_UNSIGNED, IR_EQUAL, value, constant);
 }
 
 struct ir_value *bridge_widen(struct ir_builder *builder, struct ir_value *value, unsigned width,

@@ -100,8 +100,7 @@ static inline uint64_t bridge_sign_bit(unsigned bits) {
 
 static inline struct ir_value *bridge_is_negative(struct ir_builder *builder,
                                                   struct ir_value *value) {
-  return ir_compare(builder, IR_COMPARE_SIGNED, IR_LESS, value,
-                    ir_integer(builder, value->bits, 0));
+  return ir_compare_constant(builder, IR_COMPARE_SIGNED, IR_LESS, value, 0);
 }
 
 // Calls the library for a built-in that has no row. NULL if the library lacks it too.

@@ -85,9 +85,8 @@ static struct ir_value *relate_to_infinity(const struct bridge_component *compon
 
 static struct ir_value *is_within(struct ir_builder *builder, struct ir_value *value,
                                   uint64_t first, uint64_t end) {
-  return ir_compare(builder, IR_COMPARE_UNSIGNED, IR_LESS,
-                    ir_binary_constant(builder, IR_SUBTRACT, value, first),
-                    ir_integer(builder, value->bits, end - first));
+  return ir_compare_constant(builder, IR_COMPARE_UNSIGNED, IR_LESS,
+                             ir_binary_constant(builder, IR_SUBTRACT, value, first), end - first);
 }
 
 static struct ir_value *is_normal(const struct bridge_component *component) {

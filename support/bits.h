@@ -22,6 +22,11 @@ static inline bool is_power_of_two(uint64_t value) {
   return value != 0 && (value & (value - 1)) == 0;
 }
 
+// The place of the highest set bit, which there must be.
+static inline unsigned floor_log2(uint64_t value) {
+  return 63 - __builtin_clzll(value);
+}
+
 // The lowest `count` bits set, for 0 to 64.
 static inline uint64_t low_bits(unsigned count) {
   return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1;

@@ -39,10 +39,6 @@ static void set_clobbers(struct amdgpu_routine *routine, unsigned file) {
   }
 }
 
-static struct amdgpu_routine *top_of(const struct amdgpu_compilation *compilation) {
-  return &compilation->routines[compilation->routine_count - 1];
-}
-
 // Sets each routine's unit count to what it would like, up to `most`.
 static void measure_file(struct amdgpu_compilation *compilation, unsigned file, uint32_t most) {
   for (uint32_t index = 0; index < compilation->routine_count; index++) {
@@ -56,7 +52,7 @@ static void measure_file(struct amdgpu_compilation *compilation, unsigned file, 
 // Each kind of vector register may take what the other leaves, or else half.
 static void measure(struct amdgpu_compilation *compilation) {
   const struct amdgpu_budget *budget = &compilation->budget;
-  uint32_t *counts = top_of(compilation)->unit_counts;
+  uint32_t *counts = amdgpu_kernel_routine(compilation)->unit_counts;
   measure_file(compilation, AMDGPU_SCALAR_FILE,
                usable_sgprs(compilation->target, budget->least_waves));
   measure_file(compilation, AMDGPU_VECTOR_FILE, usable_vgprs(budget->vgprs, 0));
@@ -69,7 +65,7 @@ static void measure(struct amdgpu_compilation *compilation) {
 
 static void find_limits(const struct amdgpu_compilation *compilation, uint32_t waves,
                         uint32_t limits[MACHINE_MOST_FILES]) {
-  uint32_t accumulators = top_of(compilation)->unit_counts[AMDGPU_ACCUMULATOR_FILE];
+  uint32_t accumulators = amdgpu_kernel_routine(compilation)->unit_counts[AMDGPU_ACCUMULATOR_FILE];
   uint32_t total = amdgpu_vgprs_for(compilation->target, waves);
   limits[AMDGPU_SCALAR_FILE] = usable_sgprs(compilation->target, waves);
   limits[AMDGPU_VECTOR_FILE] = usable_vgprs(total, MIN(accumulators, total));
@@ -91,7 +87,7 @@ static void lower_demand(struct amdgpu_compilation *compilation) {
 
 static uint32_t choose_waves(const struct amdgpu_compilation *compilation) {
   const struct target *target = compilation->target;
-  const uint32_t *counts = top_of(compilation)->unit_counts;
+  const uint32_t *counts = amdgpu_kernel_routine(compilation)->unit_counts;
   uint32_t vgprs = counts[AMDGPU_VECTOR_FILE] + compilation->uses_accumulators;
   uint32_t waves = amdgpu_occupancy(
       target,
@@ -129,13 +125,13 @@ static uint32_t allocate(struct amdgpu_compilation *compilation, unsigned file, 
 // Those that hold SGPRs in their lanes, and one through which accumulation registers swap.
 static uint32_t extra_vgprs(const struct amdgpu_compilation *compilation) {
   return compilation->uses_accumulators +
-         divide_rounding_up(top_of(compilation)->slot_ends[AMDGPU_SCALAR_FILE],
+         divide_rounding_up(amdgpu_kernel_routine(compilation)->slot_ends[AMDGPU_SCALAR_FILE],
                             compilation->target->wave_size);
 }
 
 static void describe_vector_registers(struct amdgpu_compilation *compilation,
                                       const struct backend_options *options) {
-  const struct amdgpu_routine *top = top_of(compilation);
+  const struct amdgpu_routine *top = amdgpu_kernel_routine(compilation);
   struct hsa_kernel *hsa = compilation->kernel->description.hsa;
   uint32_t id_vgprs = hsa_packs_local_ids(compilation->target) ? 1 : hsa->local_id_count;
   compilation->spill_vgpr = MAX(top->unit_counts[AMDGPU_VECTOR_FILE], id_vgprs);
@@ -153,7 +149,7 @@ static void describe_vector_registers(struct amdgpu_compilation *compilation,
 }
 
 static void describe_private_memory(struct amdgpu_compilation *compilation) {
-  const struct amdgpu_routine *top = top_of(compilation);
+  const struct amdgpu_routine *top = amdgpu_kernel_routine(compilation);
   const struct target *target = compilation->target;
   struct object_kernel *kernel = &compilation->kernel->description;
   struct hsa_kernel *hsa = kernel->hsa;
@@ -177,7 +173,8 @@ static void describe_scalar_registers(struct amdgpu_compilation *compilation) {
   struct hsa_kernel *hsa = compilation->kernel->description.hsa;
   uint32_t input_count = hsa_input_register(hsa, HSA_INPUT_SCRATCH_WAVE_OFFSET) +
                          hsa->inputs[HSA_INPUT_FLAT_SCRATCH_INIT];
-  compilation->spill_sgpr = MAX(top_of(compilation)->unit_counts[AMDGPU_SCALAR_FILE], input_count);
+  compilation->spill_sgpr =
+      MAX(amdgpu_kernel_routine(compilation)->unit_counts[AMDGPU_SCALAR_FILE], input_count);
   hsa->scalar_register_count = compilation->spill_sgpr +
                                (compilation->spills_to_memory ? SPILL_SGPRS : 0) +
                                reserved_sgprs(compilation->target, hsa->private_size > 0);
@@ -185,7 +182,7 @@ static void describe_scalar_registers(struct amdgpu_compilation *compilation) {
 
 void amdgpu_allocate(struct amdgpu_compilation *compilation,
                      const struct backend_options *options) {
-  struct amdgpu_routine *top = top_of(compilation);
+  struct amdgpu_routine *top = amdgpu_kernel_routine(compilation);
   struct object_kernel *kernel = &compilation->kernel->description;
   measure(compilation);
   if (PASS_IS_ON(options->disabled_passes, lower_demand)) {

@@ -60,7 +60,7 @@ struct amdgpu_budget amdgpu_find_budget(const struct target *target,
 
 void amdgpu_fail_budget(const struct amdgpu_compilation *compilation, const char *registers,
                         uint32_t needed, uint32_t allowed) {
-  const struct ir_function *function = compilation->routines[compilation->routine_count - 1].source;
+  const struct ir_function *function = amdgpu_kernel_routine(compilation)->source;
   context_fail(compilation->context, function->location,
                "kernel '%s' needs %u %s even with spills, and %u waves per SIMD allow %u on %s",
                function->name, needed, registers, compilation->budget.least_waves, allowed,
@@ -71,7 +71,7 @@ void amdgpu_settle_occupancy(struct amdgpu_compilation *compilation) {
   const struct target *target = compilation->target;
   struct object_kernel *kernel = &compilation->kernel->description;
   struct hsa_kernel *hsa = kernel->hsa;
-  const struct ir_function *source = compilation->routines[compilation->routine_count - 1].source;
+  const struct ir_function *source = amdgpu_kernel_routine(compilation)->source;
   struct amdgpu_resources resources = {.vgprs = hsa->vector_register_count,
                                        .sgprs = hsa->scalar_register_count};
   uint32_t most = compilation->budget.most_waves;

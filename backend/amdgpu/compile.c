@@ -1,3 +1,4 @@
+// The order of AMDGPU's passes, from a kernel's IR to its code.
 #include "backend/amdgpu/image.h"
 #include "backend/amdgpu/passes.h"
 #include "backend/optional_passes.h"

@@ -5,13 +5,6 @@
 
 #include "backend/amdgpu/selector.h"
 
-// The bits of an OpenCL sampler literal.
-enum amdgpu_sampler_literal {
-  AMDGPU_LITERAL_NORMALIZED = 1,
-  AMDGPU_LITERAL_ADDRESSING = 0xe,
-  AMDGPU_LITERAL_LINEAR = 0x20,
-};
-
 // Bits of a sampler descriptor's first and third dwords.
 enum { AMDGPU_SAMPLER_UNNORMALIZED = 1 << 15, AMDGPU_SAMPLER_MAGNIFIES_LINEARLY = 1 << 20 };
 

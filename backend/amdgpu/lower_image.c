@@ -33,7 +33,7 @@ static struct ir_value *look_up(struct ir_builder *builder, uint32_t base, const
     memcpy(&bytes, table + first, sizeof bytes);
     struct ir_value *these = ir_integer(builder, 64, bytes);
     struct ir_value *is_earlier =
-        ir_compare(builder, IR_COMPARE_UNSIGNED, IR_LESS, index, ir_integer(builder, 32, first));
+        ir_compare_constant(builder, IR_COMPARE_UNSIGNED, IR_LESS, index, first);
     entries = entries ? ir_select(builder, is_earlier, entries, these) : these;
   }
   struct ir_value *shift =
@@ -67,8 +67,8 @@ static struct ir_value *query(struct ir_builder *builder, struct ir_value *image
 }
 
 static struct ir_value *lacks_bit(struct ir_builder *builder, struct ir_value *word, uint32_t bit) {
-  return ir_compare(builder, IR_COMPARE_UNSIGNED, IR_EQUAL,
-                    ir_binary_constant(builder, IR_AND, word, bit), ir_integer(builder, 32, 0));
+  return ir_compare_constant(builder, IR_COMPARE_UNSIGNED, IR_EQUAL,
+                             ir_binary_constant(builder, IR_AND, word, bit), 0);
 }
 
 struct sampling {
@@ -79,9 +79,9 @@ struct sampling {
 static struct sampling sampling_of(struct ir_builder *builder, struct ir_value *sampler) {
   if (ir_is_constant(sampler)) {
     uint64_t literal = sampler->attributes.constant;
-    return (struct sampling){
-        .is_nearest = ir_integer(builder, 1, !(literal & AMDGPU_LITERAL_LINEAR)),
-        .is_normalized = ir_integer(builder, 1, literal & AMDGPU_LITERAL_NORMALIZED)};
+    return (struct sampling){.is_nearest = ir_integer(builder, 1, !(literal & IR_SAMPLER_LINEAR)),
+                             .is_normalized =
+                                 ir_integer(builder, 1, literal & IR_SAMPLER_NORMALIZED)};
   }
   return (struct sampling){.is_nearest = lacks_bit(builder, load_word(builder, sampler, 2),
                                                    AMDGPU_SAMPLER_MAGNIFIES_LINEARLY),
@@ -122,8 +122,8 @@ static void lower_sample(struct ir_builder *builder, struct ir_value *sample) {
   struct ir_value **coordinates = sample->operands + 2;
   if (!access->has_float_coordinates) {
     // With integers, OpenCL leaves a sampler nothing to decide but what lies outside the image.
-    if (ir_is_constant(sampler) && !(sampler->attributes.constant & AMDGPU_LITERAL_ADDRESSING) &&
-        access->kind != IR_IMAGE_1D_ARRAY && access->kind != IR_IMAGE_2D_ARRAY) {
+    if (ir_is_constant(sampler) && !(sampler->attributes.constant & IR_SAMPLER_ADDRESSING) &&
+        !ir_is_image_array(access->kind)) {
       memmove(sample->operands + 1, coordinates, count * sizeof *coordinates);
       sample->operand_count--;
       sample->opcode = IR_IMAGE_READ;
@@ -137,10 +137,9 @@ static void lower_sample(struct ir_builder *builder, struct ir_value *sample) {
     return;
   }
   struct sampling sampling = sampling_of(builder, sampler);
-  bool is_array = access->kind == IR_IMAGE_1D_ARRAY || access->kind == IR_IMAGE_2D_ARRAY;
   for (unsigned axis = 0; axis < count; axis++) {
     struct ir_value *coordinate = ir_resolve(coordinates[axis]);
-    coordinates[axis] = is_array && axis == count - 1
+    coordinates[axis] = ir_is_image_array(access->kind) && axis == count - 1
                             ? ir_unary(builder, IR_ROUND_TO_EVEN, coordinate)
                             : snap_to_texel(builder, image, sampling, axis, coordinate);
   }

@@ -229,9 +229,7 @@ static uint32_t copy_before_loop(struct amdgpu_selector *selector, enum amdgpu_k
   }
   loop->room[file] -= source.size;
   struct machine_cursor inside = *cursor;
-  const struct machine_block *header = cursor->function->blocks.items[cursor->block->loop->start];
-  *cursor =
-      machine_cursor_at_end(cursor->function, header->edges[MACHINE_LINEAR].predecessors.items[0]);
+  *cursor = machine_cursor_before_loop(cursor->function, cursor->block->loop);
   uint32_t value = amdgpu_copy(selector, file, source).value;
   *cursor = inside;
   return value;

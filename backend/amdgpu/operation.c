@@ -261,9 +261,8 @@ static bool clobbers_early(const struct target *target, enum amdgpu_opcode opcod
          (opcode == AMDGPU_V_MAD_U64_U32 || opcode == AMDGPU_V_MAD_I64_I32);
 }
 
-struct amdgpu_source amdgpu_emit(struct amdgpu_selector *selector,
-                                 struct amdgpu_operation *operation) {
-  enum amdgpu_format format = amdgpu_opcodes[operation->opcode].format;
+static void legalize(struct amdgpu_selector *selector, struct amdgpu_operation *operation,
+                     enum amdgpu_format format) {
   if (selector->compilation->uses_accumulators && format != AMDGPU_MAI) {
     leave_accumulators(selector, operation);
   }
@@ -275,6 +274,56 @@ struct amdgpu_source amdgpu_emit(struct amdgpu_selector *selector,
       legalize_vector(selector, operation);
     }
   }
+}
+
+static void add_results(struct amdgpu_selector *selector, const struct amdgpu_operation *operation,
+                        struct amdgpu_source destination, struct machine_instruction *model) {
+  const struct amdgpu_opcode_info *info = &amdgpu_opcodes[operation->opcode];
+  if (destination.size) {
+    model->results[model->result_count++] = operand_for(selector, destination, info->destination);
+  }
+  if (operation->details.format == AMDGPU_DPP &&
+      !(operation->details.flags & AMDGPU_BOUND_CONTROL)) {
+    model->results[0].flags |= MACHINE_UPDATES; // a lane with no source is not written
+  }
+  if (destination.size && clobbers_early(selector->target, operation->opcode)) {
+    model->results[0].flags |= MACHINE_EARLY_CLOBBER;
+  }
+  if (info->properties & AMDGPU_CARRY_OUT) {
+    model->results[model->result_count++] =
+        operand_for(selector, amdgpu_vcc(selector), AMDGPU_TYPE_MASK);
+    model->writes |= AMDGPU_VCC_STATE;
+  }
+}
+
+static void add_sources(struct amdgpu_selector *selector, const struct amdgpu_operation *operation,
+                        struct machine_instruction *model) {
+  const struct amdgpu_opcode_info *info = &amdgpu_opcodes[operation->opcode];
+  unsigned count =
+      AMDGPU_SOURCE_COUNT +
+      (operation->further_addresses[0].size ? ARRAY_LENGTH(operation->further_addresses) : 0);
+  for (unsigned index = 0; index < count; index++) {
+    struct amdgpu_source source = index < AMDGPU_SOURCE_COUNT
+                                      ? operation->sources[index]
+                                      : operation->further_addresses[index - AMDGPU_SOURCE_COUNT];
+    model->sources[index] =
+        operand_for(selector, source, index < 3 ? info->sources[index] : AMDGPU_TYPE_B32);
+    model->source_count = source.size ? index + 1 : model->source_count;
+    model->reads |= state_of(source);
+  }
+  if (amdgpu_can_accumulate(selector->target, operation->opcode)) {
+    model->sources[2].flags |= MACHINE_PREFERRED;
+  } else if (selector->target->has_matrix_cores && amdgpu_packed_opcode(operation->opcode)) {
+    // Neighbours stay neighbours, which can be packed.
+    model->sources[0].flags |= MACHINE_PREFERRED;
+    model->sources[1].flags |= MACHINE_PREFERRED;
+  }
+}
+
+struct amdgpu_source amdgpu_emit(struct amdgpu_selector *selector,
+                                 struct amdgpu_operation *operation) {
+  enum amdgpu_format format = amdgpu_opcodes[operation->opcode].format;
+  legalize(selector, operation, format);
   const struct amdgpu_opcode_info *info = &amdgpu_opcodes[operation->opcode];
   struct amdgpu_source destination =
       operation->destination.size ? operation->destination : new_destination(selector, operation);
@@ -293,38 +342,8 @@ struct amdgpu_source amdgpu_emit(struct amdgpu_selector *selector,
       .results = results,
       .sources = sources};
   amdgpu_set_details(&model, operation->details);
-  if (destination.size) {
-    results[model.result_count++] = operand_for(selector, destination, info->destination);
-  }
-  if (operation->details.format == AMDGPU_DPP &&
-      !(operation->details.flags & AMDGPU_BOUND_CONTROL)) {
-    results[0].flags |= MACHINE_UPDATES; // a lane with no source is not written
-  }
-  if (destination.size && clobbers_early(selector->target, operation->opcode)) {
-    results[0].flags |= MACHINE_EARLY_CLOBBER;
-  }
-  if (info->properties & AMDGPU_CARRY_OUT) {
-    results[model.result_count++] = operand_for(selector, amdgpu_vcc(selector), AMDGPU_TYPE_MASK);
-    model.writes |= AMDGPU_VCC_STATE;
-  }
-  unsigned count =
-      operation->further_addresses[0].size ? ARRAY_LENGTH(sources) : AMDGPU_SOURCE_COUNT;
-  for (unsigned index = 0; index < count; index++) {
-    struct amdgpu_source source = index < AMDGPU_SOURCE_COUNT
-                                      ? operation->sources[index]
-                                      : operation->further_addresses[index - AMDGPU_SOURCE_COUNT];
-    sources[index] =
-        operand_for(selector, source, index < 3 ? info->sources[index] : AMDGPU_TYPE_B32);
-    model.source_count = source.size ? index + 1 : model.source_count;
-    model.reads |= state_of(source);
-  }
-  if (amdgpu_can_accumulate(selector->target, operation->opcode)) {
-    sources[2].flags |= MACHINE_PREFERRED;
-  } else if (selector->target->has_matrix_cores && amdgpu_packed_opcode(operation->opcode)) {
-    // Neighbours stay neighbours, which can be packed.
-    sources[0].flags |= MACHINE_PREFERRED;
-    sources[1].flags |= MACHINE_PREFERRED;
-  }
+  add_results(selector, operation, destination, &model);
+  add_sources(selector, operation, &model);
   machine_emit(&selector->base.cursor, &model);
   return destination;
 }

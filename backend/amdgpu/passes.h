@@ -69,6 +69,11 @@ struct amdgpu_compilation {
   VECTOR(struct amdgpu_note) notes;
 };
 
+static inline struct amdgpu_routine *
+amdgpu_kernel_routine(const struct amdgpu_compilation *compilation) {
+  return &compilation->routines[compilation->routine_count - 1];
+}
+
 void amdgpu_describe(const struct target *target, struct ir_capabilities *capabilities);
 
 // Fails where the request cannot be met. Local memory counts once the kernel is lowered.

@@ -1,11 +1,6 @@
 // Comparisons, logic on lane masks, and choices.
 #include "backend/amdgpu/selector.h"
 
-static bool is_comparison(const struct ir_value *value) {
-  return value->opcode == IR_COMPARE_SIGNED || value->opcode == IR_COMPARE_UNSIGNED ||
-         value->opcode == IR_COMPARE_FLOAT;
-}
-
 // AMDGPU_INVALID where the scalar unit cannot do it.
 static enum amdgpu_opcode scalar_comparison(struct amdgpu_selector *selector,
                                             const struct ir_value *value) {
@@ -17,7 +12,7 @@ static enum amdgpu_opcode scalar_comparison(struct amdgpu_selector *selector,
       [IR_NOT_EQUAL] = {AMDGPU_S_CMP_LG_U32, AMDGPU_S_CMP_LG_I32, AMDGPU_S_CMP_LG_U64},
       [IR_GREATER_OR_EQUAL] = {AMDGPU_S_CMP_GE_U32, AMDGPU_S_CMP_GE_I32},
   };
-  if (!is_comparison(value) || value->opcode == IR_COMPARE_FLOAT ||
+  if (!ir_is_comparison(value) || value->opcode == IR_COMPARE_FLOAT ||
       !amdgpu_suits_scalar_unit(selector, value)) {
     return AMDGPU_INVALID;
   }
@@ -61,7 +56,7 @@ struct amdgpu_condition amdgpu_condition_of(struct amdgpu_selector *selector,
   bool is_inverted = condition->opcode == IR_NOT;
   bool is_only_use = !is_inverted || selector->base.use_counts[condition->id] == 1;
   condition = is_inverted ? ir_operand(condition, 0) : condition;
-  bool uses_vcc = is_only_use && is_comparison(condition) &&
+  bool uses_vcc = is_only_use && ir_is_comparison(condition) &&
                   amdgpu_can_fold(selector, condition, condition->opcode) &&
                   scalar_comparison(selector, condition) == AMDGPU_INVALID;
   return (struct amdgpu_condition){
@@ -136,7 +131,7 @@ static struct amdgpu_source combine_masks(struct amdgpu_selector *selector,
 
 static struct amdgpu_source select_mask(struct amdgpu_selector *selector,
                                         const struct ir_value *value) {
-  if (is_comparison(value)) {
+  if (ir_is_comparison(value)) {
     return compare_on_scalar_unit(selector, value)
                ? AMDGPU_EMIT(selector, AMDGPU_S_CSELECT_B64,
                              amdgpu_mask_constant(selector, UINT64_MAX),

@@ -3,8 +3,6 @@
 // caller's EXEC, and returns with the same.
 #include "backend/amdgpu/selector.h"
 
-enum { ALL_MEMORY = MACHINE_GLOBAL_MEMORY | MACHINE_LOCAL_MEMORY | MACHINE_PRIVATE_MEMORY };
-
 void amdgpu_emit_entry(struct amdgpu_selector *selector, struct machine_operand *inputs,
                        unsigned count) {
   machine_emit(&selector->base.cursor,
@@ -61,8 +59,8 @@ void amdgpu_select_call(struct amdgpu_selector *selector, const struct ir_value 
                    &(struct machine_instruction){
                        .opcode = MACHINE_FIRST_TARGET_OPCODE + AMDGPU_CALL,
                        .flags = MACHINE_EFFECT,
-                       .reads = ALL_MEMORY | MACHINE_ACTIVE_LANES,
-                       .writes = ALL_MEMORY | AMDGPU_SCC_STATE | AMDGPU_VCC_STATE,
+                       .reads = MACHINE_ALL_MEMORY | MACHINE_ACTIVE_LANES,
+                       .writes = MACHINE_ALL_MEMORY | AMDGPU_SCC_STATE | AMDGPU_VCC_STATE,
                        .results = results,
                        .result_count = callee->result_count,
                        .sources = arguments,

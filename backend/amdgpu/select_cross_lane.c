@@ -90,9 +90,7 @@ static struct amdgpu_source region_half(struct amdgpu_selector *selector,
   unsigned elements[AMDGPU_LARGEST_WAVE];
   bool reads_past_end = false;
   for (unsigned lane = 0; lane < selector->wave_size; lane++) {
-    unsigned place = lane % cluster;
-    elements[lane] = region.offset + place / region.width * region.vertical_stride +
-                     place % region.width * region.horizontal_stride;
+    elements[lane] = ir_region_element(region, lane % cluster);
     reads_past_end |= elements[lane] / cluster >= value->operand_count;
   }
   struct amdgpu_source result = reads_past_end ? amdgpu_constant(0) : (struct amdgpu_source){0};

@@ -37,11 +37,11 @@ static struct amdgpu_source make_sampler(struct amdgpu_selector *selector, uint6
   static const uint8_t clamps[8] = {BORDER, EDGE, BORDER, WRAP, MIRROR};
   bool is_rdna = amdgpu_is_rdna(selector->target);
   struct amdgpu_source words[] = {
-      amdgpu_constant(0x10003000 | clamps[(literal & AMDGPU_LITERAL_ADDRESSING) >> 1] * EVERY_AXIS |
-                      (literal & AMDGPU_LITERAL_NORMALIZED ? 0 : AMDGPU_SAMPLER_UNNORMALIZED)),
+      amdgpu_constant(0x10003000 | clamps[(literal & IR_SAMPLER_ADDRESSING) >> 1] * EVERY_AXIS |
+                      (literal & IR_SAMPLER_NORMALIZED ? 0 : AMDGPU_SAMPLER_UNNORMALIZED)),
       amdgpu_constant(0xfff000),
       amdgpu_constant(1U << (is_rdna ? 29 : 31) |
-                      (literal & AMDGPU_LITERAL_LINEAR ? FILTERS_LINEARLY : 0)),
+                      (literal & IR_SAMPLER_LINEAR ? FILTERS_LINEARLY : 0)),
       amdgpu_constant(0)};
   return amdgpu_collect(selector, AMDGPU_SCALAR_FILE, words, ARRAY_LENGTH(words));
 }
@@ -177,7 +177,7 @@ static struct amdgpu_operation begin_access(struct amdgpu_selector *selector,
   struct amdgpu_operation operation = {.sources[AMDGPU_BASE] = descriptor_of(selector, access, 0)};
   if (kind == IR_IMAGE_1D_BUFFER) {
     REQUIRE(selector->context, !samples);
-    unsigned last = 31 - __builtin_clz(*channels);
+    unsigned last = floor_log2(*channels);
     *channels = low_bits(last + 1);
     operation.opcode = (writes ? AMDGPU_BUFFER_STORE_FORMAT_X : AMDGPU_BUFFER_LOAD_FORMAT_X) + last;
     operation.details.flags = AMDGPU_INDEX_ENABLE;
@@ -190,7 +190,7 @@ static struct amdgpu_operation begin_access(struct amdgpu_selector *selector,
     operation.details.flags = samples ? 0 : AMDGPU_UNNORMALIZED;
     if (amdgpu_is_rdna(selector->target)) {
       operation.details.dimension = dimensions[kind];
-    } else if (kind == IR_IMAGE_1D_ARRAY || kind == IR_IMAGE_2D_ARRAY) {
+    } else if (ir_is_image_array(kind)) {
       operation.details.flags |= AMDGPU_ARRAY;
     }
   }

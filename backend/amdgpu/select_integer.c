@@ -331,7 +331,7 @@ static bool select_small_product(struct amdgpu_selector *selector, const struct 
     return false;
   }
   struct amdgpu_source source = amdgpu_operand_of(selector, value, 0);
-  struct amdgpu_source top = amdgpu_constant(31 - __builtin_clz(factor));
+  struct amdgpu_source top = amdgpu_constant(floor_log2(factor));
   if (__builtin_popcount(factor) == 2) {
     struct amdgpu_source low =
         amdgpu_integer(selector, IR_SHIFT_LEFT, source, amdgpu_constant(__builtin_ctz(factor)));

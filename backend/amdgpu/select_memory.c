@@ -277,7 +277,7 @@ static void advance(struct amdgpu_address *address, unsigned dwords) {
 }
 
 // The scalar cache never sees vector stores, so it serves only what the launch has not written.
-bool amdgpu_can_load_scalar(const struct ir_value *load) {
+static bool can_load_scalar(const struct ir_value *load) {
   enum ir_space space = load->attributes.space;
   return !load->is_divergent && load->bits >= 32 && !(load->flags & IR_VOLATILE) &&
          (space == IR_SPACE_CONSTANT || (space == IR_SPACE_GLOBAL && (load->flags & IR_INVARIANT)));
@@ -291,7 +291,7 @@ static void select_load(struct amdgpu_selector *selector, const struct ir_value 
         amdgpu_load(selector, address, load->bits / 8, amdgpu_loads_signed(selector, load)));
     return;
   }
-  bool is_scalar = amdgpu_can_load_scalar(load);
+  bool is_scalar = can_load_scalar(load);
   if (is_scalar && address.vector.size && !address.has_aligned_parts) {
     address.vector.size = 0;
     address.scalar =
@@ -305,8 +305,7 @@ static void select_load(struct amdgpu_selector *selector, const struct ir_value 
   }
   for (unsigned done = 0; done < load->components;) {
     unsigned dwords = (load->components - done) * size;
-    dwords =
-        is_scalar ? 1U << (31 - __builtin_clz(MIN(dwords, 16))) : vector_piece(address, dwords);
+    dwords = is_scalar ? 1U << floor_log2(MIN(dwords, 16)) : vector_piece(address, dwords);
     struct amdgpu_source tuple =
         is_scalar ? amdgpu_scalar_load(selector, address, dwords, state_of(address.space))
                   : amdgpu_load(selector, address, 4 * dwords, false);

@@ -355,7 +355,6 @@ void amdgpu_emit_entry(struct amdgpu_selector *selector, struct machine_operand 
                        unsigned count);
 // Sets all but `enter` and `select`.
 void amdgpu_set_control_hooks(struct machine_hooks *hooks);
-bool amdgpu_can_load_scalar(const struct ir_value *load);
 
 // These add the operations that each part takes.
 void amdgpu_describe_integers(uint8_t *widths);

@@ -165,6 +165,32 @@ static void arrive(struct tracker *tracker, const struct arrival *arrival) {
   }
 }
 
+// Notes the wait that was found for the step, and counts what the step issues.
+static void pass_step(struct tracker *tracker, const struct target *target,
+                      const struct amdgpu_step *step, struct amdgpu_note *note, uint32_t position,
+                      struct arrival **arrivals) {
+  note->wait = tracker->wait;
+  struct amdgpu_counter_use use = amdgpu_counter_use(target, &step->instruction);
+  for (unsigned index = 0; index < AMDGPU_COUNTER_COUNT; index++) {
+    struct counter *counter = &tracker->counters[index];
+    if (note->wait.counts[index] != tracker->none.counts[index]) {
+      *(index == AMDGPU_VS_COUNTER ? &note->waits_for_stores : &note->waits) = true;
+      retire(counter, note->wait.counts[index]);
+    }
+    counter->is_busy |= note->callee != NULL;
+    if (use.counters >> index & 1) {
+      issue(counter, &step->instruction, note, position);
+      counter->is_out_of_order |= use.out_of_order;
+    }
+    if (step->branch_target > position && step->branch_target != AMDGPU_NO_STEP) {
+      depart(tracker, index, &arrivals[step->branch_target]);
+    }
+    if (amdgpu_has(step->instruction.opcode, AMDGPU_ENDS_FLOW)) {
+      retire(counter, 0);
+    }
+  }
+}
+
 void amdgpu_insert_waits(struct amdgpu_compilation *compilation) {
   struct arena *scratch = &compilation->context->scratch;
   struct arena_mark mark = arena_mark(scratch);
@@ -191,26 +217,7 @@ void amdgpu_insert_waits(struct amdgpu_compilation *compilation) {
       tracker->counters[index].is_busy |= starts_loop[position];
     }
     find_wait(tracker, target, step, position);
-    note->wait = tracker->wait;
-    struct amdgpu_counter_use use = amdgpu_counter_use(target, &step->instruction);
-    for (unsigned index = 0; index < AMDGPU_COUNTER_COUNT; index++) {
-      struct counter *counter = &tracker->counters[index];
-      if (note->wait.counts[index] != tracker->none.counts[index]) {
-        *(index == AMDGPU_VS_COUNTER ? &note->waits_for_stores : &note->waits) = true;
-        retire(counter, note->wait.counts[index]);
-      }
-      counter->is_busy |= note->callee != NULL;
-      if (use.counters >> index & 1) {
-        issue(counter, &step->instruction, note, position);
-        counter->is_out_of_order |= use.out_of_order;
-      }
-      if (step->branch_target > position && step->branch_target != AMDGPU_NO_STEP) {
-        depart(tracker, index, &arrivals[step->branch_target]);
-      }
-      if (amdgpu_has(step->instruction.opcode, AMDGPU_ENDS_FLOW)) {
-        retire(counter, 0);
-      }
-    }
+    pass_step(tracker, target, step, note, position, arrivals);
   }
   arena_rewind(scratch, mark);
 }

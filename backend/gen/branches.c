@@ -7,7 +7,7 @@ static struct machine_block **successors_of(struct machine_block *block) {
 }
 
 static bool ends_in(const struct machine_block *block, enum gen_opcode opcode) {
-  return block->last && block->last->opcode == MACHINE_FIRST_TARGET_OPCODE + opcode;
+  return block->last && gen_opcode_of(block->last) == opcode;
 }
 
 static struct machine_block *resolve(struct machine_block *const *replacements,

@@ -138,6 +138,11 @@ static inline struct gen_details gen_details_of(const struct machine_instruction
   return details;
 }
 
+// A gen_opcode or a gen_sequence; above both for a shared opcode.
+static inline unsigned gen_opcode_of(const struct machine_instruction *instruction) {
+  return instruction->opcode - MACHINE_FIRST_TARGET_OPCODE;
+}
+
 static inline void gen_set_details(struct machine_instruction *instruction,
                                    struct gen_details details) {
   memcpy(&instruction->details, &details, sizeof details);

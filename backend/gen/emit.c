@@ -310,7 +310,7 @@ static void write_branch(struct gen_emitter *emitter, struct branches *branches,
 static const struct machine_block *write_terminator(struct gen_emitter *emitter,
                                                     const struct machine_block *block,
                                                     struct branches *branches) {
-  enum gen_opcode opcode = block->last->opcode - MACHINE_FIRST_TARGET_OPCODE;
+  enum gen_opcode opcode = gen_opcode_of(block->last);
   struct gen_details details = gen_details_of(block->last);
   const struct machine_block *next = block->edges[MACHINE_LINEAR].successors[0];
   struct pending_branch branch = {gen_start_instruction(opcode, details, emitter->frame.width),
@@ -350,7 +350,7 @@ static const struct machine_block *write_terminator(struct gen_emitter *emitter,
 // Uniform arithmetic may run with no lane: it only makes values that nothing then uses. A message
 // or an indirect read must not take its address from those.
 static bool needs_guard(const struct machine_instruction *instruction) {
-  unsigned opcode = instruction->opcode - MACHINE_FIRST_TARGET_OPCODE;
+  unsigned opcode = gen_opcode_of(instruction);
   return opcode == GEN_SEND || opcode == GEN_SEQUENCE_FENCE ||
          (opcode == GEN_SEQUENCE_GATHER && gen_details_of(instruction).is_uniform);
 }
@@ -369,7 +369,7 @@ static void start_block(struct gen_emitter *emitter, const struct machine_block 
 }
 
 static bool needs_mask(const struct machine_instruction *instruction) {
-  unsigned opcode = instruction->opcode - MACHINE_FIRST_TARGET_OPCODE;
+  unsigned opcode = gen_opcode_of(instruction);
   return opcode == GEN_SEND || opcode == GEN_SEQUENCE_GATHER ||
          (instruction->result_count && instruction->results[0].flags & MACHINE_UPDATES);
 }
@@ -395,7 +395,7 @@ static void write_block(struct gen_emitter *emitter, const struct machine_block 
   start_block(emitter, block, branches);
   const struct machine_block *next = block->edges[MACHINE_LINEAR].successors[0];
   MACHINE_EACH_INSTRUCTION (instruction, block) {
-    unsigned opcode = instruction->opcode - MACHINE_FIRST_TARGET_OPCODE;
+    unsigned opcode = gen_opcode_of(instruction);
     backend_mark(emitter->kernel, emitter->kernel->code.length, instruction);
     emitter->guards = emitter->may_lack_lanes && !block->is_edge && needs_guard(instruction);
     emitter->masks = emitter->has_parked_lanes && needs_mask(instruction);
@@ -473,7 +473,7 @@ static void write_functions(struct gen_emitter *emitter, struct gen_functions fu
 static bool suits_fused_units(struct gen_functions functions) {
   MACHINE_EACH_BLOCK (block, functions.items[0].code) {
     struct machine_block *const *successors = block->edges[MACHINE_LINEAR].successors;
-    unsigned opcode = block->last ? block->last->opcode - MACHINE_FIRST_TARGET_OPCODE : GEN_NOP;
+    unsigned opcode = block->last ? gen_opcode_of(block->last) : GEN_NOP;
     bool runs_on = !successors[0] || successors[0]->index == block->index + 1 ||
                    (opcode == GEN_GOTO && !successors[1]);
     if (block->is_edge || block->loop || opcode == GEN_JMPI || !runs_on) {

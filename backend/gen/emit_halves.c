@@ -123,7 +123,7 @@ static void write_product(struct step step, const struct machine_instruction *in
 void gen_write_in_halves(struct gen_emitter *emitter,
                          const struct machine_instruction *instruction) {
   struct gen_details details = gen_details_of(instruction);
-  unsigned opcode = instruction->opcode - MACHINE_FIRST_TARGET_OPCODE;
+  unsigned opcode = gen_opcode_of(instruction);
   unsigned lanes = details.is_uniform ? 1 : emitter->frame.width;
   bool is_plain = gen_is_gen7(emitter->target) && opcode == GEN_MOV;
   struct step step = {emitter, details.is_uniform, opcode == GEN_SEQUENCE_LOW_PRODUCT,

@@ -198,11 +198,6 @@ static void write_barrier(struct gen_emitter *emitter) {
   gen_write(emitter, wait);
 }
 
-static unsigned region_index(struct ir_region region, unsigned lane) {
-  return region.offset + (lane / region.width * region.vertical_stride) +
-         (lane % region.width * region.horizontal_stride);
-}
-
 // Looks for one legal source that gives `move`'s lanes, from `first` on, what the region asks for.
 static bool find_region(const struct gen_emitter *emitter,
                         const struct machine_instruction *instruction, unsigned first,
@@ -212,19 +207,19 @@ static bool find_region(const struct gen_emitter *emitter,
   unsigned count = move->execution_size;
   unsigned past_the_end = 0;
   for (unsigned index = 0; index < count; index++) {
-    past_the_end += region_index(region, first + index) >= length;
+    past_the_end += ir_region_element(region, first + index) >= length;
   }
   if (past_the_end) {
     move->sources[0] = gen_literal(GEN_TYPE_D, 0);
     return past_the_end == count;
   }
-  unsigned start = region_index(region, first);
+  unsigned start = ir_region_element(region, first);
   unsigned byte =
       gen_unit_byte(emitter, GEN_PER_LANE, instruction->sources[0].assigned, 0) + (4 * start);
   for (unsigned width = MIN(count, 8); width; width /= 2) {
-    unsigned stride = width > 1 ? region_index(region, first + 1) - start : 0;
+    unsigned stride = width > 1 ? ir_region_element(region, first + 1) - start : 0;
     unsigned vertical =
-        width < count ? region_index(region, first + width) - start : width * stride;
+        width < count ? ir_region_element(region, first + width) - start : width * stride;
     struct gen_operand *source = &move->sources[0];
     *source = (struct gen_operand){GEN_FILE_GENERAL,         GEN_TYPE_D, byte / GEN_REGISTER_SIZE,
                                    byte % GEN_REGISTER_SIZE, vertical,   width,
@@ -233,7 +228,7 @@ static bool find_region(const struct gen_emitter *emitter,
         stride <= 4 && vertical <= 32 && !(stride & (stride - 1)) && !(vertical & (vertical - 1));
     for (unsigned index = 0; index < count && matches; index++) {
       matches = gen_source_byte(*source, index) - source->offset ==
-                4 * (region_index(region, first + index) - start);
+                4 * (ir_region_element(region, first + index) - start);
     }
     if (matches && !gen_broken_rule(emitter->target, move)) {
       return true;
@@ -371,7 +366,7 @@ static void write_end(struct gen_emitter *emitter) {
 void gen_write_sequence(struct gen_emitter *emitter,
                         const struct machine_instruction *instruction) {
   struct gen_details details = gen_details_of(instruction);
-  switch ((enum gen_sequence)(instruction->opcode - MACHINE_FIRST_TARGET_OPCODE)) {
+  switch ((enum gen_sequence)gen_opcode_of(instruction)) {
   case GEN_SEQUENCE_ENTER:
     write_entry(emitter, instruction);
     break;

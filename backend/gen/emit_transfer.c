@@ -12,7 +12,7 @@ static struct gen_operand dwords_at(unsigned byte, unsigned count) {
 
 // The largest power of two, up to `most`, that fits `size`.
 static unsigned largest_piece(unsigned size, unsigned most) {
-  return MIN(most, 1U << (31 - __builtin_clz(size)));
+  return MIN(most, 1U << floor_log2(size));
 }
 
 static void write_move(struct gen_emitter *emitter, unsigned to, unsigned from, unsigned size) {

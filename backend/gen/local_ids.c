@@ -3,7 +3,7 @@
 #include "backend/gen/function.h"
 
 static bool takes_words(const struct machine_instruction *user, uint32_t index) {
-  unsigned opcode = user->opcode - MACHINE_FIRST_TARGET_OPCODE;
+  unsigned opcode = gen_opcode_of(user);
   struct machine_operand source = user->results[index];
   bool is_arithmetic = opcode == GEN_ADD || opcode == GEN_SHL || opcode == GEN_SHR ||
                        opcode == GEN_AND || opcode == GEN_OR || opcode == GEN_XOR ||

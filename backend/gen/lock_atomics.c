@@ -26,9 +26,8 @@ static void put_under_lock(struct ir_function *function, struct ir_value *atomic
   struct ir_block *latch = ir_add_block(function);
   ir_jump(&builder, attempt);
   builder.block = attempt;
-  struct ir_value *is_held =
-      ir_compare(&builder, IR_COMPARE_UNSIGNED, IR_EQUAL, exchange_lock(&builder, lock, 1),
-                 ir_integer(&builder, 32, 0));
+  struct ir_value *is_held = ir_compare_constant(&builder, IR_COMPARE_UNSIGNED, IR_EQUAL,
+                                                 exchange_lock(&builder, lock, 1), 0);
   ir_branch(&builder, is_held, holding, latch);
   builder.block = holding;
   struct ir_value *old = ir_update_in_place(&builder, atomic);

@@ -97,6 +97,17 @@ struct machine_operand gen_new_value(struct gen_selector *selector, struct machi
                                   .modifiers = type};
 }
 
+void gen_make_variable(struct gen_selector *selector, struct machine_operand place) {
+  selector->shared.cursor.function->values.items[place.value].is_variable = true;
+}
+
+const struct ir_ranges *gen_ranges(struct gen_selector *selector) {
+  if (!selector->ranges.items) {
+    selector->ranges = ir_analyze_ranges(selector->shared.source, &selector->context->arena);
+  }
+  return &selector->ranges;
+}
+
 struct machine_operand gen_temporary(struct gen_selector *selector, bool is_per_lane,
                                      enum gen_type type) {
   struct machine_shape shape = {is_per_lane ? GEN_PER_LANE : GEN_UNIFORM, .size = dwords_in(type),
@@ -192,7 +203,7 @@ struct machine_operand gen_collect_by_eights(struct gen_selector *selector,
   }
   struct machine_operand whole = gen_new_value(
       selector, (struct machine_shape){GEN_PER_LANE, count * dwords_in(type), 1}, type);
-  selector->shared.cursor.function->values.items[whole.value].is_variable = true;
+  gen_make_variable(selector, whole);
   struct machine_operand part = gen_modified(whole, GEN_MODIFIER_PACKED);
   unsigned written = producers ? write_in_place(selector, part, producers, count) : 0;
   part.flags = written ? MACHINE_UPDATES : 0;
@@ -210,7 +221,7 @@ struct machine_operand gen_collect_by_eights(struct gen_selector *selector,
 struct machine_operand gen_pack(struct gen_selector *selector, bool is_per_lane,
                                 struct machine_operand low, struct machine_operand high) {
   struct machine_operand result = gen_temporary(selector, is_per_lane, GEN_TYPE_Q);
-  selector->shared.cursor.function->values.items[result.value].is_variable = true;
+  gen_make_variable(selector, result);
   struct machine_operand upper = gen_dword_of(result, 1);
   upper.flags = MACHINE_UPDATES;
   gen_emit_move(selector, gen_dword_of(result, 0), gen_retype(low, GEN_TYPE_UD));
@@ -236,10 +247,7 @@ static struct machine_operand hold_constant(struct gen_selector *selector, enum 
   }
   struct machine_cursor user = *cursor;
   if (block->loop && cursor->block->loop) {
-    const struct machine_block *header =
-        machine_block_at(cursor->function, cursor->block->loop->start);
-    *cursor = machine_cursor_at_end(cursor->function,
-                                    header->edges[MACHINE_LINEAR].predecessors.items[0]);
+    *cursor = machine_cursor_before_loop(cursor->function, cursor->block->loop);
   }
   held = ARENA_NEW(constants->arena, struct held_constant);
   *held = (struct held_constant){

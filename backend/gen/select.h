@@ -31,7 +31,7 @@ struct gen_selector {
   const int *surfaces;                   // by the kernel's argument
   struct gen_images *images;             // of the kernel
   struct machine_operand return_address; // of a callee
-  struct ir_ranges ranges;               // made when first needed
+  struct ir_ranges ranges;               // see gen_ranges
 
   // What the flag register holds.
   struct {
@@ -93,6 +93,10 @@ struct machine_operand gen_new_value(struct gen_selector *selector, struct machi
                                      enum gen_type type);
 struct machine_operand gen_temporary(struct gen_selector *selector, bool is_per_lane,
                                      enum gen_type type);
+// Lets more than one instruction write a place.
+void gen_make_variable(struct gen_selector *selector, struct machine_operand place);
+// Analyses the function when first asked.
+const struct ir_ranges *gen_ranges(struct gen_selector *selector);
 // A new place for the value, which its users will then find.
 struct machine_operand gen_result(struct gen_selector *selector, const struct ir_value *value,
                                   enum gen_type type);

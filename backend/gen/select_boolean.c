@@ -46,10 +46,6 @@ static unsigned relation_of(const struct ir_value *value) {
   return relation == IR_ORDERED ? IR_EQUAL : IR_UNORDERED | IR_NOT_EQUAL;
 }
 
-static bool is_comparison(const struct ir_value *value) {
-  return value->opcode >= IR_COMPARE_SIGNED && value->opcode <= IR_COMPARE_FLOAT;
-}
-
 static bool is_vote(const struct ir_value *value) {
   return value->opcode == IR_VOTE_ANY || value->opcode == IR_VOTE_ALL;
 }
@@ -57,7 +53,7 @@ static bool is_vote(const struct ir_value *value) {
 static bool is_one_comparison(const struct ir_value *value) {
   bool is_float = value->opcode == IR_COMPARE_FLOAT;
   unsigned relation = relation_of(value);
-  return is_comparison(value) &&
+  return ir_is_comparison(value) &&
          (condition_of(relation, is_float) ||
           condition_of(ir_invert_relation(value->opcode, relation), is_float));
 }
@@ -253,7 +249,7 @@ static void combine_masks(struct gen_selector *selector, const struct ir_value *
 }
 
 static bool is_made_in_flag(const struct gen_selector *selector, const struct ir_value *value) {
-  return is_comparison(value) || is_vote(value) || chained_operand(selector, value) ||
+  return ir_is_comparison(value) || is_vote(value) || chained_operand(selector, value) ||
          (value->opcode == IR_NOT && is_deferred(selector, ir_operand(value, 0)));
 }
 
@@ -264,7 +260,7 @@ static struct gen_test compute(struct gen_selector *selector, const struct ir_va
     emit_comparison(selector, comparison, (struct gen_details){.is_uniform = !for_lanes}, false);
     return (struct gen_test){GEN_PREDICATE_NORMAL, comparison.is_inverted};
   }
-  if (is_comparison(value)) {
+  if (ir_is_comparison(value)) {
     return compare_twice(selector, value, for_lanes);
   }
   if (is_vote(value)) {
@@ -335,7 +331,7 @@ void gen_emit_choice(struct gen_selector *selector, struct machine_operand resul
     emit_selection(selector, result, test, if_true, if_false);
     return;
   }
-  selector->shared.cursor.function->values.items[result.value].is_variable = true;
+  gen_make_variable(selector, result);
   for (unsigned index = 0; index < 2; index++) {
     emit_selection(selector, gen_dword_of(result, index), test, half_of(if_true, index),
                    half_of(if_false, index));

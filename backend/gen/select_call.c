@@ -67,11 +67,10 @@ void gen_select_return(struct gen_selector *selector, const struct ir_value *val
 
 void gen_select_call(struct gen_selector *selector, const struct ir_value *value) {
   const struct ir_function *callee = value->attributes.callee;
-  unsigned state = MACHINE_GLOBAL_MEMORY | MACHINE_LOCAL_MEMORY | MACHINE_PRIVATE_MEMORY;
   struct machine_instruction model = {
       .flags = MACHINE_EFFECT,
-      .reads = state | MACHINE_ACTIVE_LANES,
-      .writes = state | GEN_FLAG_STATE,
+      .reads = MACHINE_ALL_MEMORY | MACHINE_ACTIVE_LANES,
+      .writes = MACHINE_ALL_MEMORY | GEN_FLAG_STATE,
       .sources = pass(selector, value),
       .source_count = value->operand_count,
       .result_count = callee->result_count,

@@ -46,15 +46,13 @@ static void emit_gather(struct gen_selector *selector, const struct ir_value *va
 
 // An index past the end gives 0, and must not address a register.
 static void select_gather(struct gen_selector *selector, const struct ir_value *value) {
-  if (!selector->ranges.items) {
-    selector->ranges = ir_analyze_ranges(selector->shared.source, &selector->context->arena);
-  }
   struct machine_operand array = collect_sources(selector, value, 1);
   struct machine_operand last =
       gen_immediate(GEN_TYPE_UD, (array.size * value->attributes.cluster) - 1);
   struct machine_operand index =
       gen_in_register(selector, gen_extended_source(selector, ir_operand(value, 0), GEN_TYPE_UD));
-  bool may_overrun = ir_range_of(&selector->ranges, ir_operand(value, 0)).maximum > last.immediate;
+  bool may_overrun =
+      ir_range_of(gen_ranges(selector), ir_operand(value, 0)).maximum > last.immediate;
   struct machine_operand safe_index = index;
   if (may_overrun) {
     safe_index = gen_temporary(selector, true, GEN_TYPE_UD);

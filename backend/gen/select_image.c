@@ -17,8 +17,9 @@ struct zebin_inline_sampler gen_literal_sampler(const struct ir_value *constant)
                                                   OBJECT_ADDRESS_CLAMP, OBJECT_ADDRESS_REPEAT,
                                                   OBJECT_ADDRESS_MIRRORED_REPEAT};
   uint64_t bits = constant->attributes.constant;
-  return (struct zebin_inline_sampler){
-      .addressing = modes[(bits >> 1) & 7], .is_linear = bits & 0x20, .is_normalized = bits & 1};
+  return (struct zebin_inline_sampler){.addressing = modes[(bits & IR_SAMPLER_ADDRESSING) >> 1],
+                                       .is_linear = bits & IR_SAMPLER_LINEAR,
+                                       .is_normalized = bits & IR_SAMPLER_NORMALIZED};
 }
 
 static uint32_t take_sampler(const struct gen_selector *selector) {
@@ -167,7 +168,7 @@ static void select_read(struct gen_selector *selector, const struct ir_value *re
   bool is_gen7 = gen_is_gen7(selector->target);
   // From Gen9 on, a shorter response has the first components.
   unsigned used = selector->images->used_components[read->id] | 1;
-  unsigned count = is_gen7 ? COMPONENT_COUNT : 32 - __builtin_clz(used);
+  unsigned count = is_gen7 ? COMPONENT_COUNT : floor_log2(used) + 1;
   struct machine_operand coordinates[4] = {0};
   struct gen_message message = {
       .kind = filters ? GEN_MESSAGE_SAMPLE : GEN_MESSAGE_TEXEL,

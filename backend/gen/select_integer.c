@@ -121,7 +121,7 @@ static void multiply_by_words(struct gen_selector *selector, const struct ir_val
                               struct machine_operand left, struct machine_operand right) {
   struct machine_operand products[2] = {gen_result(selector, value, GEN_TYPE_D),
                                         gen_temporary(selector, value->is_divergent, GEN_TYPE_D)};
-  selector->shared.cursor.function->values.items[products[0].value].is_variable = true;
+  gen_make_variable(selector, products[0]);
   for (unsigned index = 2; index-- > 0;) {
     struct machine_operand word = gen_retype(right, GEN_TYPE_UW);
     word.immediate = right.kind == GEN_IMMEDIATE ? (uint16_t)(right.immediate >> (16 * index))
@@ -138,10 +138,7 @@ static void multiply_by_words(struct gen_selector *selector, const struct ir_val
 }
 
 static bool fits_word(struct gen_selector *selector, const struct ir_value *value) {
-  if (!selector->ranges.items) {
-    selector->ranges = ir_analyze_ranges(selector->shared.source, &selector->context->arena);
-  }
-  return value->block && ir_fits_unsigned(&selector->ranges, value, 16);
+  return value->block && ir_fits_unsigned(gen_ranges(selector), value, 16);
 }
 
 // The multiplier takes 16 bits of its second source at a time, so a word there is twice as fast.
@@ -235,7 +232,7 @@ static void select_byte_reversal(struct gen_selector *selector, const struct ir_
   struct machine_operand source =
       gen_in_register(selector, gen_source(selector, ir_operand(value, 0), GEN_TYPE_UD));
   struct machine_operand result = gen_result(selector, value, GEN_TYPE_UD);
-  selector->shared.cursor.function->values.items[result.value].is_variable = true;
+  gen_make_variable(selector, result);
   gen_emit(selector, &(struct gen_operation){
                          rotates ? GEN_ROL : GEN_SHR, result,
                          .sources = {source, gen_immediate(GEN_TYPE_UD, rotates ? 8 : 24)}});

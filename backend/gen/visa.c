@@ -12,10 +12,6 @@ enum {
   MOST_SIMD32_REGISTERS = 80,
 };
 
-static unsigned opcode_of(const struct machine_instruction *instruction) {
-  return instruction->opcode - MACHINE_FIRST_TARGET_OPCODE;
-}
-
 // The finalizer takes a variable that is written in parts to be live from the kernel's start,
 // unless it is told that the old contents are dead.
 static void start_lifetimes(struct gen_visa_writer *writer,
@@ -29,7 +25,7 @@ static void start_lifetimes(struct gen_visa_writer *writer,
     }
     bool is_written_whole =
         instruction->opcode >= MACHINE_FIRST_TARGET_OPCODE && result.size == 1 &&
-        opcode_of(instruction) < GEN_OPCODE_COUNT && gen_types[gen_type_of(result)].size == 4 &&
+        gen_opcode_of(instruction) < GEN_OPCODE_COUNT && gen_types[gen_type_of(result)].size == 4 &&
         (result.kind == GEN_UNIFORM ||
          (writer->width <= GEN_BANK_WIDTH && !gen_details_of(instruction).most_lanes));
     if (is_new && !is_written_whole) {
@@ -44,7 +40,7 @@ static const struct machine_block *past_edge(const struct machine_block *block) 
   if (!block->is_edge) {
     return block;
   }
-  return block->last && opcode_of(block->last) == GEN_GOTO
+  return block->last && gen_opcode_of(block->last) == GEN_GOTO
              ? gen_details_of(block->last).join->head
              : block->edges[MACHINE_LINEAR].successors[0];
 }
@@ -62,7 +58,7 @@ static void write_block(struct gen_visa_writer *writer, const struct machine_blo
   text_format(&writer->body, "\nblock_%u:", block->index);
   MACHINE_EACH_INSTRUCTION (instruction, block) {
     struct gen_details details = gen_details_of(instruction);
-    unsigned opcode = opcode_of(instruction);
+    unsigned opcode = gen_opcode_of(instruction);
     start_lifetimes(writer, instruction);
     if (instruction->opcode < MACHINE_FIRST_TARGET_OPCODE) {
       gen_visa_write_transfer(writer, instruction);

@@ -112,8 +112,7 @@ static void write_region(struct gen_visa_writer *writer,
   unsigned length = instruction->sources[0].size * writer->width;
   unsigned indices[GEN_BANK_WIDTH] = {0};
   for (unsigned lane = 0; lane < gen_bank_width(writer->width); lane++) {
-    indices[lane] = region.offset + (lane / region.width * region.vertical_stride) +
-                    (lane % region.width * region.horizontal_stride);
+    indices[lane] = ir_region_element(region, lane);
   }
   for (unsigned first = 0, count = 0; first < gen_bank_width(writer->width); first += count) {
     count = first ? first & -first : gen_bank_width(writer->width);
@@ -161,7 +160,7 @@ void gen_visa_write_sequence(struct gen_visa_writer *writer,
                              const struct machine_instruction *instruction) {
   struct gen_details details = gen_details_of(instruction);
   struct text *body = &writer->body;
-  unsigned sequence = instruction->opcode - MACHINE_FIRST_TARGET_OPCODE;
+  unsigned sequence = gen_opcode_of(instruction);
   switch (sequence) {
   case GEN_SEQUENCE_ENTER:
     write_entry(writer, instruction);
