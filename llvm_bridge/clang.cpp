@@ -3,6 +3,7 @@
 // modules are here too, since the C API aborts on a broken one.
 #include "llvm_bridge/clang.h"
 
+#include "llvm_bridge/clang_builtins.h"
 #include "llvm_bridge/clang_guard.h"
 
 #include <clang/AST/ASTContext.h>
@@ -18,6 +19,7 @@
 #include <clang/Lex/PreprocessorOptions.h>
 #include <clang/Sema/Lookup.h>
 #include <clang/Sema/Sema.h>
+#include <clang/Sema/SemaConsumer.h>
 #include <llvm/AsmParser/LLParser.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/DiagnosticInfo.h>
@@ -41,7 +43,7 @@ constexpr const char *marker = "cruller"; // metadata that every module of ours 
 
 using Module = std::unique_ptr<llvm::Module>;
 
-class ReachableCode : public clang::ASTConsumer {
+class ReachableCode : public clang::SemaConsumer {
 public:
   ReachableCode(clang::CompilerInstance &compiler, llvm::LLVMContext &llvm,
                 const bridge_clang_input &input, Module &result)
@@ -55,7 +57,12 @@ public:
     generator->Initialize(context);
   }
 
+  void InitializeSema(clang::Sema &) override {
+    bridge_remember_builtins(compiler);
+  }
+
   bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
+    bridge_note_function_body(compiler, false);
     guard->HandleTopLevelDecl(group);
     declarations.insert(declarations.end(), group.begin(), group.end());
     for (clang::Decl *declaration : group) {
@@ -67,6 +74,7 @@ public:
   // The only call that comes between a function's declaration and its body.
   bool shouldSkipFunctionBody(clang::Decl *function) override {
     keep_builtins_visible(function);
+    bridge_note_function_body(compiler, true);
     return false;
   }
 

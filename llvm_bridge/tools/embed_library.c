@@ -130,5 +130,7 @@ int main(int argument_count, char **arguments) {
   write_string(output, prelude);
   fputs(";\n", output);
   bool is_written = write_library(output, library);
+  LLVMDisposeMemoryBuffer(prelude);
+  LLVMDisposeMemoryBuffer(bitcode);
   return fclose(output) == 0 && is_written ? EXIT_SUCCESS : EXIT_FAILURE;
 }

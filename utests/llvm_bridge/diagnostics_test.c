@@ -28,6 +28,14 @@ static const struct message_test {
     {{.source = "__attribute__((overloadable)) int clamp(int);" KERNEL("*p = clamp(1);")},
      STATUS_BAD_INPUT,
      "test.cl:2:6: error: undefined function 'clamp'"},
+    // A built-in's overloads are declared once, but follow the call and the extensions.
+    {{.source = KERNEL("*p = abs(*p);\n*p = abs(p);")},
+     STATUS_BAD_INPUT,
+     "test.cl:3:6: note: candidate function"},
+    {{.source =
+          KERNEL("atom_add(p, 1);\n#undef cl_khr_global_int32_base_atomics\natom_add(p, 1);")},
+     STATUS_BAD_INPUT,
+     "test.cl:4:1: error: "},
     {{.source = "kernel void other(void);" KERNEL("other();")},
      STATUS_BAD_INPUT,
      "undefined function 'other'"},
