@@ -1,6 +1,8 @@
 // `cruller compile` and `cruller disasm`, on good and bad input.
 #include "utests/cli/command.h"
 
+#include <stdlib.h>
+
 static const char *const targets[] = {"skl", "gfx900"};
 enum { TARGET_COUNT = ARRAY_LENGTH(targets) };
 
@@ -162,11 +164,18 @@ START_TEST(a_file_saved_another_way_gives_the_same_result) {
 }
 END_TEST
 
-START_TEST(the_binary_does_not_depend_on_the_thread_count) {
+// glibc fills the second run's heap, so that a byte that was never set would show.
+START_TEST(the_binary_depends_on_no_folder_environment_or_thread_count) {
+  setenv("TARGET", targets[_i], true);
   EXPECT_SUCCESS(
-      run("for n in 1 5; do cruller compile -t %s --threads $n -o $n "
-          "\"$SOURCE/kernels/hard/divide-remainder-edge-operands.cl\" || exit; done; cmp 1 5",
-          targets[_i]));
+      run("mkdir -p a 'b/é c' && for folder in a 'b/é c'; do "
+          "cp \"$SOURCE/kernels/hard/divide-remainder-edge-operands.cl\" \"$folder/k.cl\"; done"));
+  static const char compile[] = "cruller compile -t $TARGET k.cl --threads";
+  EXPECT_SUCCESS(
+      run("cd a && %s 1 && %s 1 -g -o lines && cd '../b/é c' && "
+          "export MALLOC_PERTURB_=90 LC_ALL=C.UTF-8 TZ=UTC-9 && %s 5 && %s 5 -g -o lines",
+          compile, compile, compile, compile));
+  EXPECT_SUCCESS(run("test -s a/k.bin && diff -r a 'b/é c'"));
 }
 END_TEST
 
@@ -204,6 +213,7 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, the_output_is_replaced_whole_or_not_at_all);
   tcase_add_loop_test(tests, a_file_saved_another_way_gives_the_same_result, 0,
                       ARRAY_LENGTH(respellings) * TARGET_COUNT);
-  tcase_add_loop_test(tests, the_binary_does_not_depend_on_the_thread_count, 0, TARGET_COUNT);
+  tcase_add_loop_test(tests, the_binary_depends_on_no_folder_environment_or_thread_count, 0,
+                      TARGET_COUNT);
   tcase_add_test(tests, a_wave_size_that_the_processor_lacks_is_refused);
 }
