@@ -94,7 +94,7 @@ static cl_int run_step(const struct step *step, cl_device_id device, const struc
   if (result->status == CRU_SUCCESS && step->type == CL_PROGRAM_BINARY_TYPE_LIBRARY) {
     result = mark_as_library(result);
   }
-  enum cru_status status = result->status;
+  enum cru_status status = build->log ? result->status : CRU_OUT_OF_MEMORY;
   if (status != CRU_SUCCESS) {
     cru_free_program(result);
     return status == CRU_BAD_USAGE       ? step->bad_options
@@ -128,6 +128,7 @@ static cl_int build_for(cl_program program, cl_device_id device, const struct st
                                   .result = old.result,
                                   .allows_partial_groups = old.allows_partial_groups ||
                                                            allows_partial_groups(step->options)};
+    error = built.options ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
     old.result = NULL;
   } else if (old.result) {
     error = run_step(step, device,

@@ -9,6 +9,7 @@
 #include "driver/driver.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -100,9 +101,11 @@ static bool dependencies_hold(struct cru_bytes rest) {
     struct cru_bytes name = take_piece(&rest);
     struct cru_bytes expected = take_piece(&rest);
     char *path = driver_copy(name.data, name.size);
+    errno = 0;
     struct buffer contents = path ? read_file(path) : (struct buffer){0};
     XXH128_hash_t hash = hash_of(contents.bytes, contents.size);
-    hold = path && expected.size == sizeof hash && memcmp(expected.data, &hash, sizeof hash) == 0;
+    hold = path && errno != ENOMEM && expected.size == sizeof hash &&
+           memcmp(expected.data, &hash, sizeof hash) == 0;
     free(contents.bytes);
     free(path);
   }
@@ -161,7 +164,7 @@ struct cru_bytes driver_make_entry(const struct cru_program *program) {
     put_piece(stream, &hash, sizeof hash);
   }
   bool has_failed = ferror(stream);
-  if (fclose(stream) != 0 || has_failed) {
+  if (fclose(stream) != 0 || has_failed || !entry.bytes) {
     free(entry.bytes);
     return (struct cru_bytes){0};
   }

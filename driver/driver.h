@@ -116,7 +116,7 @@ struct _cl_command_queue {
   cl_event first; // of the commands that have not ended
   cl_event last;
   bool has_thread;
-  atomic_bool has_faulted; // since the last clFinish
+  atomic_int failure; // of a command, since the last clFinish
 };
 
 struct _cl_event {

@@ -2,6 +2,7 @@
 #include "driver/driver.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 
 // OpenCL has one platform object for the whole process.
@@ -36,19 +37,24 @@ static void add_device(struct cru_target target) {
 
 static void add_named_device(const char *start, size_t length) {
   struct cru_target target;
-  char *name = strndup(start, length);
+  char name[NAME_MAX];
+  snprintf(name, sizeof name, "%.*s", (int)length, start);
   if (cru_find_target(name, &target)) {
     add_device(target);
   } else {
     fprintf(stderr, "cruller: warning: CRULLER_TARGETS names the unknown target '%.*s'\n",
             (int)length, start);
   }
-  free(name);
 }
 
+// A copy if there is memory for one, since the host may change its environment.
 static char *text_setting(const char *name) {
-  const char *text = getenv(name);
-  return text && *text ? strdup(text) : NULL;
+  char *text = getenv(name);
+  if (!text || !*text) {
+    return NULL;
+  }
+  char *copy = strdup(text);
+  return copy ? copy : text;
 }
 
 static char *find_cache_folder(void) {

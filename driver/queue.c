@@ -87,7 +87,7 @@ static void run_command(cl_event event) {
     driver_set_status(event, CL_RUNNING);
     status = event->run ? event->run(event->data) : CL_COMPLETE;
     if (status != CL_COMPLETE) {
-      event->queue->has_faulted = true;
+      event->queue->failure = status;
     }
   }
   // First, so that whoever waits for the command finds its objects free.
@@ -216,7 +216,8 @@ cl_int clFinish(cl_command_queue queue) {
           : driver_enqueue(queue,
                            &(struct driver_command){.type = CL_COMMAND_MARKER, .is_blocking = true},
                            0, NULL, NULL);
-  return atomic_exchange(&queue->has_faulted, false) ? CL_OUT_OF_RESOURCES : error;
+  cl_int failure = atomic_exchange(&queue->failure, CL_SUCCESS);
+  return failure ? failure : error;
 }
 
 cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, DRIVER_EVENTS) {

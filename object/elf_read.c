@@ -1,5 +1,6 @@
 #include "object/elf_file.h"
 
+#include "object/library_failure.h"
 #include "support/bits.h"
 
 #include <gelf.h>
@@ -41,6 +42,7 @@ static const char *string_at(struct context *context, const struct object_elf *e
 static Elf64_Shdr section_header(struct context *context, Elf *handle, size_t index) {
   Elf64_Shdr header;
   if (!gelf_getshdr(elf_getscn(handle, index), &header)) {
+    object_check_memory(context);
     fail_damaged(context, "a section header cannot be read");
   }
   return header;
@@ -71,6 +73,7 @@ static void read_file(struct context *context, void *data) {
   struct reader *reader = data;
   const Elf64_Ehdr *header = elf64_getehdr(reader->handle);
   if (!header || header->e_ident[EI_DATA] != ELFDATA2LSB) {
+    object_check_memory(context);
     fail_damaged(context, "it has no little-endian 64-bit ELF header");
   }
   *reader->elf = (struct object_elf){
@@ -106,6 +109,7 @@ struct object_elf *object_elf_read(struct context *context, const void *bytes, s
       .size = size,
       .elf = ARENA_NEW(&context->arena, struct object_elf),
   };
+  errno = 0;
   elf_version(EV_CURRENT);
   reader.handle = elf_memory(copy, size);
   context_run(context, read_file, &reader);

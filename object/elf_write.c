@@ -1,5 +1,6 @@
 #include "object/elf_file.h"
 
+#include "object/library_failure.h"
 #include "support/bits.h"
 
 #include <errno.h>
@@ -114,6 +115,7 @@ struct writer {
 
 static void *checked(struct context *context, void *result) {
   if (!result) {
+    object_check_memory(context);
     context_fail_internal(context, "libelf: %s", elf_errmsg(-1));
   }
   return result;
@@ -156,6 +158,10 @@ static void write_section(struct context *context, struct writer *writer, uint32
   };
   REQUIRE(context, header->sh_offset >= stored_end(header - 1));
   Elf_Scn *handle = checked(context, elf_newscn(writer->handle));
+  // libelf returns half a section if it has no memory for the header.
+  if (errno == ENOMEM && elf_errno() != 0) {
+    context_fail_out_of_memory(context);
+  }
   Elf_Data *data = checked(context, elf_newdata(handle));
   data->d_buf = (void *)section->bytes;
   data->d_size = section->size;
@@ -227,6 +233,7 @@ static void write_file(struct context *context, void *data) {
   elf_flagelf(writer->handle, ELF_C_SET, ELF_F_LAYOUT | ELF_F_PERMISSIVE);
   int64_t size = elf_update(writer->handle, ELF_C_WRITE);
   if (size < 0) {
+    object_check_memory(context);
     context_fail(context, NO_LOCATION, "cannot write the binary: %s", elf_errmsg(-1));
   }
   text_append_zeros(&writer->file, size);
@@ -241,8 +248,10 @@ struct text object_elf_write(struct context *context, const struct object_elf *e
       .file = {.arena = &context->arena},
   };
   if (writer.descriptor < 0) {
+    object_check_memory(context);
     context_fail(context, NO_LOCATION, "cannot write the binary: %s", strerror(errno));
   }
+  errno = 0;
   elf_version(EV_CURRENT);
   writer.handle = elf_begin(writer.descriptor, ELF_C_WRITE, NULL);
   context_run(context, write_file, &writer);

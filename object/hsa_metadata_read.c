@@ -1,6 +1,7 @@
 // Reads the MessagePack note that tells the runtime of each kernel and its arguments.
 #include "object/hsa_parts.h"
 
+#include "object/library_failure.h"
 #include "support/bits.h"
 
 #include <msgpack.h>
@@ -269,6 +270,7 @@ static bool promises_too_much(const void *bytes, size_t size) {
 
 hsa_symbol_names hsa_read_metadata(struct context *context, const void *bytes, size_t size,
                                    struct object_program *program) {
+  errno = 0;
   if (promises_too_much(bytes, size)) {
     context_fail(
         context, NO_LOCATION,
@@ -285,6 +287,7 @@ hsa_symbol_names hsa_read_metadata(struct context *context, const void *bytes, s
   msgpack_unpacked_destroy(&unpacked);
   context_propagate(context);
   if (!parsed) {
+    object_check_memory(context);
     context_fail(context, NO_LOCATION, "the code object's metadata is not valid MessagePack");
   }
   return reader.symbols;

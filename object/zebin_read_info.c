@@ -1,6 +1,7 @@
 // Reads .ze_info. A key that we do not know is skipped, as the runtime does; a payload entry that
 // we do not know is an error, since a launch would leave it unset.
 #include "object/gen7.h"
+#include "object/library_failure.h"
 #include "object/zebin_format.h"
 #include "support/bits.h"
 
@@ -439,13 +440,15 @@ void object_zebin_read_info(struct context *context, const void *text, size_t si
     context_fail_out_of_memory(context);
   }
   yaml_parser_set_input_string(&parser, text, strnlen(text, size));
+  errno = 0;
   bool is_loaded = yaml_parser_load(&parser, &reader.document);
   const char *problem = parser.problem;
   size_t line = parser.problem_mark.line + 1;
   yaml_parser_delete(&parser);
   if (!is_loaded) {
+    object_check_memory(context);
     context_fail(context, NO_LOCATION, "the zebin is damaged: .ze_info line %zu: %s", line,
-                 problem ? problem : "out of memory");
+                 problem ? problem : "it is not YAML");
   }
   context_run(context, read_document, &reader);
   yaml_document_delete(&reader.document);
