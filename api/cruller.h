@@ -377,6 +377,9 @@ struct cru_argument {
   const struct cru_sampler *sampler;
 };
 
+// Of one launch. A global size is at most UINT32_MAX.
+#define CRU_MOST_WORK_ITEMS (UINT64_C(1) << 36)
+
 struct cru_request {
   const char *kernel;
   const struct cru_argument *arguments;

@@ -8,6 +8,8 @@
 
 #include <stdlib.h>
 
+_Static_assert(CRU_MOST_WORK_ITEMS == SIM_MOST_WORK_ITEMS, "the header states the limit");
+
 static const struct cru_result no_memory = {
     .status = CRU_OUT_OF_MEMORY, .log = "error: out of memory\n", .output = ""};
 

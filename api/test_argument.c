@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <strings.h>
 
-static const uint64_t largest_argument = UINT64_C(1) << 32;
-
 struct choice {
   const char *name;
   int value;
@@ -126,10 +124,13 @@ static bool is_at_end_of_data(const struct api_test_words *words) {
 
 static void read_data(struct api_test_words *words, struct api_test_argument *argument) {
   struct api_type type = argument->type;
-  if (argument->element_count > largest_argument / api_element_size(type)) {
-    FAIL(words, "an argument holds at most %llu bytes", (unsigned long long)largest_argument);
+  if (argument->element_count >
+      (API_MOST_ARGUMENT_BYTES - *words->data_size) / api_element_size(type)) {
+    FAIL(words, "the arguments of a file hold at most %llu bytes",
+         (unsigned long long)API_MOST_ARGUMENT_BYTES);
   }
   argument->size = argument->element_count * api_element_size(type);
+  *words->data_size += argument->size;
   if (!argument->is_output && argument->kind != API_TEST_IMAGE && api_test_accept(words, "NULL")) {
     return;
   }

@@ -18,6 +18,7 @@ struct parser {
   struct location location; // of the line last read
   struct api_test *section; // the defaults, a test, or NULL
   bool has_config;
+  uint64_t data_size;
 };
 
 static char *trim(char *string) {
@@ -241,7 +242,8 @@ static void read_key(struct parser *parser, struct location location, char *line
   if (!parser->section) {
     context_fail(context, location, "'%s' is outside [config] and [test]", key);
   }
-  struct api_test_words words = {.context = context, .location = location};
+  struct api_test_words words = {
+      .context = context, .location = location, .data_size = &parser->data_size};
   char *rest = arena_copy_string(&context->arena, value, strlen(value));
   for (const char *word; (word = strtok_r(rest, white_space, &rest));) {
     VECTOR_PUSH(&context->arena, &words.list, word);

@@ -60,6 +60,7 @@ struct api_test_words {
   struct location location;
   api_word_vector list;
   uint32_t next;
+  uint64_t *data_size; // of the file's arguments so far
 };
 
 uint64_t api_test_read_unsigned(struct api_test_words *words, const char *what);

@@ -4,6 +4,9 @@
 
 #include "support/context.h"
 
+// Of all the arguments of one `cruller run`, or of one test file.
+#define API_MOST_ARGUMENT_BYTES (UINT64_C(1) << 32)
+
 enum api_number { API_SIGNED, API_UNSIGNED, API_FLOAT };
 
 struct api_type {

@@ -437,15 +437,17 @@ struct cli_argument *cli_read_arguments(struct context *context, const struct cr
   cli_explain_failure(context, kernel, SIZE_MAX, match_words, &matching);
   struct cli_argument *arguments = ARENA_ARRAY(arena, struct cli_argument, count);
   const char *subject = context->subject;
+  uint64_t size = 0;
   for (size_t index = 0; index < count; index++) {
     context->subject =
         arena_format(arena, "%s: argument %s", subject, cli_parameter_name(arena, kernel, index));
     struct reader reader = {.parameter = &kernel->parameters[index],
                             .text = matching.texts[index],
-                            .wish = {.range = *global, .seed = index},
+                            .wish = {.range = *global, .seed = index, .earlier_size = size},
                             .local = local,
                             .argument = &arguments[index]};
     cli_explain_failure(context, kernel, index, read_argument, &reader);
+    size += arguments[index].array.bytes ? arguments[index].array.size : 0;
   }
   context->subject = subject;
   return arguments;

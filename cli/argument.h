@@ -19,6 +19,7 @@ struct cli_wish {
   uint32_t image_rank;    // an image's dimensions, its layers included; otherwise 0
   long double white;      // what the brightest sample of a PNG becomes; 0 to leave it
   uint32_t seed;          // of `random`
+  uint64_t earlier_size;  // of the arguments before it, in bytes
 };
 
 // Gives the parameter's type, or that of what it points to, if it is one of OpenCL's own.

@@ -7,8 +7,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const uint64_t largest_array = UINT64_C(1) << 32;
-
 uint64_t cli_element_count(const struct cli_shape *shape) {
   uint64_t count = 1;
   for (uint32_t dimension = 0; dimension < shape->dimension_count; dimension++) {
@@ -55,17 +53,24 @@ const char *cli_shape_name(struct arena *arena, const struct cli_shape *shape) {
   return text_string(&name);
 }
 
+void cli_check_size(struct context *context, struct api_type type, const struct cli_shape *shape,
+                    uint64_t earlier_size) {
+  uint64_t room = API_MOST_ARGUMENT_BYTES - MIN(earlier_size, API_MOST_ARGUMENT_BYTES);
+  if (cli_element_count(shape) > room / api_element_size(type)) {
+    context_fail_usage(context, "%s elements of %s take more than %u GiB%s",
+                       cli_shape_name(&context->arena, shape), api_type_name(&context->arena, type),
+                       (unsigned)(API_MOST_ARGUMENT_BYTES >> 30),
+                       earlier_size ? ", with the arguments before" : "");
+  }
+}
+
 struct cli_array cli_make_array(struct context *context, struct api_type type,
                                 struct cli_shape shape) {
   uint64_t count = cli_element_count(&shape);
   if (count == 0) {
     context_fail_usage(context, "it has no elements");
   }
-  if (count > largest_array / api_element_size(type)) {
-    context_fail_usage(context, "%s elements of %s take more than %u GiB",
-                       cli_shape_name(&context->arena, &shape),
-                       api_type_name(&context->arena, type), (unsigned)(largest_array >> 30));
-  }
+  cli_check_size(context, type, &shape, 0);
   uint64_t size = count * api_element_size(type);
   return (struct cli_array){
       .type = type, .shape = shape, .bytes = arena_allocate(&context->arena, size), .size = size};

@@ -34,6 +34,9 @@ const char *cli_read_shape(const char *text, struct cli_shape *shape);
 // The value of --global, --local or --offset; no shape for NULL.
 struct cli_shape cli_read_range(struct context *context, const char *option, const char *text);
 const char *cli_shape_name(struct arena *arena, const struct cli_shape *shape);
+// Fails if such an array is over the limit, with `earlier_size` bytes of other arguments.
+void cli_check_size(struct context *context, struct api_type type, const struct cli_shape *shape,
+                    uint64_t earlier_size);
 // Filled with zeros.
 struct cli_array cli_make_array(struct context *context, struct api_type type,
                                 struct cli_shape shape);

@@ -205,6 +205,7 @@ static struct cli_array generate(struct context *context, const struct cli_wish 
     context_fail_usage(context, "'%s' is not a count, such as 8, or a shape, such as 4x2",
                        operands);
   }
+  cli_check_size(context, wish->type, &shape, wish->earlier_size);
   struct cli_array array = cli_make_array(context, wish->type, shape);
   for (uint64_t index = 0; generator != ZEROS && index < cli_component_count(&array); index++) {
     cli_set_component(context, &array, index,

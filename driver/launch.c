@@ -172,8 +172,10 @@ static cl_int run(void *data) {
     fputs(result->output, stdout);
     fflush(stdout);
   }
-  cl_int status = result->status == CRU_SUCCESS ? CL_COMPLETE : CL_OUT_OF_RESOURCES;
-  if (status != CL_COMPLETE) {
+  cl_int status = result->status == CRU_SUCCESS         ? CL_COMPLETE
+                  : result->status == CRU_OUT_OF_MEMORY ? CL_OUT_OF_HOST_MEMORY
+                                                        : CL_OUT_OF_RESOURCES;
+  if (status == CL_OUT_OF_RESOURCES) {
     report_fault(kernel, result->log);
   }
   cru_free_result(result);
@@ -185,6 +187,7 @@ static cl_int check_range(cl_device_id device, const struct driver_build *build,
                           const struct cru_kernel *description, struct cru_request *request) {
   bool needs_uniform_groups = !build->allows_partial_groups || description->needs_uniform_groups;
   uint64_t work_items = 1;
+  double total = 1;
   for (unsigned dimension = 0; dimension < 3; dimension++) {
     uint64_t global = request->global_size[dimension];
     uint32_t local = request->local_size[dimension];
@@ -199,6 +202,10 @@ static cl_int check_range(cl_device_id device, const struct driver_build *build,
       return CL_INVALID_WORK_ITEM_SIZE;
     }
     work_items *= local;
+    total *= (double)global;
+  }
+  if (total > CRU_MOST_WORK_ITEMS) {
+    return CL_INVALID_GLOBAL_WORK_SIZE;
   }
   return work_items > description->largest_work_group ? CL_INVALID_WORK_GROUP_SIZE : CL_SUCCESS;
 }

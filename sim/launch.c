@@ -67,7 +67,7 @@ static void settle_range(struct context *context, struct sim_dispatch *dispatch)
     REFUSE(context, kernel, "a work-group has 1 to %u work-items, not %u x %u x %u", limit,
            local[0], local[1], local[2]);
   }
-  double groups = 1;
+  double total = 1;
   for (unsigned dimension = 0; dimension < 3; dimension++) {
     // Both vendors' dispatch commands count in 32 bits.
     if (range->global_size[dimension] > UINT32_MAX) {
@@ -75,10 +75,11 @@ static void settle_range(struct context *context, struct sim_dispatch *dispatch)
     }
     dispatch->group_count[dimension] =
         divide_rounding_up(range->global_size[dimension], local[dimension]);
-    groups *= dispatch->group_count[dimension];
+    total *= (double)range->global_size[dimension];
   }
-  if (groups > 0x1p62) {
-    REFUSE(context, kernel, "%g work-groups are too many", groups);
+  if (total > SIM_MOST_WORK_ITEMS) {
+    REFUSE(context, kernel, "a launch has at most %llu work-items, not %.0f",
+           (unsigned long long)SIM_MOST_WORK_ITEMS, total);
   }
   dispatch->threads_per_group = divide_rounding_up((uint64_t)work_items, kernel->lane_count);
 }
@@ -145,9 +146,9 @@ static void lay_out_local_memory(struct context *context, struct sim_dispatch *d
 
 struct sim_region *sim_dispatch_allocate(struct context *context, struct sim_dispatch *dispatch,
                                          struct sim_allocation allocation) {
-  struct sim_region *region = sim_memory_allocate(context, dispatch->memory, allocation);
-  VECTOR_PUSH(&context->arena, &dispatch->temporaries, region);
-  return region;
+  VECTOR_PUSH(&context->arena, &dispatch->temporaries,
+              sim_memory_allocate(context, dispatch->memory, allocation));
+  return VECTOR_LAST(&dispatch->temporaries);
 }
 
 static bool prints(const struct object_kernel *kernel) {

@@ -50,6 +50,8 @@ struct sim_request {
 };
 
 enum { SIM_DEFAULT_INSTRUCTION_LIMIT = 1 << 28 };
+// Even an empty kernel takes minutes over this many.
+#define SIM_MOST_WORK_ITEMS (UINT64_C(1) << 36)
 
 // Each is summed over hardware threads.
 struct sim_statistics {

@@ -98,6 +98,8 @@ static const struct {
      "(did you mean 'zeros'?)\n  kernel void ints(global int *x)\n  x takes a buffer"},
     {"ints zeros:0", 2, "it has no elements"},
     {"ints zeros:99999999999x99999999999", 2, "take more than 4 GiB"},
+    {"sample 1x1 nearest 0 zeros:268435456", 2, "take more than 4 GiB, with the arguments before"},
+    {"ints zeros:1 --global 262145,262144", 1, "a launch has at most 68719476736 work-items"},
     {"ints 0:4:0", 2, "the range is empty, or has no end"},
     {"ints absent.npy", 1, "cannot read 'absent.npy'"},
     {"opaque zeros", 2, "its elements need a type"},

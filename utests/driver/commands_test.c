@@ -173,6 +173,8 @@ START_TEST(a_bad_launch_gets_its_error) {
   ck_assert_int_eq(LAUNCH(1, 5, 2), CL_INVALID_WORK_GROUP_SIZE);
   ck_assert_int_eq(LAUNCH(2, 128, 128), CL_INVALID_WORK_GROUP_SIZE);
   ck_assert_int_eq(LAUNCH(1, 4096, 4096), CL_INVALID_WORK_ITEM_SIZE);
+  ck_assert_int_eq(LAUNCH(1, (size_t)1 << 32, 1), CL_INVALID_GLOBAL_WORK_SIZE);
+  ck_assert_int_eq(LAUNCH(2, (1 << 18) + 1, 1), CL_INVALID_GLOBAL_WORK_SIZE);
   OK(LAUNCH(1, 0, 1));
   kernel = clCreateKernel(build_program(&session, source, "-cl-std=CL3.0"), "k", NULL);
   OK(clSetKernelArg(kernel, 0, 4, NULL));
