@@ -61,12 +61,16 @@ static bool widen(struct load *load, const struct load *other) {
   bool changes = is_ordered != load->is_ordered || (other->use.counters & ~load->use.counters) ||
                  other->use.out_of_order > load->use.out_of_order;
   load->is_ordered = is_ordered;
+  // A load's place in a counter that it does not await means nothing.
+  for (unsigned counter = 0; counter < AMDGPU_COUNTER_COUNT; counter++) {
+    if (other->use.counters >> counter & 1 &&
+        (!(load->use.counters >> counter & 1) || other->behind[counter] < load->behind[counter])) {
+      load->behind[counter] = other->behind[counter];
+      changes = true;
+    }
+  }
   load->use.counters |= other->use.counters;
   load->use.out_of_order |= other->use.out_of_order;
-  for (unsigned counter = 0; counter < AMDGPU_COUNTER_COUNT; counter++) {
-    changes |= other->behind[counter] < load->behind[counter];
-    load->behind[counter] = MIN(load->behind[counter], other->behind[counter]);
-  }
   return changes;
 }
 

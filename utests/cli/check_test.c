@@ -239,6 +239,9 @@ START_TEST(descriptors_are_checked) {
 #define USE "v_mov_b32 v7, v0\n"
 #define STORE "global_store_dword v[8:9], v9, off\n"
 #define SAMPLE(to) "image_sample " to ", v8, s[8:15], s[16:19] dmask:1 dim:1D\n"
+#define EITHER_MEMORY                                                                              \
+  "ds_read_b32 v0, v8\n ds_read_b32 v1, v8\n s_cbranch_scc0 on\n s_waitcnt lgkmcnt(0)\n" LOAD(     \
+      "v0") "on:"
 #define MFMA "v_mfma_f32_32x32x2f32 a[0:15], v0, v1, "
 
 static const struct {
@@ -267,6 +270,9 @@ static const struct {
      "s2, s0",
      "missing s_waitcnt lgkmcnt"},
     {"gfx900", "ds_read_b32 v0, v8\n ds_read_b32 v1, v8\n s_waitcnt lgkmcnt(1)\n" USE, NULL},
+    {"gfx900", EITHER_MEMORY "s_waitcnt vmcnt(0) lgkmcnt(1)\n" USE, NULL},
+    {"gfx900", EITHER_MEMORY "s_waitcnt vmcnt(0) lgkmcnt(2)\n" USE, "missing s_waitcnt"},
+    {"gfx900", EITHER_MEMORY "s_waitcnt vmcnt(1) lgkmcnt(1)\n" USE, "missing s_waitcnt"},
     {"gfx900", "flat_load_dword v0, v[8:9]\n s_waitcnt vmcnt(0)\n" USE,
      "missing s_waitcnt vmcnt lgkmcnt"},
     {"gfx1100", LOAD("v1") "v_dual_mov_b32 v2, v4 :: v_dual_mov_b32 v3, v1", "missing s_waitcnt"},
