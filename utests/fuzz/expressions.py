@@ -3,9 +3,11 @@
 from dataclasses import dataclass, field
 from random import Random
 
+from idioms import float_idiom, integer_idiom
 from tree import INT, UCHAR, UINT, ULONG, Node, Type
 
 INPUT_SIZE = 256  # elements of each input buffer
+TABLE_SIZE = 48  # of word_table
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,8 @@ class Place:
     length: int = 0
     is_uniform: bool = False  # only ever given values that all work-items share
     is_writable: bool = True
+    space: str = "private"
+    forms: tuple[str, ...] = ()  # the ways to write element $0, if not name[$0]
 
 
 @dataclass
@@ -26,6 +30,20 @@ class Expressions:
     places: list[Place] = field(default_factory=list)
     helpers: dict[str, str] = field(default_factory=dict)
     uniform_only: bool = False
+
+    def expression(self, wanted: Type, is_uniform: bool = False) -> Node:
+        self.uniform_only = is_uniform
+        return self.make(wanted, self.random.choice([1, 1, 2, 2, 3]))
+
+    def test(self) -> Node:
+        """A condition, which is 0 or 1."""
+        self.uniform_only = self.random.random() < 0.3
+        return self.condition(self.random.choice([1, 1, 2]))
+
+    def helper(self, result: object, parameters: str, body: str) -> str:
+        name = f"helper{len(self.helpers)}"
+        self.helpers[name] = f"static {result} {name}({parameters}) {{\n{body}\n}}"
+        return name
 
     def any_type(self) -> Type:
         return self.random.choice(self.types)
@@ -44,17 +62,18 @@ class Expressions:
     def constant(self, wanted: Type) -> Node:
         if wanted.kind == "float":
             value = self.random.choice([0, 0.5, 1, 2, 4, -1, -2, 0.15625, 1000.25, -3e9])
-            return Node(f"({wanted})({float(value)}f)", type=wanted)
+            return Node(f"({wanted})(({wanted.element}){float(value)}f)", type=wanted)
         return Node(f"({wanted})(({wanted.element}){self.number(wanted.bits):#x}UL)", type=wanted)
 
     def index(self, length: int, depth: int) -> Node:
-        if self.random.random() < 0.3:
+        if self.random.random() < 0.4:
             return Node(str(self.random.randrange(length)))
         return Node(f"$0 % {length}", [self.make(self.random.choice([UINT, UCHAR, ULONG]), depth)])
 
     def access(self, place: Place, depth: int) -> Node:
         if place.length:
-            return Node(f"{place.name}[$0]", [self.index(place.length, depth)], place.type)
+            form = self.random.choice(place.forms or [f"{place.name}[$0]"])
+            return Node(form, [self.index(place.length, depth)], place.type)
         return Node(place.name, type=place.type)
 
     def convert(self, source: Node, wanted: Type) -> Node:
@@ -134,7 +153,13 @@ class Expressions:
         return pick.choice(["min($0, $1)", "max($0, $1)", "mul_hi($0, $1)", "rotate($0, $1)",
                             "add_sat($0, $1)", "sub_sat($0, $1)", "hadd($0, $1)", "clz($0)",
                             "popcount($0)", f"as_{wanted}(abs($0))", "bitselect($0, $1, $2)",
+                            "rhadd($0, $1)", f"as_{wanted}(abs_diff($0, $1))", "mad_sat($0, $1, $2)",
+                            f"clamp($0, ({wanted})({pick.randrange(9)}), ({wanted})(100))",
                             f"rotate($0, ({wanted})({pick.randrange(wanted.bits)}))"])
+
+    def idiom(self, wanted: Type) -> str:
+        body = (float_idiom if wanted.kind == "float" else integer_idiom)(self.random, wanted)
+        return self.helper(wanted, f"{wanted} a, {wanted} b, {wanted} c", body) + "($0, $1, $2)"
 
     def reinterpret(self, wanted: Type, depth: int) -> Node:
         size = wanted.bits * wanted.count
@@ -145,8 +170,10 @@ class Expressions:
 
     def load(self, wanted: Type, depth: int) -> Node:
         buffer, element = self.random.choice([("bytes", UCHAR), ("words", UINT), ("longs", ULONG)])
+        if buffer == "words" and self.random.random() < 0.3:
+            buffer = f"(words[{self.random.randrange(9)}] & 1 ? words + 7 : word_table)"
         loader = f"vload{wanted.count}(0, {buffer} + $0)" if wanted.count > 1 else f"{buffer}[$0]"
-        loaded = Node(loader, [self.index(INPUT_SIZE // 2, depth)], element.but(count=wanted.count))
+        loaded = Node(loader, [self.index(TABLE_SIZE - 16, depth)], element.but(count=wanted.count))
         return self.convert(loaded, wanted)
 
     def make(self, wanted: Type, depth: int) -> Node:
@@ -162,7 +189,9 @@ class Expressions:
             return self.convert(self.make(self.any_type(), depth), wanted)
         if roll < 0.32:
             return self.load(wanted, depth)
-        if wanted.kind == "float":
+        if wanted.count == 1 and roll > 0.8:
+            form = self.idiom(wanted)
+        elif wanted.kind == "float":
             form = self.float_form(wanted)
         elif roll < 0.35:
             return self.reinterpret(wanted, depth)
@@ -178,6 +207,9 @@ class Expressions:
 
     def digest(self, name: str, of: Type) -> str:
         """A statement that mixes a value into `hash`. NaNs are all alike, and so are zeros."""
+        if of.count > 4:
+            return (f"for (int lane = 0; lane < {of.count}; lane++) "
+                    f"{self.digest(f'{name}[lane]', of.element)}")
         parts = [name] if of.count == 1 else [f"{name}.s{lane:x}" for lane in range(of.count)]
         if of.kind == "float":
             parts = [f"({part} == {part} ? as_{of.element.unsigned}({part} + 0) : 1)"

@@ -1,20 +1,22 @@
 // Runs a random program's kernel on the host, with a coroutine for each work-item of a group.
-// Standard input holds `struct launch`, and standard output gets it back afterward.
+// The argument is a shared object, whose `enter` calls the kernel. Standard input holds `struct
+// launch` and then the buffers, which standard output gets back afterward.
+#include <dlfcn.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <ucontext.h>
 
-enum { BUFFER_COUNT = 7, BUFFER_SIZE = 8192, LARGEST_GROUP = 128, STACK_SIZE = 1 << 20 };
+enum { MEMORY_SIZE = 1 << 20, LARGEST_GROUP = 128, STACK_SIZE = 1 << 20 };
 
 static struct launch {
-  _Alignas(128) uint8_t buffers[BUFFER_COUNT][BUFFER_SIZE];
-  uint64_t large;
-  uint32_t small;
-  uint32_t group_size;
-  uint32_t group_count;
+  uint32_t local_size[3];
+  uint32_t group_counts[3];
+  uint32_t offset[3];
 } launch;
 
+static _Alignas(128) uint8_t memory[MEMORY_SIZE];
+static void (*enter)(uint8_t *memory);
 static ucontext_t scheduler;
 static ucontext_t work_items[LARGEST_GROUP];
 static char stacks[LARGEST_GROUP][STACK_SIZE];
@@ -22,10 +24,12 @@ static uint32_t group;
 static uint32_t local_id;
 static uint32_t finished;
 
-void run(void *, void *, void *, void *, void *, void *, void *, uint32_t, uint64_t);
 uint32_t host_group(void);
 uint32_t host_local_id(void);
 uint32_t host_group_size(void);
+uint32_t host_local_size(uint32_t axis);
+uint32_t host_group_count(uint32_t axis);
+uint32_t host_offset(uint32_t axis);
 void host_yield(void);
 
 uint32_t host_group(void) {
@@ -37,7 +41,19 @@ uint32_t host_local_id(void) {
 }
 
 uint32_t host_group_size(void) {
-  return launch.group_size;
+  return launch.local_size[0] * launch.local_size[1] * launch.local_size[2];
+}
+
+uint32_t host_local_size(uint32_t axis) {
+  return launch.local_size[axis];
+}
+
+uint32_t host_group_count(uint32_t axis) {
+  return launch.group_counts[axis];
+}
+
+uint32_t host_offset(uint32_t axis) {
+  return launch.offset[axis];
 }
 
 void host_yield(void) {
@@ -45,9 +61,7 @@ void host_yield(void) {
 }
 
 static void run_work_item(void) {
-  uint8_t (*buffers)[BUFFER_SIZE] = launch.buffers;
-  run(buffers[0], buffers[1], buffers[2], buffers[3], buffers[4], buffers[5], buffers[6],
-      launch.small, launch.large);
+  enter(memory);
   finished++;
 }
 
@@ -58,23 +72,31 @@ static void prepare_work_item(ucontext_t *work_item, char *stack) {
   makecontext(work_item, run_work_item, 0);
 }
 
-int main(void) {
-  if (fread(&launch, 1, sizeof launch, stdin) <= sizeof launch.buffers) {
+int main(int count, char **words) {
+  if (count != 2 || fread(&launch, sizeof launch, 1, stdin) != 1) {
     return EXIT_FAILURE;
   }
-  for (group = 0; group < launch.group_count; group++) {
-    for (local_id = 0; local_id < launch.group_size; local_id++) {
+  void *program = dlopen(words[1], RTLD_NOW);
+  if (!program) {
+    fprintf(stderr, "%s\n", dlerror());
+    return EXIT_FAILURE;
+  }
+  *(void **)&enter = dlsym(program, "enter");
+  size_t size = fread(memory, 1, sizeof memory, stdin);
+  uint32_t group_count = launch.group_counts[0] * launch.group_counts[1] * launch.group_counts[2];
+  for (group = 0; group < group_count; group++) {
+    for (local_id = 0; local_id < host_group_size(); local_id++) {
       prepare_work_item(&work_items[local_id], stacks[local_id]);
     }
     for (finished = 0; finished == 0;) {
-      for (local_id = 0; local_id < launch.group_size; local_id++) {
+      for (local_id = 0; local_id < host_group_size(); local_id++) {
         swapcontext(&scheduler, &work_items[local_id]);
       }
     }
-    if (finished != launch.group_size) {
+    if (finished != host_group_size()) {
       fputs("only some work-items reached a barrier\n", stderr);
       return EXIT_FAILURE;
     }
   }
-  return fwrite(&launch, sizeof launch, 1, stdout) == 1 ? EXIT_SUCCESS : EXIT_FAILURE;
+  return fwrite(memory, size, 1, stdout) == 1 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

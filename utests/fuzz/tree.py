@@ -2,8 +2,23 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from enum import Flag, auto
 
 INTEGER_NAMES = {8: "char", 16: "short", 32: "int", 64: "long"}
+FLOAT_NAMES = {16: "half", 32: "float", 64: "double"}
+
+
+class Feature(Flag):
+    """What some implementation lacks."""
+
+    DOUBLE = auto()
+    LONG_ATOMICS = auto()
+    HALF = auto()
+    GENERIC_POINTERS = auto()  # and the rest of OpenCL C 2.0
+    INTRINSICS = auto()
+
+
+ALL_FEATURES = ~Feature(0)
 
 
 @dataclass(frozen=True)
@@ -14,7 +29,7 @@ class Type:
 
     def __str__(self) -> str:
         if self.kind == "float":
-            name = "float" if self.bits == 32 else "double"
+            name = FLOAT_NAMES[self.bits]
         else:
             name = ("u" if self.kind == "unsigned" else "") + INTEGER_NAMES[self.bits]
         return name + (str(self.count) if self.count > 1 else "")
@@ -35,6 +50,18 @@ INT = Type(32, "signed")
 UINT = Type(32, "unsigned")
 ULONG = Type(64, "unsigned")
 UCHAR = Type(8, "unsigned")
+
+
+@dataclass
+class Argument:
+    """A kernel's argument: a buffer if it has a length, which its values fill by repeating."""
+
+    declared_type: str
+    name: str
+    element: Type
+    values: list[int]
+    length: int = 0
+    is_output: bool = False
 
 
 @dataclass
@@ -65,6 +92,11 @@ class Node:
 
 def block(statements: list[Node]) -> Node:
     return Node("", statements, is_block=True)
+
+
+def sealed(statements: list[Node]) -> Node:
+    """A block that a reduction never lifts out of the statement around it."""
+    return Node("$0", [block(statements)])
 
 
 def indent(source: str) -> str:
