@@ -92,11 +92,6 @@ void backend_end_shadows(struct backend_instrumenter *instrumenter) {
   }
 }
 
-static struct ir_value *is_any_set(struct ir_builder *builder, struct ir_value *bits) {
-  return bits->bits == 1 ? bits
-                         : ir_compare_constant(builder, IR_COMPARE_UNSIGNED, IR_NOT_EQUAL, bits, 0);
-}
-
 static struct ir_value *spread(struct ir_builder *builder, struct ir_value *flag, unsigned bits) {
   return bits <= 1 ? flag
                    : ir_select(builder, flag, ir_integer(builder, bits, UINT64_MAX),
@@ -110,7 +105,7 @@ static struct backend_shadow summarize(struct backend_instrumenter *instrumenter
   struct backend_shadow sum = clean(builder, 1);
   for (uint32_t index = end; index-- > first;) {
     struct backend_shadow shadow = shadow_of(instrumenter, value, index);
-    struct ir_value *is_unset = is_any_set(builder, shadow.bits);
+    struct ir_value *is_unset = ir_test_nonzero(builder, shadow.bits);
     if (!ir_equals_constant(is_unset, false)) {
       sum.origin = ir_equals_constant(sum.bits, false)
                        ? shadow.origin
@@ -159,7 +154,8 @@ static struct ir_value *bits_of(struct ir_builder *builder, struct backend_shado
 // 0 for a value that is set, and else one more than its origin.
 static struct ir_value *token_of(struct ir_builder *builder, struct backend_shadow shadow) {
   struct ir_value *token = ir_binary_constant(builder, IR_ADD, shadow.origin, 1);
-  return ir_select(builder, is_any_set(builder, shadow.bits), token, ir_integer(builder, 32, 0));
+  return ir_select(builder, ir_test_nonzero(builder, shadow.bits), token,
+                   ir_integer(builder, 32, 0));
 }
 
 // The operands from `first` up to `end` are moved as they are, and the others steer that.
@@ -186,7 +182,8 @@ static struct backend_shadow move_lanes(struct backend_instrumenter *instrumente
                                         uint32_t end) {
   struct ir_builder *builder = &instrumenter->builder;
   struct ir_value *token = apply_to(instrumenter, value, 32, first, end, token_of);
-  struct backend_shadow moved = {.bits = spread(builder, is_any_set(builder, token), value->bits)};
+  struct backend_shadow moved = {.bits =
+                                     spread(builder, ir_test_nonzero(builder, token), value->bits)};
   moved.origin = ir_binary_constant(builder, IR_SUBTRACT, token, 1);
   return steer(instrumenter, value, moved, first, end);
 }
@@ -342,7 +339,7 @@ static struct backend_shadow update_shadow(struct backend_instrumenter *instrume
   if (atomic->attributes.index == IR_ATOMIC_EXCHANGE) {
     return old;
   }
-  old.bits = is_any_set(builder, old.bits);
+  old.bits = ir_test_nonzero(builder, old.bits);
   check(instrumenter, old, OBJECT_USE_ATOMIC);
   return none;
 }

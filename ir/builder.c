@@ -82,6 +82,12 @@ struct ir_value *ir_compare_constant(struct ir_builder *builder, enum ir_opcode 
   return ir_compare(builder, opcode, relation, left, ir_integer(builder, left->bits, right));
 }
 
+struct ir_value *ir_test_nonzero(struct ir_builder *builder, struct ir_value *value) {
+  return value->bits == 1
+             ? value
+             : ir_compare_constant(builder, IR_COMPARE_UNSIGNED, IR_NOT_EQUAL, value, 0);
+}
+
 struct ir_value *ir_select(struct ir_builder *builder, struct ir_value *condition,
                            struct ir_value *if_true, struct ir_value *if_false) {
   return ir_build(builder, &(struct ir_value){.opcode = IR_SELECT,

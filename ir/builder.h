@@ -58,6 +58,8 @@ struct ir_value *ir_compare(struct ir_builder *builder, enum ir_opcode opcode, u
                             struct ir_value *left, struct ir_value *right);
 struct ir_value *ir_compare_constant(struct ir_builder *builder, enum ir_opcode opcode,
                                      unsigned relation, struct ir_value *left, uint64_t right);
+// A truth value is its own result.
+struct ir_value *ir_test_nonzero(struct ir_builder *builder, struct ir_value *value);
 struct ir_value *ir_select(struct ir_builder *builder, struct ir_value *condition,
                            struct ir_value *if_true, struct ir_value *if_false);
 struct ir_value *ir_pack(struct ir_builder *builder, struct ir_value *low, struct ir_value *high);

@@ -163,8 +163,9 @@ static const struct ir_object *original_of(const struct ir_function *function, u
              : NULL;
 }
 
-bool ir_may_share_memory(const struct ir_function *function, enum ir_space space, uint32_t first,
-                         uint32_t second) {
+// Of labels from ir_memory_origin: whether one pointer may reach what is written through another.
+static bool may_share_memory(const struct ir_function *function, enum ir_space space,
+                             uint32_t first, uint32_t second) {
   if (first == second || first < IR_FIRST_ORIGIN || second < IR_FIRST_ORIGIN) {
     return true;
   }
@@ -206,7 +207,7 @@ static uint64_t find_separate_operands(const struct ir_origins *origins,
     }
     for (uint32_t other = 0; other < index; other++) {
       if (pointers >> other & 1 &&
-          ir_may_share_memory(caller, IR_SPACE_PRIVATE, labels[other], origin)) {
+          may_share_memory(caller, IR_SPACE_PRIVATE, labels[other], origin)) {
         shared |= UINT64_C(1) << other | UINT64_C(1) << index;
       }
     }
@@ -241,8 +242,8 @@ bool ir_may_overlap(const struct ir_origins *origins, const struct ir_value *fir
     return distance < ir_access_size(first) && distance > -(int64_t)ir_access_size(second);
   }
   return space == IR_SPACE_GENERIC ||
-         ir_may_share_memory(origins->function, space, ir_origin_of(origins, base),
-                             ir_origin_of(origins, ir_operand(second, 0)));
+         may_share_memory(origins->function, space, ir_origin_of(origins, base),
+                          ir_origin_of(origins, ir_operand(second, 0)));
 }
 
 unsigned ir_changed_spaces(const struct ir_value *value) {

@@ -25,9 +25,6 @@ uint32_t ir_origin_of(const struct ir_origins *origins, const struct ir_value *v
 // Labels each of a kernel's pointer arguments, or a callee's separate parameters, first and in
 // order, and then each object.
 ir_origin_seed ir_memory_origin;
-// Of labels from ir_memory_origin: whether one pointer may reach what is written through another.
-bool ir_may_share_memory(const struct ir_function *function, enum ir_space space, uint32_t first,
-                         uint32_t second);
 // Takes from the `separate_parameters` of its callees those that its own calls do not bear out.
 void ir_narrow_separate_parameters(const struct ir_function *caller);
 // Of two loads or stores.

@@ -1,12 +1,6 @@
 // LLVM's arithmetic, comparisons, conversions and selection, a component at a time.
 #include "llvm_bridge/translator.h"
 
-struct ir_value *bridge_is_nonzero(struct ir_builder *builder, struct ir_value *value) {
-  return value->bits == 1
-             ? value
-             : ir_compare_constant(builder, IR_COMPARE_UNSIGNED, IR_NOT_EQUAL, value, 0);
-}
-
 struct ir_value *bridge_is_equal(struct ir_builder *builder, struct ir_value *value,
                                  uint64_t constant) {
   return ir_compare_constant(builder, IR_COMPARE_UNSIGNED, IR_EQUAL, value, constant);
@@ -34,7 +28,7 @@ struct ir_value *bridge_narrow(struct ir_builder *builder, struct ir_value *valu
     if (value->opcode == IR_ZERO_EXTEND && ir_operand(value, 0)->bits == 1) {
       return ir_operand(value, 0);
     }
-    return bridge_is_nonzero(builder, ir_binary_constant(builder, IR_AND, value, 1));
+    return ir_test_nonzero(builder, ir_binary_constant(builder, IR_AND, value, 1));
   }
   value = ir_resize(builder, IR_ZERO_EXTEND, bridge_container(width), value);
   return width == value->bits ? value : ir_binary_constant(builder, IR_AND, value, low_bits(width));
@@ -121,15 +115,7 @@ struct step {
   bool negates_right;
 };
 
-static void read_predicate(struct step *step, LLVMValueRef compare) {
-  if (step->rule.opcode == IR_COMPARE_FLOAT) {
-    // LLVM's predicates are also sets of outcomes.
-    unsigned predicate = LLVMGetFCmpPredicate(compare);
-    step->relation =
-        (predicate & LLVMRealOEQ ? IR_EQUAL : 0) | (predicate & LLVMRealOGT ? IR_GREATER : 0) |
-        (predicate & LLVMRealOLT ? IR_LESS : 0) | (predicate & LLVMRealUNO ? IR_UNORDERED : 0);
-    return;
-  }
+unsigned bridge_relation_of(unsigned predicate) {
   static const uint8_t relations[] = {
       [LLVMIntEQ] = IR_EQUAL,    [LLVMIntNE] = IR_NOT_EQUAL,
       [LLVMIntUGT] = IR_GREATER, [LLVMIntUGE] = IR_GREATER_OR_EQUAL,
@@ -137,8 +123,21 @@ static void read_predicate(struct step *step, LLVMValueRef compare) {
       [LLVMIntSGT] = IR_GREATER, [LLVMIntSGE] = IR_GREATER_OR_EQUAL,
       [LLVMIntSLT] = IR_LESS,    [LLVMIntSLE] = IR_LESS_OR_EQUAL,
   };
+  if (predicate >= LLVMIntEQ) {
+    return relations[predicate];
+  }
+  // Those of floats are sets of outcomes, as the IR's are.
+  return (predicate & LLVMRealOEQ ? IR_EQUAL : 0) | (predicate & LLVMRealOGT ? IR_GREATER : 0) |
+         (predicate & LLVMRealOLT ? IR_LESS : 0) | (predicate & LLVMRealUNO ? IR_UNORDERED : 0);
+}
+
+static void read_predicate(struct step *step, LLVMValueRef compare) {
+  if (step->rule.opcode == IR_COMPARE_FLOAT) {
+    step->relation = bridge_relation_of(LLVMGetFCmpPredicate(compare));
+    return;
+  }
   LLVMIntPredicate predicate = LLVMGetICmpPredicate(compare);
-  step->relation = relations[predicate];
+  step->relation = bridge_relation_of(predicate);
   step->rule.is_signed = predicate >= LLVMIntSGT;
   step->rule.opcode = step->rule.is_signed ? IR_COMPARE_SIGNED : IR_COMPARE_UNSIGNED;
 }

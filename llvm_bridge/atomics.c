@@ -224,7 +224,7 @@ static struct bridge_value *clear_flag(const struct bridge_call *call) {
 static struct bridge_value *set_flag(const struct bridge_call *call) {
   struct ir_value *old = update_first(call, IR_ATOMIC_EXCHANGE, ir_integer(call->builder, 32, 1),
                                       NULL, ordering_at(call, 1));
-  return bridge_result(call, bridge_is_nonzero(call->builder, old));
+  return bridge_result(call, ir_test_nonzero(call->builder, old));
 }
 
 static unsigned fenced_memory(const struct bridge_call *call) {

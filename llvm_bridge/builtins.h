@@ -61,6 +61,7 @@ extern const struct bridge_builtin bridge_integer_builtins[];
 extern const struct bridge_builtin bridge_float_builtins[];
 extern const struct bridge_builtin bridge_conversion_builtins[];
 extern const struct bridge_builtin bridge_memory_builtins[];
+extern const struct bridge_builtin bridge_hint_builtins[];
 extern const struct bridge_builtin bridge_atomic_builtins[];
 extern const struct bridge_builtin bridge_thread_builtins[];
 extern const struct bridge_builtin bridge_group_builtins[];

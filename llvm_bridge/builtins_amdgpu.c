@@ -219,10 +219,6 @@ static struct bridge_value *ballot(const struct bridge_call *call) {
 
 // The third argument is one of LLVM's predicates.
 static struct bridge_value *compare_lanes(const struct bridge_call *call) {
-  enum { AT_LEAST = IR_GREATER | IR_EQUAL, AT_MOST = IR_LESS | IR_EQUAL };
-  static const uint8_t of_integers[] = {
-      IR_EQUAL, IR_LESS | IR_GREATER, IR_GREATER, AT_LEAST, IR_LESS,
-      AT_MOST,  IR_GREATER,           AT_LEAST,   IR_LESS,  AT_MOST};
   bool is_float = call->opcode == IR_COMPARE_FLOAT;
   unsigned predicate =
       constant_argument(call, 2, "predicate", is_float ? LLVMRealPredicateTrue : LLVMIntSLE);
@@ -230,11 +226,7 @@ static struct bridge_value *compare_lanes(const struct bridge_call *call) {
     BRIDGE_FAIL(call->translator, "the predicate of an integer comparison must be 32 to 41, not %u",
                 predicate);
   }
-  unsigned relation = !is_float ? of_integers[predicate - LLVMIntEQ]
-                                : (predicate & LLVMRealOEQ ? IR_EQUAL : 0) |
-                                      (predicate & LLVMRealOGT ? IR_GREATER : 0) |
-                                      (predicate & LLVMRealOLT ? IR_LESS : 0) |
-                                      (predicate & LLVMRealUNO ? IR_UNORDERED : 0);
+  unsigned relation = bridge_relation_of(predicate);
   return lanes_where(
       call, ir_compare(call->builder, predicate >= LLVMIntSGT ? IR_COMPARE_SIGNED : call->opcode,
                        relation, bridge_scalar_argument(call, 0), bridge_scalar_argument(call, 1)));

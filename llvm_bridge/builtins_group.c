@@ -72,7 +72,7 @@ static struct ir_value *shuffle_across(const struct bridge_component *component)
 
 static struct ir_value *vote_on_argument(const struct bridge_component *component) {
   return vote(component->builder, component->opcode,
-              bridge_is_nonzero(component->builder, component->x));
+              ir_test_nonzero(component->builder, component->x));
 }
 
 static struct ir_value *all_equal(const struct bridge_component *component) {
@@ -97,7 +97,7 @@ static struct ir_value *lanes_where(struct ir_builder *builder, struct ir_value 
 
 static struct bridge_value *ballot(const struct bridge_call *call) {
   struct ir_builder *builder = call->builder;
-  struct ir_value *condition = bridge_is_nonzero(builder, bridge_scalar_argument(call, 0));
+  struct ir_value *condition = ir_test_nonzero(builder, bridge_scalar_argument(call, 0));
   struct ir_value *mask = lanes_where(builder, condition);
   struct bridge_value *result = bridge_new_value(call->translator, 4);
   result->parts[0] = ir_convert(builder, IR_TRUNCATE, 32, mask);
@@ -144,7 +144,7 @@ static struct bridge_value *combine_active_lanes(const struct bridge_call *call)
   struct ir_value *total = bridge_scalar_argument(call, 0);
   bool is_logical = strstr(call->callee->name, "_logical_") != NULL;
   if (is_logical) {
-    total = ir_convert(builder, IR_ZERO_EXTEND, 32, bridge_is_nonzero(builder, total));
+    total = ir_convert(builder, IR_ZERO_EXTEND, 32, ir_test_nonzero(builder, total));
   }
   struct ir_value *lane = lane_value(builder, IR_LANE_ID);
   struct ir_value *active = lanes_where(builder, ir_integer(builder, 1, true));
@@ -278,7 +278,7 @@ static struct bridge_value *combine_work_group(const struct bridge_call *call) {
   builder->flags = 0;
   struct ir_value *value = bridge_scalar_argument(call, 0);
   if (call->opcode == IR_AND || call->opcode == IR_OR) {
-    value = ir_convert(builder, IR_ZERO_EXTEND, 32, bridge_is_nonzero(builder, value));
+    value = ir_convert(builder, IR_ZERO_EXTEND, 32, ir_test_nonzero(builder, value));
   }
   struct ir_value *own = read_first(builder, bridge_ask_library(call, "get_sub_group_id"));
   struct ir_value *subtotal = combine(builder, IR_REDUCE, call->opcode, value);

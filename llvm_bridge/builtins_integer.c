@@ -75,7 +75,7 @@ static struct ir_value *multiply_add_saturate_64(const struct bridge_component *
   struct ir_value *high = ir_binary(
       builder, IR_ADD, ir_binary(builder, component->opcode, component->x, component->y), carry);
   if (!component->callee->is_signed) {
-    return ir_select(builder, bridge_is_nonzero(builder, high), ir_integer(builder, 64, UINT64_MAX),
+    return ir_select(builder, ir_test_nonzero(builder, high), ir_integer(builder, 64, UINT64_MAX),
                      low);
   }
   high = ir_binary(builder, IR_ADD, high,
@@ -126,7 +126,7 @@ static struct ir_value *funnel_left(const struct bridge_component *component) {
   struct ir_value *shifted =
       ir_ternary(builder, IR_FUNNEL_SHIFT_RIGHT, component->x, component->y,
                  ir_binary(builder, IR_SUBTRACT, ir_integer(builder, 32, component->bits), count));
-  return ir_select(builder, bridge_is_nonzero(builder, count), shifted, component->x);
+  return ir_select(builder, ir_test_nonzero(builder, count), shifted, component->x);
 }
 
 static struct ir_value *upsample(const struct bridge_component *component) {
@@ -151,7 +151,7 @@ static struct ir_value *select_bits(const struct bridge_component *component) {
 static struct ir_value *select_component(const struct bridge_component *component) {
   struct ir_builder *builder = component->builder;
   struct ir_value *condition = component->is_vector ? bridge_is_negative(builder, component->z)
-                                                    : bridge_is_nonzero(builder, component->z);
+                                                    : ir_test_nonzero(builder, component->z);
   return ir_select(builder, condition, component->y, component->x);
 }
 

@@ -91,7 +91,7 @@ static struct bridge_value *gather(const struct bridge_call *call) {
 
 static struct ir_value *vote(const struct bridge_component *component) {
   struct ir_builder *builder = component->builder;
-  struct ir_value *condition = bridge_is_nonzero(builder, component->x);
+  struct ir_value *condition = ir_test_nonzero(builder, component->x);
   struct ir_value *outcome = ir_insert(
       builder, &(struct ir_value){.opcode = component->opcode, .bits = 1, IR_OPERANDS(condition)});
   return ir_resize(builder, IR_ZERO_EXTEND, component->bits, outcome);

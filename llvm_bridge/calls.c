@@ -18,10 +18,10 @@ static const struct bridge_builtin refused_builtins[] = {
 
 // The first row that matches wins.
 static const struct bridge_builtin *const tables[] = {
-    bridge_thread_builtins, bridge_float_builtins,      bridge_integer_builtins,
-    bridge_memory_builtins, bridge_conversion_builtins, bridge_atomic_builtins,
-    bridge_group_builtins,  bridge_image_builtins,      bridge_printf_builtins,
-    bridge_amdgpu_builtins, refused_builtins,
+    bridge_thread_builtins, bridge_float_builtins,  bridge_integer_builtins,
+    bridge_memory_builtins, bridge_hint_builtins,   bridge_conversion_builtins,
+    bridge_atomic_builtins, bridge_group_builtins,  bridge_image_builtins,
+    bridge_printf_builtins, bridge_amdgpu_builtins, refused_builtins,
 };
 
 static void find_row(struct bridge_callee *callee) {

@@ -5,7 +5,6 @@
 #include "llvm_bridge/translator.h"
 
 #include <llvm-c/DebugInfo.h>
-#include <stdlib.h>
 
 // A library function up to this long, with no branches, is translated in place of its call.
 enum { LONGEST_EXPANSION = 64 };
@@ -63,8 +62,7 @@ static void open_block(struct bridge_translator *translator, struct block *block
   }
 }
 
-// Gives the phis of `to` their operands for one more edge, which the caller makes next.
-static struct ir_block *prepare_edge(struct bridge_translator *translator, LLVMBasicBlockRef from,
+struct ir_block *bridge_prepare_edge(struct bridge_translator *translator, LLVMBasicBlockRef from,
                                      LLVMBasicBlockRef to) {
   struct block *block = map_get(&translator->blocks, (uintptr_t)to);
   if (!block->ir) {
@@ -128,108 +126,15 @@ static void note_unroll_hints(struct bridge_translator *translator, LLVMValueRef
 static void translate_branch(struct bridge_translator *translator, LLVMValueRef branch) {
   LLVMBasicBlockRef from = LLVMGetInstructionParent(branch);
   LLVMBasicBlockRef first = LLVMGetSuccessor(branch, 0);
-  struct ir_block *if_true = prepare_edge(translator, from, first);
+  struct ir_block *if_true = bridge_prepare_edge(translator, from, first);
   note_unroll_hints(translator, branch);
   if (!LLVMIsConditional(branch) || LLVMGetSuccessor(branch, 1) == first) {
     ir_jump(&translator->builder, if_true);
     return;
   }
-  struct ir_block *if_false = prepare_edge(translator, from, LLVMGetSuccessor(branch, 1));
+  struct ir_block *if_false = bridge_prepare_edge(translator, from, LLVMGetSuccessor(branch, 1));
   struct ir_value *condition = bridge_lookup(translator, LLVMGetCondition(branch))->parts[0];
   ir_branch(&translator->builder, condition, if_true, if_false);
-}
-
-// The values of a switch from `start` up to the next interval's.
-struct interval {
-  uint64_t start;
-  LLVMBasicBlockRef target;
-};
-
-struct decision {
-  LLVMBasicBlockRef from;
-  struct ir_value *value;
-  VECTOR(struct interval) intervals; // neighbours have different targets
-};
-
-static int compare_intervals(const void *left, const void *right) {
-  uint64_t first = ((const struct interval *)left)->start;
-  uint64_t second = ((const struct interval *)right)->start;
-  return (first > second) - (first < second);
-}
-
-static void add_interval(struct bridge_translator *translator, struct decision *decision,
-                         struct interval interval) {
-  if (decision->intervals.count != 0 && VECTOR_LAST(&decision->intervals).start == interval.start) {
-    decision->intervals.count--;
-  }
-  if (decision->intervals.count == 0 ||
-      VECTOR_LAST(&decision->intervals).target != interval.target) {
-    VECTOR_PUSH(&translator->function_arena, &decision->intervals, interval);
-  }
-}
-
-// Halves two or more intervals, so it recurses to their logarithm.
-static void decide(struct bridge_translator *translator, const struct decision *decision,
-                   const struct interval *intervals, uint32_t count) {
-  struct ir_builder *builder = &translator->builder;
-  if (count == 3 && intervals[0].target == intervals[2].target &&
-      intervals[1].start + 1 == intervals[2].start) {
-    struct ir_block *if_equal = prepare_edge(translator, decision->from, intervals[1].target);
-    struct ir_block *otherwise = prepare_edge(translator, decision->from, intervals[0].target);
-    ir_branch(builder, bridge_is_equal(builder, decision->value, intervals[1].start), if_equal,
-              otherwise);
-    return;
-  }
-  const struct interval *starts[2] = {intervals, intervals + count / 2};
-  uint32_t counts[2] = {count / 2, count - count / 2};
-  struct ir_block *sides[2];
-  for (unsigned side = 0; side < 2; side++) {
-    sides[side] = counts[side] == 1 ? prepare_edge(translator, decision->from, starts[side]->target)
-                                    : ir_add_block(builder->function);
-  }
-  struct ir_value *pivot = ir_integer(builder, decision->value->bits, starts[1]->start);
-  ir_branch(builder, ir_compare(builder, IR_COMPARE_UNSIGNED, IR_LESS, decision->value, pivot),
-            sides[0], sides[1]);
-  for (unsigned side = 0; side < 2; side++) {
-    if (counts[side] > 1) {
-      builder->block = sides[side];
-      decide(translator, decision, starts[side], counts[side]);
-    }
-  }
-}
-
-static void translate_switch(struct bridge_translator *translator, LLVMValueRef instruction) {
-  if (bridge_is_wide(LLVMTypeOf(LLVMGetOperand(instruction, 0)))) {
-    BRIDGE_FAIL(translator, "a switch on a 128-bit integer, such as `long long`, is not supported");
-  }
-  unsigned width = bridge_width(translator, LLVMGetOperand(instruction, 0));
-  struct decision decision = {
-      .from = LLVMGetInstructionParent(instruction),
-      .value = bridge_widen(&translator->builder,
-                            bridge_operand(translator, instruction, 0)->parts[0], width, false)};
-  uint32_t count = LLVMGetNumSuccessors(instruction) - 1;
-  struct interval *cases = ARENA_ARRAY(&translator->function_arena, struct interval, count + 1);
-  for (uint32_t index = 0; index < count; index++) {
-    cases[index] = (struct interval){
-        .start = LLVMConstIntGetZExtValue(LLVMGetSwitchCaseValue(instruction, index + 1)),
-        .target = LLVMGetSuccessor(instruction, index + 1)};
-  }
-  qsort(cases, count, sizeof *cases, compare_intervals);
-  struct interval gap = {.target = LLVMGetSwitchDefaultDest(instruction)};
-  add_interval(translator, &decision, gap);
-  for (uint32_t index = 0; index < count; index++) {
-    add_interval(translator, &decision, cases[index]);
-    if (cases[index].start != low_bits(decision.value->bits)) {
-      gap.start = cases[index].start + 1;
-      add_interval(translator, &decision, gap);
-    }
-  }
-  if (decision.intervals.count == 1) {
-    ir_jump(&translator->builder,
-            prepare_edge(translator, decision.from, decision.intervals.items[0].target));
-  } else {
-    decide(translator, &decision, decision.intervals.items, decision.intervals.count);
-  }
 }
 
 static struct bridge_value *returned_value(struct bridge_translator *translator,
@@ -245,7 +150,7 @@ static void translate_terminator(struct bridge_translator *translator, LLVMValue
   if (opcode == LLVMBr) {
     translate_branch(translator, instruction);
   } else if (opcode == LLVMSwitch) {
-    translate_switch(translator, instruction);
+    bridge_translate_switch(translator, instruction);
   } else if (opcode == LLVMRet) {
     struct bridge_value *value = returned_value(translator, instruction);
     ir_insert(&translator->builder, &(struct ir_value){.opcode = IR_RETURN,

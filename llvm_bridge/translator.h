@@ -156,6 +156,9 @@ uint64_t bridge_checked_size(struct bridge_translator *translator, LLVMTypeRef t
 // function.c
 void bridge_translate_function(struct bridge_translator *translator,
                                struct bridge_function *function);
+// Gives the phis of `to` their operands for one more edge, which the caller makes next.
+struct ir_block *bridge_prepare_edge(struct bridge_translator *translator, LLVMBasicBlockRef from,
+                                     LLVMBasicBlockRef to);
 // Calls a function that has a body, with the parts of all its arguments.
 struct bridge_value *bridge_call_function(struct bridge_translator *translator, LLVMValueRef callee,
                                           struct ir_value **parts, uint32_t count);
@@ -171,6 +174,9 @@ struct bridge_loop bridge_begin_loop(struct bridge_translator *translator, struc
                                      struct ir_value *limit);
 void bridge_end_loop(struct bridge_translator *translator, struct bridge_loop loop,
                      struct ir_value *step);
+
+// switch.c
+void bridge_translate_switch(struct bridge_translator *translator, LLVMValueRef instruction);
 
 // variables.c
 // NULL unless the program only ever reads and writes this `alloca` whole.
@@ -216,6 +222,8 @@ uint64_t bridge_constant_bits(LLVMValueRef constant);
 
 // arithmetic.c
 uint16_t bridge_float_flags(const struct bridge_translator *translator, LLVMValueRef instruction);
+// Of an LLVMIntPredicate or an LLVMRealPredicate.
+unsigned bridge_relation_of(unsigned predicate);
 // NULL if the opcode is none of arithmetic, comparison, conversion and selection.
 struct bridge_value *bridge_translate_arithmetic(struct bridge_translator *translator,
                                                  LLVMValueRef operation, LLVMOpcode opcode);
@@ -223,7 +231,6 @@ struct bridge_value *bridge_translate_arithmetic(struct bridge_translator *trans
 struct ir_value *bridge_widen(struct ir_builder *builder, struct ir_value *value, unsigned width,
                               bool is_signed);
 struct ir_value *bridge_narrow(struct ir_builder *builder, struct ir_value *value, unsigned width);
-struct ir_value *bridge_is_nonzero(struct ir_builder *builder, struct ir_value *value);
 struct ir_value *bridge_is_equal(struct ir_builder *builder, struct ir_value *value,
                                  uint64_t constant);
 
@@ -258,7 +265,6 @@ struct bridge_value *bridge_translate_space_cast(struct bridge_translator *trans
 // Adds `index`, a signed number, times `stride`. The flags are those of the product.
 void bridge_advance(struct bridge_translator *translator, struct bridge_address *address,
                     struct ir_value *index, uint64_t stride, uint16_t flags);
-struct bridge_access bridge_access_at(struct bridge_access access, uint64_t offset);
 // Any number of consecutive values of one width.
 void bridge_load(struct bridge_translator *translator, struct bridge_access access, unsigned bits,
                  struct ir_value **parts, uint32_t count);

@@ -22,8 +22,4 @@ static inline void bit_set_add(struct bit_set set, size_t member) {
   set.words[member / 64] |= UINT64_C(1) << (member % 64);
 }
 
-static inline void bit_set_remove(struct bit_set set, size_t member) {
-  set.words[member / 64] &= ~(UINT64_C(1) << (member % 64));
-}
-
 #endif

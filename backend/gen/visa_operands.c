@@ -42,8 +42,9 @@ static struct gen_visa_variable *variable_of(struct gen_visa_writer *writer, uin
   return variable;
 }
 
-unsigned gen_visa_byte(const struct gen_visa_writer *writer, struct machine_operand operand,
-                       unsigned lane) {
+// Where a lane's element is in the operand's variable.
+static unsigned byte_of_lane(const struct gen_visa_writer *writer, struct machine_operand operand,
+                             unsigned lane) {
   if (operand.kind != GEN_PER_LANE) {
     return (4 * operand.part) + operand.immediate;
   }
@@ -99,7 +100,7 @@ void gen_visa_operand(struct gen_visa_writer *writer, struct machine_operand ope
   }
   REQUIRE(writer->context, operand.kind != GEN_NULL && operand.kind != GEN_FLAG);
   bool is_scalar = lanes.is_scalar || lanes.count == 1;
-  gen_visa_elements(writer, operand, gen_visa_byte(writer, operand, is_scalar ? 0 : lanes.first),
+  gen_visa_elements(writer, operand, byte_of_lane(writer, operand, is_scalar ? 0 : lanes.first),
                     is_scalar ? 0 : gen_visa_pitch(operand) / type->size, is_result);
 }
 
@@ -109,7 +110,7 @@ void gen_visa_payload(struct gen_visa_writer *writer, struct machine_operand ope
     text_append_string(&writer->body, " %null.0");
     return;
   }
-  unsigned byte = gen_visa_byte(writer, operand, lane);
+  unsigned byte = byte_of_lane(writer, operand, lane);
   struct gen_visa_variable *variable = variable_of(writer, operand.value);
   // A message of one channel may be longer than the value that it reads.
   variable->size = MAX(variable->size, byte + (length * GEN_REGISTER_SIZE));

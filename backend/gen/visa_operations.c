@@ -181,8 +181,9 @@ void gen_visa_operate(struct gen_visa_writer *writer, enum gen_opcode opcode,
                    gen_visa_once, false);
 }
 
-void gen_visa_copy(struct gen_visa_writer *writer, struct machine_operand result, unsigned to,
-                   struct machine_operand source, unsigned from, unsigned size) {
+// Unmasked, between byte offsets in two variables.
+static void copy_bytes(struct gen_visa_writer *writer, struct machine_operand result, unsigned to,
+                       struct machine_operand source, unsigned from, unsigned size) {
   for (unsigned done = 0, piece = 0; done < size; done += piece) {
     unsigned starts = ((to + done) | (from + done)) % GEN_REGISTER_SIZE;
     for (piece = starts ? starts & -starts : 2 * GEN_REGISTER_SIZE; piece > size - done;) {
@@ -217,7 +218,7 @@ void gen_visa_write_transfer(struct gen_visa_writer *writer,
     struct machine_operand result = splits ? part : whole;
     struct machine_operand source = splits ? whole : part;
     if (part.kind == GEN_UNIFORM) {
-      gen_visa_copy(writer, result, 4 * result.part, source, 4 * source.part, 4 * part.size);
+      copy_bytes(writer, result, 4 * result.part, source, 4 * source.part, 4 * part.size);
     } else {
       // Only the active lanes, since the finalizer follows each lane's own path.
       REQUIRE(writer->context, part.size <= 2);
@@ -235,8 +236,7 @@ static struct machine_operand sampler_header(struct gen_visa_writer *writer,
                                              unsigned component_mask) {
   struct machine_operand header =
       gen_visa_temporary(writer, false, GEN_TYPE_UD, GEN_DWORDS_PER_REGISTER);
-  gen_visa_copy(writer, header, 0, (struct machine_operand){.kind = GEN_HEADER}, 0,
-                GEN_REGISTER_SIZE);
+  copy_bytes(writer, header, 0, (struct machine_operand){.kind = GEN_HEADER}, 0, GEN_REGISTER_SIZE);
   gen_visa_operate(writer, GEN_MOV, once,
                    (struct machine_instruction){
                        MACHINE_RESULTS(gen_dword_of(header, 2)),

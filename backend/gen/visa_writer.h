@@ -43,9 +43,6 @@ void gen_visa_check_limit(const struct gen_visa_writer *writer, uint64_t count, 
                           const char *what);
 struct machine_operand gen_visa_temporary(struct gen_visa_writer *writer, bool is_per_lane,
                                           enum gen_type type, unsigned units);
-// Where a lane's element is in the operand's variable.
-unsigned gen_visa_byte(const struct gen_visa_writer *writer, struct machine_operand operand,
-                       unsigned lane);
 // Bytes from one lane's element to the next.
 unsigned gen_visa_pitch(struct machine_operand operand);
 // Starts a line.
@@ -70,9 +67,6 @@ const char *gen_visa_predicate(struct gen_visa_writer *writer, struct gen_test t
 // One operation in all lanes, or once if `details` say so. `model` gives the operands.
 void gen_visa_operate(struct gen_visa_writer *writer, enum gen_opcode opcode,
                       struct gen_details details, struct machine_instruction model);
-// Unmasked, between byte offsets in two variables.
-void gen_visa_copy(struct gen_visa_writer *writer, struct machine_operand result, unsigned to,
-                   struct machine_operand source, unsigned from, unsigned size);
 void gen_visa_write_transfer(struct gen_visa_writer *writer,
                              const struct machine_instruction *instruction);
 void gen_visa_write_send(struct gen_visa_writer *writer,
