@@ -134,6 +134,11 @@ static cl_int build_for(cl_program program, cl_device_id device, const struct st
     error = run_step(step, device,
                      &(struct cru_file){.name = source_name, .contents = old.result->binary}, 1,
                      &built);
+    if (error) { // the binary is all that the program has
+      built.type = old.type;
+      built.result = old.result;
+      old.result = NULL;
+    }
   } else {
     built = (struct driver_build){.status = CL_BUILD_ERROR};
     error = CL_INVALID_BINARY;

@@ -278,7 +278,7 @@ const struct cru_program *driver_compile_cached(const struct cru_build *build, c
     struct cru_bytes entry = path && program->status == CRU_SUCCESS && is_repeatable(build, program)
                                  ? driver_make_entry(program)
                                  : (struct cru_bytes){0};
-    if (entry.data) {
+    if (entry.data && entry.size <= platform->cache_size) {
       store(path, entry);
       evict(platform->cache_folder, platform->cache_size);
     }

@@ -92,6 +92,16 @@ START_TEST(the_cache_is_bounded_and_touches_only_its_own_files) {
 }
 END_TEST
 
+START_TEST(a_program_larger_than_the_cache_evicts_nothing) {
+  setenv("CRULLER_CACHE_MIB", "1", 1);
+  struct session session = open_session(0);
+  ck_assert_int_eq(build_and_run(&session, KERNEL("5"), NULL), 5);
+  const char *source = "constant int table[300000] = {7, 8};" KERNEL("table[get_global_id(0)]");
+  ck_assert_int_eq(build_and_run(&session, source, NULL), 7);
+  ck_assert_str_eq(run("ls cache/cruller | wc -l").output, "1\n");
+}
+END_TEST
+
 START_TEST(a_cache_that_cannot_be_written_is_no_error) {
   write_file("cache", "a file where the folder should be");
   struct session session = open_session(0);
@@ -164,5 +174,6 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, a_header_that_changes_comes_or_goes_is_a_miss);
   tcase_add_loop_test(tests, a_damaged_entry_is_rebuilt, 0, ARRAY_LENGTH(damages));
   tcase_add_test(tests, the_cache_is_bounded_and_touches_only_its_own_files);
+  tcase_add_test(tests, a_program_larger_than_the_cache_evicts_nothing);
   tcase_add_test(tests, a_cache_that_cannot_be_written_is_no_error);
 }

@@ -133,6 +133,20 @@ START_TEST(a_binary_keeps_its_type) {
 }
 END_TEST
 
+START_TEST(a_failed_build_keeps_the_given_binary) {
+  struct session session = open_session(0);
+  const char *source = "kernel void k(global int *out) { *out = 9; }";
+  cl_program program = clCreateProgramWithSource(session.context, 1, &source, NULL, NULL);
+  OK(clCompileProgram(program, 0, NULL, NULL, 0, NULL, NULL, NULL, NULL));
+  program = reload(&session, program, CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT);
+  ck_assert_int_eq(clBuildProgram(program, 0, NULL, "-unknown", NULL, NULL),
+                   CL_INVALID_BUILD_OPTIONS);
+  ck_assert_ptr_null(clCreateKernel(program, "k", NULL));
+  OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+  ck_assert_int_eq(value_of(&session, program), 9);
+}
+END_TEST
+
 START_TEST(a_fault_fails_its_event_and_those_that_wait_for_it) {
   struct session session = open_session(_i);
   ck_assert_ptr_nonnull(freopen("messages", "w", stderr));
@@ -330,6 +344,7 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, a_kernel_does_not_keep_its_arguments);
   tcase_add_loop_test(tests, a_2d_image_shares_a_buffers_bytes, 0, DEVICE_COUNT);
   tcase_add_test(tests, a_binary_keeps_its_type);
+  tcase_add_test(tests, a_failed_build_keeps_the_given_binary);
   tcase_add_test(tests, rectangles_move_and_overlap_is_exact);
   tcase_add_test(tests, images_of_different_shapes_are_filled_and_copied);
   tcase_add_test(tests, checks_find_a_write_to_a_read_only_buffer);
