@@ -47,17 +47,30 @@ static void show_progress(size_t done, size_t total, void *data) {
   tally->shows_progress = true;
 }
 
+// Files of one name in several folders are numbered from the second on.
+static const char *kept_name(struct arena *arena, const struct cli_options *options,
+                             const char *path) {
+  unsigned number = 1;
+  VECTOR_EACH (other, &options->files) {
+    if (strcmp(*other, path) == 0) {
+      break;
+    }
+    number += strcmp(basename(*other), basename(path)) == 0;
+  }
+  return number == 1 ? basename(path) : arena_format(arena, "%s.%u", basename(path), number);
+}
+
 static void keep(struct context *context, void *data) {
   struct tally *tally = data;
   const struct api_test_result *result = tally->latest;
   VECTOR_PUSH(&context->arena, &tally->results, result);
   if (result->binary.length) {
     const char *folder = tally->options->keep_folder;
+    const char *name = kept_name(&context->arena, tally->options, result->path);
     mkdir(folder, ACCESSPERMS); // if this matters and fails, the write says why
-    cli_write_output(context,
-                     arena_format(&context->arena, "%s/%s.%s.bin", folder, basename(result->path),
-                                  result->target->name),
-                     &result->binary);
+    cli_write_output(
+        context, arena_format(&context->arena, "%s/%s.%s.bin", folder, name, result->target->name),
+        &result->binary);
   }
 }
 

@@ -63,10 +63,20 @@ START_TEST(results_never_replace_the_given_binary) {
 }
 END_TEST
 
+START_TEST(files_of_one_name_are_kept_apart) {
+  EXPECT_SUCCESS(run("mkdir a b && cp $SOURCE/kernels/saxpy.cl a/k.cl && "
+                     "echo 'kernel void other() {}' >b/k.cl && "
+                     "cruller test -t skl --keep kept a/k.cl b/k.cl"));
+  EXPECT(run("cruller disasm kept/k.cl.skl.bin"), 0, "saxpy", "");
+  EXPECT(run("cruller disasm kept/k.cl.2.skl.bin"), 0, "other", "");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
   use_temporary_folders(tests);
   tcase_add_test(tests, output_does_not_depend_on_the_threads);
   tcase_add_test(tests, junit_keeps_text_as_text);
   tcase_add_test(tests, a_terminal_gets_progress_and_colour);
   tcase_add_test(tests, results_never_replace_the_given_binary);
+  tcase_add_test(tests, files_of_one_name_are_kept_apart);
 }
