@@ -330,11 +330,9 @@ unsigned amdgpu_image_address_count(const struct amdgpu_instruction *instruction
                                         [AMDGPU_1D_ARRAY] = 2, [AMDGPU_2D_ARRAY] = 3,
                                         [AMDGPU_2D_MSAA] = 3,  [AMDGPU_2D_MSAA_ARRAY] = 4};
   enum amdgpu_opcode opcode = instruction->opcode;
-  bool has_level = opcode == AMDGPU_IMAGE_LOAD_MIP || opcode == AMDGPU_IMAGE_STORE_MIP ||
-                   opcode == AMDGPU_IMAGE_SAMPLE_L;
   unsigned count = opcode == AMDGPU_IMAGE_GET_RESINFO
                        ? 1
-                       : coordinates[instruction->image.dimension] + has_level;
+                       : coordinates[instruction->image.dimension] + amdgpu_takes_level(opcode);
   return instruction->flags & AMDGPU_A16 ? (count + 1) / 2 : count;
 }
 

@@ -187,17 +187,17 @@ static void wait_after_mask_writes(const struct amdgpu_search *search) {
   uint64_t ever = 0;
   for (uint32_t index = 0; index < search->count; index++) {
     ever |= pairs_of(mask_read(&steps[index]));
-    steps[index].may_end = false;
+    steps[index].is_label = false;
   }
   for (uint32_t index = 0; index < search->count; index++) {
     if (steps[index].branch_target < search->count) {
-      steps[steps[index].branch_target].may_end = true;
+      steps[steps[index].branch_target].is_label = true;
     }
   }
   uint64_t masks = 0;
   for (struct amdgpu_step *step = steps; step + 1 < steps + search->count; step++) {
     const struct amdgpu_instruction *instruction = &step->instruction;
-    masks = step->may_end ? ever : masks;
+    masks = step->is_label ? ever : masks;
     struct amdgpu_operand written =
         instruction->carry.size ? instruction->carry : instruction->destination;
     if ((pairs_of(written) & masks) && !step->is_absent && instruction->format != AMDGPU_SMEM) {

@@ -15,8 +15,9 @@ struct amdgpu_step {
   // Set by amdgpu_find_hazards:
   uint8_t missing;      // wait states to add just before this step, on every way into it
   uint8_t dependencies; // what else must come before it, on RDNA3
-  uint32_t may_end;
-  const char *hazard; // the one that needs them
+  bool is_label;        // a branch leads here; set only for RDNA3's search
+  uint32_t may_end;     // a bit for each of GFX9's hazards that can end here
+  const char *hazard;   // the one that needs the wait states
 };
 
 enum { AMDGPU_MOST_REMEDIES = 4 };

@@ -220,6 +220,10 @@ static inline bool amdgpu_is_vector_alu(enum amdgpu_format format) {
   return format >= AMDGPU_VOP2 && format <= AMDGPU_DPP;
 }
 
+static inline bool amdgpu_is_memory(enum amdgpu_format format) {
+  return !amdgpu_is_scalar_alu(format) && !amdgpu_is_vector_alu(format);
+}
+
 // Not DS.
 static inline bool amdgpu_is_vector_memory(enum amdgpu_format format) {
   return format >= AMDGPU_MUBUF;
@@ -232,6 +236,12 @@ static inline bool amdgpu_accumulates(enum amdgpu_opcode opcode) {
 
 static inline bool amdgpu_permutes_rows(enum amdgpu_opcode opcode) {
   return opcode == AMDGPU_V_PERMLANE16_B32 || opcode == AMDGPU_V_PERMLANEX16_B32;
+}
+
+// The last part of its address is a level of detail.
+static inline bool amdgpu_takes_level(enum amdgpu_opcode opcode) {
+  return opcode == AMDGPU_IMAGE_LOAD_MIP || opcode == AMDGPU_IMAGE_STORE_MIP ||
+         opcode == AMDGPU_IMAGE_SAMPLE_L;
 }
 
 static inline bool amdgpu_shifts_64_bits(enum amdgpu_opcode opcode) {

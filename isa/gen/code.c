@@ -35,11 +35,9 @@ uint32_t gen_jump_index(const struct gen_code *code, uint32_t index) {
   return gen_has_jump(branch) ? gen_index_at(code, origin + branch->jump) : GEN_NO_INDEX;
 }
 
-// Gen7's else has no second distance.
 uint32_t gen_rejoin_index(const struct gen_code *code, uint32_t index) {
   const struct gen_instruction *branch = &code->instructions[index];
-  bool has_rejoin = gen_opcodes[branch->opcode].form == GEN_FORM_JUMP_REJOIN &&
-                    !(branch->opcode == GEN_ELSE && gen_is_gen7(code->target));
+  bool has_rejoin = gen_opcodes[branch->opcode].form == GEN_FORM_JUMP_REJOIN;
   return has_rejoin ? gen_index_at(code, (int64_t)code->offsets[index] + branch->rejoin)
                     : gen_jump_index(code, index);
 }

@@ -129,7 +129,7 @@ static const char *resolve_single(struct decoder *decoder, struct operation *ope
   if (!operation->execute || !is_modelled) {
     return "is not simulated";
   }
-  if (!amdgpu_is_scalar_alu(instruction->format) && !amdgpu_is_vector_alu(instruction->format)) {
+  if (amdgpu_is_memory(instruction->format)) {
     operation->transfer.counter_use = amdgpu_counter_use(target, instruction);
     operation->transfer.counter_use.out_of_order |=
         operation->transfer.counter_use.is_sampled && decoder->kernel->hsa->samples_out_of_order;

@@ -87,10 +87,7 @@ static unsigned count_coordinates(const struct wave *wave, const struct operatio
       problem = "addresses a buffer image by more than an index";
     }
   } else if (instruction->opcode != AMDGPU_IMAGE_GET_RESINFO) {
-    count = image->dimension_count + image->is_array +
-            (instruction->opcode == AMDGPU_IMAGE_LOAD_MIP ||
-             instruction->opcode == AMDGPU_IMAGE_STORE_MIP ||
-             instruction->opcode == AMDGPU_IMAGE_SAMPLE_L);
+    count = image->dimension_count + image->is_array + amdgpu_takes_level(instruction->opcode);
     if (!has_kind_of(wave->kernel->target, instruction, image)) {
       problem =
           "and its descriptor disagree on the image's dimensions or on whether it is an array";

@@ -116,7 +116,7 @@ void sim_amdgpu_time(const struct wave *wave, const struct operation *operation)
   }
   sim_timing_issue(timing,
                    (struct sim_issue){.unit = unit_of(instruction), .cycles = operation->cycles});
-  if (!amdgpu_is_scalar_alu(instruction->format) && !amdgpu_is_vector_alu(instruction->format)) {
+  if (amdgpu_is_memory(instruction->format)) {
     count_access(wave, instruction);
     return;
   }

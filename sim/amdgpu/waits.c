@@ -10,10 +10,6 @@ static bool is_register(struct amdgpu_operand operand) {
          (amdgpu_is_scalar_register(operand.code) && operand.code != AMDGPU_NULL);
 }
 
-static bool is_memory(const struct amdgpu_instruction *instruction) {
-  return !amdgpu_is_scalar_alu(instruction->format) && !amdgpu_is_vector_alu(instruction->format);
-}
-
 static uint64_t fold(struct amdgpu_operand operand) {
   uint64_t bits = is_register(operand) ? low_bits(operand.size) : 0;
   return bits << operand.code % 64 | bits >> (-operand.code & 63);
@@ -32,7 +28,7 @@ void sim_amdgpu_note_touched(const struct target *target, struct operation *oper
   for (unsigned index = 0; index < AMDGPU_SOURCE_COUNT; index++) {
     touch(operation, instruction->sources[index]);
   }
-  if (is_memory(instruction)) {
+  if (amdgpu_is_memory(instruction->format)) {
     operation->transfer.filled = fold(instruction->destination);
   }
 }
@@ -72,7 +68,7 @@ static void check_against(const struct wave *wave, const struct operation *opera
                 "reads", none);
   check_operand(wave, operation, load, instruction->carry, "writes", none);
   check_operand(wave, operation, load, instruction->destination, "writes",
-                is_memory(instruction) ? operation->transfer.counter_use : none);
+                amdgpu_is_memory(instruction->format) ? operation->transfer.counter_use : none);
 }
 
 #define EACH_PENDING_LOAD(load, wave)                                                              \
