@@ -1,6 +1,7 @@
 // What Gen code costs: the shape of the instructions that a construct becomes, and the SIMD width.
 #include "api/compile.h"
 #include "support/bits.h"
+#include "utests/succeed.h"
 #include "utests/suite.h"
 
 static struct context context;
@@ -54,8 +55,7 @@ static const char *kernel_around(const char *attributes, const char *body) {
 
 static const char *assembly_for(const char *target, const char *source, uint32_t simd_width) {
   struct job job = {source, .simd_width = simd_width, .target = target};
-  ck_assert_msg(context_run(&context, compile_job, &job) == STATUS_SUCCESS, "%s",
-                context_messages(&context));
+  succeed(&context, compile_job, &job);
   return text_string(&job.assembly);
 }
 

@@ -5,6 +5,7 @@
 #include "support/bits.h"
 #include "utests/intel_runtime/runtime.h"
 #include "utests/sim/ocloc.h"
+#include "utests/succeed.h"
 #include "utests/suite.h"
 
 #include <stdlib.h>
@@ -157,8 +158,7 @@ START_TEST(a_thread_starts_as_on_the_hardware) {
   struct context context;
   context_initialize(&context);
   struct comparison comparison = {.device = _i % 2 ? "tgllp" : "skl", .index = _i / 2};
-  ck_assert_msg(context_run(&context, compare, &comparison) == STATUS_SUCCESS, "%s",
-                context_messages(&context));
+  succeed(&context, compare, &comparison);
   context_release(&context);
 }
 END_TEST

@@ -79,12 +79,6 @@ void compare_lowered(struct lowered *lowered, const uint64_t *operands) {
   }
 }
 
-uint64_t next_random(uint64_t *state) {
-  *state = *state * UINT64_C(6364136223846793005) + 1;
-  uint64_t mixed = (*state ^ *state >> 32) * UINT64_C(0x9e3779b97f4a7c15);
-  return mixed ^ mixed >> 29;
-}
-
 static uint64_t random_bits(uint64_t *state) {
   uint64_t choice = next_random(state);
   if (choice % 2) {

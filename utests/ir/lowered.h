@@ -4,6 +4,7 @@
 
 #include "utests/ir/interpret.h"
 #include "utests/ir/pass.h"
+#include "utests/random_numbers.h"
 
 // ir_lower and ir_clean_up, each followed by a check that only native operations remain.
 void lower_and_clean_up(struct ir_function *function);
@@ -29,7 +30,6 @@ void compare_lowered(struct lowered *lowered, const uint64_t *operands);
 
 enum { MOST_EDGES = 128 };
 
-uint64_t next_random(uint64_t *state);
 // Of any magnitude and sign, and often with long runs of ones and zeros.
 uint64_t random_integer(uint64_t *state, unsigned bits);
 uint64_t random_float(uint64_t *state, unsigned bits);

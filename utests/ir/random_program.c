@@ -3,6 +3,7 @@
 #include "ir/builder.h"
 #include "ir/control_flow.h"
 #include "utests/ir/interpret.h"
+#include "utests/random_numbers.h"
 
 enum {
   BUFFER_SIZE = 256,
@@ -35,12 +36,6 @@ struct generator {
   struct ir_value *recent[RECENT_COUNT]; // of the current block, so that operands repeat
   const struct loop *loop;
 };
-
-static uint64_t next_random(uint64_t *state) {
-  *state = *state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-  uint64_t word = (*state ^ *state >> 32) * UINT64_C(0xd6e8feb86659fd93);
-  return word ^ word >> 32;
-}
 
 static uint64_t edgy_number(uint64_t *state) {
   uint64_t choice = next_random(state);

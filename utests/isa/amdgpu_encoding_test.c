@@ -2,6 +2,7 @@
 #include "support/bits.h"
 #include "utests/isa/amdgpu_assembler.h"
 #include "utests/isa/filter.h"
+#include "utests/random_numbers.h"
 #include "utests/suite.h"
 
 static struct context context;
@@ -315,8 +316,7 @@ START_TEST(any_bytes_print_without_harm) {
   uint64_t words[4096];
   uint64_t state = 1;
   for (size_t i = 0; i < ARRAY_LENGTH(words); i++) {
-    state = state * UINT64_C(6364136223846793005) + 1;
-    words[i] = state ^ state >> 29;
+    words[i] = next_random(&state);
   }
   struct text listing = {.arena = &context.arena};
   amdgpu_disassemble(&listing, target, (const uint8_t *)words, sizeof words - 1, 0);

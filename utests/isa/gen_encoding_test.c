@@ -2,6 +2,7 @@
 #include "isa/gen/message.h"
 #include "support/bits.h"
 #include "utests/isa/gen_assembler.h"
+#include "utests/random_numbers.h"
 #include "utests/suite.h"
 
 #include <stdlib.h>
@@ -172,11 +173,6 @@ START_TEST(encodes_what_was_decoded) {
     ck_assert_msg(!memcmp(bytes, code.bytes + offset, gen_instruction_size(&instruction)),
                   "offset %zu differs", offset);
   }
-}
-
-static uint64_t next_random(uint64_t *state) {
-  *state = (*state * 6364136223846793005U) + 1442695040888963407U;
-  return *state ^ *state >> 29;
 }
 
 // Random table indices reach every entry of the compaction tables that legal code can use.

@@ -1,6 +1,7 @@
 // Integer division and remainder against the host's, on every target and in each wave size: all
 // pairs of edge values, and as many seeded pairs as DIVISION_PAIRS says.
 #include "support/bits.h"
+#include "utests/random_numbers.h"
 #include "utests/suite.h"
 
 #include <cruller.h>
@@ -59,13 +60,6 @@ static size_t list_edges(const struct type *type, uint64_t edges[MOST_EDGES]) {
     }
   }
   return count;
-}
-
-static uint64_t next_random(uint64_t *state) {
-  uint64_t bits = *state += UINT64_C(0x9e3779b97f4a7c15);
-  bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-  bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
-  return bits ^ bits >> 31;
 }
 
 // Of any length, and a quarter of the dividends beside a multiple, where an estimate is one off.

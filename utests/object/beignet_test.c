@@ -2,6 +2,7 @@
 #include "object/beignet.h"
 #include "object/gen7.h"
 #include "support/bits.h"
+#include "utests/succeed.h"
 #include "utests/suite.h"
 
 // clang-format off
@@ -56,11 +57,6 @@ static void write_elf(struct context *context, void *data) {
   job->binary = object_write(context, job->program);
 }
 
-static void succeed(struct job *job, void (*step)(struct context *, void *)) {
-  ck_assert_msg(context_run(&job->context, step, job) == STATUS_SUCCESS, "%s",
-                context_messages(&job->context));
-}
-
 static void start(struct job *job, size_t size) {
   context_initialize(&job->context);
   job->binary =
@@ -105,17 +101,17 @@ static void check_program(const struct object_program *program) {
 START_TEST(a_file_is_read_and_written_again) {
   struct job job;
   start(&job, FILE_SIZE);
-  succeed(&job, read_binary);
+  succeed(&job.context, read_binary, &job);
   check_program(job.program);
   ck_assert_mem_eq(job.program->segments.items[0].bytes, "abcd", 4);
-  succeed(&job, write_container);
+  succeed(&job.context, write_container, &job);
   ck_assert_uint_eq(job.binary.length, FILE_SIZE);
   ck_assert_mem_eq(job.binary.bytes, file, FILE_SIZE);
 
   // Our ELF takes no field of three dimensions that lacks the first.
   job.program->kernels.items[0].fields.items[0].index = 0;
-  succeed(&job, write_elf);
-  succeed(&job, read_binary);
+  succeed(&job.context, write_elf, &job);
+  succeed(&job.context, read_binary, &job);
   check_program(job.program);
   context_release(&job.context);
 }
@@ -124,7 +120,7 @@ END_TEST
 START_TEST(a_pointer_becomes_a_surface_and_an_offset) {
   struct job job;
   start(&job, FILE_SIZE);
-  succeed(&job, read_binary);
+  succeed(&job.context, read_binary, &job);
   struct object_program *program = job.program;
   VECTOR_PUSH(&job.context.arena, &program->segments,
               (struct object_segment){.kind = OBJECT_SEGMENT_GLOBAL, .size = 16, .alignment = 16});
@@ -148,7 +144,7 @@ START_TEST(what_it_cannot_hold_is_refused) {
                                          "the name of one of Beignet's own"};
   struct job job;
   start(&job, FILE_SIZE);
-  succeed(&job, read_binary);
+  succeed(&job.context, read_binary, &job);
   struct object_kernel *kernel = job.program->kernels.items;
   switch (_i) {
   case 0:

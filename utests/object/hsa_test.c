@@ -2,6 +2,7 @@
 #include "support/bits.h"
 #include "utests/isa/amdgpu_assembler.h"
 #include "utests/isa/filter.h"
+#include "utests/succeed.h"
 #include "utests/suite.h"
 
 #include <elf.h>
@@ -37,11 +38,6 @@ static void read_job(struct context *context, void *data) {
 static void write_job(struct context *context, void *data) {
   struct job *job = data;
   job->file = object_write(context, job->program);
-}
-
-static void succeed(struct context *context, void (*body)(struct context *, void *),
-                    struct job *job) {
-  ck_assert_msg(context_run(context, body, job) == STATUS_SUCCESS, "%s", context_messages(context));
 }
 
 static struct job read_from_clang(struct context *context) {

@@ -2,6 +2,7 @@
 #include "object/zebin.h"
 #include "support/bits.h"
 #include "utests/sim/ocloc.h"
+#include "utests/succeed.h"
 #include "utests/suite.h"
 
 static const char source[] =
@@ -35,12 +36,6 @@ static void rewrite(struct context *context, void *data) {
   struct reading *reading = data;
   reading->binary = object_write(context, reading->program);
   read_binary(context, data);
-}
-
-static void succeed(struct context *context, void (*step)(struct context *, void *),
-                    struct reading *reading) {
-  ck_assert_msg(context_run(context, step, reading) == STATUS_SUCCESS, "%s",
-                context_messages(context));
 }
 
 static void check_program(const struct object_program *program) {

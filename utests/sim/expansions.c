@@ -1,6 +1,7 @@
 #include "utests/sim/expansions.h"
 
 #include "support/bits.h"
+#include "utests/random_numbers.h"
 
 #include <check.h>
 #include <math.h>
@@ -10,11 +11,6 @@ struct operands {
 };
 
 enum { OPERAND_COUNT = MACHINE_BUFFER_SIZE / sizeof(struct operands) / 64 * 64 };
-
-static uint64_t next_random(uint64_t *state) {
-  *state = *state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-  return *state ^ *state >> 29;
-}
 
 static uint64_t random_integer(uint64_t *state) {
   return next_random(state) >> next_random(state) % 64 | 1;

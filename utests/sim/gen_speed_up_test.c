@@ -1,12 +1,12 @@
 // Each fast handler must leave the registers as the lane-by-lane definition does.
 #include "sim/gen/lane.h"
+#include "utests/random_numbers.h"
 #include "utests/suite.h"
 
 #include <math.h>
 
 static uint32_t pick(uint64_t *state, uint32_t count) {
-  *state = *state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-  return (*state >> 33) % count;
+  return next_random(state) % count;
 }
 
 static uint64_t random_bits(uint64_t *state) {

@@ -1,4 +1,5 @@
 #include "utests/sim/machine.h"
+#include "utests/succeed.h"
 
 #include <check.h>
 
@@ -55,6 +56,5 @@ static void read_binary(struct context *context, void *data) {
 }
 
 void machine_load(struct machine *machine) {
-  ck_assert_msg(context_run(&machine->context, read_binary, machine) == STATUS_SUCCESS, "%s",
-                context_messages(&machine->context));
+  succeed(&machine->context, read_binary, machine);
 }
