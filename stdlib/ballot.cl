@@ -1,15 +1,13 @@
 // cl_khr_subgroup_ballot's arithmetic on masks. No sub-group is wider than 64.
 #include "stdlib/library.clh"
 
-uint EXPORT(get_sub_group_size)(void);
-
 static ulong own_bit(void) {
   return 1UL << get_sub_group_local_id();
 }
 
-// The bits that stand for work-items.
+// The bits that stand for work-items. A short sub-group has as many as a full one.
 static ulong present(uint4 mask) {
-  return as_ulong(mask.xy) & ULONG_MAX >> (64 - EXPORT(get_sub_group_size)());
+  return as_ulong(mask.xy) & ULONG_MAX >> (64 - get_max_sub_group_size());
 }
 
 static uint4 spread(ulong bits) {

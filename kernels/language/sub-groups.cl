@@ -171,8 +171,9 @@ kernel void ballots(global int *failures) {
   CHECK(sub_group_all(LANE < size) && !sub_group_all(LANE != 2));
   CHECK(sub_group_ballot_bit_count(get_sub_group_lt_mask()) == LANE);
   CHECK(sub_group_ballot_bit_count(get_sub_group_le_mask()) == LANE + 1);
-  CHECK(sub_group_ballot_bit_count(get_sub_group_ge_mask()) == size - LANE);
-  CHECK(sub_group_ballot_bit_count(get_sub_group_gt_mask()) == size - LANE - 1);
+  CHECK(sub_group_ballot_bit_count(get_sub_group_ge_mask()) == get_max_sub_group_size() - LANE);
+  CHECK(sub_group_ballot_bit_count(get_sub_group_gt_mask()) == get_max_sub_group_size() - LANE - 1);
+  CHECK(sub_group_ballot_find_msb((uint4)UINT_MAX) == get_max_sub_group_size() - 1);
   CHECK(sub_group_inverse_ballot(get_sub_group_eq_mask()));
   if (LANE % 2) {
     uint4 odd = sub_group_ballot(1);
