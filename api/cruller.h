@@ -402,7 +402,7 @@ struct cru_request {
 struct cru_result {
   enum cru_status status;
   const char *log;    // why the launch was refused, or the kernel's fault; or ""
-  const char *output; // what the kernel printed, or ""
+  const char *output; // what the kernel printed, also if it had a fault; or ""
   // Each is summed over hardware threads. Cycles are modelled from the vendor's documented rates.
   uint64_t instructions;
   uint64_t cycles;

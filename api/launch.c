@@ -28,6 +28,7 @@ struct launch {
   const struct object_kernel *kernel;
   VECTOR(struct sim_region *) regions;
   VECTOR(struct staged_image) staged_images;
+  struct text output;
 };
 
 static struct sim_image_format convert_format(struct cru_image_format format) {
@@ -211,13 +212,12 @@ static void run(struct context *context, void *data) {
   for (uint32_t index = 0; index < wanted->argument_count; index++) {
     arguments[index] = convert_argument(context, launch, index);
   }
-  struct text output = {.arena = &context->arena};
   struct sim_request request = {
       .kernel = launch->kernel,
       .arguments = arguments,
       .argument_count = wanted->argument_count,
       .range.dimension_count = MAX(wanted->dimension_count, 1),
-      .output = &output,
+      .output = &launch->output,
       .seed = wanted->seed,
       .suppressions = wanted->suppressions,
       .is_timed = wanted->is_timed,
@@ -235,7 +235,6 @@ static void run(struct context *context, void *data) {
     }
   }
   launch->result = (struct cru_result){
-      .output = text_string(&output),
       .instructions = statistics.instructions,
       .cycles = statistics.cycles,
       .memory_requests = statistics.memory_requests,
@@ -256,7 +255,8 @@ const struct cru_result *cru_launch(const struct cru_program *program,
   }
   struct api_program *owner =
       program && program->status == CRU_SUCCESS ? (struct api_program *)program : NULL;
-  *launch = (struct launch){.result.output = "", .program = owner, .request = request};
+  *launch =
+      (struct launch){.program = owner, .request = request, .output.arena = &launch->context.arena};
   context_initialize(&launch->context);
   if (owner) {
     pthread_mutex_lock(&owner->lock);
@@ -270,6 +270,7 @@ const struct cru_result *cru_launch(const struct cru_program *program,
   }
   launch->result.status = status;
   launch->result.log = context_messages(&launch->context);
+  launch->result.output = text_string(&launch->output);
   return &launch->result;
 }
 

@@ -223,6 +223,8 @@ void cli_print_results(struct context *context, const struct cli_run *run) {
     reference++;
   }
   if (reference == run->targets.count) {
+    const char *output = run->launches[0].output;
+    cli_print_lines(output, output ? strlen(output) : 0);
     return;
   }
   const struct cli_launch *launch = &run->launches[reference];

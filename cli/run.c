@@ -102,6 +102,7 @@ static void launch(struct context *context, uint32_t index, void *data) {
   request.arguments = arguments;
   request.argument_count = count;
   const struct cru_result *result = cru_launch(launch->program, &request);
+  launch->output = result->output;
   cli_pass_on(context, result->status, result->log);
   launch->result = result;
 }

@@ -10,6 +10,7 @@ struct cli_launch {
   const struct cru_program *program;
   struct cli_array *arrays;        // by argument, as the kernel left them
   const struct cru_result *result; // NULL unless it ran to its end
+  const char *output;              // also after a fault; NULL if there was no launch
 };
 
 struct cli_save {

@@ -230,9 +230,22 @@ static void run(struct context *context, void *data) {
     launch->statistics.occupancy = residency.threads;
     launch->statistics.estimated_cycles = sim_timing_estimate(&launch->statistics.load, residency);
   }
-  if (dispatch->printf_buffer && request->output && core->read_printf_buffer) {
-    core->read_printf_buffer(context, dispatch, request->output);
+}
+
+static void read_output(struct context *context, void *data) {
+  const struct launch *launch = data;
+  const struct sim_core *core = launch->program->core;
+  if (launch->dispatch.printf_buffer && launch->request->output && core->read_printf_buffer) {
+    core->read_printf_buffer(context, &launch->dispatch, launch->request->output);
   }
+}
+
+// What a kernel printed helps to explain its fault, which may have cut the last record short.
+static void read_output_after_fault(struct launch *launch) {
+  struct context unheard;
+  context_initialize(&unheard);
+  context_run(&unheard, read_output, launch);
+  context_release(&unheard);
 }
 
 struct sim_statistics sim_launch(struct context *context, struct sim_program *program,
@@ -249,7 +262,11 @@ struct sim_statistics sim_launch(struct context *context, struct sim_program *pr
                    .profile = request->profile,
                    .range = request->range},
   };
-  context_run(context, run, &launch);
+  if (context_run(context, run, &launch) == STATUS_SUCCESS) {
+    context_run(context, read_output, &launch);
+  } else {
+    read_output_after_fault(&launch);
+  }
   VECTOR_EACH (region, &launch.dispatch.temporaries) {
     sim_memory_free(*region);
   }

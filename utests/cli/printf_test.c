@@ -70,10 +70,34 @@ START_TEST(output_goes_on_after_a_nul) {
 }
 END_TEST
 
+START_TEST(output_outlasts_a_fault) {
+  write_kernel("1", "0",
+               "kernel void k(global int *p) {\n"
+               "  printf(\"index %d\\n\", -*p);\n"
+               "  p[-*p] = 1;\n"
+               "}\n");
+  EXPECT(run("cruller test -t %s k.cl", targets[_i]), 1, "index 7\nFAIL", "out-of-bounds write");
+  EXPECT(run("cruller run -t %s k.cl --global 1 p=-7,0", targets[_i]), 1, "index 7\n",
+         "out-of-bounds write");
+}
+END_TEST
+
+// Wherever the limit stops it, in a record or between two.
+START_TEST(output_outlasts_a_runaway) {
+  write_file("k.cl", "kernel void k(int n) { for (int i = 0; n; i++) printf(\"<%d>\", i); }");
+  EXPECT(run("for limit in $(seq 300 340); do cruller run -t %s --instruction-limit $limit k.cl"
+             " --global 1 1 2>> log | cut -c 1-9; done | sort -u; grep -c error: log",
+             targets[_i]),
+         0, "<0><1><2>\n41\n", "");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
   use_temporary_folders(tests);
   tcase_add_loop_test(tests, every_kind_of_argument_is_printed, 0, ARRAY_LENGTH(targets));
   tcase_add_loop_test(tests, strings_may_come_from_parameters_and_tables, 0, ARRAY_LENGTH(targets));
   tcase_add_loop_test(tests, a_full_buffer_keeps_whole_records, 0, ARRAY_LENGTH(targets));
+  tcase_add_loop_test(tests, output_outlasts_a_fault, 0, ARRAY_LENGTH(targets));
+  tcase_add_loop_test(tests, output_outlasts_a_runaway, 0, ARRAY_LENGTH(targets));
   tcase_add_test(tests, output_goes_on_after_a_nul);
 }
