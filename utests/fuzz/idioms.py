@@ -64,10 +64,15 @@ def product(pick: Random, bits: int) -> str:
     power = lambda: 1 << pick.randrange(bits - 1)
     factor = pick.choice([power() + power(), power() - 1, power(), pick.randrange(1 << 16)])
     addend = pick.randint(-20, 20)
+    if pick.random() < 0.4:
+        # Multipliers have short forms, so these widths lie on both sides of each one's limit.
+        factors = [pick.choice([f"({name} & {(1 << width) - 1:#x}u)", f"(uint)((int){name} >> {32 - width})"])
+                   for name, width in zip("xy", pick.choices([8, 15, 16, 17, 17, 24, 25, 32], k=2))]
+        return " * ".join(factors) + pick.choice(["", " + z"])
     return pick.choice([
         f"x * {factor}u + y", f"(x << {pick.randint(1, 5)}) + y", f"(x + y) << {pick.randrange(bits)}",
         "x + y + z", "x * y + z", f"(x + y + {addend}) * {factor}u", f"(x + {addend}) * y ^ x * y",
-        "(x & 0xffffff) * (y & 0xffffff) + z", "(x & 0x1ffffff) * (y & 0xffff)", "x * (b < c)",
+        "(x & 0xffffff) * (y & 0xffffff) + z", "x * (b < c)",
         "mad24((uint)x >> 8, (uint)y >> 8, (uint)z)", "mul24((int)x >> 9, (int)y >> 24)",
         "x + (b < c)", "x - (b == c)", "x & -(b > c)"])
 
