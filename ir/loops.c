@@ -96,17 +96,6 @@ static void close_use(struct closer *closer, struct ir_value *user, uint32_t ind
   if (!value->block || !leaves_loop(value->block, place->block)) {
     return;
   }
-  // A phi would hide the constant half of an address, by which a back end may name the memory.
-  if (ir_has_address(user) && index == 0 && value->opcode == IR_PACK &&
-      ir_is_constant(ir_operand(value, 1))) {
-    struct ir_builder builder = ir_builder_before(function, user);
-    user->operands[0] = ir_insert(
-        &builder, &(struct ir_value){.opcode = IR_PACK,
-                                     .bits = value->bits,
-                                     IR_OPERANDS(ir_operand(value, 0), ir_operand(value, 1))});
-    close_use(closer, user->operands[0], 0);
-    return;
-  }
   // A use in an exit needs a phi there alone. With n breaks, phis in every exit would number n * n.
   struct ir_block *exit = place->block;
   if (exit->predecessors.count == 1 && !leaves_loop(value->block, exit->predecessors.items[0])) {
@@ -158,10 +147,29 @@ static void add_exit_phis(const struct closer *closer, const struct escape *esca
   }
 }
 
+// A phi would hide the constant half of an address, by which a back end may name the memory.
+static void repack_leaving_addresses(struct ir_function *function) {
+  IR_EACH_BLOCK (block, function) {
+    IR_EACH_INSTRUCTION (access, block) {
+      const struct ir_value *address = ir_has_address(access) ? ir_operand(access, 0) : NULL;
+      if (address && address->opcode == IR_PACK && ir_is_constant(ir_operand(address, 1)) &&
+          leaves_loop(address->block, block)) {
+        struct ir_builder builder = ir_builder_before(function, access);
+        access->operands[0] = ir_insert(
+            &builder,
+            &(struct ir_value){.opcode = IR_PACK,
+                               .bits = address->bits,
+                               IR_OPERANDS(ir_operand(address, 0), ir_operand(address, 1))});
+      }
+    }
+  }
+}
+
 void ir_close_loops(struct ir_function *function) {
   if (!function->loops.count) {
     return;
   }
+  repack_leaving_addresses(function);
   struct arena *scratch = &function->context->scratch;
   struct arena_mark mark = arena_mark(scratch);
   struct closer closer = {

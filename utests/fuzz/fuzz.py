@@ -68,19 +68,20 @@ def reduce_failure(cruller: Path, host: Host, case: Case, target: str, message: 
 
 
 def failure_of(arguments: argparse.Namespace, host: Host, case: Case, targets: list[str]) -> str | None:
-    """Takes the targets that the case has not yet passed on, and tries the first from the source."""
+    """Takes the targets that the case has not yet passed on, and finds the first error."""
     try:
         path = write_checked(host, case.name, case)
     except InvalidProgram as error:
         return f"FAIL seed {case.seed} on the host: {error}"
-    error = test_alone(arguments.cruller, path, targets[0], case.settings)
-    if not error and targets == [POCL]:
-        path.unlink()
-        return None
-    if error and arguments.reduce:
-        path = reduce_failure(arguments.cruller, host, case, targets[0], error)
-    return (f"FAIL {path} on {','.join(targets)} with '{' '.join(case.settings)}': "
-            f"{error or 'the first passes alone, but not from bitcode in a batch'}")
+    for target in targets:
+        if error := test_alone(arguments.cruller, path, target, case.settings):
+            if arguments.reduce:
+                path = reduce_failure(arguments.cruller, host, case, target, error)
+            return f"FAIL {path} on {target} with '{' '.join(case.settings)}': {error}"
+    if targets != [POCL]:
+        return f"FAIL {path} on {','.join(targets)}, but only from bitcode, in a batch"
+    path.unlink()
+    return None
 
 
 def missing_refusals(arguments: argparse.Namespace, host: Host, cases: list[Case],
