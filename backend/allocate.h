@@ -5,12 +5,27 @@
 
 #include "backend/passes.h"
 
+// Some of 64 values.
+struct machine_live_word {
+  const uint32_t *values; // by bit
+  uint64_t bits;
+};
+
+typedef VECTOR(struct machine_live_word) machine_live_set;
+
+// Declares `value` as each of a set's in ascending order.
+#define MACHINE_EACH_LIVE_VALUE(value, set)                                                        \
+  VECTOR_EACH (live_word, set)                                                                     \
+    for (uint64_t live_bits = live_word->bits, value;                                              \
+         live_bits && ((value) = live_word->values[__builtin_ctzll(live_bits)], true);             \
+         live_bits &= live_bits - 1)
+
 struct machine_liveness {
   struct machine_function *function;
   unsigned file;
   enum machine_graph graph;
-  index_vector *live_in;  // by block
-  uint32_t *block_demand; // by block
+  machine_live_set *live_in; // by block
+  uint32_t *block_demand;    // by block
   struct machine_demand demand;
   uint32_t alignment; // the largest in the file
 };

@@ -230,8 +230,8 @@ static void enter_block(struct assigner *assigner, const struct machine_block *b
   if (nearest) {
     recall(assigner, &exits[nearest->index]);
   }
-  VECTOR_EACH (value, &assigner->liveness->live_in[block->index]) {
-    assigner_occupy(assigner, *value, assigner->values[*value].unit);
+  MACHINE_EACH_LIVE_VALUE (value, &assigner->liveness->live_in[block->index]) {
+    assigner_occupy(assigner, value, assigner->values[value].unit);
   }
 }
 

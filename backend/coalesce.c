@@ -96,8 +96,8 @@ static void cover_exit(struct coalescer *coalescer, const struct machine_livenes
                        const struct machine_block *block, struct span whole) {
   const struct machine_edges *edges = &block->edges[liveness->graph];
   for (unsigned side = 0; side < 2 && edges->successors[side]; side++) {
-    VECTOR_EACH (value, &liveness->live_in[edges->successors[side]->index]) {
-      cover(coalescer, *value, whole.start, whole.end);
+    MACHINE_EACH_LIVE_VALUE (value, &liveness->live_in[edges->successors[side]->index]) {
+      cover(coalescer, value, whole.start, whole.end);
     }
   }
 }

@@ -38,6 +38,7 @@ struct spiller {
   struct machine_positions positions;
   resident_vector *entry_residents;
   resident_vector *exit_residents;
+  resident_vector candidates; // of the loop being entered
   bool *needs_slot;
 
   struct machine_block *block;
@@ -237,24 +238,29 @@ static int compare_next_use(const void *left, const void *right) {
 
 // A loop starts with what it uses soonest. A value that only passes through it keeps its register
 // if the loop never needs that.
-static void enter_loop(struct spiller *spiller, const index_vector *live_in) {
+static void enter_loop(struct spiller *spiller, const machine_live_set *live_in) {
   const struct machine_loop *loop = spiller->block->loop;
-  struct resident *candidates = ARENA_ARRAY(spiller->scratch, struct resident, live_in->count);
+  resident_vector *candidates = &spiller->candidates;
+  candidates->count = 0;
   uint32_t demand = 0;
   for (uint32_t index = loop->start; index < loop->end; index++) {
     demand = MAX(demand, spiller->liveness->block_demand[index]);
   }
-  for (uint32_t index = 0; index < live_in->count; index++) {
-    uint32_t value = live_in->items[index];
-    candidates[index] = (struct resident){.next_use = next_use(spiller, value), .value = value};
-    demand -= candidates[index].next_use >= LOOP_EXIT_DISTANCE ? size_of(spiller, value) : 0;
+  MACHINE_EACH_LIVE_VALUE (value, live_in) {
+    struct resident candidate = {.next_use = next_use(spiller, value), .value = value};
+    demand -= candidate.next_use >= LOOP_EXIT_DISTANCE ? size_of(spiller, value) : 0;
+    if (candidate.next_use < LOOP_EXIT_DISTANCE || spiller->values[value].count) {
+      VECTOR_PUSH(spiller->scratch, candidates, candidate);
+    }
   }
-  qsort(candidates, live_in->count, sizeof *candidates, compare_next_use);
-  for (uint32_t index = 0; index < live_in->count; index++) {
-    uint32_t value = candidates[index].value;
+  if (candidates->count > 1) {
+    qsort(candidates->items, candidates->count, sizeof *candidates->items, compare_next_use);
+  }
+  VECTOR_EACH (candidate, candidates) {
+    uint32_t value = candidate->value;
     uint32_t size = size_of(spiller, value);
-    if (candidates[index].next_use >= LOOP_EXIT_DISTANCE) {
-      if (!spiller->values[value].count || demand + size > spiller->limit) {
+    if (candidate->next_use >= LOOP_EXIT_DISTANCE) {
+      if (demand + size > spiller->limit) {
         continue;
       }
       demand += size;
@@ -276,16 +282,16 @@ static void count_residents(struct spiller *spiller, const resident_vector *resi
 static void enter_block(struct spiller *spiller) {
   const struct machine_block *block = spiller->block;
   const machine_block_vector *predecessors = &block->edges[spiller->liveness->graph].predecessors;
-  const index_vector *live_in = &spiller->liveness->live_in[block->index];
+  const machine_live_set *live_in = &spiller->liveness->live_in[block->index];
   VECTOR_EACH (predecessor, predecessors) {
     count_residents(spiller, &spiller->exit_residents[(*predecessor)->index], 1);
   }
   if (block->loop && block->loop->start == block->index) {
     enter_loop(spiller, live_in);
   } else {
-    VECTOR_EACH (value, live_in) {
-      if (spiller->values[*value].count == predecessors->count) {
-        admit(spiller, *value)->is_changed = spiller->values[*value].changed_count;
+    MACHINE_EACH_LIVE_VALUE (value, live_in) {
+      if (spiller->values[value].count == predecessors->count) {
+        admit(spiller, value)->is_changed = spiller->values[value].changed_count;
       }
     }
   }
