@@ -7,6 +7,7 @@ set_source_files_properties(${entries} seeds.c PROPERTIES INCLUDE_DIRECTORIES ${
 add_executable(parsers_mutation_test mutation_test.c seeds.c ${entries})
 target_link_libraries(parsers_mutation_test PRIVATE utest_main cruller_api)
 add_test(NAME parsers_mutation_test COMMAND parsers_mutation_test)
+add_test(NAME parsers_fuzzers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fuzz.sh fuzzers 10 CONFIGURATIONS full)
 
 option(CRULLER_FUZZERS "Build the parsers' libFuzzer targets with clang-22" OFF)
 if(NOT CRULLER_FUZZERS)
@@ -17,13 +18,10 @@ if(NOT CRULLER_FUZZERS)
 endif()
 
 # Only the parsers are compiled again. They come first in the link, and the rest is the usual build's.
-file(GLOB_RECURSE parsers CONFIGURE_DEPENDS ${root}/support/*.c ${root}/isa/*.c ${root}/object/*.c)
+set(patterns support/* isa/* object/* api/* ir/ir ir/parse* llvm_bridge/options sim/gen/decode)
+list(TRANSFORM patterns REPLACE .+ ${root}/\\0.c)
+file(GLOB_RECURSE parsers CONFIGURE_DEPENDS ${patterns})
 list(FILTER parsers EXCLUDE REGEX "(write|write_info|timing|parallel)\\.c$")
-foreach(name api/describe api/disassemble api/inspect api/library api/lines api/test_argument
-             api/test_file api/values ir/ir ir/parse ir/parse_tokens llvm_bridge/options
-             sim/gen/decode sim/gen/scoreboard_proof)
-  list(APPEND parsers ${root}/${name}.c)
-endforeach()
 set(CMAKE_C_COMPILER_LAUNCHER ${CMAKE_CURRENT_SOURCE_DIR}/with_clang.sh clang-22)
 set(CMAKE_CXX_LINKER_LAUNCHER ${CMAKE_CURRENT_SOURCE_DIR}/with_clang.sh clang++-22)
 add_library(fuzzed_parsers OBJECT ${entries} ${parsers})
