@@ -25,7 +25,7 @@ option(CRULLER_SANITIZE "Build with ASan and UBSan" OFF)
 if(CRULLER_SANITIZE)
   # Not the C++: LLVM's headers would poison memory that its own archives never make usable again.
   # The checks mislead gcc's warnings.
-  set(CMAKE_C_FLAGS_RELEASE "-O1 -g1 -w -fno-omit-frame-pointer -fno-sanitize-recover=all")
+  set(CMAKE_C_FLAGS_RELEASE "-O1 -g1 -w -fPIC -fno-omit-frame-pointer -fno-sanitize-recover=all")
   string(APPEND CMAKE_C_FLAGS " -fsanitize=address,undefined")
   add_link_options(-fsanitize=address,undefined)
 endif()

@@ -1,6 +1,7 @@
 // `cruller exec`: runs a program with our driver as its only OpenCL platform.
 #include "cli/cli.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -65,6 +66,13 @@ static void set_environment(struct context *context, const struct cli_options *o
     setenv("CRULLER_SUPPRESS", options->settings.suppressions, true);
   }
   setenv("CRULLER_FAULT_FILE", fault_path, true);
+#ifdef __SANITIZE_ADDRESS__
+  // The driver then needs ASan's runtime to be loaded first. The program's leaks are its own.
+  Dl_info runtime;
+  REQUIRE(context, dladdr(dlsym(RTLD_DEFAULT, "__asan_init"), &runtime));
+  setenv("LD_PRELOAD", runtime.dli_fname, true);
+  setenv("LSAN_OPTIONS", "detect_leaks=0", true);
+#endif
 }
 
 // The driver writes to it when a kernel faults.

@@ -92,7 +92,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
   tcase_add_test(tests, threads_build_at_once);
-#ifndef __SANITIZE_THREAD__ // whose own memory grows
+#if !defined __SANITIZE_THREAD__ && !defined __SANITIZE_ADDRESS__ // whose own memory grows
   tcase_add_test(tests, memory_stays_flat);
 #else
   (void)memory_stays_flat;

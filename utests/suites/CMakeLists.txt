@@ -274,3 +274,4 @@ endforeach()
 
 cruller_add_test(limits_under_a_memory_cap FULL
                  COMMAND ${PROJECT_SOURCE_DIR}/bench/limits.py --cruller $<TARGET_FILE:cruller>)
+set_tests_properties(limits_under_a_memory_cap PROPERTIES LABELS unsanitized)
