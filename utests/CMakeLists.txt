@@ -68,10 +68,6 @@ add_test(NAME library_thread_sanitizer CONFIGURATIONS full
                  --test-command utests/library_endurance_test)
 set_tests_properties(library_endurance_long library_thread_sanitizer PROPERTIES ENVIRONMENT BUILD_SCALE=10)
 
-# For `./dev sanitize`. These free few of their handles; driver_allocation_test looks for leaks.
-get_property(tests DIRECTORY PROPERTY TESTS)
-list(FILTER tests INCLUDE REGEX "^(driver_|library_library)")
-set_tests_properties(${tests} PROPERTIES ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)
 set_tests_properties(driver_allocation_test PROPERTIES LABELS unsanitized) # it replaces malloc
 
 add_subdirectory(parsers)

@@ -7,6 +7,13 @@
 // Only a hang should reach this: no test is timed.
 enum { TIMEOUT_SECONDS = 1800 };
 
+// A test has a process of its own and need not free what it made. The commands that it runs are
+// still checked for leaks.
+int skips_leak_check(void) __asm__("__lsan_is_turned_off");
+int skips_leak_check(void) {
+  return true;
+}
+
 int main(void) {
   Suite *suite = suite_create(program_invocation_short_name);
   TCase *tests = tcase_create("all");
