@@ -47,6 +47,13 @@ static struct ir_value *estimate_quotient(const struct bridge_component *compone
                    ir_unary(builder, IR_ESTIMATE_RECIPROCAL, component->y));
 }
 
+// Unlike the estimate, it holds for a divisor whose reciprocal is a denormal.
+static struct ir_value *relaxed_quotient(const struct bridge_component *component) {
+  struct ir_builder builder = *component->builder;
+  builder.flags |= IR_RELAXED;
+  return ir_binary(&builder, IR_FLOAT_DIVIDE, component->x, component->y);
+}
+
 static struct ir_value *estimate_tangent(const struct bridge_component *component) {
   struct bridge_component quotient = *component;
   quotient.x = ir_unary(component->builder, IR_ESTIMATE_SINE, component->x);
@@ -183,7 +190,7 @@ const struct bridge_builtin bridge_float_builtins[] = {
     {.name = "native_divide", .each = estimate_quotient},
     // These promise 8192 ULP, which an estimate near a zero of its function would miss.
     {.name = "half_recip", .alias = "native_recip"},
-    {.name = "half_divide", .alias = "native_divide"},
+    {.name = "half_divide", .each = relaxed_quotient},
     {.name = "half_sqrt", .alias = "native_sqrt"},
     {.name = "half_rsqrt", .alias = "native_rsqrt"},
     {.name = "half_exp", .alias = "native_exp"},
