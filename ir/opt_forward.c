@@ -3,6 +3,7 @@
 // holds if a short walk back along the chain reaches its moment past no store that may overlap it.
 #include "ir/opt_forward.h"
 
+#include "ir/lower.h"
 #include "ir/opt_alias.h"
 #include "ir/opt_passes.h"
 
@@ -157,6 +158,16 @@ static bool writes_nothing_new(struct ir_forwarder *forwarder, const struct ir_v
   return content && ir_resolve(content->value) == value && still_holds(forwarder, content, store);
 }
 
+// After lowering, a store must keep to a size that the target has.
+static bool may_shrink(const struct ir_function *function, const struct ir_value *store,
+                       unsigned first, unsigned end) {
+  struct ir_value trimmed = *store;
+  trimmed.operand_count = 1 + end - first;
+  ir_advance_access(&trimmed, first);
+  return function->awaits_lowering || ir_is_lowered(function, &trimmed) ||
+         !ir_is_lowered(function, store);
+}
+
 // Clang assigns to part of a vector by loading and storing all of it.
 static void trim_store(struct ir_forwarder *forwarder, struct ir_value *store) {
   unsigned first = 0;
@@ -169,7 +180,8 @@ static void trim_store(struct ir_forwarder *forwarder, struct ir_value *store) {
   }
   if (first == end) {
     ir_remove(store);
-  } else if (ir_is_worth_trimming(store, end - first)) {
+  } else if (ir_is_worth_trimming(store, end - first) &&
+             may_shrink(forwarder->function, store, first, end)) {
     ir_advance_access(store, first);
     memmove(store->operands + 1, store->operands + 1 + first,
             (end - first) * sizeof(struct ir_value *));
