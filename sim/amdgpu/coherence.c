@@ -28,6 +28,17 @@ void sim_amdgpu_release_stores(struct wave *wave, const struct operation *operat
   }
 }
 
+// An atomic tells other waves of what this one has waited for, as the next barrier would.
+void sim_amdgpu_publish_stores(struct wave *wave) {
+  struct sampled_stores *sampled = wave->group_stores;
+  for (uint32_t index = 0; index < MIN(sampled->count, SAMPLED_STORES); index++) {
+    struct sampled_store *store = &sampled->stores[index];
+    if (store->wave_index == wave->thread->index && store->release_time != UINT32_MAX) {
+      store->release_time = store->time;
+    }
+  }
+}
+
 void sim_amdgpu_check_visible(const struct wave *wave, const struct operation *operation,
                               uint64_t base, const uint32_t *offsets, uint64_t lanes) {
   const struct sampled_stores *sampled = wave->group_stores;

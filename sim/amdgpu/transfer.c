@@ -208,6 +208,9 @@ ALWAYS_INLINE void access_extent(size_t count, struct wave *wave, const struct a
   unsigned size = access->transfer->size;
   struct sim_window window = sim_allowed(wave->thread, extent, size, access->direction);
   window.alignment = MAX(window.alignment, access->is_atomic ? size : 1);
+  if (access->is_atomic && wave->kernel->has_two_caches) {
+    sim_amdgpu_publish_stores(wave);
+  }
   struct survey survey = take_survey(count, wave, offsets, lanes);
   struct places places = {.origin = (uintptr_t)extent->bytes - extent->start + base,
                           .offsets = offsets,

@@ -340,6 +340,7 @@ void sim_amdgpu_wait(struct wave *wave, const struct operation *operation);
 // coherence.c, for a kernel that has two caches
 void sim_amdgpu_sample_store(struct wave *wave, uint64_t address);
 void sim_amdgpu_release_stores(struct wave *wave, const struct operation *operation);
+void sim_amdgpu_publish_stores(struct wave *wave);
 void sim_amdgpu_check_visible(const struct wave *wave, const struct operation *operation,
                               uint64_t base, const uint32_t *offsets, uint64_t lanes);
 
