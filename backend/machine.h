@@ -282,8 +282,4 @@ struct machine_cursor machine_cursor_before_loop(struct machine_function *functi
 bool machine_is_wall(const struct machine_instruction *instruction);
 bool machine_mentions(const struct machine_instruction *instruction, uint32_t value);
 
-// For finding faults. `name_of` names one of the target's own opcodes.
-void machine_print(struct text *text, const struct machine_function *function,
-                   const char *(*name_of)(unsigned opcode));
-
 #endif

@@ -225,6 +225,33 @@ static bool lower_demand(struct gen_functions functions, const struct needs *nee
   return has_changed;
 }
 
+static uint32_t private_stride_of(const struct ir_function *kernel) {
+  return align_up(kernel->kernel->private_size, 8);
+}
+
+static struct plan make_plan(struct gen_functions functions, const struct backend_options *options,
+                             const struct object_kernel *description) {
+  const struct gen_function *kernel = &VECTOR_LAST(&functions);
+  struct needs needs = {measure_demand(functions, GEN_UNIFORM),
+                        measure_demand(functions, GEN_PER_LANE),
+                        description->payload_size,
+                        .private_stride = private_stride_of(kernel->source),
+                        .target = options->target,
+                        .uniform_load_count = kernel->uniform_load_count,
+                        .local_id_count = __builtin_popcount(gen_details_of(kernel->entry).number)};
+  struct plan plan =
+      choose_plan(kernel->source, &needs, description->lane_count, preferred_width(options));
+  bool is_fixed = description->lane_count || options->simd_width;
+  if (PASS_IS_ON(options->disabled_passes, lower_demand) &&
+      lower_demand(functions, &needs, plan,
+                   is_fixed ? plan.width : widest_useful(kernel->source, options->target))) {
+    needs.uniform = measure_demand(functions, GEN_UNIFORM);
+    needs.lanes = measure_demand(functions, GEN_PER_LANE);
+    plan = choose_plan(kernel->source, &needs, description->lane_count, preferred_width(options));
+  }
+  return plan;
+}
+
 static struct machine_allocation allocate_file(struct gen_functions functions, unsigned file,
                                                uint32_t limit,
                                                const struct backend_options *options) {
@@ -283,6 +310,19 @@ static struct gen_frame allocate(struct gen_functions functions, struct plan pla
   return frame;
 }
 
+// Private memory follows the spill slots.
+static void lay_out_scratch(const struct ir_function *kernel, struct gen_frame *frame,
+                            struct object_kernel *description) {
+  if (frame->private_offset > GEN_LARGEST_SPILL_SIZE) {
+    context_fail(
+        kernel->context, kernel->location,
+        "kernel '%s' spills %u bytes for each SIMD%u thread, but at most %u can be addressed",
+        kernel->name, frame->private_offset, frame->width, GEN_LARGEST_SPILL_SIZE);
+  }
+  frame->private_stride = private_stride_of(kernel);
+  description->zebin->scratch_size = frame->private_offset + (frame->private_stride * frame->width);
+}
+
 // The local ids follow the fields. Slots go to the stack if the scratch space cannot hold them all.
 static void lay_out_gen7(const struct target *target, struct gen_frame *frame, unsigned dimensions,
                          struct object_kernel *description, struct arena *arena) {
@@ -330,23 +370,7 @@ static void compile(struct ir_function *function, const struct backend_options *
     return;
   }
   unsigned dimensions = gen_details_of(VECTOR_LAST(&functions).entry).number;
-  struct needs needs = {measure_demand(functions, GEN_UNIFORM),
-                        measure_demand(functions, GEN_PER_LANE),
-                        description->payload_size,
-                        .private_stride = align_up(function->kernel->private_size, 8),
-                        .target = options->target,
-                        .uniform_load_count = VECTOR_LAST(&functions).uniform_load_count,
-                        .local_id_count = __builtin_popcount(dimensions)};
-  struct plan plan =
-      choose_plan(function, &needs, description->lane_count, preferred_width(options));
-  bool is_fixed = description->lane_count || options->simd_width;
-  if (PASS_IS_ON(options->disabled_passes, lower_demand) &&
-      lower_demand(functions, &needs, plan,
-                   is_fixed ? plan.width : widest_useful(function, options->target))) {
-    needs.uniform = measure_demand(functions, GEN_UNIFORM);
-    needs.lanes = measure_demand(functions, GEN_PER_LANE);
-    plan = choose_plan(function, &needs, description->lane_count, preferred_width(options));
-  }
+  struct plan plan = make_plan(functions, options, description);
   description->lane_count = plan.width;
   if (PASS_IS_ON(options->disabled_passes, keep_local_ids)) {
     keep_local_ids(&plan, &VECTOR_LAST(&functions));
@@ -357,15 +381,7 @@ static void compile(struct ir_function *function, const struct backend_options *
                                 allocate(functions, plan, options, description), kernel,
                                 .validates = options->validates};
   context_end_step(context, "register allocation");
-  if (emitter.frame.private_offset > GEN_LARGEST_SPILL_SIZE) {
-    context_fail(
-        context, function->location,
-        "kernel '%s' spills %u bytes for each SIMD%u thread, but at most %u can be addressed",
-        function->name, emitter.frame.private_offset, plan.width, GEN_LARGEST_SPILL_SIZE);
-  }
-  emitter.frame.private_stride = needs.private_stride;
-  description->zebin->scratch_size =
-      emitter.frame.private_offset + (needs.private_stride * plan.width);
+  lay_out_scratch(function, &emitter.frame, description);
   if (gen_is_gen7(options->target)) {
     lay_out_gen7(options->target, &emitter.frame, dimensions, description, &context->arena);
   }

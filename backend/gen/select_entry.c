@@ -104,7 +104,14 @@ static struct machine_operand place_parameter(struct payload *payload,
       (argument->kind == IR_ARGUMENT_SAMPLER && value->bits == 64)) {
     return (struct machine_operand){0};
   }
+  if (argument->kind == IR_ARGUMENT_POINTER && field.source_offset == GEN_BUFFER_OFFSET_PIECE) {
+    return place_zebin_field(payload, (struct zebin_field){ZEBIN_FIELD_BUFFER_OFFSET, .size = 4,
+                                                           .argument = field.index});
+  }
   if (argument->kind == IR_ARGUMENT_POINTER) {
+    if (argument->space == IR_SPACE_LOCAL) {
+      VECTOR_PUSH(payload->arena, &payload->local_pointers, (struct ir_value *)value);
+    }
     offset = field.source_offset;
     field.source_offset = 0;
     field.size = is_gen7 ? 4 : ir_address_bits(argument->space) / 8;
@@ -119,10 +126,6 @@ static struct machine_operand place_parameter(struct payload *payload,
                                      : place_field(payload, field);
   place.immediate = offset;
   return place;
-}
-
-static bool is_local_pointer(const struct ir_argument *argument) {
-  return argument->kind == IR_ARGUMENT_POINTER && argument->space == IR_SPACE_LOCAL;
 }
 
 static void place_value(struct payload *payload, const struct ir_value *value) {
@@ -145,19 +148,9 @@ static void place_value(struct payload *payload, const struct ir_value *value) {
       gen_known_surface(ir_operand(value, 0)) == GEN7_PRINTF_SURFACE) {
     place_field(payload, (struct object_field){OBJECT_FIELD_PRINTF_BUFFER, .size = 4});
   }
-  if (value->opcode == IR_PARAMETER && value->attributes.offset == GEN_BUFFER_OFFSET_PIECE &&
-      payload->selector->shared.source->kernel->arguments.items[index].kind ==
-          IR_ARGUMENT_POINTER) {
-    *place = place_zebin_field(
-        payload, (struct zebin_field){ZEBIN_FIELD_BUFFER_OFFSET, .size = 4, .argument = index});
-    return;
-  }
   switch (value->opcode) {
   case IR_PARAMETER:
     *place = place_parameter(payload, value);
-    if (is_local_pointer(&payload->selector->shared.source->kernel->arguments.items[index])) {
-      VECTOR_PUSH(payload->arena, &payload->local_pointers, (struct ir_value *)value);
-    }
     break;
   case IR_LOCAL_ID:
     if (payload->local_ids[index].value == MACHINE_NO_VALUE) {
