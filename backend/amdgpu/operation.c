@@ -252,13 +252,27 @@ static struct amdgpu_source new_destination(struct amdgpu_selector *selector,
 }
 
 // With XNACK, a load may be replayed after it has written some of its result. RDNA3 forwards the
-// low half of a wide multiply-add to the instruction's own second pass.
+// low half of a wide multiply-add to the instruction's own second pass. RDNA issues a wave of 64 as
+// two halves, and the first must not write its mask over an SGPR that the second reads.
 static bool clobbers_early(const struct target *target, enum amdgpu_opcode opcode) {
+  if (amdgpu_opcodes[opcode].format == AMDGPU_VOPC) {
+    return amdgpu_is_rdna(target) && target->wave_size == 64;
+  }
   if (target->xnack == TARGET_FEATURE_ON) {
     return amdgpu_has(opcode, AMDGPU_LOADS) && amdgpu_opcodes[opcode].format != AMDGPU_DS;
   }
   return amdgpu_is_rdna3(target) &&
          (opcode == AMDGPU_V_MAD_U64_U32 || opcode == AMDGPU_V_MAD_I64_I32);
+}
+
+// Even a divergent value may be in SGPRs, such as the upper half of a sum that is uniform there.
+static void legalize_local(struct amdgpu_selector *selector, struct amdgpu_operation *operation) {
+  for (unsigned index = 0; index < AMDGPU_SOURCE_COUNT; index++) {
+    struct amdgpu_source *source = &operation->sources[index];
+    if (source->size) {
+      *source = amdgpu_in_file(selector, AMDGPU_VECTOR_FILE, *source);
+    }
+  }
 }
 
 static void legalize(struct amdgpu_selector *selector, struct amdgpu_operation *operation,
@@ -268,7 +282,9 @@ static void legalize(struct amdgpu_selector *selector, struct amdgpu_operation *
   }
   if (operation->details.format < AMDGPU_DPP) {
     operation->details.format = format;
-    if (amdgpu_is_scalar_alu(format)) {
+    if (format == AMDGPU_DS) {
+      legalize_local(selector, operation);
+    } else if (amdgpu_is_scalar_alu(format)) {
       legalize_scalar(selector, operation);
     } else if (amdgpu_is_vector_alu(format) && format != AMDGPU_MAI) {
       legalize_vector(selector, operation);

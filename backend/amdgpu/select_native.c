@@ -159,7 +159,7 @@ void amdgpu_select_native(struct amdgpu_selector *selector, const struct ir_valu
                                          .details.immediate = (int32_t)value->attributes.offset,
                                          .latency = uses_lds ? PERMUTE_LATENCY : 0};
     for (unsigned index = 0; index < value->operand_count; index++) {
-      operation.sources[index] = uses_lds || opcode == AMDGPU_V_PERMLANE64_B32
+      operation.sources[index] = opcode == AMDGPU_V_PERMLANE64_B32
                                      ? in_vgpr(selector, value, index)
                                      : amdgpu_operand_of(selector, value, index);
     }

@@ -141,6 +141,13 @@ START_TEST(one_wave_needs_no_barrier) {
   ck_assert_uint_eq(count_in_assembly("gfx1030 --wave 64", "s_barrier"), 0);
 }
 
+// The manual forbids it, but no rule can: clang's code does it.
+START_TEST(a_wave_of_64_keeps_a_mask_off_its_source) {
+  write_kernel("", "bool is_less = x < n * n; out[i] = is_less ? i : 5; if (is_less) f[i] = 2;");
+  ck_assert_uint_eq(count_in_assembly("gfx1030 --wave 64", "_u32_e64 s["), 1);
+  EXPECT(run("grep -E 'v_cmp.* s\\[([0-9]+):[0-9]+\\], s\\1,' k.s"), 1, "", "");
+}
+
 // Has `count` values live at once, and compares them with what a second read gives.
 #define KEEP_ALIVE(count, pointer)                                                                 \
   "uint v[" #count "], same = 1; volatile global const uint *again = " pointer ";\n"               \
@@ -315,6 +322,7 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, selects_the_cheap_form, 0, ARRAY_LENGTH(shapes));
   tcase_add_loop_test(tests, each_target_gets_its_own_form, 0, ARRAY_LENGTH(dialects));
   tcase_add_test(tests, one_wave_needs_no_barrier);
+  tcase_add_test(tests, a_wave_of_64_keeps_a_mask_off_its_source);
   tcase_add_test(tests, registers_fit_the_work_group);
   tcase_add_loop_test(tests, a_minimum_caps_the_registers, 1, 11);
   tcase_add_loop_test(tests, a_maximum_raises_the_declared_registers, 1, 11);
