@@ -8,8 +8,8 @@ static bool takes_words(const struct machine_instruction *user, uint32_t index) 
   bool is_arithmetic = opcode == GEN_ADD || opcode == GEN_SHL || opcode == GEN_SHR ||
                        opcode == GEN_AND || opcode == GEN_OR || opcode == GEN_XOR ||
                        opcode == GEN_CMP;
-  if (!is_arithmetic || index < user->result_count || source.immediate ||
-      source.modifiers != gen_type_of(source) || gen_types[gen_type_of(source)].size != 4) {
+  bool is_plain_integer = source.modifiers == GEN_TYPE_D || source.modifiers == GEN_TYPE_UD;
+  if (!is_arithmetic || index < user->result_count || source.immediate || !is_plain_integer) {
     return false;
   }
   // The other source keeps the operation as wide as it was.

@@ -159,11 +159,6 @@ void gen_set_payloads(struct gen_selector *selector, struct gen_operation *send,
   if (joined < count) {
     send->sources[1] = gen_collect(selector, parts + joined, count - joined);
   }
-  if (send->sources[0].value == send->sources[1].value) {
-    // They must not overlap.
-    send->sources[1] = gen_temporary(selector, true, gen_type_of(parts[0]));
-    gen_emit_move(selector, send->sources[1], parts[0]);
-  }
 }
 
 // Has the producers that are near write their parts themselves. Returns a bit for each that does.
@@ -206,7 +201,8 @@ struct machine_operand gen_collect_by_eights(struct gen_selector *selector,
   gen_make_variable(selector, whole);
   struct machine_operand part = gen_modified(whole, GEN_MODIFIER_PACKED);
   unsigned written = producers ? write_in_place(selector, part, producers, count) : 0;
-  part.flags = written ? MACHINE_UPDATES : 0;
+  // Packing moves lanes, so even a source of the same size must be elsewhere.
+  part.flags = written ? MACHINE_UPDATES : MACHINE_EARLY_CLOBBER;
   for (unsigned index = 0; index < count; index++, part.immediate += 8 * gen_types[type].size) {
     if (sources[index].kind != GEN_NULL && !(written >> index & 1)) {
       gen_emit(selector,

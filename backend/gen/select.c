@@ -99,6 +99,22 @@ static void enter(struct machine_selector *shared) {
                                    .flags = MACHINE_REMATERIALIZABLE});
 }
 
+// The two payloads of a send must not overlap. Coalescing too can make them one value.
+static void separate_payloads(struct machine_function *code) {
+  MACHINE_EACH_BLOCK (block, code) {
+    MACHINE_EACH_INSTRUCTION (send, block) {
+      if (gen_opcode_of(send) != GEN_SEND || send->source_count < 2 ||
+          send->sources[0].value != send->sources[1].value) {
+        continue;
+      }
+      uint32_t shared = send->sources[0].value;
+      send->sources[1].value = machine_new_value(code, machine_shape_of(code, shared));
+      machine_emit_copy(&(struct machine_cursor){code, block, send, send->location},
+                        send->sources[1].value, shared);
+    }
+  }
+}
+
 void gen_select(const struct backend_options *options, struct gen_functions functions,
                 struct object_kernel *description) {
   const struct target *target = options->target;
@@ -128,6 +144,9 @@ void gen_select(const struct backend_options *options, struct gen_functions func
     function->lanes = ir_analyze_uniformity(function->source, width);
     machine_select(&selector.shared, &hooks, function->lanes);
     machine_coalesce(function->code);
+    if (!gen_is_gen7(target)) {
+      separate_payloads(function->code);
+    }
     map_put(&callees, function->source->index, function);
   }
 }

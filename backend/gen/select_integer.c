@@ -69,6 +69,13 @@ static struct machine_operand addend(struct gen_selector *selector, const struct
   return source;
 }
 
+// The math unit steps through a source as through its result, so a strided one is copied.
+static struct machine_operand divider_source(struct gen_selector *selector,
+                                             struct machine_operand source) {
+  return source.kind == GEN_PER_LANE ? gen_whole(selector, source, gen_type_of(source), true)
+                                     : gen_in_register(selector, source);
+}
+
 static void select_binary(struct gen_selector *selector, const struct ir_value *value,
                           struct binary_rule rule) {
   const struct ir_value *operands[2];
@@ -93,7 +100,8 @@ static void select_binary(struct gen_selector *selector, const struct ir_value *
       .condition = rule.condition, .function = rule.function, .saturates = rule.saturates};
   if (rule.opcode == GEN_MATH) {
     details.most_lanes = 8;
-    right = gen_in_register(selector, right);
+    right = divider_source(selector, right);
+    left = divider_source(selector, left);
   }
   left = gen_in_register(selector, left);
   gen_emit(selector,

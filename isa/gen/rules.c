@@ -226,6 +226,15 @@ static const char *check_types(const struct gen_instruction *instruction) {
   return NULL;
 }
 
+static bool steps_with_destination(const struct gen_instruction *instruction,
+                                   struct gen_operand source) {
+  if (instruction->execution_size == 1 || source.file != GEN_FILE_GENERAL || !source.width) {
+    return true;
+  }
+  unsigned step = gen_source_byte(source, 1) - source.offset;
+  return !step || step == instruction->destination.stride * size_of(instruction->destination);
+}
+
 static const char *check_math(const struct gen_instruction *instruction) {
   enum gen_math_function function = instruction->function;
   bool is_division = function >= GEN_MATH_QUOTIENT_AND_REMAINDER && function <= GEN_MATH_REMAINDER;
@@ -234,6 +243,9 @@ static const char *check_math(const struct gen_instruction *instruction) {
     if (is_division ? is_float(source) || size_of(source) != 4 || source.negate || source.absolute
                     : !is_float(source)) {
       return "integer division takes plain dwords, and other math takes floats";
+    }
+    if (is_division && !steps_with_destination(instruction, source)) {
+      return "a source of integer division is a scalar, or has the destination's stride";
     }
     if (source.type == GEN_TYPE_DF && !gen_is_macro(instruction)) {
       return "only invm and rsqtm take doubles";

@@ -58,6 +58,7 @@ static const struct violation violations[] = {
     {"math.inv (8|M0) r1.0<1>:d r2.0<8;8,1>:d", "other math takes floats"},
     {"math.inv (4|M0) r1.0<1>:df r2.0<4;4,1>:df", "only invm"},
     {"math.iqot (16|M0) r1.0<1>:d r4.0<8;8,1>:d r6.0<8;8,1>:d", "at most 8 channels"},
+    {"math.iqot (8|M0) r1.0<1>:d r4.0<2;1,0>:d r6.0<0;1,0>:d", "the destination's stride"},
     {"(W) send (8|M0) null r111 0x27 0x02000010 {EOT}", "r112 to r127"},
     {"sends (16|M0) null r20 r21 0x8C 0x04025E00", "must not overlap"},
     {"sends (16|M0) null r20 null 0x8C 0x04025E00", "in general registers"},
