@@ -6,6 +6,7 @@
 #include "ir/bases.h"
 
 #include "ir/lower_expand.h"
+#include "ir/opt_alias.h"
 
 // These stand for the states that are no root. NULL is a value that has not been reached.
 static const struct ir_value plain, mixed;
@@ -66,6 +67,11 @@ static const struct ir_value *derive(const struct ir_bases *bases, const struct 
   }
   if (value->opcode == IR_ADD || value->opcode == IR_SUBTRACT) {
     const struct ir_value *second = state_of(bases, ir_operand(value, 1));
+    // What was loaded may point into the same buffer, which leaves a distance.
+    if (value->opcode == IR_SUBTRACT && is_based(first) && second == &plain &&
+        !ir_is_plainly_offset(ir_operand(value, 1))) {
+      return &mixed;
+    }
     if (!second || second == &plain) {
       return second || is_based(first) || first == &mixed ? first : NULL;
     }

@@ -32,10 +32,10 @@ static uint32_t merge_origins(const struct ir_origins *origins, const struct ir_
   return merged == UNVISITED ? IR_NO_ORIGIN : merged | (merged >= IR_FIRST_ORIGIN ? or_null : 0);
 }
 
-// No pointer is made in these ways.
-static bool is_plainly_offset(const struct ir_value *value) {
+bool ir_is_plainly_offset(const struct ir_value *value) {
   switch (value->opcode) {
   case IR_CONSTANT:
+  case IR_LOCAL_ID:
   case IR_ZERO_EXTEND:
   case IR_SIGN_EXTEND:
   case IR_SHIFT_LEFT:
@@ -50,9 +50,47 @@ static bool is_plainly_offset(const struct ir_value *value) {
 
 // What is added to null may be the pointer, as in `a * choice + b * (1 - choice)`.
 static uint32_t origin_of_sum(uint32_t origin, const struct ir_value *addend) {
-  bool is_offset = is_plainly_offset(addend) &&
+  bool is_offset = ir_is_plainly_offset(addend) &&
                    (addend->opcode != IR_MULTIPLY || ir_is_constant(ir_operand(addend, 1)));
   return origin != UNVISITED && origin & OR_NULL && !is_offset ? IR_MIXED_ORIGIN : origin;
+}
+
+// A distance stays one when it is scaled or masked, as in `a + (b - a) * choice`.
+static bool is_made_from_distance(const struct ir_origins *origins, const struct ir_value *value,
+                                  unsigned depth) {
+  if (!origins->has_distances || value->bits == 1 || !ir_has_property(value, IR_PURE)) {
+    return false;
+  }
+  for (uint32_t index = 0; index < value->operand_count; index++) {
+    if (origin_within(origins, ir_operand(value, index), depth) == IR_MIXED_ORIGIN) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static uint32_t origin_of_other(const struct ir_origins *origins, const struct ir_value *value,
+                                unsigned depth) {
+  uint32_t origin = origins->seed(origins->function, value);
+  if (origin != IR_NO_ORIGIN) {
+    return origin;
+  }
+  if (value->opcode == IR_CAST_SPACE) {
+    return origin_within(origins, ir_operand(value, 0), depth);
+  }
+  return is_made_from_distance(origins, value, depth) ? IR_MIXED_ORIGIN : IR_NO_ORIGIN;
+}
+
+// Pointers may be subtracted at another width than their own.
+static bool subtracts_resized_pointers(const struct ir_origins *origins,
+                                       const struct ir_value *value, unsigned depth) {
+  uint32_t ends[2];
+  for (unsigned side = 0; side < 2; side++) {
+    const struct ir_value *operand = ir_operand(value, side);
+    bool is_resized = operand->opcode == IR_TRUNCATE || ir_is_extension(operand);
+    ends[side] = is_resized ? origin_within(origins, ir_operand(operand, 0), depth) : IR_NO_ORIGIN;
+  }
+  return ends[0] != ends[1] || ends[0] == IR_MIXED_ORIGIN;
 }
 
 static uint32_t derive_origin(const struct ir_origins *origins, const struct ir_value *value,
@@ -61,15 +99,21 @@ static uint32_t derive_origin(const struct ir_origins *origins, const struct ir_
     return merge_origins(origins, value, depth);
   }
   if (value->opcode != IR_ADD && value->opcode != IR_SUBTRACT) {
-    return origins->seed(origins->function, value);
+    return origin_of_other(origins, value, depth);
   }
   uint32_t left = origin_within(origins, ir_operand(value, 0), depth);
   uint32_t right = origin_within(origins, ir_operand(value, 1), depth);
-  // The distance between two pointers can lead from any memory to any other, and a value with no
-  // origin may still be a pointer.
+  if (value->opcode == IR_SUBTRACT && left >= IR_FIRST_ORIGIN && !((left ^ right) & ~OR_NULL)) {
+    return IR_NO_ORIGIN;
+  }
+  if (value->opcode == IR_SUBTRACT && subtracts_resized_pointers(origins, value, depth)) {
+    return IR_MIXED_ORIGIN;
+  }
+  // The distance between pointers of two origins can lead from any memory to any other, and a value
+  // with no origin may still be a pointer.
   if (right == IR_NO_ORIGIN) {
     bool may_be_distance = value->opcode == IR_SUBTRACT && left != IR_NO_ORIGIN &&
-                           !is_plainly_offset(ir_operand(value, 1));
+                           !ir_is_plainly_offset(ir_operand(value, 1));
     return may_be_distance ? IR_MIXED_ORIGIN : origin_of_sum(left, ir_operand(value, 1));
   }
   return left == IR_NO_ORIGIN && value->opcode == IR_ADD
@@ -96,11 +140,14 @@ uint32_t ir_origin_of(const struct ir_origins *origins, const struct ir_value *v
 // Says whether the loops' phis were right to assume what they did.
 static bool sweep(struct ir_origins *origins, bool is_hopeful) {
   const struct ir_function *function = origins->function;
+  origins->has_distances |= !is_hopeful;
   IR_EACH_BLOCK (block, function) {
     IR_EACH_INSTRUCTION (value, block) {
       bool is_carried = value->opcode == IR_PHI && ir_is_loop_header(block);
       origins->labels[value->id] =
           is_carried && !is_hopeful ? IR_MIXED_ORIGIN : derive_origin(origins, value, 0);
+      origins->has_distances |=
+          value->opcode == IR_SUBTRACT && origins->labels[value->id] == IR_MIXED_ORIGIN;
     }
   }
   VECTOR_EACH (loop, &function->loops) {

@@ -14,10 +14,14 @@ struct ir_origins {
   ir_origin_seed *seed;
   uint32_t *labels; // by id
   uint32_t count;
+  bool has_distances; // between pointers of two origins; few functions do
 };
 
-// Follows each label from the values that `seed` gives one, through offsets, selects and phis.
-// It works in scratch memory.
+// Whether the value is made in a way that no pointer is.
+bool ir_is_plainly_offset(const struct ir_value *value);
+
+// Follows each label from the values that `seed` gives one, through offsets, casts, selects and
+// phis. It works in scratch memory.
 struct ir_origins ir_trace_origins(const struct ir_function *function, ir_origin_seed *seed);
 // Takes any value, also one made since.
 uint32_t ir_origin_of(const struct ir_origins *origins, const struct ir_value *value);

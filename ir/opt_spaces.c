@@ -12,8 +12,11 @@ struct inference {
 
 static uint32_t cast_origin(const struct ir_function *function, const struct ir_value *value) {
   (void)function;
-  bool is_widening = value->opcode == IR_CAST_SPACE && value->attributes.space == IR_SPACE_GENERIC;
-  return is_widening ? IR_FIRST_ORIGIN + value->attributes.index : IR_NO_ORIGIN;
+  if (value->opcode != IR_CAST_SPACE) {
+    return IR_NO_ORIGIN;
+  }
+  bool is_widening = value->attributes.space == IR_SPACE_GENERIC;
+  return is_widening ? IR_FIRST_ORIGIN + value->attributes.index : IR_MIXED_ORIGIN;
 }
 
 static bool is_generic_access(const struct ir_value *value) {

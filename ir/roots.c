@@ -1,6 +1,9 @@
 // An address keeps its root when something without one is added to it or taken from it. Values only
-// climb from unseen to several, so going round the loops until nothing changes comes to an end.
+// climb from unseen to several, so each changes at most twice.
 #include "ir/roots.h"
+
+#include "ir/opt_alias.h"
+#include "ir/spread.h"
 
 static const struct ir_root none = {.kind = IR_ROOT_NONE};
 static const struct ir_root several = {.kind = IR_ROOT_SEVERAL};
@@ -28,17 +31,12 @@ static struct ir_root root_of(const struct ir_root *roots, const struct ir_value
   return operand->block ? roots[operand->id] : none;
 }
 
-// Of a value with no root. Taking such a pointer from another leaves a distance.
-static bool may_be_pointer(const struct ir_value *value) {
-  return !ir_is_constant(value) && !ir_is_extension(value) && value->opcode != IR_SHIFT_LEFT &&
-         value->opcode != IR_MULTIPLY && value->opcode != IR_LOCAL_ID;
-}
-
 static struct ir_root combine(const struct ir_root *roots, const struct ir_value *value) {
   struct ir_root left = root_of(roots, value, 0);
   struct ir_root right = root_of(roots, value, 1);
   if (right.kind == IR_ROOT_NONE) {
-    return value->opcode == IR_SUBTRACT && may_be_pointer(ir_operand(value, 1)) ? none : left;
+    // Taking a pointer with no root from another leaves a distance.
+    return value->opcode == IR_ADD || ir_is_plainly_offset(ir_operand(value, 1)) ? left : none;
   }
   if (value->opcode == IR_SUBTRACT) {
     return left.kind == IR_ROOT_ONE && are_same(left, right) ? none : several;
@@ -75,6 +73,11 @@ static struct ir_root derive(const struct ir_function *function, const struct ir
     return (struct ir_root){IR_ROOT_ONE, value};
   case IR_CAST_SPACE:
     return root_of(roots, value, 0);
+  case IR_TRUNCATE:
+    // What is left of a generic pointer, or of a distance, once its space is known.
+    root = root_of(roots, value, 0);
+    return root.kind == IR_ROOT_SEVERAL || ir_operand(value, 0)->opcode == IR_CAST_SPACE ? root
+                                                                                         : none;
   case IR_ADD:
   case IR_SUBTRACT:
     return combine(roots, value);
@@ -94,19 +97,28 @@ static struct ir_root derive(const struct ir_function *function, const struct ir
   }
 }
 
+struct search {
+  const struct ir_function *function;
+  struct ir_root *roots;
+};
+
+static bool update(void *state, struct ir_value *value) {
+  const struct search *search = state;
+  struct ir_root old = search->roots[value->id];
+  search->roots[value->id] = join(old, derive(search->function, search->roots, value));
+  return !are_same(old, search->roots[value->id]);
+}
+
 struct ir_root *ir_find_roots(const struct ir_function *function) {
-  struct ir_root *roots =
-      ARENA_ARRAY(&function->context->scratch, struct ir_root, function->value_count);
-  for (bool has_changed = true; has_changed;) {
-    has_changed = false;
-    IR_EACH_BLOCK (block, function) {
-      IR_EACH_INSTRUCTION (value, block) {
-        struct ir_root root = join(roots[value->id], derive(function, roots, value));
-        has_changed |= !are_same(root, roots[value->id]);
-        roots[value->id] = root;
-      }
+  struct search search = {
+      function, ARENA_ARRAY(&function->context->scratch, struct ir_root, function->value_count)};
+  IR_EACH_BLOCK (block, function) {
+    IR_EACH_INSTRUCTION (value, block) {
+      update(&search, value);
     }
-    has_changed &= function->loops.count != 0;
   }
-  return roots;
+  if (function->loops.count) {
+    ir_spread(function, 0, function->blocks.count, update, &search);
+  }
+  return search.roots;
 }

@@ -10,12 +10,16 @@
 #include "ir/control_flow.h"
 #include "ir/graph.h"
 #include "ir/opt_passes.h"
+#include "ir/spread.h"
+
+enum { MOST_PLAIN_WALKS = 8 };
 
 struct analysis {
   struct ir_function *function;
   struct ir_block_lanes *lanes;
   bool *is_join;
   bool *has_parked_exits; // by a loop's header
+  uint32_t *walks;        // likewise: how often it has failed to settle
   uint32_t lane_count;
 };
 
@@ -174,6 +178,21 @@ static bool has_settled(const struct analysis *analysis, const struct ir_loop *l
   return loop->is_divergent == analysis->has_parked_exits[loop->header->index];
 }
 
+static bool update(void *analysis, struct ir_value *value) {
+  bool changes = !value->is_divergent && is_divergent(analysis, value);
+  value->is_divergent |= changes;
+  return changes;
+}
+
+// A walk takes divergence only one phi further along a chain of them.
+static uint32_t walk_again(struct analysis *analysis, const struct ir_loop *loop) {
+  uint32_t walks = ++analysis->walks[loop->header->index];
+  if (walks >= MOST_PLAIN_WALKS && is_power_of_two(walks)) {
+    ir_spread(analysis->function, loop->header->index, loop->end, update, analysis);
+  }
+  return loop->header->index;
+}
+
 // Returns the index of the block to visit next.
 static uint32_t visit(struct analysis *analysis, struct ir_block *block) {
   if (ir_is_loop_header(block) && block->loop->is_divergent &&
@@ -181,11 +200,12 @@ static uint32_t visit(struct analysis *analysis, struct ir_block *block) {
     park_at_exits(analysis, block->loop);
   }
   IR_EACH_INSTRUCTION (value, block) {
-    value->is_divergent = value->is_divergent || is_divergent(analysis, value);
+    update(analysis, value);
   }
   struct ir_block *const *successors = block->successors;
   if (successors[0] && successors[0]->index <= block->index) {
-    return has_settled(analysis, block->loop) ? block->index + 1 : successors[0]->index;
+    return has_settled(analysis, block->loop) ? block->index + 1
+                                              : walk_again(analysis, block->loop);
   }
   for (unsigned side = 0; side < ir_successor_count(block); side++) {
     follow_edge(analysis, block, successors[side]);
@@ -243,6 +263,7 @@ struct ir_block_lanes *ir_analyze_uniformity(struct ir_function *function, uint3
       .lanes = ARENA_ARRAY(&context->arena, struct ir_block_lanes, count),
       .is_join = ARENA_ARRAY(&context->scratch, bool, count),
       .has_parked_exits = ARENA_ARRAY(&context->scratch, bool, count),
+      .walks = ARENA_ARRAY(&context->scratch, uint32_t, count),
       .lane_count = lane_count,
   };
   for (uint32_t index = 0; index < count;) {
