@@ -1,6 +1,6 @@
 // Puts before a counted loop one that makes several trips at a time, with one test, for as long as
 // that many remain. The old loop makes the rest. Lanes may then be in either loop for the same
-// trip, so the body must hold nothing convergent.
+// trip, so the body must hold nothing convergent, nor a fence, which a sub-group's barrier is.
 #include "ir/opt_clone.h"
 #include "ir/opt_passes.h"
 
@@ -39,7 +39,7 @@ static unsigned choose_factor(const struct ir_function *function, const struct i
   bool loads = false;
   for (uint32_t index = loop->header->index; index < loop->end; index++) {
     IR_EACH_INSTRUCTION (value, function->blocks.items[index]) {
-      if (ir_has_property(value, IR_CONVERGENT)) {
+      if (ir_has_property(value, IR_CONVERGENT) || value->opcode == IR_FENCE) {
         return 0;
       }
       cost += ir_cost(value);
