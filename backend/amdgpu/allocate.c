@@ -175,9 +175,10 @@ static void describe_scalar_registers(struct amdgpu_compilation *compilation) {
                          hsa->inputs[HSA_INPUT_FLAT_SCRATCH_INIT];
   compilation->spill_sgpr =
       MAX(amdgpu_kernel_routine(compilation)->unit_counts[AMDGPU_SCALAR_FILE], input_count);
+  bool has_scratch = hsa->private_size > 0 || compilation->accesses_scratch;
   hsa->scalar_register_count = compilation->spill_sgpr +
                                (compilation->spills_to_memory ? SPILL_SGPRS : 0) +
-                               reserved_sgprs(compilation->target, hsa->private_size > 0);
+                               reserved_sgprs(compilation->target, has_scratch);
 }
 
 void amdgpu_allocate(struct amdgpu_compilation *compilation,

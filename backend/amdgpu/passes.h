@@ -48,6 +48,7 @@ struct amdgpu_compilation {
   struct backend_kernel *kernel;
   struct amdgpu_budget budget;
   bool uses_accumulators;
+  bool accesses_scratch;           // it may, on a path never taken, with no private memory
   struct amdgpu_routine *routines; // each after those that it calls, so the kernel is last
   uint32_t routine_count;
   struct map routine_by_source;

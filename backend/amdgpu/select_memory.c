@@ -142,6 +142,7 @@ static struct amdgpu_operation access_at(struct amdgpu_selector *selector,
   } else if (address.space == IR_SPACE_PRIVATE) {
     limit_offset(selector, &address, flat_bits);
     operation.details.format = AMDGPU_SCRATCH;
+    selector->compilation->accesses_scratch = true;
     if (amdgpu_is_rdna(selector->target) && amdgpu_is_zero(address.scalar)) {
       address.scalar.size = 0; // the offset alone will do
     }
