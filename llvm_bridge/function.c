@@ -8,10 +8,12 @@
 
 // A library function up to this long, with no branches, is translated in place of its call.
 enum { LONGEST_EXPANSION = 64 };
+enum { LONGEST_SEARCHED_PHI = 16 };
 
 struct block {
   LLVMBasicBlockRef llvm;
   struct ir_block *ir; // made with the first edge to it
+  struct map places;   // by predecessor: its place in the first phi, if that is long
   unsigned visited_successors;
   bool is_started;
 };
@@ -48,7 +50,28 @@ static block_vector find_postorder(struct bridge_translator *translator, LLVMVal
   return order;
 }
 
+static void list_places(struct arena *arena, struct block *block) {
+  LLVMValueRef phi = LLVMGetFirstInstruction(block->llvm);
+  unsigned count = LLVMIsAPHINode(phi) ? LLVMCountIncoming(phi) : 0;
+  block->places.arena = arena;
+  for (unsigned place = 0; count > LONGEST_SEARCHED_PHI && place < count; place++) {
+    map_put(&block->places, (uintptr_t)LLVMGetIncomingBlock(phi, place),
+            arena_copy(arena, &place, sizeof place));
+  }
+}
+
+// A block's phis mostly list its predecessors in one order.
+static unsigned find_place(const struct block *block, LLVMValueRef phi, LLVMBasicBlockRef from) {
+  const unsigned *likely = map_get(&block->places, (uintptr_t)from);
+  unsigned place = likely && LLVMGetIncomingBlock(phi, *likely) == from ? *likely : 0;
+  while (LLVMGetIncomingBlock(phi, place) != from) {
+    place++;
+  }
+  return place;
+}
+
 static void open_block(struct bridge_translator *translator, struct block *block) {
+  list_places(&translator->function_arena, block);
   block->ir = ir_add_block(translator->builder.function);
   for (LLVMValueRef phi = LLVMGetFirstInstruction(block->llvm); LLVMIsAPHINode(phi);
        phi = LLVMGetNextInstruction(phi)) {
@@ -70,11 +93,7 @@ struct ir_block *bridge_prepare_edge(struct bridge_translator *translator, LLVMB
   }
   for (LLVMValueRef phi = LLVMGetFirstInstruction(to); LLVMIsAPHINode(phi);
        phi = LLVMGetNextInstruction(phi)) {
-    unsigned index = 0;
-    while (LLVMGetIncomingBlock(phi, index) != from) {
-      index++;
-    }
-    struct bridge_value *incoming = bridge_operand(translator, phi, index);
+    struct bridge_value *incoming = bridge_operand(translator, phi, find_place(block, phi, from));
     struct bridge_value *value = bridge_lookup(translator, phi);
     for (uint32_t part = 0; part < value->count; part++) {
       ir_add_phi_operand(translator->builder.function, value->parts[part], incoming->parts[part]);
