@@ -10,6 +10,11 @@
 #define REFUSE_KERNEL REFUSE(kernel, DRIVER_KERNEL, CL_INVALID_KERNEL)
 #define REFUSE_PROGRAM REFUSE(program, DRIVER_PROGRAM, CL_INVALID_PROGRAM)
 
+cl_int clSetCommandQueueProperty(cl_command_queue queue, cl_command_queue_properties properties,
+                                 cl_bool enable, cl_command_queue_properties *old_properties) {
+  return REFUSE_QUEUE;
+}
+
 cl_int clEnqueueNativeKernel(cl_command_queue queue, void (*user_func)(void *), void *args,
                              size_t cb_args, cl_uint mem_object_count, const cl_mem *mem_list,
                              const void **args_mem_loc, DRIVER_EVENTS) {

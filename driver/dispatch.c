@@ -17,6 +17,7 @@ const cl_icd_dispatch driver_dispatch = {
     ENTRY(clRetainCommandQueue),
     ENTRY(clReleaseCommandQueue),
     ENTRY(clGetCommandQueueInfo),
+    ENTRY(clSetCommandQueueProperty),
     ENTRY(clCreateBuffer),
     ENTRY(clCreateImage2D),
     ENTRY(clCreateImage3D),

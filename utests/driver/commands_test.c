@@ -197,6 +197,13 @@ START_TEST(a_bad_launch_gets_its_error) {
 }
 END_TEST
 
+START_TEST(a_queues_properties_are_fixed) {
+  ck_assert_int_eq(
+      clSetCommandQueueProperty(open_session(0).queue, CL_QUEUE_PROFILING_ENABLE, CL_FALSE, NULL),
+      CL_INVALID_OPERATION);
+}
+END_TEST
+
 START_TEST(rectangles_move_and_overlap_is_exact) {
   struct session session = open_session(0);
   cl_mem buffer = create_buffer(&session, 16, "abcdefghijklmnop");
@@ -345,6 +352,7 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, a_2d_image_shares_a_buffers_bytes, 0, DEVICE_COUNT);
   tcase_add_test(tests, a_binary_keeps_its_type);
   tcase_add_test(tests, a_failed_build_keeps_the_given_binary);
+  tcase_add_test(tests, a_queues_properties_are_fixed);
   tcase_add_test(tests, rectangles_move_and_overlap_is_exact);
   tcase_add_test(tests, images_of_different_shapes_are_filled_and_copied);
   tcase_add_test(tests, checks_find_a_write_to_a_read_only_buffer);
