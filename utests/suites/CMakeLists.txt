@@ -63,6 +63,10 @@ function(cruller_add_application target application counts)
   cruller_add_test(${name} ${application_UNPARSED_ARGUMENTS}
                    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/applications.py --cruller $<TARGET_FILE:cruller>
                            --expect ${counts} ${target} ${application} ${application_OPTIONS})
+  # piglit's test of clCreateKernelsInProgram passes an array that it has freed.
+  if(application STREQUAL piglit-api)
+    set_tests_properties(${name} PROPERTIES LABELS unsanitized)
+  endif()
 endfunction()
 
 function(cruller_add_programs target group count)
