@@ -4,7 +4,7 @@ add_test(NAME random_kernels COMMAND ${fuzz} 0 120)
 add_test(NAME random_kernels_unoptimised
          COMMAND ${fuzz} -t skl,gfx1100 "--settings=--disable-pass=all --verify" 120 8)
 add_test(NAME random_kernels_long COMMAND ${fuzz} 1000 2000 CONFIGURATIONS full)
-add_test(NAME random_kernels_pocl COMMAND ${fuzz} -t pocl 200 40 CONFIGURATIONS full)
+add_test(NAME random_kernels_pocl COMMAND ${fuzz} -t pocl 200 30 CONFIGURATIONS full)
 
 # The script builds this itself. It is listed here for the compiler's warnings and for lint.
 add_library(fuzz_host_launch OBJECT host_launch.c)

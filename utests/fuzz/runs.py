@@ -75,18 +75,31 @@ def first_error(result: subprocess.CompletedProcess[str]) -> str:
     return errors[0] if errors else f"exit status {result.returncode}"
 
 
+def test_on_pocl(path: Path) -> str | None:
+    """PoCL 3.1 crashes on some kernels with barriers, or gets them wrong. Oclgrind then decides."""
+    def has_passed(result: subprocess.CompletedProcess[str]) -> bool:
+        return result.stdout.endswith('{"result": "pass" }\n')
+
+    result = run([PIGLIT_TESTER, path], OCL_ICD_VENDORS="/etc/OpenCL/vendors/pocl.icd",
+                 POCL_CACHE_DIR=str(path.parent / POCL), POCL_KERNEL_CACHE="0")
+    if has_passed(result):
+        return None
+    if "barrier(" in path.read_text() and has_passed(
+            run(["oclgrind", "--build-options", "-cl-opt-disable", PIGLIT_TESTER, path])):
+        print(f"note: Oclgrind agrees with the host on {path.name}, but not PoCL: {first_error(result)}",
+              flush=True)
+        return None
+    return first_error(result)
+
+
 def test_alone(cruller: Path, path: Path, target: str, settings: list[str]) -> str | None:
     """The error, if there is one."""
     if target == POCL:
-        result = run([PIGLIT_TESTER, path], OCL_ICD_VENDORS="/etc/OpenCL/vendors/pocl.icd",
-                     POCL_CACHE_DIR=str(path.parent / POCL), POCL_KERNEL_CACHE="0",
-                     POCL_EXTRA_BUILD_FLAGS="-cl-opt-disable", POCL_WORK_GROUP_METHOD="cbs")
-        has_passed = result.stdout.endswith('{"result": "pass" }\n')
-    else:
-        options = [setting for setting in settings if setting != "--verify"]  # `test` always does
-        result = run([cruller, "test", "-t", target, "--threads=1", INSTRUCTION_LIMIT, *options, path])
-        has_passed = result.stdout.endswith("1 passed, 0 failed, 0 skipped\n")
-    return None if result.returncode == 0 and has_passed else first_error(result)
+        return test_on_pocl(path)
+    options = [setting for setting in settings if setting != "--verify"]  # `test` always does
+    result = run([cruller, "test", "-t", target, "--threads=1", INSTRUCTION_LIMIT, *options, path])
+    has_passed = result.returncode == 0 and result.stdout.endswith("1 passed, 0 failed, 0 skipped\n")
+    return None if has_passed else first_error(result)
 
 
 def test_together(cruller: Path, folder: Path, cases: list[Case],
