@@ -31,12 +31,20 @@ void amdgpu_relative_address(struct amdgpu_instruction sequence[AMDGPU_RELATIVE_
 
 static unsigned encode(const struct assembler *assembler,
                        const struct amdgpu_instruction *instruction, uint32_t *words) {
-  return amdgpu_encode(assembler->compilation->target, instruction, words);
+  const struct amdgpu_compilation *compilation = assembler->compilation;
+  unsigned count = amdgpu_encode(compilation->target, instruction, words);
+  if (!count) {
+    struct text text = {.arena = &compilation->context->arena};
+    amdgpu_print(&text, compilation->target, instruction);
+    context_fail_internal(compilation->context, "an operand of '%s' does not fit its field",
+                          text_string(&text));
+  }
+  return count;
 }
 
 static struct amdgpu_instruction control(enum amdgpu_opcode opcode, int32_t immediate) {
   return (struct amdgpu_instruction){
-      .opcode = opcode, .format = AMDGPU_SOPP, .immediate = immediate};
+      .opcode = opcode, .format = AMDGPU_SOPP, .immediate = (int16_t)immediate};
 }
 
 static void append(struct assembler *assembler, struct amdgpu_instruction instruction) {
@@ -63,7 +71,7 @@ static unsigned encode_branch(const struct assembler *assembler, uint32_t index,
       (int64_t)assembler->starts[step->branch_target] - assembler->branches[index] - 4;
   if (!assembler->compilation->notes.items[index].is_long_branch) {
     struct amdgpu_instruction branch = step->instruction;
-    branch.immediate = (int32_t)(distance / 4);
+    branch.immediate = (int16_t)(distance / 4); // patch_branches sees whether it reaches
     return encode(assembler, &branch, words);
   }
   // In RDNA3's wave64, a scalar write to what was just read as a lane mask needs a wait.

@@ -127,7 +127,14 @@ bool amdgpu_decode_dual(uint64_t bits, uint32_t literal, struct amdgpu_instructi
   return halves[0].opcode != AMDGPU_INVALID && halves[1].opcode != AMDGPU_INVALID;
 }
 
-uint64_t amdgpu_encode_dual(const struct amdgpu_instruction *dual) {
+static bool has_vgprs(enum amdgpu_opcode opcode, unsigned destination, unsigned second) {
+  return destination / AMDGPU_VGPR_COUNT == 1 &&
+         (second / AMDGPU_VGPR_COUNT == 1 || opcode == AMDGPU_V_MOV_B32);
+}
+
+uint64_t amdgpu_encode_dual(const struct amdgpu_instruction *dual, bool *fits) {
+  *fits &= has_vgprs(dual->opcode, dual->destination.code, second_field(dual)) &&
+           has_vgprs(dual->dual.opcode, dual->dual.destination, dual->dual.sources[1]);
   return write_sources(dual->sources[0].code, second_field(dual)) |
          number_of(dual->dual.opcode) << 17 | number_of(dual->opcode) << 22 |
          (uint32_t)SIGNATURE << 26 |

@@ -160,7 +160,7 @@ static unsigned extension_marker(const struct amdgpu_instruction *instruction) {
 
 // Returns the first two dwords, and sets `last` where its layout has fields.
 static uint64_t encode_fields(const struct target *target, struct amdgpu_instruction fields,
-                              uint32_t *last) {
+                              uint32_t *last, bool *fits) {
   const struct amdgpu_layout *layout = first_layout(target, &fields);
   struct amdgpu_operand *sources = fields.sources;
   enum amdgpu_format shortest = amdgpu_format_of(target, fields.opcode);
@@ -182,7 +182,7 @@ static uint64_t encode_fields(const struct target *target, struct amdgpu_instruc
       fields.destination.size *= !is_implied;
       extension = (uint64_t)!is_implied << SDWAB_SD_BIT;
     }
-    *last = (extension | amdgpu_write_fields(last_layout(target, &fields), &fields)) >> 32;
+    *last = (extension | amdgpu_write_fields(last_layout(target, &fields), &fields, fits)) >> 32;
   }
   if (is_extension(fields.format)) {
     sources[0].code = extension_marker(&fields);
@@ -196,21 +196,52 @@ static uint64_t encode_fields(const struct target *target, struct amdgpu_instruc
   } else if (amdgpu_accumulates(fields.opcode)) {
     sources[2] = (struct amdgpu_operand){0};
   }
-  return bits | amdgpu_write_fields(layout, &fields);
+  return bits | amdgpu_write_fields(layout, &fields, fits);
 }
 
-unsigned amdgpu_encode(const struct target *target, const struct amdgpu_instruction *instruction,
-                       uint32_t words[AMDGPU_LONGEST_INSTRUCTION]) {
+static unsigned encode(const struct target *target, const struct amdgpu_instruction *instruction,
+                       uint32_t words[AMDGPU_LONGEST_INSTRUCTION], bool *fits) {
   uint32_t last = instruction->immediate;
   bool is_dual = instruction->format == AMDGPU_VOPD;
-  uint64_t bits =
-      is_dual ? amdgpu_encode_dual(instruction) : encode_fields(target, *instruction, &last);
+  uint64_t bits = is_dual ? amdgpu_encode_dual(instruction, fits)
+                          : encode_fields(target, *instruction, &last, fits);
   unsigned count = is_dual ? 2 : first_layout(target, instruction)->dwords;
   words[0] = (uint32_t)bits;
   words[1] = (uint32_t)(bits >> 32);
   words[count] = last;
   return count + (last_layout(target, instruction) || has_literal(target, instruction) ||
                   instruction->opcode == AMDGPU_S_SETREG_IMM32_B32);
+}
+
+// Whether the operands that have no field are those that the encoding implies.
+static bool has_implied_operands(const struct target *target,
+                                 const struct amdgpu_instruction *instruction) {
+  enum amdgpu_opcode opcode = instruction->opcode;
+  const struct amdgpu_operand *sources = instruction->sources;
+  for (unsigned index = 0; index < AMDGPU_SOURCE_COUNT; index++) {
+    if (sources[index].code == AMDGPU_LITERAL && sources[index].size &&
+        !has_literal(target, instruction) && opcode != AMDGPU_S_SETREG_IMM32_B32) {
+      return false;
+    }
+  }
+  if (amdgpu_accumulates(opcode)) {
+    return sources[2].code == instruction->destination.code;
+  }
+  if (!amdgpu_is_vector_alu(instruction->format) || is_long(instruction)) {
+    return true;
+  }
+  bool compares_to_vcc = instruction->format == AMDGPU_VOPC &&
+                         !(amdgpu_is_rdna(target) && amdgpu_has(opcode, AMDGPU_WRITES_EXEC));
+  return (!compares_to_vcc || instruction->destination.code == AMDGPU_VCC) &&
+         (!instruction->carry.size || instruction->carry.code == AMDGPU_VCC) &&
+         (amdgpu_opcodes[opcode].sources[2] != AMDGPU_TYPE_MASK || sources[2].code == AMDGPU_VCC);
+}
+
+unsigned amdgpu_encode(const struct target *target, const struct amdgpu_instruction *instruction,
+                       uint32_t words[AMDGPU_LONGEST_INSTRUCTION]) {
+  bool fits = has_implied_operands(target, instruction);
+  unsigned count = encode(target, instruction, words, &fits);
+  return fits ? count : 0;
 }
 
 static enum amdgpu_opcode find_opcode(const struct target *target, enum amdgpu_format format,
@@ -450,6 +481,7 @@ bool amdgpu_decode(const struct target *target, const uint8_t *bytes, size_t siz
   } else if (!amdgpu_decode_dual(bits, words[2], instruction)) {
     return false;
   }
-  instruction->size = amdgpu_encode(target, instruction, words) * sizeof words[0];
+  bool fits = true; // the rules say better what is wrong
+  instruction->size = encode(target, instruction, words, &fits) * sizeof words[0];
   return instruction->size <= size && memcmp(words, bytes, instruction->size) == 0;
 }

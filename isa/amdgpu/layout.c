@@ -214,28 +214,42 @@ void amdgpu_read_fields(const struct target *target, const struct amdgpu_layout 
   }
 }
 
+// What a VGPR field counts from. Comparisons, lane reads and SDWA keep scalar codes there.
+static unsigned first_code(const struct amdgpu_instruction *instruction, enum slot slot,
+                           unsigned code) {
+  bool is_scalar = slot == DESTINATION
+                       ? amdgpu_opcodes[instruction->opcode].format == AMDGPU_VOPC ||
+                             amdgpu_has(instruction->opcode, AMDGPU_SCALAR_RESULT)
+                       : instruction->format == AMDGPU_SDWA && !amdgpu_is_vgpr(code);
+  return is_scalar ? 0 : AMDGPU_VGPR0;
+}
+
+// Is wider than the field where that cannot hold the value.
 static uint32_t field_value(const struct amdgpu_field *field,
-                            struct amdgpu_instruction *instruction) {
-  const struct amdgpu_operand *operand = operand_in(instruction, field->slot);
+                            const struct amdgpu_instruction *instruction,
+                            struct amdgpu_operand operand) {
+  unsigned code = amdgpu_is_agpr(operand.code) ? operand.code - AMDGPU_VGPR_COUNT : operand.code;
   switch (field->kind) {
   case FIELD_CODE:
+    return code & low_bits(field->detail) ? UINT32_MAX : code >> field->detail;
   case FIELD_VGPR:
-    return !operand->size                  ? 0
-           : amdgpu_is_agpr(operand->code) ? operand->code - AMDGPU_VGPR_COUNT
-                                           : operand->code >> field->detail;
+    return code - first_code(instruction, field->slot, code);
   case FIELD_IS_AGPR:
-    return operand->size && amdgpu_is_agpr(operand->code);
+    return amdgpu_is_agpr(operand.code);
   case FIELD_ONES:
-    return UINT32_MAX;
+    return low_bits(field->width);
   case FIELD_DPP8_LANES:
     return instruction->dpp8_lanes;
   case FIELD_IS_SCALAR:
-    return operand->size && !amdgpu_is_vgpr(operand->code);
+    return !amdgpu_is_vgpr(code);
   case FIELD_MODIFIER:
-    return (operand->modifiers & field->detail) != 0;
+    return (operand.modifiers & field->detail) != 0;
   case FIELD_FLAG:
     return (instruction->flags & field->detail) != 0;
-  case FIELD_SIGNED:
+  case FIELD_SIGNED: {
+    uint32_t sign = 1U << (field->width - 1);
+    return ((uint32_t)instruction->immediate + sign) ^ sign;
+  }
   case FIELD_UNSIGNED:
     return instruction->immediate;
   case FIELD_BYTE:
@@ -246,10 +260,28 @@ static uint32_t field_value(const struct amdgpu_field *field,
 }
 
 uint64_t amdgpu_write_fields(const struct amdgpu_layout *layout,
-                             struct amdgpu_instruction *instruction) {
-  uint64_t bits = 0;
+                             struct amdgpu_instruction *instruction, bool *fits) {
+  uint64_t ones = 0;
+  uint64_t zeros = 0; // operands that share a field must agree on it
+  uint64_t excess = 0;
+  unsigned unmarked_agprs = 0; // by slot
   for (const struct amdgpu_field *field = layout->fields; field->kind != FIELD_END; field++) {
-    bits |= (field_value(field, instruction) & low_bits(field->width)) << field->position;
+    struct amdgpu_operand operand = *operand_in(instruction, field->slot);
+    if (field->kind <= FIELD_IS_AGPR) {
+      if (!operand.size || (field->kind == FIELD_IS_AGPR && !amdgpu_is_vgpr(operand.code))) {
+        continue;
+      }
+      unmarked_agprs ^= (unsigned)amdgpu_is_agpr(operand.code) << field->slot;
+    }
+    uint64_t value = field_value(field, instruction, operand);
+    excess |= value >> field->width;
+    ones |= (value & low_bits(field->width)) << field->position;
+    zeros |= (~value & low_bits(field->width)) << field->position;
   }
-  return bits;
+  enum amdgpu_opcode opcode = instruction->opcode;
+  bool moves = opcode == AMDGPU_V_ACCVGPR_MOV_B32;
+  unsigned implied_agprs = (moves || opcode == AMDGPU_V_ACCVGPR_WRITE_B32) << DESTINATION |
+                           (moves || opcode == AMDGPU_V_ACCVGPR_READ_B32) << SOURCE_0;
+  *fits &= !excess && !(ones & zeros) && unmarked_agprs == implied_agprs;
+  return ones;
 }

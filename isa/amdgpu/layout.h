@@ -36,8 +36,9 @@ const struct amdgpu_layout *amdgpu_layout(const struct target *target, unsigned 
 // The dword that extends an instruction is passed as the upper half of `bits`.
 void amdgpu_read_fields(const struct target *target, const struct amdgpu_layout *layout,
                         uint64_t bits, struct amdgpu_instruction *instruction);
+// Clears `fits` where a field cannot hold its operand's register file, number or value.
 uint64_t amdgpu_write_fields(const struct amdgpu_layout *layout,
-                             struct amdgpu_instruction *instruction);
+                             struct amdgpu_instruction *instruction, bool *fits);
 
 // Spells out the third source of a VOP2 opcode, which its encodings only imply.
 void amdgpu_complete_third_source(struct amdgpu_instruction *instruction);
@@ -48,7 +49,7 @@ static inline unsigned amdgpu_swap_code(unsigned code) {
 }
 
 bool amdgpu_decode_dual(uint64_t bits, uint32_t literal, struct amdgpu_instruction *dual);
-uint64_t amdgpu_encode_dual(const struct amdgpu_instruction *dual);
+uint64_t amdgpu_encode_dual(const struct amdgpu_instruction *dual, bool *fits);
 const char *amdgpu_broken_dual_rule(const struct target *target,
                                     const struct amdgpu_instruction halves[2]);
 

@@ -410,7 +410,8 @@ const char *gen_decode(const struct target *target, const uint8_t *bytes, size_t
                        struct gen_instruction *instruction);
 // Every instruction starts before this offset: only zeros follow it.
 size_t gen_unpadded_size(const uint8_t *code, size_t size);
-// Returns the size written. It compacts if `compacted` is set and the tables allow it.
+// Returns the size written, or 0 where an operand's file, number, region or value does not fit its
+// field. It compacts if `compacted` is set and the tables allow it.
 unsigned gen_encode(const struct target *target, const struct gen_instruction *instruction,
                     uint8_t bytes[GEN_NATIVE_SIZE]);
 

@@ -66,6 +66,9 @@ static struct amdgpu_instruction sample(enum amdgpu_opcode opcode, enum amdgpu_f
     instruction.sources[i] =
         sample_operand(info->sources[i], is_scalar || is_base || is_lane, is_lane ? 2 : 2 + i);
   }
+  if (opcode == AMDGPU_V_ACCVGPR_WRITE_B32 || opcode == AMDGPU_V_ACCVGPR_MOV_B32) {
+    instruction.destination.code = AMDGPU_AGPR0;
+  }
   if (opcode == AMDGPU_V_WRITELANE_B32 || opcode == AMDGPU_S_SET_GPR_IDX_ON) {
     instruction.sources[1].code = opcode == AMDGPU_V_WRITELANE_B32 ? AMDGPU_M0 : 1;
   } else if (opcode == AMDGPU_V_ACCVGPR_READ_B32 || opcode == AMDGPU_V_ACCVGPR_MOV_B32) {
@@ -85,6 +88,9 @@ static struct amdgpu_instruction sample(enum amdgpu_opcode opcode, enum amdgpu_f
   } else if (format >= AMDGPU_MUBUF && amdgpu_has(opcode, AMDGPU_ATOMIC)) {
     instruction.flags = AMDGPU_GLC;
     instruction.destination.code = instruction.sources[AMDGPU_DATA].code;
+  }
+  if (amdgpu_accumulates(opcode)) {
+    instruction.sources[2] = instruction.destination;
   }
   if (format == AMDGPU_MUBUF && info->sources[0] != AMDGPU_TYPE_NONE) {
     instruction.flags |= AMDGPU_OFFSET_ENABLE;
@@ -337,10 +343,55 @@ START_TEST(inline_constants_are_found_again) {
   ck_assert_uint_eq(amdgpu_constant_code(double_to_bits(-4), AMDGPU_TYPE_F64), AMDGPU_HALF + 7);
 }
 
+enum { DESTINATION = AMDGPU_SOURCE_COUNT, IMMEDIATE };
+
+static const struct {
+  enum amdgpu_opcode opcode;
+  enum amdgpu_format format;
+  unsigned place; // a source, or one of the above
+  int32_t fitting, misfit;
+} misfits[] = {
+    {AMDGPU_DS_BPERMUTE_B32, AMDGPU_DS, AMDGPU_ADDRESS, AMDGPU_VGPR0 + 3, 3},
+    {AMDGPU_DS_BPERMUTE_B32, AMDGPU_DS, AMDGPU_DATA, AMDGPU_VGPR0, AMDGPU_ZERO},
+    {AMDGPU_DS_BPERMUTE_B32, AMDGPU_DS, AMDGPU_ADDRESS, AMDGPU_VGPR0, AMDGPU_AGPR0},
+    {AMDGPU_DS_BPERMUTE_B32, AMDGPU_DS, IMMEDIATE, 65535, 65536},
+    {AMDGPU_FLAT_ATOMIC_ADD_F32, AMDGPU_GLOBAL, IMMEDIATE, -4096, 4096},
+    {AMDGPU_FLAT_ATOMIC_ADD_F32, AMDGPU_GLOBAL, IMMEDIATE, 4095, -4097},
+    {AMDGPU_FLAT_ATOMIC_ADD_F32, AMDGPU_GLOBAL, AMDGPU_DATA, AMDGPU_VGPR0, AMDGPU_AGPR0},
+    {AMDGPU_S_LOAD_DWORD, AMDGPU_SMEM, AMDGPU_BASE, 2, 3},
+    {AMDGPU_S_ADD_U32, AMDGPU_SOP2, 0, 1, AMDGPU_VGPR0 + 1},
+    {AMDGPU_S_MOVK_I32, AMDGPU_SOPK, IMMEDIATE, -32768, 32768},
+    {AMDGPU_V_ADD_F32, AMDGPU_VOP2, 1, AMDGPU_VGPR0 + 1, 1},
+    {AMDGPU_V_ADD_F32, AMDGPU_VOP3, DESTINATION, AMDGPU_VGPR0, 0},
+    {AMDGPU_V_ADD_F32, AMDGPU_VOP3, 0, AMDGPU_ZERO, AMDGPU_LITERAL},
+    {AMDGPU_V_CNDMASK_B32, AMDGPU_VOP2, 2, AMDGPU_VCC, 0},
+    {AMDGPU_V_READLANE_B32, AMDGPU_VOP3, DESTINATION, 0, AMDGPU_VGPR0},
+};
+
+static unsigned encode_with(unsigned row, int32_t value) {
+  struct amdgpu_instruction instruction = sample(misfits[row].opcode, misfits[row].format);
+  if (misfits[row].place == IMMEDIATE) {
+    instruction.immediate = value;
+  } else if (misfits[row].place == DESTINATION) {
+    instruction.destination.code = value;
+  } else {
+    instruction.sources[misfits[row].place].code = value;
+  }
+  uint32_t words[AMDGPU_LONGEST_INSTRUCTION];
+  return amdgpu_encode(target, &instruction, words);
+}
+
+START_TEST(encodes_only_what_fits) {
+  target = target_find("gfx90a");
+  ck_assert_uint_ne(encode_with(_i, misfits[_i].fitting), 0);
+  ck_assert_uint_eq(encode_with(_i, misfits[_i].misfit), 0);
+}
+
 void add_tests(TCase *tests) {
   tcase_add_checked_fixture(tests, set_up, tear_down);
   tcase_add_loop_test(tests, every_opcode_agrees_with_llvm, 0, ARRAY_LENGTH(variants));
   tcase_add_loop_test(tests, operands_and_modifiers_print_as_written, 0, ARRAY_LENGTH(listings));
+  tcase_add_loop_test(tests, encodes_only_what_fits, 0, ARRAY_LENGTH(misfits));
   tcase_add_test(tests, branches_get_labels);
   tcase_add_test(tests, operands_have_one_order_on_every_target);
   tcase_add_loop_test(tests, any_bytes_print_without_harm, 0, ARRAY_LENGTH(variants));
