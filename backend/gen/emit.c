@@ -26,16 +26,23 @@ struct branches {
   struct gen_tokens **tokens;        // by block: what forward branches bring there, or NULL
 };
 
-static void append(struct gen_emitter *emitter, const struct gen_instruction *instruction) {
+static unsigned encode(const struct gen_emitter *emitter, const struct gen_instruction *instruction,
+                       uint8_t *bytes) {
   const char *rule = emitter->validates ? gen_broken_rule(emitter->target, instruction) : NULL;
+  unsigned size = gen_encode(emitter->target, instruction, bytes);
+  rule = rule || size ? rule : "each operand fits its field";
   if (rule) {
     struct text text = {.arena = &emitter->context->arena};
     gen_print(&text, emitter->target, instruction, emitter->kernel->code.length);
     context_fail_internal(emitter->context, "'%s' breaks a hardware rule: %s", text_string(&text),
                           rule);
   }
+  return size;
+}
+
+static void append(struct gen_emitter *emitter, const struct gen_instruction *instruction) {
   uint8_t bytes[GEN_NATIVE_SIZE];
-  text_append(&emitter->kernel->code, bytes, gen_encode(emitter->target, instruction, bytes));
+  text_append(&emitter->kernel->code, bytes, encode(emitter, instruction, bytes));
 }
 
 // Sets the instruction's mark, and writes the waits that do not fit it.
@@ -86,13 +93,41 @@ static void separate_from_divide(struct gen_emitter *emitter,
   emitter->follows_divide = instruction->function == GEN_MATH_FDIV;
 }
 
+static unsigned flag_bit(struct gen_operand operand) {
+  bool is_flag =
+      operand.file == GEN_FILE_ARCHITECTURE && (operand.number & GEN_ARF_KIND_MASK) == GEN_ARF_FLAG;
+  return is_flag ? 1U << (operand.number - GEN_ARF_FLAG) : 0;
+}
+
+static void follow_flags(struct gen_emitter *emitter, const struct gen_instruction *instruction) {
+  unsigned named = 1U << (instruction->flag / 2);
+  unsigned read = (instruction->predicate ? named : 0) | flag_bit(instruction->sources[0]) |
+                  flag_bit(instruction->sources[1]);
+  unsigned written = flag_bit(instruction->destination) |
+                     (instruction->condition && instruction->opcode != GEN_SEL ? named : 0);
+  emitter->unread_flags = (emitter->unread_flags & ~read) | written;
+}
+
 static void write_marked(struct gen_emitter *emitter, struct gen_instruction *instruction) {
   if (gen_is_gen7(emitter->target)) {
     adapt_to_gen7(emitter, instruction);
   }
   separate_from_divide(emitter, instruction);
   synchronize(emitter, instruction, instruction->opcode == GEN_RET);
+  follow_flags(emitter, instruction);
   append(emitter, instruction);
+}
+
+// Gen9 can hang if a thread ends with a write of a flag under way
+// (WaClearArfDependenciesBeforeEot).
+void gen_await_flags(struct gen_emitter *emitter) {
+  unsigned flags = emitter->dangling_flags | emitter->unread_flags;
+  for (unsigned index = 0; index < 2; index++) {
+    if (flags >> index & 1) {
+      struct gen_operand flag = {.number = GEN_ARF_FLAG + index, .width = 1};
+      gen_write(emitter, gen_unmasked_move(1, (struct gen_operand){0}, flag));
+    }
+  }
 }
 
 // Gen12 remembers the sources that it read last, and can miss a write by a predicated send or one
@@ -133,8 +168,21 @@ static void guard(struct gen_emitter *emitter, struct gen_instruction *instructi
   instruction->flag = GEN_LANE_MASK_FLAG;
 }
 
+// Intel's compiler strides even a single narrowed result, since some instructions are otherwise
+// unpredictable. A half would count as packed, and have to be 16-byte aligned.
+static void stride_single_result(struct gen_instruction *instruction) {
+  struct gen_operand *destination = &instruction->destination;
+  unsigned ratio =
+      gen_types[gen_execution_type(instruction)].size / gen_types[destination->type].size;
+  destination->stride = MAX(destination->stride, ratio);
+}
+
 void gen_write(struct gen_emitter *emitter, struct gen_instruction instruction) {
   enum gen_form form = gen_opcodes[instruction.opcode].form;
+  if (instruction.execution_size == 1 && instruction.destination.file == GEN_FILE_GENERAL &&
+      (form == GEN_FORM_UNARY || form == GEN_FORM_BINARY)) {
+    stride_single_result(&instruction);
+  }
   // No disassembler reads Ivy Bridge's compacted instructions, so none could check them.
   instruction.compacted =
       emitter->target->generation > 70 && form >= GEN_FORM_UNARY &&
@@ -304,6 +352,9 @@ static void write_branch(struct gen_emitter *emitter, struct branches *branches,
   branch.offset = emitter->kernel->code.length;
   VECTOR_PUSH(&emitter->context->arena, &branches->pending, branch);
   append(emitter, &branch.instruction);
+  follow_flags(emitter, &branch.instruction);
+  emitter->dangling_flags |= emitter->unread_flags;
+  emitter->unread_flags = 0;
   emitter->has_guard_flag = false;
 }
 
@@ -424,9 +475,9 @@ static void patch(struct gen_emitter *emitter, struct pending_branch *branch) {
     branch->instruction.sources[1].immediate = (uint32_t)branch->instruction.jump;
   } else if (!gen_reaches(emitter->target, &branch->instruction)) {
     emitter->needs_long_jumps = true;
+    return;
   }
-  gen_encode(emitter->target, &branch->instruction,
-             (uint8_t *)emitter->kernel->code.bytes + branch->offset);
+  encode(emitter, &branch->instruction, (uint8_t *)emitter->kernel->code.bytes + branch->offset);
 }
 
 static void write_function(struct gen_emitter *emitter, struct gen_function *function,
@@ -456,6 +507,8 @@ static void write_function(struct gen_emitter *emitter, struct gen_function *fun
 
 static void write_functions(struct gen_emitter *emitter, struct gen_functions functions) {
   branch_vector calls = {0};
+  // Callees follow the kernel's end in the code, and may leave either flag unread.
+  emitter->dangling_flags = functions.count > 1 ? 3 : 0;
   if (emitter->kernel->debug) {
     emitter->kernel->debug->tables.frame.private_offset = emitter->frame.private_offset;
     emitter->kernel->debug->tables.frame.private_stride = emitter->frame.private_stride;

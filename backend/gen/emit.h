@@ -20,6 +20,9 @@ struct gen_emitter {
   bool has_parked_lanes; // on Gen7, in a block under divergent control flow
   bool masks;            // gen_write predicates masked instructions on the lane mask
   bool follows_divide;
+  uint8_t unread_flags;   // a bit for each flag register that is written since the last branch, and
+                          // not read
+  uint8_t dangling_flags; // those that were left so at some branch
   bool needs_long_jumps;
   bool has_long_jumps;
 };
@@ -109,6 +112,8 @@ static inline struct gen_operand gen_return_address(const struct gen_emitter *em
 void gen_write_thread_switch(struct gen_emitter *emitter);
 // Sets f1's bits of the lanes that the hardware has active, and clears the others.
 void gen_write_active_lanes(struct gen_emitter *emitter);
+// Reads the flag registers whose last write may not have been read.
+void gen_await_flags(struct gen_emitter *emitter);
 // result = the number of this Gen7 thread times `factor`. It also writes the next dword.
 void gen_write_thread_multiple(struct gen_emitter *emitter, unsigned result_byte, uint32_t factor);
 void gen_write_send(struct gen_emitter *emitter, const struct machine_instruction *instruction);

@@ -340,6 +340,14 @@ static void write_constant(struct gen_emitter *emitter, struct machine_operand r
   }
 }
 
+// A vector immediate goes only with words.
+static void write_ramp(struct gen_emitter *emitter, const struct machine_instruction *instruction) {
+  struct gen_operand steps = gen_register_region(TEMPORARY, GEN_TYPE_UW, 1, 4);
+  gen_write(emitter, gen_unmasked_move(4, steps, gen_literal(GEN_TYPE_UV, 0xc840)));
+  gen_write(emitter, gen_unmasked(GEN_ADD, 4, gen_locate(emitter, instruction->results[0], 0, 1),
+                                  gen_locate(emitter, instruction->sources[0], 0, 1), steps));
+}
+
 static void write_return(struct gen_emitter *emitter) {
   struct gen_operand address = gen_return_address(emitter);
   if (gen_is_gen7(emitter->target)) {
@@ -352,13 +360,16 @@ static void write_return(struct gen_emitter *emitter) {
 }
 
 static void write_end(struct gen_emitter *emitter) {
-  gen_write(emitter, gen_unmasked_move(8, gen_register_region(TEMPORARY, GEN_TYPE_UD, 1, 8),
-                                       gen_register_region(0, GEN_TYPE_UD, 1, 8)));
-  if (emitter->target->generation == 120) {
+  if (emitter->target->generation == 90) {
+    gen_await_flags(emitter);
+  } else if (emitter->target->generation == 120) {
     // A thread must leave the accumulator clear (Wa_14010017096).
     gen_write(emitter, gen_unmasked_move(16, architecture_register(GEN_ARF_ACCUMULATOR, GEN_TYPE_F),
                                          gen_literal(GEN_TYPE_F, 0)));
   }
+  // This comes last, so that on Gen12 the send waits for the whole pipeline (Wa_14013672992).
+  gen_write(emitter, gen_unmasked_move(8, gen_register_region(TEMPORARY, GEN_TYPE_UD, 1, 8),
+                                       gen_register_region(0, GEN_TYPE_UD, 1, 8)));
   gen_write_unmasked_send(emitter, &(struct gen_message){.kind = GEN_MESSAGE_END_OF_THREAD},
                           GEN_TEMPORARY_REGISTER, 0);
 }
@@ -402,10 +413,7 @@ void gen_write_sequence(struct gen_emitter *emitter,
     write_private_base(emitter, instruction->results[0]);
     break;
   case GEN_SEQUENCE_RAMP:
-    // Dwords take every other element of a vector immediate, as in the code of Intel's compiler.
-    gen_write(emitter, gen_unmasked(GEN_ADD, 4, gen_locate(emitter, instruction->results[0], 0, 1),
-                                    gen_locate(emitter, instruction->sources[0], 0, 1),
-                                    gen_literal(GEN_TYPE_UV, 0x0c080400)));
+    write_ramp(emitter, instruction);
     break;
   case GEN_SEQUENCE_KEEP_ORDER:
     break;

@@ -55,7 +55,8 @@ static const char *check_region(struct gen_operand source, unsigned execution_si
   return check_rows(source, execution_size);
 }
 
-static const char *check_immediate(const struct gen_instruction *instruction, unsigned index) {
+static const char *check_immediate(const struct target *target,
+                                   const struct gen_instruction *instruction, unsigned index) {
   struct gen_operand source = instruction->sources[index];
   struct gen_operand destination = instruction->destination;
   unsigned count = gen_source_count(instruction);
@@ -69,6 +70,10 @@ static const char *check_immediate(const struct gen_instruction *instruction, un
       (destination.offset % 16 || destination.stride * size_of(destination) < size_of(source))) {
     return "a vector immediate needs a 16-byte aligned destination that is as wide as its elements";
   }
+  if (source.type >= GEN_TYPE_UV && size_of(instruction->sources[0]) != size_of(source) &&
+      !gen_is_gen7(target)) {
+    return "the other source is as wide as the elements of a vector immediate";
+  }
   return NULL;
 }
 
@@ -77,7 +82,7 @@ static const char *check_source(const struct target *target,
                                 bool is_align16) {
   struct gen_operand source = instruction->sources[index];
   if (source.file == GEN_FILE_IMMEDIATE) {
-    return check_immediate(instruction, index);
+    return check_immediate(target, instruction, index);
   }
   if (gen_is_null(source)) {
     return "a source must not be the null register";
@@ -152,9 +157,6 @@ static const char *check_destination_stride(const struct gen_instruction *instru
   unsigned size = size_of(destination);
   unsigned step = size * destination.stride;
   unsigned execution = gen_types[gen_execution_type(instruction)].size;
-  if (instruction->execution_size == 1 || (size == 1 && is_raw_move(instruction))) {
-    return NULL;
-  }
   if (is_mixed_float(instruction)) {
     if (instruction->execution_size > 8 && instruction->opcode != GEN_MOV &&
         (destination.type == GEN_TYPE_F || step == 2)) {
@@ -163,6 +165,9 @@ static const char *check_destination_stride(const struct gen_instruction *instru
     return step == 2 && destination.offset % 16
                ? "a packed half result of floats is 16-byte aligned"
                : NULL;
+  }
+  if (instruction->execution_size == 1 || (size == 1 && is_raw_move(instruction))) {
+    return NULL;
   }
   if (is_float(destination) != is_float(instruction->sources[0]) &&
       (destination.type == GEN_TYPE_HF || instruction->sources[0].type == GEN_TYPE_HF)) {
@@ -404,6 +409,9 @@ static const char *check_mark(const struct gen_instruction *instruction) {
   struct gen_scoreboard_mark mark = instruction->mark;
   if (mark.distance > GEN_LARGEST_DISTANCE || mark.token >= GEN_TOKEN_COUNT) {
     return "a distance is at most 7, and a token at most 15";
+  }
+  if (instruction->end_of_thread && mark.distance != 1) {
+    return "the end of a thread waits for the last in-order instruction, with @1"; // Wa_14013672992
   }
   if (gen_is_out_of_order(instruction)) {
     return mark.use == GEN_TOKEN_SET || instruction->end_of_thread ? NULL

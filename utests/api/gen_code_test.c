@@ -250,6 +250,13 @@ START_TEST(packs_narrow_arguments) {
   ck_assert_ptr_nonnull(strstr(assembly_of(source, 0), "{EOT}"));
 }
 
+START_TEST(gen9_reads_a_written_flag_before_it_ends) {
+  const char *compares = "kernel void k(global int *p) { p += get_global_id(0); *p = *p < 7; }";
+  const char *chooses = "kernel void k(global int *p) { p += get_global_id(0); *p = min(*p, 7); }";
+  ck_assert_uint_eq(count_of(assembly_of(compares, 0), "null<1>:ud f0.0"), 1);
+  ck_assert_uint_eq(count_of(assembly_of(chooses, 0), "null<1>:ud f"), 0);
+}
+
 void add_tests(TCase *tests) {
   tcase_add_checked_fixture(tests, set_up, tear_down);
   tcase_add_loop_test(tests, selects_the_cheap_form, 0, ARRAY_LENGTH(shapes));
@@ -262,5 +269,6 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, a_callee_that_spills_fits_at_any_width, 0, 3);
   tcase_add_test(tests, gen7_keeps_the_atomics_of_int);
   tcase_add_test(tests, packs_narrow_arguments);
+  tcase_add_test(tests, gen9_reads_a_written_flag_before_it_ends);
   tcase_add_loop_test(tests, refuses_what_cannot_run, 0, ARRAY_LENGTH(refusals));
 }

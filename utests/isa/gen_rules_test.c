@@ -37,6 +37,8 @@ static const struct violation violations[] = {
     {"add (8|M0) r1.0<1>:b r4.0<8;8,1>:b 1:w", "is strided"},
     {"mov (8|M0) r1.1<2>:w r4.0<8;8,1>:d", "is aligned to that"},
     {"mov (8|M0) r1.1<1>:w 0x76543210:v", "vector immediate"},
+    {"add (4|M0) r1.0<1>:d r4.0<0;1,0>:d 0x0c080400:uv", "the other source is as wide"},
+    {"mov (1|M0) r1.4<1>:hf r4.0<0;1,0>:f", "packed half"},
     {"mov (8|M0) r1.0<1>:d null<8;8,1>:d", "null register"},
     {"add (8|M0) r1.0<1>:f r2.0<8;8,1>:f r3.0<8;8,1>:d", "all integers or all floats"},
     {"add (4|M0) r1.0<1>:df r2.0<4;4,1>:df r3.0<4;4,1>:f", "all doubles"},
@@ -83,6 +85,7 @@ static const struct violation gen12_violations[] = {
     {"math.inv (8|M0) r1.0<1>:f r2.0<8;8,1>:f", "sets a token"},
     {"send.dc1 (16|M0) r10 r2 null 0x0 0x04205E00 {@1}", "sets a token"},
     {"send.dc1 (16|M0) null r20 r21 0x80 0x04025E00 {$1}", "must not overlap"},
+    {"(W) send.ts (8|M0) null r127 null 0x0 0x02000010 {EOT,@2}", "with @1"},
 };
 
 static void expect_violation(const struct target *target, struct violation violation) {
@@ -176,6 +179,45 @@ START_TEST(names_the_gen12_rule) {
   ck_assert_msg(rule && strstr(rule, gen12_unwritable[_i].rule), "%s", rule ? rule : "no rule");
 }
 
+#define GENERAL(name, ...) {GEN_FILE_GENERAL, GEN_TYPE_##name, __VA_ARGS__}
+#define LITERAL(name, bits) {GEN_FILE_IMMEDIATE, GEN_TYPE_##name, .immediate = (bits)}
+
+static const struct {
+  const char *target;
+  enum gen_opcode opcode;
+  struct gen_operand fitting, misfit; // as the last source
+} misfits[] = {
+    {"skl", GEN_MOV, GENERAL(F, .number = 127), GENERAL(F, .number = 128)},
+    {"skl", GEN_MOV, GENERAL(B, .offset = 31), GENERAL(B, .offset = 32)},
+    {"skl", GEN_MOV, GENERAL(B, .stride = 4), GENERAL(B, .stride = 8)},
+    {"skl", GEN_MOV, GENERAL(B, .vertical_stride = 2), GENERAL(B, .vertical_stride = 6)},
+    {"skl", GEN_MOV, GENERAL(B, .width = 2), GENERAL(B, .width = 3)},
+    {"skl", GEN_MOV, LITERAL(UW, 0xffff), LITERAL(UW, 0x10000)},
+    {"skl", GEN_MOV, LITERAL(UD, UINT32_MAX), LITERAL(UD, UINT64_MAX)},
+    {"skl", GEN_MOV, LITERAL(W, 1), LITERAL(B, 1)},
+    {"skl",
+     GEN_MOV,
+     {GEN_FILE_INDIRECT, .address_offset = -512},
+     {GEN_FILE_INDIRECT, .address_offset = 512}},
+    {"skl", GEN_MAD, FLOATS, LITERAL(F, 0)},
+    {"skl", GEN_MAD, GENERAL(F, .width = 1), GENERAL(F, .width = 1, .vertical_stride = 2)},
+    {"hsw", GEN_MOV, GENERAL(F, .width = 1), GENERAL(HF, .width = 1)},
+    {"tgllp", GEN_MAD, LITERAL(HF, 0), LITERAL(F, 0)},
+    {"tgllp", GEN_MOV, LITERAL(D, 0), LITERAL(Q, 0)},
+};
+
+START_TEST(encodes_only_what_fits) {
+  const struct target *target = target_find(misfits[_i].target);
+  struct gen_instruction instruction = {misfits[_i].opcode, 4, .destination = FLOATS,
+                                        .sources = {FLOATS, FLOATS, FLOATS}};
+  struct gen_operand *last = &instruction.sources[gen_source_count(&instruction) - 1];
+  uint8_t bytes[GEN_NATIVE_SIZE];
+  *last = misfits[_i].fitting;
+  ck_assert_uint_eq(gen_encode(target, &instruction, bytes), GEN_NATIVE_SIZE);
+  *last = misfits[_i].misfit;
+  ck_assert_uint_eq(gen_encode(target, &instruction, bytes), 0);
+}
+
 START_TEST(accepts_legal_code_and_its_padding) {
   struct text code = assemble_gen(&context, target_find("skl"),
                                   "mov (16|M16) r1.0<2>:w r4.0<8;8,1>:d\n"
@@ -199,5 +241,6 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, names_the_gen12_instruction_and_the_rule, 0,
                       ARRAY_LENGTH(gen12_violations));
   tcase_add_loop_test(tests, names_the_gen12_rule, 0, ARRAY_LENGTH(gen12_unwritable));
+  tcase_add_loop_test(tests, encodes_only_what_fits, 0, ARRAY_LENGTH(misfits));
   tcase_add_test(tests, accepts_legal_code_and_its_padding);
 }
