@@ -31,15 +31,10 @@ struct constant_bus {
   unsigned capacity;
 };
 
-static bool is_wide_shift(enum amdgpu_opcode opcode) {
-  return opcode == AMDGPU_V_LSHLREV_B64 || opcode == AMDGPU_V_LSHRREV_B64 ||
-         opcode == AMDGPU_V_ASHRREV_I64;
-}
-
 static struct constant_bus empty_bus(const struct amdgpu_selector *selector,
                                      enum amdgpu_opcode opcode) {
   return (struct constant_bus){
-      .capacity = amdgpu_is_rdna(selector->target) && !is_wide_shift(opcode) ? 2 : 1};
+      .capacity = amdgpu_is_rdna(selector->target) && !amdgpu_shifts_64_bits(opcode) ? 2 : 1};
 }
 
 static bool carries(const struct constant_bus *bus, struct amdgpu_source source) {
@@ -186,7 +181,7 @@ static void legalize_vector(struct amdgpu_selector *selector, struct amdgpu_oper
   struct amdgpu_source *sources = operation->sources;
   fit_constant_bus(selector, operation);
   // On CDNA2 this count must not be in the last VGPR of the wave, which is an odd one.
-  if (selector->target->has_matrix_cores && is_wide_shift(operation->opcode) &&
+  if (selector->target->has_matrix_cores && amdgpu_shifts_64_bits(operation->opcode) &&
       amdgpu_in_vgprs(selector, sources[0])) {
     sources[0] = amdgpu_in_even_vgpr(selector, sources[0]);
   }
