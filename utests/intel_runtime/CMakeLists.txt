@@ -17,3 +17,6 @@ target_compile_definitions(intel_runtime_platforms_test
                            PRIVATE DRIVER_PATH="$<TARGET_FILE:cruller_opencl>")
 add_dependencies(intel_runtime_platforms_test cruller_opencl)
 add_test(NAME intel_runtime_platforms_test COMMAND intel_runtime_platforms_test)
+
+# Intel's runtime opens a library with RTLD_DEEPBIND, which ASan refuses.
+set_tests_properties(intel_runtime_launch_test intel_runtime_platforms_test PROPERTIES LABELS unsanitized)

@@ -20,7 +20,7 @@ function(cruller_add_keeping_test name target)
                    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/round_trip.py --cruller $<TARGET_FILE:cruller>
                            --intel-runtime $<TARGET_FILE:intel_runtime_load> ${target} ${folder})
   set_tests_properties(${name} PROPERTIES FIXTURES_SETUP ${name})
-  set_tests_properties(${name}_oracles PROPERTIES FIXTURES_REQUIRED ${name})
+  set_tests_properties(${name}_oracles PROPERTIES FIXTURES_REQUIRED ${name} LABELS unsanitized)
 endfunction()
 
 # `counts` is PASSED,SKIPPED,EXCEPTED. The suite runs once at each width, with any OPTIONS.
