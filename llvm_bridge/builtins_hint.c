@@ -62,8 +62,15 @@ static struct bridge_value *ignore_hint(const struct bridge_call *call) {
   return NULL;
 }
 
+static struct bridge_value *test_constant(const struct bridge_call *call) {
+  struct bridge_value *value = bridge_argument(call, 0);
+  bool is_constant = value->count == 1 && ir_is_constant(value->parts[0]);
+  return bridge_result(call, ir_integer(call->builder, 1, is_constant));
+}
+
 const struct bridge_builtin bridge_hint_builtins[] = {
     {.name = "llvm.var.annotation", .whole = name_variable},
+    {.name = "llvm.is.constant", .whole = test_constant},
     {.name = "prefetch", .whole = ignore_hint},
     {.name = "llvm.prefetch", .whole = ignore_hint},
     {.name = "llvm.assume", .whole = ignore_hint},

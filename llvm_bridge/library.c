@@ -80,6 +80,20 @@ static struct bridge_value *call_once(const struct bridge_call *call, struct cho
   return bridge_call_function(call->translator, choice.function, parts, part_count);
 }
 
+static struct bridge_value *call_for_pairs(const struct bridge_call *call, struct choice choice,
+                                           struct bridge_value *const *arguments, unsigned count) {
+  struct bridge_value *result = bridge_new_value(call->translator, call->result->count);
+  uint32_t components = result->count / 2;
+  for (uint32_t component = 0; component < components; component++) {
+    struct bridge_value *pair = call_once(call, choice, arguments, count, component);
+    for (unsigned side = 0; side < 2; side++) {
+      uint32_t part = side * components + component;
+      result->parts[part] = demote(call, pair->parts[side], call->result->leaves[part].width);
+    }
+  }
+  return result;
+}
+
 struct ir_value *bridge_ask_library(const struct bridge_call *call, const char *name) {
   LLVMValueRef function = bridge_find_in_library(call->translator, name);
   struct bridge_value *answer = bridge_call_function(call->translator, function, NULL, 0);
@@ -96,6 +110,10 @@ struct bridge_value *bridge_call_library(const struct bridge_call *call) {
   struct bridge_value *arguments[MOST_ARGUMENTS];
   for (unsigned index = 0; index < count; index++) {
     arguments[index] = bridge_argument(call, index);
+  }
+  // LLVM's frexp, modf and sincos return both values, as the library does.
+  if (LLVMGetTypeKind(LLVMTypeOf(call->instruction)) == LLVMStructTypeKind) {
+    return call_for_pairs(call, choice, arguments, count);
   }
   bool writes = count < call->argument_count;
   struct bridge_value *result = bridge_new_value(translator, call->result->count);
