@@ -5,6 +5,7 @@
 
 #include "llvm_bridge/clang_builtins.h"
 #include "llvm_bridge/clang_guard.h"
+#include "llvm_bridge/clang_offsets.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
@@ -100,6 +101,7 @@ public:
     if (context.getDiagnostics().hasErrorOccurred()) {
       return;
     }
+    bridge_mend_offsets(context, declarations);
     for (clang::Decl *declaration : declarations) {
       hide(declaration);
       name_variables(declaration);

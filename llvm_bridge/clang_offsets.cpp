@@ -1,0 +1,120 @@
+// A null private or local pointer is not 0, so the macro's result would be off. Where an address
+// that starts from null is only taken as an integer, it starts from the address 0 instead.
+#include "llvm_bridge/clang_offsets.h"
+
+#include <clang/AST/Expr.h>
+
+namespace {
+
+// What an address is computed from, or null.
+clang::Expr *base_of(clang::Expr *address) {
+  if (auto *member = llvm::dyn_cast<clang::MemberExpr>(address)) {
+    return member->getBase();
+  }
+  if (auto *element = llvm::dyn_cast<clang::ArraySubscriptExpr>(address)) {
+    return element->getBase();
+  }
+  if (auto *unary = llvm::dyn_cast<clang::UnaryOperator>(address)) {
+    return unary->getSubExpr();
+  }
+  if (auto *sum = llvm::dyn_cast<clang::BinaryOperator>(address)) {
+    return sum->isAdditiveOp() ? sum->getLHS() : nullptr;
+  }
+  auto *cast = llvm::dyn_cast<clang::CastExpr>(address);
+  bool keeps_address =
+      cast && llvm::is_contained({clang::CK_BitCast, clang::CK_NoOp, clang::CK_ArrayToPointerDecay},
+                                 cast->getCastKind());
+  return keeps_address ? cast->getSubExpr() : nullptr;
+}
+
+bool start_from_zero(clang::ASTContext &context, clang::Expr *address) {
+  for (; address; address = base_of(address)) {
+    address = address->IgnoreParens();
+    auto *cast = llvm::dyn_cast<clang::CStyleCastExpr>(address);
+    if (cast && cast->getType()->isPointerType() &&
+        context.getTargetNullPointerValue(cast->getType()) != 0 &&
+        cast->getSubExprAsWritten()->isNullPointerConstant(context,
+                                                           clang::Expr::NPC_NeverValueDependent)) {
+      cast->setCastKind(clang::CK_IntegralToPointer);
+      cast->setSubExpr(clang::IntegerLiteral::Create(context, llvm::APInt(32, 0), context.IntTy,
+                                                     cast->getBeginLoc()));
+      return true;
+    }
+  }
+  return false;
+}
+
+class Mender {
+public:
+  explicit Mender(clang::ASTContext &context) : context(context) {
+  }
+
+  void note(clang::Decl *declaration) {
+    auto *variable = llvm::dyn_cast<clang::VarDecl>(declaration);
+    if (variable && variable->getEvaluatedStmt()) {
+      values.push_back(variable->getEvaluatedStmt());
+    } else if (auto *enumeration = llvm::dyn_cast<clang::EnumDecl>(declaration)) {
+      for (clang::EnumConstantDecl *constant : enumeration->enumerators()) {
+        add(constant->getInitExpr(), true);
+      }
+    }
+  }
+
+  void add(clang::Stmt *statement, bool is_folded) {
+    if (statement) {
+      pending.emplace_back(statement, is_folded || llvm::isa<clang::ConstantExpr>(statement));
+    }
+  }
+
+  void run() {
+    while (!pending.empty()) {
+      auto [statement, is_folded] = pending.pop_back_val();
+      visit(statement, is_folded);
+    }
+    for (clang::EvaluatedStmt *value : values) {
+      value->WasEvaluated &= !has_changed;
+    }
+  }
+
+private:
+  void visit(clang::Stmt *statement, bool is_folded) {
+    auto *cast = llvm::dyn_cast<clang::CastExpr>(statement);
+    if (cast && cast->getCastKind() == clang::CK_PointerToIntegral &&
+        start_from_zero(context, cast->getSubExpr())) {
+      has_changed = true;
+      if (is_folded) {
+        clang::DiagnosticsEngine &diagnostics = context.getDiagnostics();
+        diagnostics.Report(
+            cast->getBeginLoc(),
+            diagnostics.getCustomDiagID(
+                clang::DiagnosticsEngine::Error,
+                "an offset from a null pointer is no integer constant; use __builtin_offsetof"));
+      }
+    } else if (auto *group = llvm::dyn_cast<clang::DeclStmt>(statement)) {
+      for (clang::Decl *declaration : group->decls()) {
+        note(declaration);
+      }
+    }
+    for (clang::Stmt *child : statement->children()) {
+      add(child, is_folded);
+    }
+  }
+
+  clang::ASTContext &context;
+  // With each, whether the parser has already used its value, which is too late to mend.
+  llvm::SmallVector<std::pair<clang::Stmt *, bool>> pending;
+  std::vector<clang::EvaluatedStmt *> values; // that Clang remembers, and must work out again
+  bool has_changed = false;
+};
+
+} // namespace
+
+void bridge_mend_offsets(clang::ASTContext &context, llvm::ArrayRef<clang::Decl *> declarations) {
+  Mender mender(context);
+  for (clang::Decl *declaration : declarations) {
+    auto *variable = llvm::dyn_cast<clang::VarDecl>(declaration);
+    mender.add(variable ? variable->getInit() : declaration->getBody(), false);
+    mender.note(declaration);
+  }
+  mender.run();
+}
