@@ -9,7 +9,7 @@
 #include "support/context.h"
 #include "support/map.h"
 
-// Local and private addresses are 32 bits wide, with all ones as null. The rest are 64 bits.
+// Local and private addresses are signed and 32 bits wide. The rest are 64 bits.
 enum ir_space {
   IR_SPACE_GLOBAL,
   IR_SPACE_CONSTANT,

@@ -8,6 +8,10 @@
 // a global address, or null if it is 0.
 enum { IR_GENERIC_LOCAL_TAG = 0x20000000, IR_GENERIC_PRIVATE_TAG = 0x40000000 };
 
+// Null as a local or private address. Objects start at 0 and programs step back from them, so these
+// addresses are signed, and null is far below.
+#define IR_NARROW_NULL UINT32_C(0xff000000)
+
 // Comes before ir_lower of the kernel and of its callees. A callee then reads no work-item value
 // but `lane_id`, and its `parameter`s and the operands of its returns are 32 bits wide, as are a
 // call's operands and the `extract`s that follow it. Its private objects have their addresses.

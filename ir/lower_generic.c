@@ -19,14 +19,17 @@ struct ir_value *ir_expand_space_cast(struct ir_builder *builder, const struct i
     return address;
   }
   struct ir_value *zero = INTEGER(32, 0);
-  struct ir_value *null = INTEGER(32, UINT32_MAX);
+  struct ir_value *null = INTEGER(32, IR_NARROW_NULL);
   if (value->bits == 32) {
     struct ir_value *is_null = COMPARE(UNSIGNED, IR_EQUAL, HIGH(address), zero);
     return SELECT(is_null, null, LOW(address));
   }
   struct ir_value *is_null = COMPARE(UNSIGNED, IR_EQUAL, address, null);
   struct ir_value *low = SELECT(is_null, zero, address);
-  return PACK(low, SELECT(is_null, zero, tag_of(builder, value->attributes.index)));
+  // An address below 0 borrows from the tag, so that adding to it leads back into the space.
+  struct ir_value *high =
+      BINARY(ADD, tag_of(builder, value->attributes.index), ir_sign_mask(builder, address));
+  return PACK(low, SELECT(is_null, zero, high));
 }
 
 // Makes the access in one space, and gives its results to the phis where the paths join.

@@ -131,6 +131,11 @@ unsigned bridge_relation_of(unsigned predicate) {
          (predicate & LLVMRealOLT ? IR_LESS : 0) | (predicate & LLVMRealUNO ? IR_UNORDERED : 0);
 }
 
+// Local and private addresses are signed, since one just before an object may be below 0.
+static bool is_signed_address(LLVMValueRef operand, unsigned width) {
+  return width == 32 && LLVMGetTypeKind(LLVMTypeOf(operand)) == LLVMPointerTypeKind;
+}
+
 static void read_predicate(struct step *step, LLVMValueRef compare) {
   if (step->rule.opcode == IR_COMPARE_FLOAT) {
     step->relation = bridge_relation_of(LLVMGetFCmpPredicate(compare));
@@ -138,7 +143,9 @@ static void read_predicate(struct step *step, LLVMValueRef compare) {
   }
   LLVMIntPredicate predicate = LLVMGetICmpPredicate(compare);
   step->relation = bridge_relation_of(predicate);
-  step->rule.is_signed = predicate >= LLVMIntSGT;
+  step->rule.is_signed =
+      predicate >= LLVMIntSGT ||
+      (predicate >= LLVMIntUGT && is_signed_address(LLVMGetOperand(compare, 0), step->from));
   step->rule.opcode = step->rule.is_signed ? IR_COMPARE_SIGNED : IR_COMPARE_UNSIGNED;
 }
 
@@ -261,6 +268,8 @@ struct bridge_value *bridge_translate_arithmetic(struct bridge_translator *trans
                       .negates_right = opcode == LLVMFSub};
   if (step.rule.form == FORM_COMPARE) {
     read_predicate(&step, operation);
+  } else if (opcode == LLVMPtrToInt && is_signed_address(LLVMGetOperand(operation, 0), step.from)) {
+    step.rule = rules[LLVMSExt];
   }
   bool is_wide = (step.from == 64 && bridge_is_wide(LLVMTypeOf(LLVMGetOperand(operation, 0)))) ||
                  (step.to == 64 && bridge_is_wide(LLVMTypeOf(operation)));

@@ -1,4 +1,5 @@
 // Variables outside functions, and their initial values as bytes and relocations.
+#include "ir/lower.h"
 #include "llvm_bridge/translator.h"
 
 // No device has room for more, and it keeps all later sums of sizes far from overflow.
@@ -100,9 +101,9 @@ static struct symbolic evaluate(struct bridge_translator *translator, LLVMValueR
     value.addend += bridge_constant_element_offset(translator, constant);
     return value;
   case LLVMAddrSpaceCast:
-    // Without an object this is a null pointer, which is all ones in a 32-bit space.
+    // Without an object this is a null pointer, which is not 0 in a 32-bit space.
     if (!value.object) {
-      value.addend = bridge_width(translator, constant) == 32 ? UINT32_MAX : 0;
+      value.addend = bridge_width(translator, constant) == 32 ? IR_NARROW_NULL : 0;
     }
     return value;
   case LLVMBitCast:

@@ -1,4 +1,5 @@
 // Addresses, loads and stores.
+#include "ir/lower.h"
 #include "llvm_bridge/translator.h"
 
 struct bridge_value *bridge_translate_alloca(struct bridge_translator *translator,
@@ -35,7 +36,8 @@ struct bridge_value *bridge_translate_space_cast(struct bridge_translator *trans
   enum ir_space space = bridge_space(translator, LLVMTypeOf(cast));
   unsigned bits = ir_address_bits(space);
   if (LLVMIsAConstantPointerNull(operand) && bridge_width(translator, operand) == 64) {
-    return bridge_scalar_value(translator, ir_integer(builder, bits, bits == 32 ? UINT32_MAX : 0));
+    return bridge_scalar_value(translator,
+                               ir_integer(builder, bits, bits == 32 ? IR_NARROW_NULL : 0));
   }
   struct bridge_address address = bridge_address_of(translator, operand);
   bool is_generic = space == IR_SPACE_GENERIC;

@@ -127,10 +127,10 @@ static uint64_t run_atomic(const struct frame *frame, const struct ir_value *val
 static uint64_t cast_space(const struct ir_value *value, uint64_t address) {
   enum ir_space from = value->attributes.index;
   if (ir_address_bits(from) == 64) {
-    return value->bits == 32 && address == 0 ? UINT32_MAX : address;
+    return value->bits == 32 && address == 0 ? IR_NARROW_NULL : address;
   }
   uint64_t tag = from == IR_SPACE_LOCAL ? IR_GENERIC_LOCAL_TAG : IR_GENERIC_PRIVATE_TAG;
-  return address == UINT32_MAX ? 0 : tag << 32 | address;
+  return address == IR_NARROW_NULL ? 0 : (tag << 32) + sign_extend(address, 32);
 }
 
 // The manuals allow 1 ULP, but 3 for Gen's reciprocal root and 2^29 for AMD's doubles.

@@ -109,8 +109,8 @@ START_TEST(null_stays_null) {
                                            "  return %%p, %%back\n"
                                            "}");
   const uint64_t *results = lowered->interpreter.results;
-  run_lowered(lowered, (uint64_t[]){IR_SPACE_LOCAL, UINT32_MAX, 0}, ESTIMATES_EXACT);
-  ck_assert(results[0] == 0 && results[1] == UINT32_MAX);
+  run_lowered(lowered, (uint64_t[]){IR_SPACE_LOCAL, IR_NARROW_NULL, 0}, ESTIMATES_EXACT);
+  ck_assert(results[0] == 0 && results[1] == IR_NARROW_NULL);
   run_lowered(lowered, (uint64_t[]){IR_SPACE_LOCAL, 0, 0}, ESTIMATES_EXACT);
   ck_assert(results[0] != 0 && results[1] == 0);
   destroy_lowered(lowered);
