@@ -242,8 +242,7 @@ static void read_tolerance(struct api_test_words *words, struct api_test_argumen
 }
 
 struct api_test_argument *api_test_read_argument(struct api_test_words *words, bool is_output) {
-  struct api_test_argument *argument = arena_allocate_aligned(
-      &words->context->arena, sizeof *argument, alignof(struct api_test_argument));
+  struct api_test_argument *argument = ARENA_NEW(&words->context->arena, struct api_test_argument);
   uint64_t index = api_test_read_unsigned(words, "the argument's index");
   argument->location = words->location;
   argument->index = MIN(index, UINT32_MAX);

@@ -41,15 +41,20 @@ static inline void *arena_allocate(struct arena *arena, size_t size) {
   return memset(arena_allocate_uncleared(arena, size), 0, size);
 }
 
-static inline void *arena_allocate_array(struct arena *arena, size_t count, size_t size) {
-  return arena_allocate(arena, count > PTRDIFF_MAX / size ? PTRDIFF_MAX : count * size);
+// For what needs more than ARENA_ALIGNMENT.
+void *arena_allocate_aligned(struct arena *arena, size_t size, size_t alignment);
+
+static inline void *arena_allocate_array(struct arena *arena, size_t count, size_t size,
+                                         size_t alignment) {
+  size_t total = count > PTRDIFF_MAX / size ? PTRDIFF_MAX : count * size;
+  return alignment > ARENA_ALIGNMENT ? arena_allocate_aligned(arena, total, alignment)
+                                     : arena_allocate(arena, total);
 }
 
-#define ARENA_NEW(arena, type) ((type *)arena_allocate(arena, sizeof(type)))
-#define ARENA_ARRAY(arena, type, count) ((type *)arena_allocate_array(arena, count, sizeof(type)))
+#define ARENA_ARRAY(arena, type, count)                                                            \
+  ((type *)arena_allocate_array(arena, count, sizeof(type), alignof(type)))
+#define ARENA_NEW(arena, type) ARENA_ARRAY(arena, type, 1)
 
-// For types that need more than ARENA_ALIGNMENT.
-void *arena_allocate_aligned(struct arena *arena, size_t size, size_t alignment);
 void *arena_copy(struct arena *arena, const void *memory, size_t size);
 char *arena_copy_string(struct arena *arena, const char *string, size_t length);
 char *arena_format(struct arena *arena, const char *format, ...)

@@ -308,8 +308,7 @@ static void carry_tokens(struct gen_emitter *emitter, struct branches *branches,
   }
   struct gen_tokens **tokens = &branches->tokens[target->index];
   if (!*tokens) {
-    *tokens = arena_allocate_aligned(&emitter->context->arena, sizeof **tokens,
-                                     alignof(struct gen_tokens));
+    *tokens = ARENA_NEW(&emitter->context->arena, struct gen_tokens);
   }
   gen_merge_tokens(*tokens, &emitter->scoreboard.tokens);
 }

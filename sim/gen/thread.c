@@ -27,8 +27,7 @@ enum { STATE_IDENTITY = 0, STATE_DISPATCH_MASK = 2, STATE_VECTOR_MASK = 3 };
 static void *create_thread(struct sim_thread *thread) {
   struct arena *arena = &thread->group->context->arena;
   const struct sim_dispatch *dispatch = thread->group->dispatch;
-  struct sim_gen_machine *machine =
-      arena_allocate_aligned(arena, sizeof *machine, alignof(struct sim_gen_machine));
+  struct sim_gen_machine *machine = ARENA_NEW(arena, struct sim_gen_machine);
   const struct sim_gen_launch *launch = dispatch->core_state;
   machine->thread = thread;
   machine->code = dispatch->code;
