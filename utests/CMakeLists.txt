@@ -45,6 +45,7 @@ cruller_add_suites(cli cruller_support)
 target_compile_definitions(utest_cli_helpers PUBLIC CRULLER_COMMAND="$<TARGET_FILE:cruller>")
 add_dependencies(utest_cli_helpers cruller cruller_opencl)
 add_test(NAME docs_sessions COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/sessions.py --build ${PROJECT_BINARY_DIR})
+set_tests_properties(docs_sessions PROPERTIES LABELS unsanitized) # bench/ scripts use build/
 add_test(NAME docs_links COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/links.py)
 add_test(NAME docs_folders COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/folders.py)
 
