@@ -20,6 +20,7 @@ struct pool {
   struct outcome *outcomes;
   atomic_uint next_job;
   atomic_bool has_failed;
+  cpu_set_t processors; // that the caller may run on
 };
 
 struct worker {
@@ -55,12 +56,29 @@ static void work(struct worker *worker) {
 
 // A handler that the program has for an overflowing stack needs another stack in each thread.
 static void *work_on_new_thread(void *data) {
+  const struct pool *pool = ((struct worker *)data)->pool;
+  sched_setaffinity(0, sizeof pool->processors, &pool->processors);
   char signal_stack[PARALLEL_SIGNAL_STACK_BYTES];
   stack_t previous = {.ss_flags = SS_DISABLE};
   sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, &previous);
   work(data);
   sigaltstack(&previous, NULL);
   return NULL;
+}
+
+// A scheduler may leave a new thread beside its parent for longer than most jobs take, so it starts
+// on another processor.
+static bool start(struct worker *worker) {
+  cpu_set_t others = worker->pool->processors;
+  CPU_CLR(sched_getcpu(), &others);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  if (CPU_COUNT(&others)) {
+    pthread_attr_setaffinity_np(&attributes, sizeof others, &others);
+  }
+  int error = pthread_create(&worker->thread, &attributes, work_on_new_thread, worker);
+  pthread_attr_destroy(&attributes);
+  return !error;
 }
 
 void parallel_run(struct context *context, uint32_t job_count, uint32_t thread_count,
@@ -74,6 +92,7 @@ void parallel_run(struct context *context, uint32_t job_count, uint32_t thread_c
       .job_count = job_count,
       .outcomes = ARENA_ARRAY(&context->arena, struct outcome, job_count),
   };
+  sched_getaffinity(0, sizeof pool.processors, &pool.processors);
   uint32_t wanted = thread_count ? thread_count : parallel_processor_count();
   uint32_t worker_count = context->watch ? 1 : MIN(wanted, job_count);
   struct worker *workers = arena_allocate_aligned(&context->arena, worker_count * sizeof *workers,
@@ -90,7 +109,7 @@ void parallel_run(struct context *context, uint32_t job_count, uint32_t thread_c
     worker->context.watch = context->watch;
     worker->pool = &pool;
     // Without another thread, those that there are do its share.
-    if (started != 0 && pthread_create(&worker->thread, NULL, work_on_new_thread, worker) != 0) {
+    if (started != 0 && !start(worker)) {
       break;
     }
   }
