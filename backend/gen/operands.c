@@ -269,7 +269,7 @@ struct machine_operand gen_constant(struct gen_selector *selector, enum gen_type
   if (properties->size < 8) {
     // There are no byte immediates, and dwords compact better than words.
     unsigned width = 8 * properties->size;
-    return properties->is_float    ? gen_immediate(type, bits)
+    return properties->is_float    ? gen_immediate(type, bits & low_bits(width))
            : properties->is_signed ? gen_immediate(GEN_TYPE_D, sign_extend(bits, width))
                                    : gen_immediate(GEN_TYPE_UD, bits & low_bits(width));
   }

@@ -410,9 +410,6 @@ static const char *check_mark(const struct gen_instruction *instruction) {
   if (mark.distance > GEN_LARGEST_DISTANCE || mark.token >= GEN_TOKEN_COUNT) {
     return "a distance is at most 7, and a token at most 15";
   }
-  if (instruction->end_of_thread && mark.distance != 1) {
-    return "the end of a thread waits for the last in-order instruction, with @1"; // Wa_14013672992
-  }
   if (gen_is_out_of_order(instruction)) {
     return mark.use == GEN_TOKEN_SET || instruction->end_of_thread ? NULL
                                                                    : "a send or math sets a token";

@@ -250,6 +250,18 @@ START_TEST(packs_narrow_arguments) {
   ck_assert_ptr_nonnull(strstr(assembly_of(source, 0), "{EOT}"));
 }
 
+// No rule can ask for this, since ocloc leaves it out for Alder Lake P.
+START_TEST(gen12_ends_after_its_last_instruction) {
+  const char *source = "kernel void k(global int *p) { p[get_global_id(0)] *= p[0]; }";
+  ck_assert_uint_eq(count_of(assembly_for("tgllp", source, 0), "{EOT,@1"), 1);
+}
+
+START_TEST(a_negative_half_is_an_immediate_of_sixteen_bits) {
+  const char *source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+                       "kernel void k(global half *p) { p[get_global_id(0)] += -0.5h; }";
+  ck_assert_uint_eq(count_of(assembly_of(source, 16), " 0xB800:hf"), 1);
+}
+
 START_TEST(gen9_reads_a_written_flag_before_it_ends) {
   const char *compares = "kernel void k(global int *p) { p += get_global_id(0); *p = *p < 7; }";
   const char *chooses = "kernel void k(global int *p) { p += get_global_id(0); *p = min(*p, 7); }";
@@ -269,6 +281,8 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, a_callee_that_spills_fits_at_any_width, 0, 3);
   tcase_add_test(tests, gen7_keeps_the_atomics_of_int);
   tcase_add_test(tests, packs_narrow_arguments);
+  tcase_add_test(tests, gen12_ends_after_its_last_instruction);
+  tcase_add_test(tests, a_negative_half_is_an_immediate_of_sixteen_bits);
   tcase_add_test(tests, gen9_reads_a_written_flag_before_it_ends);
   tcase_add_loop_test(tests, refuses_what_cannot_run, 0, ARRAY_LENGTH(refusals));
 }

@@ -118,7 +118,7 @@ static const struct {
   unsigned test_count;
 } suites[] = {
     {"kernels/hard/*.cl", 20},           {"kernels/intrinsics/*.cl", 25},
-    {"kernels/selection/[cms]*.cl", 12}, {"kernels/selection/long-atomics.cl", 1},
+    {"kernels/selection/[cms]*.cl", 13}, {"kernels/selection/long-atomics.cl", 1},
     {"utests/api/visa_moves.cl", 2},     {"utests/api/visa_tables.cl", 2},
 };
 

@@ -85,7 +85,6 @@ static const struct violation gen12_violations[] = {
     {"math.inv (8|M0) r1.0<1>:f r2.0<8;8,1>:f", "sets a token"},
     {"send.dc1 (16|M0) r10 r2 null 0x0 0x04205E00 {@1}", "sets a token"},
     {"send.dc1 (16|M0) null r20 r21 0x80 0x04025E00 {$1}", "must not overlap"},
-    {"(W) send.ts (8|M0) null r127 null 0x0 0x02000010 {EOT,@2}", "with @1"},
 };
 
 static void expect_violation(const struct target *target, struct violation violation) {
