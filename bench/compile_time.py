@@ -81,13 +81,14 @@ def measure_program(arguments: argparse.Namespace, target: str, name: str, progr
     if target in WITHOUT_PEER:
         return compare(arguments, {"ours": ours})
     with tempfile.TemporaryDirectory(dir=folder) as output:
-        peer = vendor.vendor_command(target, program, Path(output, "peer.bin"), arguments.rocm)
+        binary = Path(output, "peer.bin")
+        peer = vendor.vendor_command(target, program, binary, arguments.rocm)
         costs = compare(arguments, {"ours": ours, "one_thread": [*ours, "--threads", "1"], "peer": peer})
         # The comparison of code quality then has no need to build it.
         kept = quality.vendor_binary(arguments.build, target, name, program)
         if isinstance(costs, dict) and name.startswith(tuple(quality.GROUPS)) and not kept.exists():
             kept.parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(next(Path(output).glob("peer*")), kept)
+            shutil.move(vendor.written_binary(binary), kept)
     return costs
 
 

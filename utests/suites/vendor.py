@@ -85,6 +85,11 @@ def vendor_command(target: str, program: Program, output: Path, rocm: Optional[s
             "-o", str(output)]
 
 
+def written_binary(output: Path) -> Path:
+    """What that command makes of `output`: ocloc adds no extension under -output_no_suffix."""
+    return output if output.exists() else output.with_suffix("")
+
+
 def clang_command(target: str) -> list[str]:
     return ["clang-22", "--target=amdgcn-amd-amdhsa", f"-mcpu={target}", "-mcode-object-version=5",
             "-O3", "-mllvm", "-amdgpu-internalize-symbols", "-Wno-error=incompatible-pointer-types"]
@@ -116,8 +121,7 @@ def build(target: str, test: Path, output: Path, rocm: Optional[str] = None,
                                     text=True, errors="replace", check=False)
             if result.returncode != 0:
                 return result.stdout or f"{command[0]} ended with status {result.returncode}\n"
-        # ocloc adds no extension under -output_no_suffix.
-        os.replace(binary if binary.exists() else binary.with_suffix(""), output)
+        os.replace(written_binary(binary), output)
     return None
 
 
