@@ -102,10 +102,12 @@ BINARY(half, nextafter)
     return distance(x, y);                                                                         \
   }                                                                                                \
   UNARY(vector, normalize)
-#define EACH_WIDTH(type, form)                                                                     \
-  GEOMETRIC(type, type) GEOMETRIC(type, type##2) GEOMETRIC(type, type##3) GEOMETRIC(type, type##4)
 
-BOTH(EACH_WIDTH, )
+GEOMETRIC(float, float)
+GEOMETRIC(double, double)
+GEOMETRIC(double, double2)
+GEOMETRIC(double, double3)
+GEOMETRIC(double, double4)
 BINARY(float3, cross)
 BINARY(float4, cross)
 BINARY(double3, cross)
