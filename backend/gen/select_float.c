@@ -41,6 +41,16 @@ static struct machine_operand plain_source(struct gen_selector *selector,
   return gen_modified(gen_whole(selector, gen_modified(source, modifiers), type, true), modifiers);
 }
 
+// Mesa gives Gen7's math unit source modifiers, but Intel's assembler refuses them.
+static struct machine_operand math_source(struct gen_selector *selector,
+                                          const struct ir_value *value, unsigned index) {
+  struct machine_operand source = plain_source(selector, value, index);
+  bool is_modified = source.modifiers & (GEN_MODIFIER_NEGATE | GEN_MODIFIER_ABSOLUTE);
+  return is_modified && gen_is_gen7(selector->target)
+             ? gen_whole(selector, source, gen_type_of(source), source.kind == GEN_PER_LANE)
+             : source;
+}
+
 static void select_by_rule(struct gen_selector *selector, const struct ir_value *value,
                            struct float_rule rule) {
   enum gen_type type = gen_float_type(value->bits);
@@ -49,11 +59,11 @@ static void select_by_rule(struct gen_selector *selector, const struct ir_value 
   bool exchanges = value->operand_count == 2 && !ir_operand(value, 0)->block;
   operation.sources[0] =
       rule.opcode == GEN_MATH
-          ? plain_source(selector, value, 0)
+          ? math_source(selector, value, 0)
           : gen_in_register(selector, gen_source(selector, ir_operand(value, exchanges), type));
   if (value->operand_count == 2) {
     operation.sources[1] = rule.opcode == GEN_MATH
-                               ? plain_source(selector, value, 1)
+                               ? math_source(selector, value, 1)
                                : gen_source(selector, ir_operand(value, !exchanges), type);
   }
   operation.result = gen_result(selector, value, type);
