@@ -169,7 +169,7 @@ static void guard(struct gen_emitter *emitter, struct gen_instruction *instructi
 }
 
 // Intel's compiler strides even a single narrowed result, since some instructions are otherwise
-// unpredictable. A half would count as packed, and have to be 16-byte aligned.
+// unpredictable.
 static void stride_single_result(struct gen_instruction *instruction) {
   struct gen_operand *destination = &instruction->destination;
   unsigned ratio =

@@ -157,6 +157,9 @@ static const char *check_destination_stride(const struct gen_instruction *instru
   unsigned size = size_of(destination);
   unsigned step = size * destination.stride;
   unsigned execution = gen_types[gen_execution_type(instruction)].size;
+  if (instruction->execution_size == 1 || (size == 1 && is_raw_move(instruction))) {
+    return NULL;
+  }
   if (is_mixed_float(instruction)) {
     if (instruction->execution_size > 8 && instruction->opcode != GEN_MOV &&
         (destination.type == GEN_TYPE_F || step == 2)) {
@@ -165,9 +168,6 @@ static const char *check_destination_stride(const struct gen_instruction *instru
     return step == 2 && destination.offset % 16
                ? "a packed half result of floats is 16-byte aligned"
                : NULL;
-  }
-  if (instruction->execution_size == 1 || (size == 1 && is_raw_move(instruction))) {
-    return NULL;
   }
   if (is_float(destination) != is_float(instruction->sources[0]) &&
       (destination.type == GEN_TYPE_HF || instruction->sources[0].type == GEN_TYPE_HF)) {

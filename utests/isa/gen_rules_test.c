@@ -38,7 +38,6 @@ static const struct violation violations[] = {
     {"mov (8|M0) r1.1<2>:w r4.0<8;8,1>:d", "is aligned to that"},
     {"mov (8|M0) r1.1<1>:w 0x76543210:v", "vector immediate"},
     {"add (4|M0) r1.0<1>:d r4.0<0;1,0>:d 0x0c080400:uv", "the other source is as wide"},
-    {"mov (1|M0) r1.4<1>:hf r4.0<0;1,0>:f", "packed half"},
     {"mov (8|M0) r1.0<1>:d null<8;8,1>:d", "null register"},
     {"add (8|M0) r1.0<1>:f r2.0<8;8,1>:f r3.0<8;8,1>:d", "all integers or all floats"},
     {"add (4|M0) r1.0<1>:df r2.0<4;4,1>:df r3.0<4;4,1>:f", "all doubles"},
@@ -221,6 +220,7 @@ START_TEST(accepts_legal_code_and_its_padding) {
   struct text code = assemble_gen(&context, target_find("skl"),
                                   "mov (16|M16) r1.0<2>:w r4.0<8;8,1>:d\n"
                                   "mov (32|M0) r1.0<1>:ub r4.0<16;16,1>:b\n"
+                                  "mov (1|M0) r1.1<1>:hf r4.0<0;1,0>:f\n"
                                   "mul (8|M8) r1.0<1>:q r4.0<8;8,1>:d r5.1<0;1,0>:d\n"
                                   "smov (16|M0) r[a0.0]<1>:f r16.0<0;1,0>:f 0x1:uw\n"
                                   "xor (8|M0) r4.0<1>:q r4.0<4;4,1>:q r25.0<2;1,0>:ub\n"

@@ -101,14 +101,14 @@ cruller_add_suite(skl piglit-generated 2735,0,44)
 cruller_add_suite(skl piglit-generated 2735,0,44 FULL WIDTHS ${widths})
 cruller_add_vendor_suite(skl hard 19,0,1)
 cruller_add_vendor_suite(skl piglit-execute 1284,1,12 FULL)
-cruller_add_vendor_suite(skl piglit-generated 2741,0,38 FULL)
+cruller_add_vendor_suite(skl piglit-generated 2746,0,33 FULL)
 cruller_add_test(skl_stateless_vendor FULL
                  COMMAND ${runner} --vendor --vendor-option=-cl-intel-greater-than-4GB-buffer-required
                          --expect 1303,1,13 skl hard piglit-execute)
 
 cruller_add_vendor_suite(tgllp hard 18,0,2)
 cruller_add_vendor_suite(tgllp piglit-execute 1260,1,14 FULL)
-cruller_add_vendor_suite(tgllp piglit-generated 2558,0,63 FULL)
+cruller_add_vendor_suite(tgllp piglit-generated 2563,0,58 FULL)
 cruller_add_suite(glk kernels ${kernel_count},0,0)
 cruller_add_suite(tgllp kernels ${kernel_count},0,0)
 cruller_add_suite(tgllp kernels ${kernel_count},0,0 OPTIONS --force-spill)
