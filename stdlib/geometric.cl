@@ -21,6 +21,9 @@
     return TYPED(length, vector)(from - to);                                                       \
   }
 
+// libclc's is a root and a quotient, whose errors together pass the bound of normalize.
+float TYPED(rsqrt, float)(float x);
+
 // A long vector is shrunk last, so that a small component underflows only if its result does.
 #define NORMALIZE(vector)                                                                          \
   vector TYPED(normalize, vector)(vector v) {                                                      \
@@ -38,7 +41,7 @@
         last = 1;                                                                                  \
       }                                                                                            \
     }                                                                                              \
-    return v * rsqrt(sum) * last;                                                                  \
+    return v * TYPED(rsqrt, float)(sum) * last;                                                    \
   }
 
 LENGTH(float2)
