@@ -80,6 +80,7 @@ static struct ir_function *lower_kernel(struct context *context, const struct bu
     lower_function(*callee, build->options);
   }
   lower_function(function, build->options);
+  ir_drop_uncalled(function);
   return function;
 }
 

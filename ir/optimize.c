@@ -145,26 +145,20 @@ static void optimize(struct ir_function *function, uint64_t disabled) {
   function->awaits_lowering = false;
 }
 
-// Callers come first, so that no work goes into a callee whose calls were all dead.
-void ir_optimize(struct ir_function *kernel, uint64_t disabled) {
-  optimize(kernel, disabled);
-  if (!kernel->kernel || !kernel->kernel->callees.count) {
-    return;
-  }
+// Drops the callees that nothing calls. Callers come first, so `improve` is spent on none of those.
+static void keep_called(struct ir_function *kernel,
+                        void (*improve)(struct ir_function *callee, uint64_t disabled),
+                        uint64_t disabled) {
   struct arena_mark mark = arena_mark(&kernel->context->scratch);
   uint64_t *calls = ARENA_ARRAY(&kernel->context->scratch, uint64_t, kernel->index);
   ir_count_calls(kernel, 1, calls);
   struct ir_function **callees = kernel->kernel->callees.items;
   uint32_t first = kernel->kernel->callees.count;
-  for (uint32_t index = 0; index < first; index++) {
-    callees[index]->separate_parameters = UINT64_MAX;
-  }
-  ir_narrow_separate_parameters(kernel);
   for (uint32_t index = first; index-- > 0;) {
     if (calls[callees[index]->index]) {
-      optimize(callees[index], disabled);
-      ir_narrow_separate_parameters(callees[index]);
-      callees[index]->separate_parameters = 0;
+      if (improve) {
+        improve(callees[index], disabled);
+      }
       ir_count_calls(callees[index], 1, calls);
       callees[--first] = callees[index];
     }
@@ -172,6 +166,30 @@ void ir_optimize(struct ir_function *kernel, uint64_t disabled) {
   kernel->kernel->callees.count -= first;
   memmove(callees, callees + first, kernel->kernel->callees.count * sizeof(struct ir_function *));
   arena_rewind(&kernel->context->scratch, mark);
+}
+
+static void optimize_callee(struct ir_function *callee, uint64_t disabled) {
+  optimize(callee, disabled);
+  ir_narrow_separate_parameters(callee);
+  callee->separate_parameters = 0;
+}
+
+void ir_optimize(struct ir_function *kernel, uint64_t disabled) {
+  optimize(kernel, disabled);
+  if (!kernel->kernel || !kernel->kernel->callees.count) {
+    return;
+  }
+  VECTOR_EACH (callee, &kernel->kernel->callees) {
+    (*callee)->separate_parameters = UINT64_MAX;
+  }
+  ir_narrow_separate_parameters(kernel);
+  keep_called(kernel, optimize_callee, disabled);
+}
+
+void ir_drop_uncalled(struct ir_function *kernel) {
+  if (kernel->kernel->callees.count) {
+    keep_called(kernel, NULL, 0);
+  }
 }
 
 void ir_clean_up(struct ir_function *function, uint64_t disabled) {

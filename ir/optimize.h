@@ -21,4 +21,8 @@ void ir_optimize(struct ir_function *kernel, uint64_t disabled);
 // It brings back no operation that lowering removed.
 void ir_clean_up(struct ir_function *function, uint64_t disabled);
 
+// Cleaning up may remove a callee's last call, and a kernel's registers and spill slots cover only
+// those that it reaches.
+void ir_drop_uncalled(struct ir_function *kernel);
+
 #endif
