@@ -36,7 +36,8 @@ static unsigned encode(const struct assembler *assembler,
   if (!count) {
     struct text text = {.arena = &compilation->context->arena};
     amdgpu_print(&text, compilation->target, instruction);
-    context_fail_internal(compilation->context, "an operand of '%s' does not fit its field",
+    context_fail_internal(compilation->context,
+                          "an operand or modifier of '%s' does not fit its encoding",
                           text_string(&text));
   }
   return count;

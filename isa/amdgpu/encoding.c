@@ -158,6 +158,21 @@ static unsigned extension_marker(const struct amdgpu_instruction *instruction) {
   return instruction->format == AMDGPU_SDWA ? SDWA_MARKER : DPP_MARKER;
 }
 
+// Whether any is left besides the flags that other bits of the encoding imply.
+static bool has_modifiers(const struct target *target, const struct amdgpu_instruction *rest) {
+  unsigned implied =
+      rest->format == AMDGPU_SMEM && amdgpu_is_rdna(target) ? AMDGPU_OFFSET_ENABLE : 0;
+  if (rest->format == AMDGPU_DPP) {
+    implied = AMDGPU_LONG_DPP | AMDGPU_DPP8 |
+              (rest->flags & AMDGPU_DPP8 ? AMDGPU_FETCH_INACTIVE | AMDGPU_BOUND_CONTROL : 0);
+  }
+  unsigned modifiers = rest->destination.modifiers;
+  for (unsigned index = 0; index < AMDGPU_SOURCE_COUNT; index++) {
+    modifiers |= rest->sources[index].modifiers;
+  }
+  return modifiers || rest->output_scale || (rest->flags & ~implied);
+}
+
 // Returns the first two dwords, and sets `last` where its layout has fields.
 static uint64_t encode_fields(const struct target *target, struct amdgpu_instruction fields,
                               uint32_t *last, bool *fits) {
@@ -194,9 +209,12 @@ static uint64_t encode_fields(const struct target *target, struct amdgpu_instruc
   if (amdgpu_has(fields.opcode, AMDGPU_LITERAL_FACTOR)) {
     sources[1] = sources[2];
   } else if (amdgpu_accumulates(fields.opcode)) {
+    *fits &= !(sources[2].modifiers & ~AMDGPU_OP_SEL);
     sources[2] = (struct amdgpu_operand){0};
   }
-  return bits | amdgpu_write_fields(layout, &fields, fits);
+  bits |= amdgpu_write_fields(layout, &fields, fits);
+  *fits &= !has_modifiers(target, &fields);
+  return bits;
 }
 
 static unsigned encode(const struct target *target, const struct amdgpu_instruction *instruction,

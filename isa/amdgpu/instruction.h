@@ -305,7 +305,8 @@ bool amdgpu_join_dual(const struct target *target, const struct amdgpu_instructi
 bool amdgpu_decode(const struct target *target, const uint8_t *bytes, size_t size,
                    struct amdgpu_instruction *instruction);
 // Returns the number of dwords, or 0 where an operand's register file, number or value does not fit
-// its field. The instruction must obey the rules of isa/amdgpu/rules.h.
+// its field, or a modifier or flag has none. The instruction must obey the rules of
+// isa/amdgpu/rules.h.
 unsigned amdgpu_encode(const struct target *target, const struct amdgpu_instruction *instruction,
                        uint32_t words[AMDGPU_LONGEST_INSTRUCTION]);
 

@@ -259,6 +259,17 @@ static uint32_t field_value(const struct amdgpu_field *field,
   }
 }
 
+static void take_modifier(const struct amdgpu_field *field,
+                          struct amdgpu_instruction *instruction) {
+  if (field->kind == FIELD_MODIFIER) {
+    operand_in(instruction, field->slot)->modifiers &= ~field->detail;
+  } else if (field->kind == FIELD_FLAG) {
+    instruction->flags &= ~field->detail;
+  } else if (field->kind == FIELD_BYTE) {
+    ((uint8_t *)instruction)[field->detail] = 0;
+  }
+}
+
 uint64_t amdgpu_write_fields(const struct amdgpu_layout *layout,
                              struct amdgpu_instruction *instruction, bool *fits) {
   uint64_t ones = 0;
@@ -274,6 +285,7 @@ uint64_t amdgpu_write_fields(const struct amdgpu_layout *layout,
       unmarked_agprs ^= (unsigned)amdgpu_is_agpr(operand.code) << field->slot;
     }
     uint64_t value = field_value(field, instruction, operand);
+    take_modifier(field, instruction);
     excess |= value >> field->width;
     ones |= (value & low_bits(field->width)) << field->position;
     zeros |= (~value & low_bits(field->width)) << field->position;

@@ -36,7 +36,8 @@ const struct amdgpu_layout *amdgpu_layout(const struct target *target, unsigned 
 // The dword that extends an instruction is passed as the upper half of `bits`.
 void amdgpu_read_fields(const struct target *target, const struct amdgpu_layout *layout,
                         uint64_t bits, struct amdgpu_instruction *instruction);
-// Clears `fits` where a field cannot hold its operand's register file, number or value.
+// Clears `fits` where a field cannot hold its operand's register file, number or value. Takes the
+// modifiers and flags that it writes out of `instruction`, which leaves those that have no field.
 uint64_t amdgpu_write_fields(const struct amdgpu_layout *layout,
                              struct amdgpu_instruction *instruction, bool *fits);
 

@@ -387,11 +387,44 @@ START_TEST(encodes_only_what_fits) {
   ck_assert_uint_eq(encode_with(_i, misfits[_i].misfit), 0);
 }
 
+static const struct {
+  enum amdgpu_opcode opcode;
+  enum amdgpu_format format;
+  uint8_t source, modifiers, output_scale;
+  uint16_t flags;
+  bool fits;
+} modified[] = {
+    {AMDGPU_V_ADD_F32, AMDGPU_VOP3, .source = 1, .modifiers = AMDGPU_NEGATE, .fits = true},
+    {AMDGPU_V_ADD_F32, AMDGPU_VOP2, .source = 1, .modifiers = AMDGPU_NEGATE},
+    {AMDGPU_V_ADD_F32, AMDGPU_DPP, .modifiers = AMDGPU_ABSOLUTE, .fits = true},
+    {AMDGPU_V_ADD_F32, AMDGPU_SDWA, .output_scale = AMDGPU_TIMES_2, .fits = true},
+    {AMDGPU_V_ADD_F32, AMDGPU_DPP, .output_scale = AMDGPU_TIMES_2},
+    {AMDGPU_V_ADD_F32, AMDGPU_VOP2, .flags = AMDGPU_CLAMP},
+    {AMDGPU_V_ADD_U32, AMDGPU_VOP3, .modifiers = AMDGPU_SIGN_EXTEND},
+    {AMDGPU_V_FMAC_F32, AMDGPU_VOP3, .source = 2, .modifiers = AMDGPU_NEGATE},
+    {AMDGPU_V_DIV_SCALE_F32, AMDGPU_VOP3, .modifiers = AMDGPU_ABSOLUTE},
+    {AMDGPU_S_ADD_U32, AMDGPU_SOP2, .modifiers = AMDGPU_NEGATE},
+    {AMDGPU_FLAT_ATOMIC_ADD_F32, AMDGPU_GLOBAL, .flags = AMDGPU_SLC, .fits = true},
+    {AMDGPU_FLAT_ATOMIC_ADD_F32, AMDGPU_GLOBAL, .flags = AMDGPU_DLC},
+};
+
+START_TEST(drops_no_modifier) {
+  target = target_find("gfx90a");
+  struct amdgpu_instruction instruction = sample(modified[_i].opcode, modified[_i].format);
+  uint32_t words[AMDGPU_LONGEST_INSTRUCTION];
+  ck_assert_uint_ne(amdgpu_encode(target, &instruction, words), 0);
+  instruction.sources[modified[_i].source].modifiers = modified[_i].modifiers;
+  instruction.output_scale = modified[_i].output_scale;
+  instruction.flags |= modified[_i].flags;
+  ck_assert_int_eq(amdgpu_encode(target, &instruction, words) != 0, modified[_i].fits);
+}
+
 void add_tests(TCase *tests) {
   tcase_add_checked_fixture(tests, set_up, tear_down);
   tcase_add_loop_test(tests, every_opcode_agrees_with_llvm, 0, ARRAY_LENGTH(variants));
   tcase_add_loop_test(tests, operands_and_modifiers_print_as_written, 0, ARRAY_LENGTH(listings));
   tcase_add_loop_test(tests, encodes_only_what_fits, 0, ARRAY_LENGTH(misfits));
+  tcase_add_loop_test(tests, drops_no_modifier, 0, ARRAY_LENGTH(modified));
   tcase_add_test(tests, branches_get_labels);
   tcase_add_test(tests, operands_have_one_order_on_every_target);
   tcase_add_loop_test(tests, any_bytes_print_without_harm, 0, ARRAY_LENGTH(variants));
