@@ -48,6 +48,8 @@ CASES: dict[str, tuple[Callable[[Path], str], str]] = {
                              "tokens"),
     "an argument that doubles": (lambda _: doubling("#define D(x) x x\n#define A0 ;\n", "#define A{1} D(A{0})\n",
                                                     "A60"), "tokens from macros"),
+    "a macro of 60 million tokens": (lambda _: "#define A " + ";" * 60_000_000, "tokens in directives"),
+    "ten million operators in `#if`": (lambda _: "#if " + "!" * 10_000_000 + "0\n#endif\n", "nested too deeply"),
     "a sum of two million terms": (lambda _: OPEN + "*p = x" + " + x" * 2_000_000 + "; }", "one statement"),
     "a million `else if`s": (lambda _: OPEN + "if (x) x++; else\n" * 1_000_000 + "; }", "nested too deeply"),
     "a million functions": (lambda _: doubling("", "int f{0}(void);\n", "", 1_000_000), "functions"),

@@ -58,28 +58,24 @@ public:
   void MacroExpands(const Token &name, const clang::MacroDefinition &definition, clang::SourceRange,
                     const clang::MacroArgs *arguments) override {
     clang::MacroInfo &macro = *definition.getMacroInfo();
+    hold_stack(name.getLocation(), "macros");
     macro_tokens += 1 + macro.getNumTokens();
     if (arguments) {
       count_arguments(macro, const_cast<clang::MacroArgs &>(*arguments));
     }
     hold(name.getLocation(), macro_tokens, BRIDGE_MOST_MACRO_TOKENS, "tokens from macros");
     if (has_refused) {
+      macro.setIsBuiltinMacro(false);
       (void)macro.allocateTokens(0, preprocessor.getPreprocessorAllocator());
     }
   }
 
+  // Clang counts only the tokens that reach the parser.
   void watch(Token &token) {
-    tokens += weight_of(token);
-    follow_statement(token);
-    if (tokens > BRIDGE_MOST_TOKENS || statement_tokens > BRIDGE_MOST_STATEMENT_TOKENS ||
-        stack_start - static_cast<char *>(__builtin_frame_address(0)) > BRIDGE_PARSER_STACK_BYTES) {
-      hold(token.getLocation(), tokens, BRIDGE_MOST_TOKENS, "tokens");
-      hold(token.getLocation(), statement_tokens, BRIDGE_MOST_STATEMENT_TOKENS,
-           "tokens in one statement");
-      refuse(token.getLocation(), "statements or expressions are nested too deeply");
-    }
-    if (has_refused) {
-      token.setKind(tok::eof);
+    if (std::exchange(parsed_count, preprocessor.getTokenCount()) != preprocessor.getTokenCount()) {
+      watch_parsed(token);
+    } else {
+      watch_preprocessed(token);
     }
   }
 
@@ -116,6 +112,40 @@ private:
       diagnostics.setSuppressAllDiagnostics(true);
       options.SingleFileParseMode = true;
     }
+  }
+
+  void hold_stack(SourceLocation location, const char *what) {
+    if (stack_start - static_cast<char *>(__builtin_frame_address(0)) > BRIDGE_PARSER_STACK_BYTES) {
+      refuse(location, llvm::Twine(what) + " are nested too deeply");
+    }
+  }
+
+  void watch_parsed(Token &token) {
+    SourceLocation location = token.getLocation();
+    follow_statement(token);
+    hold(location, tokens += weight_of(token), BRIDGE_MOST_TOKENS, "tokens");
+    hold(location, statement_tokens, BRIDGE_MOST_STATEMENT_TOKENS, "tokens in one statement");
+    hold_stack(location, "statements or expressions");
+    if (has_refused) {
+      token.setKind(tok::eof);
+    }
+  }
+
+  // The preprocessor needs the true end of a directive or of a macro's arguments. So the file is
+  // cut short, and what an expansion still brings becomes a token that no expression can hold.
+  void watch_preprocessed(Token &token) {
+    SourceLocation location = token.getLocation();
+    hold(location, ++preprocessed_tokens, BRIDGE_MOST_PREPROCESSED_TOKENS,
+         "tokens in directives and macro arguments");
+    hold_stack(location, "statements or expressions");
+    if (!has_refused || token.isAnnotation() || token.isOneOf(tok::eod, tok::eof)) {
+      return;
+    }
+    if (auto *lexer = static_cast<clang::Lexer *>(preprocessor.getCurrentLexer())) {
+      lexer->seek(lexer->getBuffer().size(), false);
+    }
+    token.startToken();
+    token.setLocation(location);
   }
 
   void count_bytes(SourceLocation location, uint64_t count) {
@@ -242,6 +272,8 @@ private:
   llvm::SmallVector<Level, 32> levels;
   uint64_t bytes = 0;
   uint64_t tokens = 0;
+  unsigned parsed_count = 0; // Clang's, at the last token
+  uint64_t preprocessed_tokens = 0;
   uint64_t macro_tokens = 0;
   uint64_t statement_tokens = 0;
   uint64_t declarations = 0;
@@ -289,6 +321,7 @@ std::unique_ptr<clang::ASTConsumer> bridge_guard(clang::Preprocessor &preprocess
   auto owned = std::make_unique<Guard>(preprocessor, options);
   Guard &guard = *owned;
   preprocessor.addPPCallbacks(std::move(owned));
+  preprocessor.setPreprocessToken(true);
   preprocessor.setTokenWatcher(
       [&guard](const Token &token) { guard.watch(const_cast<Token &>(token)); });
   return std::make_unique<DeclarationGuard>(guard);

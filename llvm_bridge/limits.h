@@ -3,9 +3,10 @@
 #define LLVM_BRIDGE_LIMITS_H
 
 enum {
-  BRIDGE_MOST_SOURCE_BYTES = 64 << 20, // with each file as often as it is included
-  BRIDGE_MOST_TOKENS = 8000000,        // after preprocessing
-  BRIDGE_MOST_MACRO_TOKENS = 10000000, // that expansions copy, at every level
+  BRIDGE_MOST_SOURCE_BYTES = 64 << 20,        // with each file as often as it is included
+  BRIDGE_MOST_TOKENS = 8000000,               // after preprocessing
+  BRIDGE_MOST_MACRO_TOKENS = 10000000,        // that expansions copy, at every level
+  BRIDGE_MOST_PREPROCESSED_TOKENS = 12000000, // of directives and of macros' arguments
   // Clang parses a long sum in a loop, but then recurses once for each term.
   BRIDGE_MOST_STATEMENT_TOKENS = 400000,
   // It also recurses along a chain of functions, constants or types that each name the last.
