@@ -31,7 +31,7 @@ struct api_reruns {
   struct api_rerun *latest;
 };
 
-// For a failure that the session reported, with its values.
+// For a failure that the session reported, with its file and its values.
 const char *api_diagnose_result(struct api_reruns *reruns, const struct api_test_result *result);
 
 #endif

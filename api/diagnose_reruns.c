@@ -61,16 +61,13 @@ static const struct api_test_result *rerun_test(struct api_trial trial, void *da
     rerun = rerun->previous;
   }
   rerun = rerun ? rerun : run_file(reruns, trial);
-  if (subject->index >= rerun->results.count) {
-    context_fail(reruns->context, NO_LOCATION, "'%s' has changed since its tests ran",
-                 reruns->file->path);
-  }
+  REQUIRE(reruns->context, subject->index < rerun->results.count);
   return &rerun->results.items[subject->index];
 }
 
 const char *api_diagnose_result(struct api_reruns *reruns, const struct api_test_result *result) {
-  if (!reruns->file || strcmp(reruns->file->path, result->path) != 0) {
-    reruns->file = api_test_file_read(reruns->context, result->path);
+  if (reruns->file != result->file) {
+    reruns->file = result->file;
     reruns->latest = NULL;
   }
   if (reruns->file->program_is_binary) {

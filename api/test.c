@@ -161,6 +161,7 @@ static void report(struct run *run, struct api_test_result *result) {
   result->seconds = now() - run->start_time;
   result->binary = run->binary;
   result->path = run->file->path;
+  result->file = run->session->keeps_files ? run->file : NULL;
   result->target = run->target;
   result->verdict = result->status != STATUS_SUCCESS ? API_FAILED
                     : result->skip_reason            ? API_SKIPPED

@@ -13,6 +13,7 @@ enum api_stage { API_STAGE_BUILD, API_STAGE_ARGUMENTS, API_STAGE_LAUNCH, API_STA
 // One [test] section on one target. A file without any counts as one test, of its build.
 struct api_test_result {
   const char *path;
+  const struct api_test_file *file; // if the session keeps files, and this one could be read
   const char *name;
   const struct target *target; // NULL if the file could not be read
   uint32_t index;              // among the file's tests
@@ -39,6 +40,7 @@ struct api_test_session {
   size_t option_count;
   const struct text *binary; // to run in place of compiling, or NULL
   bool keeps_binaries;
+  bool keeps_files; // to run them again, since a pipe cannot be read twice
   bool keeps_values;
   bool is_timed; // asks for the estimate in the statistics
   // These are called from any thread, but one call at a time, and must not unwind. Results come in

@@ -130,6 +130,9 @@ static void run_job(struct context *context, uint32_t index, void *data) {
             job);
   }
   if (--file->job_count == 0) {
+    if (session.keeps_files) {
+      arena_adopt(&context->arena, &file->context.arena);
+    }
     context_release(&file->context);
   }
   pthread_mutex_lock(&schedule->lock);

@@ -134,6 +134,7 @@ static void run_tests(struct context *context, const struct cli_options *options
       .report = report,
       .is_timed = options->statistics_path != NULL,
       .keeps_binaries = options->keep_folder != NULL,
+      .keeps_files = subcommand == CLI_DIAGNOSE,
       .keeps_values = subcommand == CLI_DIAGNOSE,
       .show_progress = cli_is_terminal(stderr) ? show_progress : NULL,
       .data = &tally,

@@ -49,6 +49,13 @@ START_TEST(a_passing_test_needs_no_verdict) {
 }
 END_TEST
 
+START_TEST(a_test_that_can_be_read_only_once_gets_its_verdict) {
+  write_test("out[g] = 2;", "1");
+  EXPECT(run("cat k.cl | cruller diagnose -t skl,gfx900 /dev/stdin"), 1,
+         "verdict: probably the expected values", "differs");
+}
+END_TEST
+
 START_TEST(a_given_binary_is_compared_with_the_source) {
   write_test("out[g] = VALUE;", "1");
   EXPECT_SUCCESS(run("cruller compile -t gfx900 -DVALUE=2 k.cl"));
@@ -76,6 +83,7 @@ void add_tests(TCase *tests) {
   use_temporary_folders(tests);
   tcase_add_loop_test(tests, a_failure_gets_its_verdict, 0, ARRAY_LENGTH(failures));
   tcase_add_test(tests, a_passing_test_needs_no_verdict);
+  tcase_add_test(tests, a_test_that_can_be_read_only_once_gets_its_verdict);
   tcase_add_test(tests, a_given_binary_is_compared_with_the_source);
   tcase_add_test(tests, an_unknown_pass_is_wrong_usage);
   tcase_add_test(tests, code_is_right_without_any_one_pass_and_without_all);
