@@ -60,6 +60,8 @@ api_word_vector cli_expand_response_files(struct context *context, api_word_vect
 void cli_write_output(struct context *context, const char *path, const struct text *contents);
 // Fails if writing to `output` (which may be NULL) would destroy `input`.
 void cli_protect_input(struct context *context, const char *input, const char *output);
+// The same for every file that has been read so far, such as a header.
+void cli_protect_read_files(struct context *context, const char *output);
 
 // A rule for Make or Ninja. `outputs` has a path for each target.
 struct text cli_list_dependencies(struct context *context, const struct cli_options *options,

@@ -119,7 +119,11 @@ void cli_compile(struct context *context, const struct cli_options *options) {
   cli_for_each_target(context, options->targets, compile_for, &compilation);
   bridge_release_parses(&compilation.parses);
   context_propagate(context);
+  for (uint32_t index = 0; index < count; index++) {
+    cli_protect_read_files(context, compilation.paths[index]);
+  }
   if (rule_path) {
+    cli_protect_read_files(context, rule_path);
     struct text rule =
         cli_list_dependencies(context, options, compilation.paths, &compilation.included_files);
     cli_write_output(context, rule_path, &rule);

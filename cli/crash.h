@@ -11,6 +11,9 @@ void cli_catch_crashes(void);
 void cli_remember_words(api_word_vector words);
 void cli_remember_standard_input(const char *bytes, size_t size);
 
+// Walks the paths that the process has opened to read, from NULL to NULL. One may come again.
+const char *cli_next_read_path(const char *previous);
+
 // Makes a script in the temporary folder. Returns its path, or NULL. A signal handler may call it.
 const char *cli_write_reproducer(const char *cause);
 

@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include "cli/crash.h"
 #include "support/path.h"
 
 #include <errno.h>
@@ -22,6 +23,14 @@ void cli_protect_input(struct context *context, const char *input, const char *o
   if (output && stat(input, &first) == 0 && S_ISREG(first.st_mode) && stat(output, &second) == 0 &&
       is_same_file(&first, &second)) {
     context_fail_usage(context, "the output '%s' would overwrite the input", output);
+  }
+}
+
+void cli_protect_read_files(struct context *context, const char *output) {
+  if (output && access(output, F_OK) == 0) {
+    for (const char *path = NULL; (path = cli_next_read_path(path));) {
+      cli_protect_input(context, path, output);
+    }
   }
 }
 

@@ -170,12 +170,12 @@ void cli_report(struct context *context, const struct cli_options *options) {
   const struct bridge_file *inputs =
       cli_read_inputs(context, options->files.items, options->files.count);
   for (uint32_t index = 0; index < options->files.count; index++) {
-    cli_protect_input(context, options->files.items[index], options->output_path);
     survey.input = &inputs[index];
     survey.targets = cli_choose_targets(context, options, survey.input);
     cli_for_each_target(context, survey.targets, add_rows, &survey);
   }
   context_propagate(context);
+  cli_protect_read_files(context, options->output_path);
   struct text text = {.arena = &context->arena};
   (options->writes_json ? append_json : append_tables)(&text, &survey);
   cli_write_output(context, options->output_path ? options->output_path : "-", &text);

@@ -5,8 +5,6 @@
 // It is written from a signal handler: nothing here allocates or takes a lock.
 #include "cli/crash.h"
 
-#include "support/bits.h"
-
 #include <fcntl.h>
 #include <limits.h>
 #include <stdatomic.h>
@@ -47,6 +45,11 @@ int cli_open_and_remember(const char *path, int flags, ...) {
     }
   }
   return descriptor;
+}
+
+const char *cli_next_read_path(const char *previous) {
+  const char *path = previous ? previous + strlen(previous) + 1 : remembered.paths;
+  return path < remembered.paths + sizeof remembered.paths && *path ? path : NULL;
 }
 
 void cli_remember_words(api_word_vector words) {
@@ -147,9 +150,7 @@ static void put_file(struct script *script, const char *path) {
 }
 
 static void put_files(struct script *script) {
-  size_t length = remembered.paths_length;
-  const char *end = remembered.paths + MIN(length, sizeof remembered.paths);
-  for (const char *path = remembered.paths; path < end && *path; path += strlen(path) + 1) {
+  for (const char *path = NULL; (path = cli_next_read_path(path));) {
     const char *first = remembered.paths;
     while (strcmp(first, path) != 0) {
       first += strlen(first) + 1;
@@ -158,7 +159,7 @@ static void put_files(struct script *script) {
       put_file(script, path);
     }
   }
-  if (length > sizeof remembered.paths) {
+  if (remembered.paths_length > sizeof remembered.paths) {
     put(script, "# The command read too many files for all to be here.\n");
   }
 }

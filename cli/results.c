@@ -69,6 +69,11 @@ static struct cli_shape picture_of(struct context *context, const struct cli_run
   return shape;
 }
 
+const char *cli_saved_path(const char *word) {
+  size_t length = cli_name_length(word);
+  return word + length + (length != 0);
+}
+
 void cli_plan_results(struct context *context, void *data) {
   struct cli_run *run = data;
   struct arena *arena = &context->arena;
@@ -80,10 +85,9 @@ void cli_plan_results(struct context *context, void *data) {
   }
   VECTOR_EACH (word, &run->options->saved) {
     size_t length = cli_name_length(*word);
-    struct cli_save save = {.path = *word + length + (length != 0)};
+    struct cli_save save = {.path = cli_saved_path(*word)};
     save.argument = length ? find_result(context, run, arena_copy_string(arena, *word, length))
                            : find_only_result(context, run, save.path);
-    cli_protect_input(context, run->input->name, save.path);
     if (path_has_extension(save.path, ".png")) {
       picture_of(context, run, save.argument);
     }

@@ -133,7 +133,6 @@ void cli_run(struct context *context, const struct cli_options *options) {
                                     .is_timed = options->statistics_path != NULL,
                                     .is_profiled = options->wants_profile}};
   run.input = cli_read_inputs(context, options->files.items, MIN(options->files.count, 1));
-  cli_protect_input(context, run.input->name, options->statistics_path);
   struct cli_shape local = read_ranges(context, &run);
   run.targets = cli_choose_targets(context, options, run.input);
   run.launches = ARENA_ARRAY(&context->arena, struct cli_launch, run.targets.count);
@@ -143,7 +142,12 @@ void cli_run(struct context *context, const struct cli_options *options) {
   const char *const *words = options->files.items + 1;
   size_t count = options->files.count - 1;
   run.kernel = choose_kernel(context, &run, &words, &count);
+  // A result may replace the file of an argument, so those are read later.
+  VECTOR_EACH (word, &options->saved) {
+    cli_protect_read_files(context, cli_saved_path(*word));
+  }
   run.arguments = cli_read_arguments(context, run.kernel, words, count, &run.global, &local);
+  cli_protect_read_files(context, options->statistics_path);
   cli_explain_failure(context, run.kernel, count, cli_plan_results, &run);
   cli_for_each_target(context, run.targets, launch, &run);
   cli_print_results(context, &run);

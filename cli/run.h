@@ -31,6 +31,8 @@ struct cli_run {
   VECTOR(struct cli_save) saves;
 };
 
+// The FILE of [NAME=]FILE.
+const char *cli_saved_path(const char *word);
 // Reads --print and --save, so that a mistake in them shows before the launch. `data` is the run.
 void cli_plan_results(struct context *context, void *data);
 // Prints the results of the first target that has any, and where those of the others differ.

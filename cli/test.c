@@ -159,6 +159,8 @@ static void run_tests(struct context *context, const struct cli_options *options
   api_test_run(context, &session);
   erase_progress(&tally);
   cli_print_messages(context_messages(&tally.context));
+  cli_protect_read_files(context, options->statistics_path);
+  cli_protect_read_files(context, options->junit_path);
   if (options->statistics_path) {
     write_statistics(context, &tally);
   }

@@ -97,10 +97,38 @@ START_TEST(standard_input_is_read_as_it_is_given) {
 }
 END_TEST
 
+static const char *const overwritings[] = {
+    "compile @d/flags d/k.cl -o d/k.h",
+    "compile @d/flags d/k.cl -o d/flags",
+    "compile @d/flags d/k.cl -MD -MF d/k.h",
+    "report @d/flags d/k.cl -o d/k.h",
+    "test -t skl d/apart.program_test --junit d/k.cl",
+    "test -t skl d/apart.program_test --stats d/k.h",
+    "run @d/flags d/k.cl --global 4 d/in.csv --save data=d/k.h",
+    "run @d/flags d/k.cl --global 4 d/in.csv --stats d/in.csv",
+};
+
+START_TEST(no_output_replaces_a_file_that_was_read) {
+  write_files("cat", "d");
+  EXPECT(run("cp -r d before && cruller %s", overwritings[_i]), 2, "", "would overwrite the input");
+  EXPECT_SUCCESS(run("diff -r before d"));
+}
+END_TEST
+
+START_TEST(a_result_may_replace_its_argument) {
+  write_files("cat", "d");
+  EXPECT(run("cruller run @d/flags d/k.cl --global 4 d/in.csv --save d/in.csv && cat d/in.csv"), 0,
+         "12", "");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
   use_temporary_folders(tests);
   tcase_add_loop_test(tests, every_subcommand_takes_ordinary_files, 0, ARRAY_LENGTH(ways));
   tcase_add_loop_test(tests, text_that_is_not_utf8_or_has_a_nul_is_refused, 0,
                       ARRAY_LENGTH(refusals));
   tcase_add_test(tests, standard_input_is_read_as_it_is_given);
+  tcase_add_loop_test(tests, no_output_replaces_a_file_that_was_read, 0,
+                      ARRAY_LENGTH(overwritings));
+  tcase_add_test(tests, a_result_may_replace_its_argument);
 }
