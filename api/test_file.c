@@ -276,6 +276,22 @@ static void read_configuration(struct parser *parser) {
   }
 }
 
+// Fails at a line from `from` on that holds only `heading`, or that and the marks of a comment.
+static void refuse_heading(const struct parser *parser, const char *from, const char *heading,
+                           const char *message) {
+  struct location location = parser->location;
+  for (const char *line = parser->cursor; line < parser->end; line += strcspn(line, "\n") + 1) {
+    location.line++;
+    const char *text = line + strspn(line, " \t/*!");
+    if (text >= from && strncmp(text, heading, strlen(heading)) == 0) {
+      text += strlen(heading);
+      if (strchr("#\n", text[strspn(text, white_space)])) {
+        context_fail(parser->context, location, "%s", message);
+      }
+    }
+  }
+}
+
 // Narrows the parser to the comment that holds the configuration, if there is one.
 static bool find_comment(struct parser *parser) {
   const char *start = memmem(parser->cursor, parser->end - parser->cursor, "/*!", 3);
@@ -285,7 +301,13 @@ static bool find_comment(struct parser *parser) {
     if (start && memmem(start, parser->end - start, "[config]", strlen("[config]"))) {
       context_fail(parser->context, NO_LOCATION, "the test's comment does not end with !*/");
     }
+    refuse_heading(parser, parser->cursor, "[config]",
+                   "the test's comment does not start with /*!");
     return false;
+  }
+  const char *second = strstr(end + 3, "/*!");
+  if (second && strstr(second, "!*/")) {
+    refuse_heading(parser, second, "[test]", "all tests must be in the first /*! !*/ comment");
   }
   // Documentation comments also open this way.
   for (const char *later; (later = memmem(start + 3, end - start - 3, "/*!", 3));) {

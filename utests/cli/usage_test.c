@@ -127,6 +127,18 @@ START_TEST(an_unclosed_configuration_is_not_a_build_test) {
 }
 END_TEST
 
+START_TEST(a_test_outside_the_configuration_is_not_dropped) {
+  write_file("k.cl", "/* !\n[config]\n[test]\n!*/\nkernel void k(void) {}\n");
+  EXPECT(run("cruller test k.cl"), 1, "1 failed",
+         "k.cl:2:1: error: the test's comment does not start");
+  write_file("k.cl", "/*!\n[config]\n!*/\nkernel void k(void) {}\n/*!\n[test] # late\n!*/\n");
+  EXPECT(run("cruller test k.cl"), 1, "1 failed",
+         "k.cl:6:1: error: all tests must be in the first");
+  write_file("k.cl", "kernel void k(global int *p, int config) {\n  p\n  [config] = 1;\n}\n");
+  EXPECT(run("cruller test -t skl k.cl"), 0, "1 passed", "");
+}
+END_TEST
+
 static const char *const requirements[] = {
     "require_device_extensions: cl_khr_fp64 cl_none",
     "require_platform_extensions: cl_none",
@@ -150,5 +162,6 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, a_mistake_is_named_and_spares_the_output, 0, ARRAY_LENGTH(mistakes));
   tcase_add_loop_test(tests, a_bad_test_file_fails_at_its_line, 0, ARRAY_LENGTH(bad_tests));
   tcase_add_test(tests, an_unclosed_configuration_is_not_a_build_test);
+  tcase_add_test(tests, a_test_outside_the_configuration_is_not_dropped);
   tcase_add_loop_test(tests, a_test_is_skipped_for_what_it_asks_for, 0, ARRAY_LENGTH(requirements));
 }
