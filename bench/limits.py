@@ -61,6 +61,7 @@ CASES: dict[str, tuple[Callable[[Path], str], str]] = {
         OPEN + "*p = f60(x); }"), "instructions"),
     "a private array of 1 GiB": (array("char a[1 << 30]"), "private memory"),
     "a private array of 4 GiB and a byte": (array("char a[(1L << 32) + 1]"), "a variable of"),
+    "a string in an array of 20 GiB": (array('char a[20L << 30] = "x"'), "a variable of"),
     "private arrays of 4 GiB together": (array(f"volatile {WRAPPING}"), "private memory"),
     "a local array of 640 KiB": (array("local char a[640 << 10]"), "local memory"),
     "local arrays of 4 GiB together": (array(f"local volatile {WRAPPING}"), "local memory"),

@@ -6,6 +6,7 @@
 #include "support/encoding.h"
 
 #include <clang/AST/ASTConsumer.h>
+#include <clang/AST/ASTContext.h>
 #include <clang/AST/Decl.h>
 #include <clang/AST/DeclGroup.h>
 #include <clang/Lex/MacroArgs.h>
@@ -89,6 +90,17 @@ public:
     }
   }
 
+  void refuse(SourceLocation location, const llvm::Twine &message) {
+    clang::DiagnosticsEngine &diagnostics = preprocessor.getDiagnostics();
+    if (!std::exchange(has_refused, true)) {
+      diagnostics.Report(sources.getExpansionLoc(location),
+                         diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Error, "%0"))
+          << message.str();
+      diagnostics.setSuppressAllDiagnostics(true);
+      options.SingleFileParseMode = true;
+    }
+  }
+
 private:
   // Within one pair of brackets.
   struct Level {
@@ -102,17 +114,6 @@ private:
     unsigned expanded = 0;
     unsigned spelled = 0; // by # or ##
   };
-
-  void refuse(SourceLocation location, const llvm::Twine &message) {
-    clang::DiagnosticsEngine &diagnostics = preprocessor.getDiagnostics();
-    if (!std::exchange(has_refused, true)) {
-      diagnostics.Report(sources.getExpansionLoc(location),
-                         diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Error, "%0"))
-          << message.str();
-      diagnostics.setSuppressAllDiagnostics(true);
-      options.SingleFileParseMode = true;
-    }
-  }
 
   void hold_stack(SourceLocation location, const char *what) {
     if (stack_start - static_cast<char *>(__builtin_frame_address(0)) > BRIDGE_PARSER_STACK_BYTES) {
@@ -291,6 +292,12 @@ public:
       if (llvm::isa<clang::ValueDecl>(declaration)) {
         guard.count_declaration(declaration->getLocation());
       }
+      hold_size(declaration);
+      if (const auto *function = llvm::dyn_cast<clang::FunctionDecl>(declaration)) {
+        for (const clang::Decl *inner : function->decls()) {
+          hold_size(inner);
+        }
+      }
     }
     return true;
   }
@@ -310,6 +317,21 @@ public:
   }
 
 private:
+  // Clang spells out every byte of an array that a string initialises, before we see its size.
+  void hold_size(const clang::Decl *declaration) {
+    const auto *variable = llvm::dyn_cast<clang::VarDecl>(declaration);
+    if (!variable || !variable->hasInit() || variable->isInvalidDecl() ||
+        variable->getInit()->containsErrors() || variable->getType()->isScalarType()) {
+      return;
+    }
+    auto size = variable->getASTContext().getTypeSizeInCharsIfKnown(variable->getType());
+    if (size && size->getQuantity() > BRIDGE_MOST_VARIABLE_BYTES) {
+      guard.refuse(variable->getLocation(), "a variable of " + llvm::Twine(size->getQuantity()) +
+                                                " bytes is too large: the limit is " +
+                                                llvm::Twine(BRIDGE_MOST_VARIABLE_BYTES));
+    }
+  }
+
   Guard &guard;
   llvm::DenseMap<const clang::RecordDecl *, uint64_t> members;
 };

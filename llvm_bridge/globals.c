@@ -1,16 +1,14 @@
 // Variables outside functions, and their initial values as bytes and relocations.
 #include "ir/lower.h"
+#include "llvm_bridge/limits.h"
 #include "llvm_bridge/translator.h"
-
-// No device has room for more, and it keeps all later sums of sizes far from overflow.
-static const uint64_t largest_object = INT32_MAX;
 
 uint64_t bridge_checked_size(struct bridge_translator *translator, LLVMTypeRef type) {
   // Clang has checked that the size in bits fits 64.
   uint64_t size = LLVMABISizeOfType(translator->data_layout, type);
-  if (size > largest_object) {
-    BRIDGE_FAIL(translator, "a variable of %llu bytes is too large: the limit is %llu",
-                (unsigned long long)size, (unsigned long long)largest_object);
+  if (size > BRIDGE_MOST_VARIABLE_BYTES) {
+    BRIDGE_FAIL(translator, "a variable of %llu bytes is too large: the limit is %d",
+                (unsigned long long)size, BRIDGE_MOST_VARIABLE_BYTES);
   }
   return size;
 }

@@ -12,6 +12,8 @@ enum {
   // It also recurses along a chain of functions, constants or types that each name the last.
   BRIDGE_MOST_DECLARATIONS = 100000,
   BRIDGE_MOST_MEMBERS = 1000000, // of a struct, with those of the structs in it
+  // No device has room for more, and it keeps all later sums of sizes far from overflow.
+  BRIDGE_MOST_VARIABLE_BYTES = 0x7fffffff,
   // Generating code takes a few times the stack that parsing it did.
   BRIDGE_PARSER_STACK_BYTES = 24 << 20,
   BRIDGE_STACK_BYTES = 384 << 20,

@@ -41,6 +41,9 @@ static const struct growth {
     {"struct s0 {};\n", "struct s$ { struct s@ a, b; };\n", 60, "", "members in one struct"},
     {"int f0(int x) { return x; }\n", "int f$(int x) { return f@(x) + 1; }\n", 3000,
      OPEN "*p = f3000(*p); }", NULL},
+    {"constant char a[1L << 40] = \"x\";" OPEN "*p = a[*p]; }", "", 0, "", "bytes is too large"},
+    {OPEN "struct { char a[1L << 40]; } s = {\"x\"}; *p = s.a[*p]; }", "", 0, "",
+     "bytes is too large"},
     {"", "int f@(void);\n", BRIDGE_MOST_DECLARATIONS + 1, "", "functions, globals and types"},
 };
 
