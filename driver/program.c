@@ -30,10 +30,14 @@ cl_program driver_create_program(cl_context context, const struct driver_devices
   return program;
 }
 
-// A length that counts the string's NUL is a common slip, which drivers forgive.
+// A length that counts the string's NUL is a common slip, which drivers forgive. A NUL with text
+// after it stays, for the compiler to refuse.
 static size_t length_of(const char **strings, const size_t *lengths, cl_uint index) {
-  return lengths && lengths[index] ? strnlen(strings[index], lengths[index])
-                                   : strlen(strings[index]);
+  size_t length = lengths && lengths[index] ? lengths[index] : strlen(strings[index]);
+  while (length && !strings[index][length - 1]) {
+    length--;
+  }
+  return length;
 }
 
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings,

@@ -133,6 +133,22 @@ START_TEST(a_binary_keeps_its_type) {
 }
 END_TEST
 
+START_TEST(a_nul_may_only_end_a_source) {
+  struct session session = open_session(0);
+  static const char text[] = "\0kernel void k(global int *out) { *out = 9; }\0";
+  cl_program whole = clCreateProgramWithSource(session.context, 1, (const char *[]){text},
+                                               &(size_t){sizeof text}, NULL);
+  ck_assert_int_eq(clBuildProgram(whole, 0, NULL, NULL, NULL, NULL), CL_BUILD_PROGRAM_FAILURE);
+  char log[1024];
+  OK(clGetProgramBuildInfo(whole, session.device, CL_PROGRAM_BUILD_LOG, sizeof log, log, NULL));
+  ck_assert_ptr_nonnull(strstr(log, "a NUL byte"));
+  cl_program rest = clCreateProgramWithSource(session.context, 1, (const char *[]){text + 1},
+                                              &(size_t){sizeof text - 1}, NULL);
+  OK(clBuildProgram(rest, 0, NULL, NULL, NULL, NULL));
+  ck_assert_int_eq(value_of(&session, rest), 9);
+}
+END_TEST
+
 START_TEST(a_failed_build_keeps_the_given_binary) {
   struct session session = open_session(0);
   const char *source = "kernel void k(global int *out) { *out = 9; }";
@@ -351,6 +367,7 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, a_kernel_does_not_keep_its_arguments);
   tcase_add_loop_test(tests, a_2d_image_shares_a_buffers_bytes, 0, DEVICE_COUNT);
   tcase_add_test(tests, a_binary_keeps_its_type);
+  tcase_add_test(tests, a_nul_may_only_end_a_source);
   tcase_add_test(tests, a_failed_build_keeps_the_given_binary);
   tcase_add_test(tests, a_queues_properties_are_fixed);
   tcase_add_test(tests, rectangles_move_and_overlap_is_exact);
