@@ -171,7 +171,8 @@ static bool read_launch_key(struct api_test *test, const char *key, const char *
 
 static void read_program_file(struct parser *parser, const char *name, bool is_binary) {
   const char *path = path_beside(&parser->context->arena, parser->file->path, name);
-  set_program(parser, path, file_read(parser->context, path), is_binary);
+  set_program(parser, path, file_read_at_most(parser->context, path, BRIDGE_MOST_SOURCE_BYTES),
+              is_binary);
 }
 
 static void take_words(struct api_test_words *words, api_word_vector *list) {

@@ -6,7 +6,7 @@
 
 #include <ctype.h>
 
-enum { MOST_RESPONSE_FILES = 1000 };
+enum { MOST_RESPONSE_FILES = 1000, MOST_RESPONSE_BYTES = 64 << 20 };
 
 static api_word_vector split_words(struct context *context, const char *text) {
   api_word_vector words = {0};
@@ -60,7 +60,7 @@ api_word_vector cli_expand_response_files(struct context *context, api_word_vect
     if (++file_count > MOST_RESPONSE_FILES) {
       context_fail_usage(context, "too many response files; does '%s' name itself?", word + 1);
     }
-    struct text contents = file_read_text(context, word + 1);
+    struct text contents = file_read_text_at_most(context, word + 1, MOST_RESPONSE_BYTES);
     context->subject = word + 1;
     push_reversed(arena, &waiting, split_words(context, text_string(&contents)));
     context->subject = subject;

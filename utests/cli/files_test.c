@@ -97,6 +97,13 @@ START_TEST(standard_input_is_read_as_it_is_given) {
 }
 END_TEST
 
+START_TEST(an_endless_file_is_refused_at_the_limit) {
+  write_file("k.program_test", "[config]\nprogram_source_file: /dev/zero\n");
+  EXPECT(run("cruller test k.program_test"), 1, "1 failed", "over the limit of 67108864 bytes");
+  EXPECT(run("cruller compile @/dev/zero"), 1, "", "over the limit of 67108864 bytes");
+}
+END_TEST
+
 static const char *const overwritings[] = {
     "compile @d/flags d/k.cl -o d/k.h",
     "compile @d/flags d/k.cl -o d/flags",
@@ -128,6 +135,7 @@ void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, text_that_is_not_utf8_or_has_a_nul_is_refused, 0,
                       ARRAY_LENGTH(refusals));
   tcase_add_test(tests, standard_input_is_read_as_it_is_given);
+  tcase_add_test(tests, an_endless_file_is_refused_at_the_limit);
   tcase_add_loop_test(tests, no_output_replaces_a_file_that_was_read, 0,
                       ARRAY_LENGTH(overwritings));
   tcase_add_test(tests, a_result_may_replace_its_argument);
