@@ -23,10 +23,10 @@ separate_arguments(llvm_archives)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(cruller_llvm_bridge STATIC ${sources} clang.cpp clang_builtins.cpp clang_guard.cpp fatal.cpp
-                                       clang_offsets.cpp library_data.c)
+                                       clang_mend.cpp library_data.c)
 target_include_directories(cruller_llvm_bridge SYSTEM PRIVATE ${llvm}/include)
 set_source_files_properties(clang.cpp PROPERTIES COMPILE_OPTIONS "-O1;-fno-exceptions")
-set_source_files_properties(clang_builtins.cpp clang_guard.cpp clang_offsets.cpp
+set_source_files_properties(clang_builtins.cpp clang_guard.cpp clang_mend.cpp
                             PROPERTIES COMPILE_OPTIONS -fno-exceptions)
 target_link_libraries(cruller_llvm_bridge
   PUBLIC cruller_ir cruller_isa

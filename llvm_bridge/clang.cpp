@@ -5,7 +5,7 @@
 
 #include "llvm_bridge/clang_builtins.h"
 #include "llvm_bridge/clang_guard.h"
-#include "llvm_bridge/clang_offsets.h"
+#include "llvm_bridge/clang_mend.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
@@ -101,7 +101,7 @@ public:
     if (context.getDiagnostics().hasErrorOccurred()) {
       return;
     }
-    bridge_mend_offsets(context, declarations);
+    bridge_mend_expressions(context, declarations);
     for (clang::Decl *declaration : declarations) {
       hide(declaration);
       name_variables(declaration);

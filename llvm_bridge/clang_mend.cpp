@@ -1,8 +1,7 @@
-// A null private or local pointer is not 0, so the macro's result would be off. Where an address
-// that starts from null is only taken as an integer, it starts from the address 0 instead.
-#include "llvm_bridge/clang_offsets.h"
+#include "llvm_bridge/clang_mend.h"
 
 #include <clang/AST/Expr.h>
+#include <clang/AST/Stmt.h>
 
 namespace {
 
@@ -27,6 +26,8 @@ clang::Expr *base_of(clang::Expr *address) {
   return keeps_address ? cast->getSubExpr() : nullptr;
 }
 
+// A null private or local pointer is not 0, so the classic offsetof macro's result would be off.
+// Where an address that starts from null is only taken as an integer, it starts from 0 instead.
 bool start_from_zero(clang::ASTContext &context, clang::Expr *address) {
   for (; address; address = base_of(address)) {
     address = address->IgnoreParens();
@@ -42,6 +43,20 @@ bool start_from_zero(clang::ASTContext &context, clang::Expr *address) {
     }
   }
   return false;
+}
+
+bool is_logical(const clang::Stmt *statement) {
+  const auto *unary = llvm::dyn_cast<clang::UnaryOperator>(statement);
+  const auto *binary = llvm::dyn_cast<clang::BinaryOperator>(statement);
+  return (unary && unary->getOpcode() == clang::UO_LNot) || (binary && binary->isLogicalOp());
+}
+
+// Whether an expression takes this operand as true or false.
+bool tests(const clang::Stmt *statement, const clang::Expr *operand) {
+  const auto *cast = llvm::dyn_cast<clang::CastExpr>(statement);
+  const auto *choice = llvm::dyn_cast<clang::AbstractConditionalOperator>(statement);
+  return is_logical(statement) || (choice && choice->getCond() == operand) ||
+         (cast && cast->getCastKind() == clang::CK_PointerToBoolean);
 }
 
 class Mender {
@@ -90,14 +105,38 @@ private:
                 clang::DiagnosticsEngine::Error,
                 "an offset from a null pointer is no integer constant; use __builtin_offsetof"));
       }
+    } else if (auto *block = llvm::dyn_cast<clang::BlockExpr>(statement)) {
+      add(block->getBody(), false);
     } else if (auto *group = llvm::dyn_cast<clang::DeclStmt>(statement)) {
       for (clang::Decl *declaration : group->decls()) {
         note(declaration);
       }
     }
-    for (clang::Stmt *child : statement->children()) {
+    for (clang::Stmt *&child : statement->children()) {
       add(child, is_folded);
+      mend_pointer_test(statement, child);
     }
+  }
+
+  // When Clang folds a constant, it takes a null pointer that is not 0 for true. It does compare
+  // one correctly, and it never folds a statement's condition that is a bare pointer.
+  void mend_pointer_test(clang::Stmt *statement, clang::Stmt *&child) {
+    auto *pointer = llvm::dyn_cast_or_null<clang::Expr>(child);
+    if (!pointer || !tests(statement, pointer) || !pointer->getType()->isPointerType() ||
+        context.getTargetNullPointerValue(pointer->getType()) == 0) {
+      return;
+    }
+    child = compare_with_zero(pointer, context.IntTy);
+    if (auto *cast = llvm::dyn_cast<clang::CastExpr>(statement)) {
+      cast->setCastKind(clang::CK_IntegralToBoolean);
+    }
+  }
+
+  clang::Expr *compare_with_zero(clang::Expr *value, clang::QualType result) {
+    has_changed = true;
+    return clang::BinaryOperator::Create(
+        context, value, new (context) clang::ImplicitValueInitExpr(value->getType()), clang::BO_NE,
+        result, clang::VK_PRValue, clang::OK_Ordinary, value->getExprLoc(), {});
   }
 
   clang::ASTContext &context;
@@ -109,7 +148,8 @@ private:
 
 } // namespace
 
-void bridge_mend_offsets(clang::ASTContext &context, llvm::ArrayRef<clang::Decl *> declarations) {
+void bridge_mend_expressions(clang::ASTContext &context,
+                             llvm::ArrayRef<clang::Decl *> declarations) {
   Mender mender(context);
   for (clang::Decl *declaration : declarations) {
     auto *variable = llvm::dyn_cast<clang::VarDecl>(declaration);
