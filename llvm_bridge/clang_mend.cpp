@@ -105,6 +105,8 @@ private:
                 clang::DiagnosticsEngine::Error,
                 "an offset from a null pointer is no integer constant; use __builtin_offsetof"));
       }
+    } else if (is_logical(statement)) {
+      mend_vector_logic(llvm::cast<clang::Expr>(statement));
     } else if (auto *block = llvm::dyn_cast<clang::BlockExpr>(statement)) {
       add(block->getBody(), false);
     } else if (auto *group = llvm::dyn_cast<clang::DeclStmt>(statement)) {
@@ -129,6 +131,24 @@ private:
     child = compare_with_zero(pointer, context.IntTy);
     if (auto *cast = llvm::dyn_cast<clang::CastExpr>(statement)) {
       cast->setCastKind(clang::CK_IntegralToBoolean);
+    }
+  }
+
+  // True is -1 in a vector, but Clang folds `&&` and `||` to 1, and `!` of unsigned components to
+  // their maximum. Vectors have no short circuit, so bitwise logic on comparisons is the same.
+  void mend_vector_logic(clang::Expr *logic) {
+    clang::QualType type = logic->getType();
+    if (!type->isVectorType()) {
+      return;
+    }
+    if (auto *binary = llvm::dyn_cast<clang::BinaryOperator>(logic)) {
+      binary->setOpcode(binary->getOpcode() == clang::BO_LAnd ? clang::BO_And : clang::BO_Or);
+      binary->setLHS(compare_with_zero(binary->getLHS(), type));
+      binary->setRHS(compare_with_zero(binary->getRHS(), type));
+    } else {
+      auto *unary = llvm::cast<clang::UnaryOperator>(logic);
+      unary->setOpcode(clang::UO_Not);
+      unary->setSubExpr(compare_with_zero(unary->getSubExpr(), type));
     }
   }
 
