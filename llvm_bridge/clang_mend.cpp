@@ -59,6 +59,19 @@ bool tests(const clang::Stmt *statement, const clang::Expr *operand) {
          (cast && cast->getCastKind() == clang::CK_PointerToBoolean);
 }
 
+// `.hi` and `.odd` of three components name a fourth, whose value is undefined. Clang looks for it
+// past the end of another swizzle or of a constant, so a read takes the real component twice.
+void read_within_vectors(clang::ASTContext &context, clang::Expr *value) {
+  while (auto *swizzle = llvm::dyn_cast<clang::ExtVectorElementExpr>(value->IgnoreParens())) {
+    value = swizzle->getBase();
+    const auto *vector = value->getType()->getAs<clang::VectorType>();
+    llvm::StringRef name = swizzle->getAccessor().getName();
+    if (vector && vector->getNumElements() == 3 && (name == "hi" || name == "odd")) {
+      swizzle->setAccessor(&context.Idents.get(name == "hi" ? "zz" : "yy"));
+    }
+  }
+}
+
 class Mender {
 public:
   explicit Mender(clang::ASTContext &context) : context(context) {
@@ -105,6 +118,11 @@ private:
                 clang::DiagnosticsEngine::Error,
                 "an offset from a null pointer is no integer constant; use __builtin_offsetof"));
       }
+    } else if (cast && cast->getCastKind() == clang::CK_LValueToRValue) {
+      read_within_vectors(context, cast->getSubExpr());
+    } else if (auto *swizzle = llvm::dyn_cast<clang::ExtVectorElementExpr>(statement);
+               swizzle && swizzle->isPRValue()) {
+      read_within_vectors(context, swizzle);
     } else if (is_logical(statement)) {
       mend_vector_logic(llvm::cast<clang::Expr>(statement));
     } else if (auto *block = llvm::dyn_cast<clang::BlockExpr>(statement)) {
