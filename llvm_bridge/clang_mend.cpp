@@ -59,16 +59,84 @@ bool tests(const clang::Stmt *statement, const clang::Expr *operand) {
          (cast && cast->getCastKind() == clang::CK_PointerToBoolean);
 }
 
+clang::ExtVectorElementExpr *as_swizzle(clang::Expr *value) {
+  return llvm::dyn_cast<clang::ExtVectorElementExpr>(value->IgnoreParens());
+}
+
 // `.hi` and `.odd` of three components name a fourth, whose value is undefined. Clang looks for it
-// past the end of another swizzle or of a constant, so a read takes the real component twice.
+// past the end of another swizzle or of a constant.
+bool names_missing_component(const clang::ExtVectorElementExpr *swizzle) {
+  const auto *vector = swizzle->getBase()->getType()->getAs<clang::VectorType>();
+  llvm::StringRef name = swizzle->getAccessor().getName();
+  return vector && vector->getNumElements() == 3 && (name == "hi" || name == "odd");
+}
+
+// A read takes the real component twice.
 void read_within_vectors(clang::ASTContext &context, clang::Expr *value) {
-  while (auto *swizzle = llvm::dyn_cast<clang::ExtVectorElementExpr>(value->IgnoreParens())) {
+  for (clang::ExtVectorElementExpr *swizzle; (swizzle = as_swizzle(value));) {
     value = swizzle->getBase();
-    const auto *vector = value->getType()->getAs<clang::VectorType>();
-    llvm::StringRef name = swizzle->getAccessor().getName();
-    if (vector && vector->getNumElements() == 3 && (name == "hi" || name == "odd")) {
-      swizzle->setAccessor(&context.Idents.get(name == "hi" ? "zz" : "yy"));
+    if (names_missing_component(swizzle)) {
+      swizzle->setAccessor(&context.Idents.get(swizzle->getAccessor().isStr("hi") ? "zz" : "yy"));
     }
+  }
+}
+
+void report(clang::ASTContext &context, const clang::Expr *place, llvm::StringRef message) {
+  clang::DiagnosticsEngine &diagnostics = context.getDiagnostics();
+  diagnostics.Report(place->getBeginLoc(),
+                     diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Error, "%0"))
+      << message;
+}
+
+// What a statement assigns to, or null.
+clang::Expr *target_of(const clang::Stmt *statement) {
+  const auto *unary = llvm::dyn_cast<clang::UnaryOperator>(statement);
+  const auto *binary = llvm::dyn_cast<clang::BinaryOperator>(statement);
+  if (unary && unary->isIncrementDecrementOp()) {
+    return unary->getSubExpr();
+  }
+  return binary && binary->isAssignmentOp() ? binary->getLHS() : nullptr;
+}
+
+void check_swizzled_target(clang::ASTContext &context, clang::Expr *target) {
+  if (auto *element = llvm::dyn_cast<clang::ArraySubscriptExpr>(target->IgnoreParens())) {
+    target = element->getLHS();
+  }
+  for (clang::ExtVectorElementExpr *swizzle; (swizzle = as_swizzle(target));) {
+    target = swizzle->getBase();
+    if (names_missing_component(swizzle) && as_swizzle(target)) {
+      report(context, swizzle,
+             "assigning to .hi or .odd of a swizzle of three components is not supported");
+    }
+  }
+}
+
+// When Clang assigns to `v.wy[i]`, it takes the components for neighbours. That becomes
+// `v[(int2)(3, 1)[i]]`.
+void subscript_whole_vector(clang::ASTContext &context, clang::ArraySubscriptExpr *element) {
+  clang::SourceLocation location = element->getExprLoc();
+  while (clang::ExtVectorElementExpr *swizzle = as_swizzle(element->getLHS())) {
+    clang::Expr *vector = swizzle->getBase();
+    if (swizzle->isArrow()) {
+      vector = clang::UnaryOperator::Create(context, vector, clang::UO_Deref,
+                                            vector->getType()->getPointeeType(), clang::VK_LValue,
+                                            clang::OK_Ordinary, location, false, {});
+    }
+    if (!vector->getType()->isVectorType() || !swizzle->getType()->isVectorType()) {
+      return;
+    }
+    llvm::SmallVector<uint32_t> components;
+    swizzle->getEncodedElementAccess(components);
+    llvm::SmallVector<clang::Expr *> numbers;
+    for (uint32_t component : components) {
+      numbers.push_back(clang::IntegerLiteral::Create(context, llvm::APInt(32, component),
+                                                      context.IntTy, location));
+    }
+    auto *table = new (context) clang::InitListExpr(context, location, numbers, location);
+    table->setType(context.getExtVectorType(context.IntTy, numbers.size()));
+    element->setLHS(vector);
+    element->setRHS(new (context) clang::ArraySubscriptExpr(
+        table, element->getRHS(), context.IntTy, clang::VK_PRValue, clang::OK_Ordinary, location));
   }
 }
 
@@ -111,18 +179,18 @@ private:
         start_from_zero(context, cast->getSubExpr())) {
       has_changed = true;
       if (is_folded) {
-        clang::DiagnosticsEngine &diagnostics = context.getDiagnostics();
-        diagnostics.Report(
-            cast->getBeginLoc(),
-            diagnostics.getCustomDiagID(
-                clang::DiagnosticsEngine::Error,
-                "an offset from a null pointer is no integer constant; use __builtin_offsetof"));
+        report(context, cast,
+               "an offset from a null pointer is no integer constant; use __builtin_offsetof");
       }
     } else if (cast && cast->getCastKind() == clang::CK_LValueToRValue) {
       read_within_vectors(context, cast->getSubExpr());
     } else if (auto *swizzle = llvm::dyn_cast<clang::ExtVectorElementExpr>(statement);
                swizzle && swizzle->isPRValue()) {
       read_within_vectors(context, swizzle);
+    } else if (clang::Expr *target = target_of(statement)) {
+      check_swizzled_target(context, target);
+    } else if (auto *element = llvm::dyn_cast<clang::ArraySubscriptExpr>(statement)) {
+      subscript_whole_vector(context, element);
     } else if (is_logical(statement)) {
       mend_vector_logic(llvm::cast<clang::Expr>(statement));
     } else if (auto *block = llvm::dyn_cast<clang::BlockExpr>(statement)) {
