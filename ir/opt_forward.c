@@ -168,7 +168,7 @@ static bool may_shrink(const struct ir_function *function, const struct ir_value
          !ir_is_lowered(function, store);
 }
 
-// Clang assigns to part of a vector by loading and storing all of it.
+// Programs load a vector, change part of it and store all of it.
 static void trim_store(struct ir_forwarder *forwarder, struct ir_value *store) {
   unsigned first = 0;
   unsigned end = ir_access_count(store);

@@ -119,7 +119,7 @@ struct bridge_value *bridge_translate_element_address(struct bridge_translator *
                               bridge_space(translator, LLVMTypeOf(operation)) == IR_SPACE_GENERIC);
 }
 
-static struct bridge_access access_at(struct bridge_access access, uint64_t offset) {
+struct bridge_access bridge_access_at(struct bridge_access access, uint64_t offset) {
   access.address.offset = sign_extend(access.address.offset + offset, access.address.base->bits);
   if (offset != 0) {
     access.alignment = MIN(access.alignment, offset & -offset);
@@ -141,7 +141,7 @@ void bridge_load(struct bridge_translator *translator, struct bridge_access acce
     access.flags |= IR_INVARIANT;
   }
   for (uint32_t done = 0; done < count; done += IR_MOST_COMPONENTS) {
-    struct ir_value model = access_model(IR_LOAD, access_at(access, done * bits / 8));
+    struct ir_value model = access_model(IR_LOAD, bridge_access_at(access, done * bits / 8));
     model.bits = bits;
     model.components = MIN(count - done, IR_MOST_COMPONENTS);
     model.operands = &access.address.base;
@@ -159,7 +159,8 @@ void bridge_store(struct bridge_translator *translator, struct bridge_access acc
     struct ir_value *operands[1 + IR_MOST_COMPONENTS] = {access.address.base};
     uint32_t length = MIN(count - done, IR_MOST_COMPONENTS);
     memcpy(operands + 1, parts + done, length * sizeof *parts);
-    struct ir_value model = access_model(IR_STORE, access_at(access, done * parts[0]->bits / 8));
+    struct ir_value model =
+        access_model(IR_STORE, bridge_access_at(access, done * parts[0]->bits / 8));
     model.operands = operands;
     model.operand_count = 1 + length;
     ir_insert(&translator->builder, &model);
@@ -243,6 +244,9 @@ struct bridge_value *bridge_translate_load(struct bridge_translator *translator,
   struct bridge_access access = access_of(translator, load, pointer);
   const struct bridge_layout *layout = bridge_layout(translator, LLVMTypeOf(load));
   struct bridge_value *value = bridge_new_value(translator, layout->count);
+  if (bridge_load_components(translator, load, access, value)) {
+    return value;
+  }
   bridge_fence_before(translator, LLVMGetOrdering(load));
   for (uint32_t part = 0; part < layout->count;) {
     struct bridge_leaf leaf = layout->leaves[part];
@@ -250,9 +254,10 @@ struct bridge_value *bridge_translate_load(struct bridge_translator *translator,
     uint32_t length = 1;
     if (is_power_of_two(bits)) {
       length = run_length(layout, part, bits);
-      bridge_load(translator, access_at(access, leaf.offset), bits, value->parts + part, length);
+      bridge_load(translator, bridge_access_at(access, leaf.offset), bits, value->parts + part,
+                  length);
     } else {
-      value->parts[part] = load_bytewise(translator, access_at(access, leaf.offset), bits);
+      value->parts[part] = load_bytewise(translator, bridge_access_at(access, leaf.offset), bits);
     }
     for (uint32_t end = part + length; part < end; part++) {
       value->parts[part] = bridge_narrow(&translator->builder, value->parts[part], leaf.width);
@@ -273,20 +278,23 @@ void bridge_translate_store(struct bridge_translator *translator, LLVMValueRef s
   struct bridge_access access = access_of(translator, store, pointer);
   const struct bridge_layout *layout = bridge_layout(translator, LLVMTypeOf(stored));
   struct bridge_value *value = bridge_operand(translator, store, 0);
+  if (bridge_store_components(translator, store, access)) {
+    return;
+  }
   bridge_fence_before(translator, LLVMGetOrdering(store));
   for (uint32_t part = 0, length = 0; part < layout->count; part += length) {
     struct bridge_leaf leaf = layout->leaves[part];
     // A parameter's address may have just become a private pointer.
     unsigned bits = align_up(MIN(leaf.width, value->parts[part]->bits), 8);
     if (!is_power_of_two(bits)) {
-      store_bytewise(translator, access_at(access, leaf.offset), value->parts[part], bits);
+      store_bytewise(translator, bridge_access_at(access, leaf.offset), value->parts[part], bits);
       length = 1;
       continue;
     }
     struct ir_value *first =
         ir_resize(&translator->builder, IR_ZERO_EXTEND, bits, value->parts[part]);
     length = leaf.width == 1 ? 1 : run_length(layout, part, bits);
-    bridge_store(translator, access_at(access, leaf.offset),
+    bridge_store(translator, bridge_access_at(access, leaf.offset),
                  length == 1 ? &first : value->parts + part, length);
   }
   bridge_fence_after(translator, LLVMGetOrdering(store));

@@ -265,6 +265,7 @@ struct bridge_value *bridge_translate_space_cast(struct bridge_translator *trans
 // Adds `index`, a signed number, times `stride`. The flags are those of the product.
 void bridge_advance(struct bridge_translator *translator, struct bridge_address *address,
                     struct ir_value *index, uint64_t stride, uint16_t flags);
+struct bridge_access bridge_access_at(struct bridge_access access, uint64_t offset);
 // Any number of consecutive values of one width.
 void bridge_load(struct bridge_translator *translator, struct bridge_access access, unsigned bits,
                  struct ir_value **parts, uint32_t count);
@@ -272,6 +273,12 @@ void bridge_store(struct bridge_translator *translator, struct bridge_access acc
                   struct ir_value *const *parts, uint32_t count);
 void bridge_store_if(struct bridge_translator *translator, struct ir_value *condition,
                      struct bridge_access access, struct ir_value *value);
+
+// components.c: these return false, having done nothing, for an access to a whole value.
+bool bridge_load_components(struct bridge_translator *translator, LLVMValueRef load,
+                            struct bridge_access access, struct bridge_value *value);
+bool bridge_store_components(struct bridge_translator *translator, LLVMValueRef store,
+                             struct bridge_access access);
 
 // atomics.c
 struct bridge_value *bridge_translate_atomic(struct bridge_translator *translator,

@@ -125,3 +125,14 @@ KERNEL(arrays_of_bytes_read_as_words) {
   barrier(BOTH);
   out[ID] = odd[ID % 3] + ((uint *)bytes)[ID & 1] + flags[in[0]] + tile[ID % 16];
 }
+
+KERNEL(owns_components_of_a_vector) {
+  global int4 *vector = (global int4 *)out + ID / 4;
+  if (ID % 4 == 0) {
+    vector->xw = in[ID];
+  } else if (ID % 4 == 1) {
+    vector->y += in[ID];
+  } else if (ID % 4 == 2) {
+    (*vector)[in[2]] = ID;
+  }
+}
